@@ -1,0 +1,19 @@
+"""Sentiment corpora of Russian tweets in SQLite or PostgreSQL."""
+
+from typing import TYPE_CHECKING
+
+from corpus.errors import CorpusError
+
+if TYPE_CHECKING:
+    from corpus.api.corpus import Corpus
+
+__all__ = ["Corpus", "CorpusError"]
+
+
+def __getattr__(name: str) -> object:
+    # Worker processes import this package too, and need none of the facade.
+    if name == "Corpus":
+        from corpus.api.corpus import Corpus
+
+        return Corpus
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

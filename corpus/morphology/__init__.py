@@ -1,0 +1,1 @@
+"""Lemmas, Universal Dependencies parts of speech and features, from either of two taggers."""

@@ -1,0 +1,40 @@
+"""The protocol that both taggers follow, and their names."""
+
+from collections.abc import Sequence
+from functools import cache
+from importlib.metadata import version
+from typing import Protocol
+
+from corpus.errors import check_choice
+
+Reading = tuple[str, str, str]  # lemma, part of speech, features as CoNLL-U writes them
+
+# Raise this whenever our own part of tagging changes, so that stored tags are not reused.
+_MAPPING_VERSION = 1
+_PACKAGES = {"context": ("rumorph",), "pymorphy": ("pymorphy3", "pymorphy3-dicts-ru")}
+
+
+class Tagger(Protocol):
+    def read(self, words: Sequence[str]) -> list[Reading]:
+        """One reading for each word of a text."""
+
+
+def tagger_version(name: str) -> str:
+    check_choice("tagger", name, _PACKAGES)
+    return ", ".join([f"{package} {version(package)}" for package in _PACKAGES[name]] + [f"mapping {_MAPPING_VERSION}"])
+
+
+@cache
+def load_tagger(name: str) -> Tagger:
+    check_choice("tagger", name, _PACKAGES)
+    if name == "context":
+        from corpus.morphology.context import ContextTagger
+
+        return ContextTagger()
+    from corpus.morphology.pymorphy import PymorphyTagger
+
+    return PymorphyTagger()
+
+
+def format_features(features: dict[str, str]) -> str:
+    return "|".join([f"{name}={features[name]}" for name in sorted(features, key=str.lower)]) or "_"

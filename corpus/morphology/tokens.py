@@ -1,0 +1,31 @@
+"""From a text to its tagged tokens."""
+
+from corpus.morphology.taggers import Tagger
+from corpus.text.folding import unstressed
+from corpus.text.scanner import Scanner
+
+Token = tuple[str, str, str, str, str]  # form, kind of span, lemma, part of speech, features
+
+# No Russian word is near this long, and PostgreSQL cannot index values of any length.
+LONGEST_WORD = 100
+
+_READ_KINDS = frozenset({"word", "number", "punctuation"})
+_FIXED_PARTS = {
+    "cue": "SYM",
+    "symbol": "SYM",
+    "bracket": "PUNCT",
+    "mention": "PROPN",
+}
+
+
+def tag_text(text: str, scanner: Scanner, tagger: Tagger) -> list[Token]:
+    """The tagger never sees a cue, so no lemma or tag depends on the label."""
+    spans = scanner.spans(text)
+    words = [unstressed(form) for kind, form, _ in spans if kind in _READ_KINDS and len(form) <= LONGEST_WORD]
+    next_reading = iter(tagger.read(words)).__next__
+    return [
+        (form, kind, *next_reading())
+        if kind in _READ_KINDS and len(form) <= LONGEST_WORD
+        else (form, kind, (cue or form)[:LONGEST_WORD], _FIXED_PARTS.get(kind, "X"), "_")
+        for kind, form, cue in spans
+    ]

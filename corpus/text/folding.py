@@ -1,0 +1,40 @@
+"""Spellings made comparable."""
+
+import re
+
+from corpus.classes import SPLITS
+from corpus.digests import digest
+
+_STRESS = re.compile("[\u0300-\u036f]")
+_NOT_CYRILLIC = re.compile("[^а-я]+")
+_NOT_LETTERS = re.compile(r"[\W\d_]+")
+_KEY_LETTERS = 40
+_FEW_LETTERS = 10
+
+
+def unstressed(word: str) -> str:
+    return word if word.isalpha() else _STRESS.sub("", word)
+
+
+def fold(word: str) -> str:
+    """
+    >>> fold("Ещё"), fold("за\u0301мок")
+    ('еще', 'замок')
+    """
+    return unstressed(word.casefold().replace("ё", "е"))
+
+
+def duplicate_key(clean_text: str) -> int:
+    """Equal for copies of a tweet that differ in case, punctuation or their tail.
+
+    >>> duplicate_key("Ёлки, опять понедельник!") == duplicate_key("елки опять понедельник")
+    True
+    """
+    folded = clean_text.casefold().replace("ё", "е")
+    letters = _NOT_CYRILLIC.sub("", folded)[:_KEY_LETTERS]
+    return digest(letters if len(letters) >= _FEW_LETTERS else _NOT_LETTERS.sub("", folded))
+
+
+def split_of(key: int) -> str:
+    """80/10/10 by duplicate key, so copies stay together and a tweet stays put as the corpus grows."""
+    return SPLITS[max(key % 10 - 7, 0)]

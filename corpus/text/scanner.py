@@ -1,0 +1,125 @@
+"""The one scanner behind labelling, tokens and clean text."""
+
+import html
+import re
+import unicodedata
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import NamedTuple
+
+from corpus.text.brackets import settle_brackets
+from corpus.text.shapes import GROUP_FACES, span_pattern
+from corpus.text.spans import WORD_KINDS, Span
+
+# Stored labels and tags are keyed by this. Raise it whenever any text would be scanned differently.
+SCANNER_VERSION = 1
+
+_ENTITY = re.compile(r"&(?:amp;)*([a-z]{2,6}|#\d{2,6}|#x[\da-fA-F]{2,5});")
+_INVISIBLE = re.compile("[\u00ad\u200b\u200c\u200e\u200f\u2060\ufeff]")
+_PLAIN_WORD = re.compile(r"(?![хХ]д+\b)([А-ЯЁа-яё][а-яё]*)([,.!?]?)")
+_EMOJI_VARIANTS = re.compile("[\ufe0e\ufe0f\U0001f3fb-\U0001f3ff]|\u200d.*")
+_SPACE_BEFORE_STOP = re.compile(r" (?=[,.!?…]+(?: |$))")
+_PROSE_MARKS = frozenset('.,!?…"«»„“”')
+
+
+class _Run(NamedTuple):
+    """Text between spaces. Runs repeat a great deal, so each is scanned once."""
+
+    spans: tuple[Span, ...]
+    clean: str
+    cues: tuple[Span, ...]
+    has_brackets: bool
+
+
+class Scanner:
+    """
+    >>> scanner = Scanner()
+    >>> [cue.text for cue in scanner.cues("купил хлеб (чёрный) и торт))")]
+    ['))']
+    >>> scanner.clean("RT @kot: купил хлеб (чёрный) :-D http://t.co/x1")
+    'купил хлеб чёрный'
+    """
+
+    def __init__(self, extra_cues: tuple[str, ...] = ()) -> None:
+        self._has_extra_cues = bool(extra_cues)
+        self._pattern = span_pattern(extra_cues)
+        self._run = lru_cache(maxsize=100_000)(self._scan_run)
+
+    def spans(self, text: str) -> list[Span]:
+        runs = self._runs(text)
+        if not any(run.has_brackets for run in runs):
+            return [span for run in runs for span in run.spans]
+        settled = settle_brackets([run.spans for run in runs])
+        return [
+            settled.get((run_index, index), span)
+            for run_index, run in enumerate(runs)
+            for index, span in enumerate(run.spans)
+        ]
+
+    def cues(self, text: str) -> list[Span]:
+        runs = self._runs(text)
+        cues = [cue for run in runs for cue in run.cues]
+        if ("(" in text or ")" in text) and any(run.has_brackets for run in runs):
+            cues += [span for span in settle_brackets([run.spans for run in runs]).values() if span.cue]
+        return cues
+
+    def clean(self, text: str) -> str:
+        """The text without anything that gives its label or its source away, and no trace of the cuts."""
+        joined = " ".join([run.clean for run in self._runs(text) if run.clean])
+        return _SPACE_BEFORE_STOP.sub("", joined).lstrip(" ,.!?…").rstrip(" ,:;-–—/")
+
+    def _runs(self, text: str) -> list[_Run]:
+        if "&" in text:  # some archives escaped their texts twice
+            text = _ENTITY.sub(lambda entity: html.unescape(f"&{entity[1]};"), text)
+        return list(map(self._run, text.split()))
+
+    def _scan_run(self, text: str) -> _Run:
+        if not self._has_extra_cues and (plain := _PLAIN_WORD.fullmatch(text)):
+            word = Span("word", plain[1])
+            return _Run((word, Span("punctuation", plain[2])) if plain[2] else (word,), text, (), False)
+        visible = unicodedata.normalize("NFC", _INVISIBLE.sub("", text)) or text
+        spans = _without_leftovers([_span(match) for match in self._pattern.finditer(visible)])
+        clean = "".join(span.text if _is_kept(span) else " " for span in spans)
+        if clean != text:  # a cut can lay bare another cue
+            clean = " ".join(filter(None, (self._run(part).clean for part in clean.split())))
+        cues = tuple(span for span in spans if span.cue)
+        return _Run(spans, clean, cues, any(span.kind in ("opening", "closing") for span in spans))
+
+
+def _span(match: re.Match[str]) -> Span:
+    kind, text = match.lastgroup or "", match[0]
+    if kind in GROUP_FACES:
+        return Span("cue", text, GROUP_FACES[kind])
+    if kind == "emoji":
+        return Span("cue", text, _EMOJI_VARIANTS.sub("", text) or text)
+    if kind == "extra":
+        return Span("cue", text, text.casefold())
+    return Span(kind, text)
+
+
+def _is_kept(span: Span) -> bool:
+    return span.kind in WORD_KINDS or span.kind == "punctuation"
+
+
+def _without_leftovers(spans: Sequence[Span]) -> tuple[Span, ...]:
+    return tuple(
+        Span("symbol", span.text) if span.kind == "punctuation" and _is_leftover(spans, index) else span
+        for index, span in enumerate(spans)
+    )
+
+
+def _is_leftover(spans: Sequence[Span], index: int) -> bool:
+    """Punctuation that may be part of a face that we do not know."""
+    mark = spans[index].text[0]
+    if mark in _PROSE_MARKS:
+        return False
+    if mark in ":;":
+        return index == 0 or index < len(spans) - 1 or not _is_kept(spans[index - 1])
+    if mark in "%$€₽" and index and spans[index - 1].kind == "number":
+        return False
+    return not all(map(_is_kept, spans[max(index - 1, 0) : index + 2]))
+
+
+@lru_cache(maxsize=4)
+def scanner_for(extra_cues: tuple[str, ...] = ()) -> Scanner:
+    return Scanner(extra_cues)

@@ -1,0 +1,95 @@
+"""What links, faces and words look like inside one run of text without spaces."""
+
+import re
+
+_LETTER = r"[^\W\d_]"
+_WORD_START = r"(?<![^\W_])"
+_WORD_END = r"(?![^\W_])"
+_EYES = r"(?:>?[:;=]+['’,]?-*|(?<!\d)%-?|(?<!\d)8-|:[o^](?=[()]))"
+_COLON = r"(?:[:;]-?|(?<![A-Za-z\d])=)"
+_ZEROS = r"(?:[0)]*\))?(?:0+(?![\d:.,]?\d))?"  # )0)0: the shift key let go too early
+_NINES = r"(?:[9(]*\()?(?:9+(?![\d:.,]?\d))?"
+
+_XD = rf"(?:{_WORD_START}[xXхХ]-?[DДdд]+|(?<=[a-zа-яё])[xXхХ][DД]+|(?<=[А-ЯЁ])[xXхХ]D+|[хХ]D+){_WORD_END}"
+_TEARS = rf"(?:[TТт]_+[TТт]|{_WORD_START}[TТ][.-][TТ](?!\.)){_WORD_END}"
+_STARE = rf"(?:[oOоО]_+[oOоО0]|{_WORD_START}(?:0_+[oOоО0]|[oOоО]\.[oOоО](?!\.)|[оo][ОO])){_WORD_END}"
+_C_SMILE = rf"(?:{_WORD_START}[cCсС]|(?<=[а-яё])[cCС]):+(?![\w/\\()*])"
+_D_FROWN = rf"(?:{_WORD_START}[DД]+|(?<=[а-яё])[DД]+|(?<=[А-ЯЁ])D+)-?:+(?![\w/\\()*])"
+_LOOSE_D = rf"(?:{_WORD_START}(?:D{{3,}}|Д{{3,}})|(?<=[а-яё)])D+){_WORD_END}"
+
+# Each face under the name that the cue table knows it by. The first match wins.
+FACES = {
+    "¯\\_(ツ)_/¯": r"¯?\\?_?\(ツ\)_?/?¯?|ツ",
+    ";)": rf";-*\){_ZEROS}",
+    ":)": rf"{_EYES}\){_ZEROS}|[:=]-?[\]}}]+",
+    ":(": rf"{_EYES}\({_NINES}|[:=]-?[\[{{]+(?!\w)",
+    ":D": rf"{_EYES}(?:[DДdд]+(?!{_LETTER})|D+(?![A-Za-z])|Д{{2,}})",
+    ":*": r"[:;=]-?\*+",
+    ":P": rf"{_COLON}[PpРрЪъb]+{_WORD_END}",
+    ":3": rf"(?<!\d){_COLON}[3зЗ]+(?![\w%]|[:.,]\d)",
+    ":c": rf"[:=]['’]?-?[cCсС]+{_WORD_END}",
+    ":/": r"[:=]-?[/\\]+(?![A-Za-z\d/\\])",
+    ":|": r"[:=]-?\|+",
+    ":o": rf"(?<!\d){_COLON}(?:[oOоО]+|0|[sS$@])(?!\w|[:.,]\d)",
+    "xD": _XD,
+    "x)": rf"(?<![\w(])[xXхХ]\){_ZEROS}",
+    "c:": _C_SMILE,
+    "D:": _D_FROWN,
+    "DDD": _LOOSE_D,
+    "(:": r"\(+-?[:=](?![\w()*])",
+    "<3": r"(?<!\d)<[3зЗ]+(?![\w%]|[.,]\d)",
+    "</3": r"<[/\\]3+",
+    "^_^": r"=?\^+(?:[_.,-]*|[oOоОwω3з])\^+=?",
+    "*_*": r"\*(?:[_.-]+|[oOоО0]+)\*",
+    "\\o/": r"\\[oOоО0m]/",
+    "T_T": rf"{_TEARS}|;[_-]+;",
+    "-_-": r"-(?:_+|\.)-|=_+=",
+    ">_<": r">+[_.]*<+|>[_.]+>|<[_.]+<",
+    "._.": r"\._+\.",
+    "o_O": rf"{_STARE}|@_+@|{_WORD_START}[xXхХ]_+[xXхХ]{_WORD_END}",
+}
+
+_PICTURE = "[\u2190-\u21ff\u2300-\u23ff\u25a0-\u27bf\u2900-\u2bff\u3030\u303d\U0001f000-\U0001faff]"
+_MODIFIERS = "[\ufe0e\ufe0f\U0001f3fb-\U0001f3ff\U000e0020-\U000e007f]*"
+_EMOJI = (
+    "[\U0001f1e6-\U0001f1ff]{2}|[0-9#*]\ufe0f?\u20e3|[\u203c\u2049\u2139]\ufe0f?"
+    f"|{_PICTURE}{_MODIFIERS}(?:\u200d{_PICTURE}{_MODIFIERS})*"
+)
+
+_PATH = r"(?:(?:[\w%&?#=~+/:;.,!@*'$-]|\([\w%.,-]+\))*(?:[\w/#]|\([\w%.,-]+\)))?"
+_HOST = r"(?:[A-Za-z\d][A-Za-z\d-]{0,62}\.){1,4}(?:ru|com|org|net|ua|by|kz|su|io|me|ly|tv|fm|info|be|gl|cc)"
+_URL = (
+    r"(?:(?i:https?://t\.co|pic\.twitter\.com)/[A-Za-z\d]*"  # ends where a face may begin: t.co/x1:D
+    rf"|(?i:https?://|ftp://|www\.){_PATH}"
+    rf"|{_WORD_START}(?:[A-Za-z\d][\w.+-]{{0,63}}@)?{_HOST}\b(?:/{_PATH})?)(?:\.?…)?"
+    rf"|{_WORD_START}(?:https?:?/?(?:…|\.\.\.|$)|ht{{0,2}}…)"  # a link cut by a retweet's length limit
+)
+
+# A word stops before a face that is glued to it: приветхD
+_WORD_PART = rf"(?:(?!{_XD}|{_TEARS}|{_STARE}|{_C_SMILE}|{_D_FROWN}|{_LOOSE_D}|https?://)[^\W_][\u0300-\u036f]*)+"
+
+GROUP_FACES = {f"face{index}": name for index, name in enumerate(FACES)}
+
+
+def span_pattern(extra_cues: tuple[str, ...]) -> re.Pattern[str]:
+    """Matches every character; the name of the group that matched is the kind of span."""
+    extra = "|".join(
+        (_WORD_START if cue[0].isalnum() else "") + re.escape(cue) + (_WORD_END if cue[-1].isalnum() else "")
+        for cue in sorted(extra_cues, key=len, reverse=True)
+    )
+    kinds = {
+        "url": _URL,
+        "extra": f"(?i:{extra})" if extra else "(?!)",
+        "mention": r"[@＠](?!_+@)[A-Za-z\d_]+…?",
+        **{group: FACES[name] for group, name in GROUP_FACES.items()},
+        "emoji": _EMOJI,
+        "closing": rf"\){_ZEROS}(?:-?:$)?",
+        "opening": rf"\((?:9*\({_NINES}|(?<=[^\W\d]\()9+$)?",
+        "retweet": rf"{_WORD_START}(?:RT|РТ(?=:?@)){_WORD_END}",
+        "hashtag": rf"#{_WORD_PART}(?:_{_WORD_PART})*",
+        "number": rf"\d+(?:[.,:/]\d+)*(?!\d|-?{_LETTER})",
+        "word": rf"{_WORD_PART}(?:[-'’]{_WORD_PART})*",
+        "punctuation": r"""[.!?…]+|[,:;"«»„“”'’–—/%№+&$€₽-]""",
+        "symbol": r".",
+    }
+    return re.compile("|".join(f"(?P<{kind}>{shape})" for kind, shape in kinds.items()), re.DOTALL)
