@@ -12,7 +12,7 @@ from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column
 
 Id = Annotated[int, mapped_column(primary_key=True, autoincrement=False)]
 Name = Annotated[str, mapped_column(primary_key=True)]
-Big = Annotated[int, "64 bits"]
+Big = Annotated[int, 64]
 
 _CLUSTERED = {"sqlite_with_rowid": False}
 _NO_TWEET_ID = sql.text("tweet_id IS NULL")

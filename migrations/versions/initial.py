@@ -131,3 +131,270 @@ def _required(*arguments: Any, **options: Any) -> sa.Column[Any]:
 
 
 def _create_tables() -> None:
+    op.create_table(
+        "sources",
+        _key("id", INT),
+        _required("name", TEXT),
+        _required("fingerprint", TEXT, unique=True),
+        _required("format", TEXT),
+        _required("added_at", TIME),
+    )
+    op.create_table(
+        "collection_sources",
+        _key("collection", TEXT),
+        _key("source", INT, sa.ForeignKey("sources.id", ondelete="CASCADE")),
+    )
+    op.create_table(
+        "tweets",
+        _key("id", INT),
+        sa.Column("tweet_id", BIG),
+        sa.Column("created_at", TIME),
+        sa.Column("author", TEXT),
+        sa.Column("author_id", BIG),
+        sa.Column("text", TEXT),
+        sa.Column("lang", TEXT),
+        sa.Column("retweets", BIG),
+        sa.Column("favourites", BIG),
+        sa.Column("replies", BIG),
+        sa.Column("followers", BIG),
+        sa.Column("friends", BIG),
+        sa.Column("listed", BIG),
+        sa.Column("statuses", BIG),
+        sa.Column("retweet_of", BIG),
+        sa.Column("first_version", BIG),
+        sa.Column("truncated", INT),
+        _required("digest", BIG),
+        _required("source", INT),
+    )
+    op.create_table(
+        "repeats",
+        _key("tweet", INT),
+        _key("source", INT),
+        sqlite_with_rowid=False,
+    )
+    op.create_table(
+        "rejected_records",
+        _key("id", INT),
+        _required("source", INT, sa.ForeignKey("sources.id"), index=True),
+        _required("line", BIG),
+        _required("reason", TEXT),
+        sa.Column("raw", TEXT),
+    )
+    op.create_table(
+        "notices",
+        _key("tweet_id", BIG),
+        _required("reason", TEXT),
+        sqlite_with_rowid=False,
+    )
+    op.create_table(
+        "tombstones",
+        _key("mark", BIG),
+        sqlite_with_rowid=False,
+    )
+    op.create_table(
+        "cursors",
+        _key("source", INT, sa.ForeignKey("sources.id", ondelete="CASCADE")),
+        _required("state", TEXT),
+    )
+    op.create_table(
+        "gaps",
+        _key("id", INT),
+        _required("query", TEXT),
+        sa.Column("since", TIME),
+        sa.Column("until", TIME),
+        _required("reason", TEXT),
+    )
+    op.create_table(
+        "labellers",
+        _key("name", TEXT),
+        _required("kind", TEXT),
+        _required("settings", TEXT),
+        _required("labelled_through", INT),
+    )
+    op.create_table(
+        "labels",
+        _key("tweet", INT),
+        _key("labeller", TEXT),
+        _required("label", TEXT),
+        sa.Column("evidence", TEXT),
+        sqlite_with_rowid=False,
+    )
+    op.create_table(
+        "passes",
+        _key("id", INT),
+        _required("recipe", TEXT),
+        _required("fingerprint", TEXT, unique=True),
+        _required("created_at", TIME),
+    )
+    op.create_table(
+        "funnels",
+        _key("pass", INT, sa.ForeignKey("passes.id")),
+        _key("step", INT),
+        _key("label", TEXT),
+        _required("rule", TEXT),
+        _required("tweets", INT),
+    )
+    op.create_table(
+        "dropped_tweets",
+        _key("pass", INT),
+        _key("tweet", INT),
+        _required("rule", TEXT),
+        sqlite_with_rowid=False,
+    )
+    op.create_table(
+        "taggers",
+        _key("id", INT),
+        _required("name", TEXT, unique=True),
+        _required("settings", TEXT, unique=True),
+    )
+    op.create_table(
+        "analyses",
+        _key("id", INT),
+        _required("tagger", INT),
+        _required("form", TEXT),
+        _required("kind", TEXT),
+        _required("lemma", TEXT, index=True),
+        _required("pos", TEXT),
+        _required("feats", TEXT),
+        _required("digest", BIG),
+    )
+    op.create_table(
+        "tagged_tweets",
+        _key("tweet", INT),
+        _key("tagger", INT),
+        _required("clean_text", TEXT),
+        _required("analyses", BYTES),
+        sqlite_with_rowid=False,
+    )
+    op.create_table(
+        "tokens",
+        _key("tweet", INT),
+        _key("tagger", INT),
+        _key("position", INT),
+        _required("analysis", INT, index=True),
+        sqlite_with_rowid=False,
+    )
+    op.create_table(
+        "snapshots",
+        _key("id", INT),
+        _required("name", TEXT, unique=True),
+        _required("content_hash", TEXT),
+        _required("recipe", TEXT),
+        _required("created_at", TIME),
+        _required("tweets", INT),
+        _required("tagger", INT, sa.ForeignKey("taggers.id")),
+        _required("pass", INT, sa.ForeignKey("passes.id")),
+    )
+    op.create_table(
+        "members",
+        _key("snapshot", INT),
+        _key("tweet", INT),
+        _required("label", TEXT),
+        _required("split", TEXT),
+        _required("duplicate_key", BIG),
+        sqlite_with_rowid=False,
+    )
+    op.create_table(
+        "vocabularies",
+        _key("snapshot", INT, sa.ForeignKey("snapshots.id", ondelete="CASCADE")),
+        _required("min_count", INT),
+    )
+    op.create_table(
+        "terms",
+        _key("snapshot", INT),
+        _key("unit", TEXT),
+        _key("n", INT),
+        _key("term", TEXT),
+        _key("label", TEXT),
+        _required("a", INT),
+        _required("c", INT),
+        _required("rf", REAL),
+        _required("log_odds", REAL),
+        sa.Column("authors", INT),
+        _required("example", INT),
+        sqlite_with_rowid=False,
+    )
+    op.create_table(
+        "lexicons",
+        _key("id", INT),
+        _required("name", TEXT, unique=True),
+        _required("content_hash", TEXT),
+    )
+    op.create_table(
+        "lexicon_terms",
+        _key("lexicon", INT, sa.ForeignKey("lexicons.id", ondelete="CASCADE")),
+        _key("term", TEXT),
+        _required("weight", REAL),
+    )
+    op.create_table(
+        "vector_sets",
+        _key("id", INT),
+        _required("name", TEXT, unique=True),
+        _required("content_hash", TEXT),
+        _required("settings", TEXT),
+    )
+    op.create_table(
+        "word_vectors",
+        _key("vector_set", INT, sa.ForeignKey("vector_sets.id", ondelete="CASCADE")),
+        _key("word", TEXT),
+        _required("vector", BYTES),
+    )
+    op.create_table(
+        "experiments",
+        _key("id", INT),
+        _required("protocol", TEXT),
+        _required("configuration", TEXT),
+        _required("created_at", TIME),
+    )
+    op.create_table(
+        "scores",
+        _key("id", INT),
+        _required("experiment", INT, sa.ForeignKey("experiments.id", ondelete="CASCADE")),
+        _required("method", TEXT),
+        _required("train", TEXT),
+        _required("test", TEXT),
+        _required("protocol", TEXT),
+        _required("accuracy", REAL),
+        _required("precision", REAL),
+        _required("recall", REAL),
+        _required("macro_f1", REAL),
+        _required("f1_low", REAL),
+        _required("f1_high", REAL),
+        _required("train_size", INT),
+        _required("test_size", INT),
+    )
+    op.create_table(
+        "class_scores",
+        _key("score", INT, sa.ForeignKey("scores.id", ondelete="CASCADE")),
+        _key("label", TEXT),
+        _required("precision", REAL),
+        _required("recall", REAL),
+        _required("f1", REAL),
+        _required("support", INT),
+    )
+    op.create_table(
+        "predictions",
+        _key("score", INT),
+        _key("tweet", INT),
+        _required("label", TEXT),
+        _required("predicted", TEXT),
+        _required("margin", REAL),
+        _required("duplicate_key", BIG),
+        sqlite_with_rowid=False,
+    )
+    op.create_table(
+        "top_features",
+        _key("score", INT, sa.ForeignKey("scores.id", ondelete="CASCADE")),
+        _key("label", TEXT),
+        _key("rank", INT),
+        _required("block", TEXT),
+        _required("feature", TEXT),
+        _required("weight", REAL),
+    )
+    op.create_table(
+        "models",
+        _key("name", TEXT),
+        _required("experiment", INT, sa.ForeignKey("experiments.id", ondelete="CASCADE")),
+        _required("description", TEXT),
+        _required("arrays", BYTES),
+    )

@@ -1,0 +1,40 @@
+"""One text a line."""
+
+import re
+from functools import partial
+
+from corpus.readers.delimited import SEPARATORS
+from corpus.readers.records import TOO_LARGE, Reading, Record, Reject, Tweet
+from corpus.readers.streams import BAD_BYTES, Chunks, line_blocks
+from corpus.readers.values import parse_text
+
+_RUSSIAN = re.compile("[а-яё]{2}", re.IGNORECASE)
+
+
+def read_plain(lines: list[str], chunks: Chunks) -> Reading | None:
+    """Anything at all is lines of text, so this takes only what reads as Russian and not as a table."""
+    if 2 * sum(_RUSSIAN.search(line) is not None for line in lines) < len(lines) or table_separator(lines):
+        return None
+    return Reading("text", (partial(_parse, line, block) for line, block in line_blocks(chunks)))
+
+
+def table_separator(lines: list[str]) -> str | None:
+    """A mark on nearly every line, not followed by a space as prose would have it."""
+    for separator in SEPARATORS:
+        mark = re.compile(re.escape(separator) + ("" if separator == "\t" else r"(?![ )(-])"))
+        if len(lines) > 1 and sum(mark.search(line) is not None for line in lines) >= 0.8 * len(lines):
+            return separator
+    return None
+
+
+def _parse(first_line: int, block: bytes | None) -> list[Record]:
+    if block is None:
+        return [Reject(first_line, TOO_LARGE)]
+    records: list[Record] = []
+    for line, raw in enumerate(block.split(b"\n"), first_line):
+        try:
+            if text := raw.decode().strip():
+                records.append(Tweet(line, parse_text(text)))
+        except UnicodeDecodeError:
+            records.append(Reject.of(line, BAD_BYTES, raw))
+    return records

@@ -1,0 +1,78 @@
+"""SentiRuEval's phpMyAdmin XML, with a label for each company that a tweet names."""
+
+from collections.abc import Iterator
+from functools import partial
+from itertools import chain
+from xml.parsers import expat
+
+from corpus.classes import MIXED
+from corpus.errors import CorpusError
+from corpus.readers.labels import SIGNS
+from corpus.readers.layout import Layout
+from corpus.readers.records import DEEPEST_RECORD, LARGEST_RECORD, TOO_DEEP, TOO_LARGE, Block, Reading
+from corpus.readers.rows import read_rows
+from corpus.readers.streams import Chunks
+
+_COLUMNS = {"twitid": "tweet_id", "date": "created_at", "name": "author", "text": "text"}
+_LAYOUT = Layout("SentiRuEval", {field: index for index, field in enumerate([*_COLUMNS.values(), "label"])}, 5)
+
+
+def read_sentirueval(chunks: Chunks) -> Reading:
+    return Reading(_LAYOUT.format, _blocks(chunks))
+
+
+def _blocks(chunks: Chunks) -> Iterator[Block]:
+    tables = _Tables()
+    for chunk in chain(chunks, [None]):
+        failure = tables.feed(chunk)
+        yield partial(read_rows, _LAYOUT, tables.lines, tables.rows)
+        tables.lines, tables.rows = [], []
+        if failure:
+            raise CorpusError(f"the XML is damaged or cut off: {failure}. What came before is stored.")
+
+
+class _Tables:
+    """Each <table> element is a tweet."""
+
+    def __init__(self) -> None:
+        self.lines: list[int] = []
+        self.rows: list[list[str | None]] = []
+        self._cells: dict[str, str] = {}
+        self._text: list[str] = []
+        self._open: list[tuple[str, int]] = []
+        self._since_row = 0
+        self._parser = expat.ParserCreate("utf-8")
+        self._parser.buffer_text = True
+        self._parser.StartElementHandler = self._start
+        self._parser.EndElementHandler = self._end
+        self._parser.CharacterDataHandler = self._text.append
+        self._parser.EntityDeclHandler = self._refuse_entity
+
+    def feed(self, chunk: bytes | None) -> str | None:
+        self._since_row += len(chunk or b"")
+        try:
+            self._parser.Parse(chunk or b"", chunk is None)
+        except expat.ExpatError as error:
+            return str(error)
+        return TOO_LARGE if self._since_row > LARGEST_RECORD else None
+
+    def _refuse_entity(self, *declaration: object) -> None:
+        raise expat.ExpatError("it declares entities, which can expand without bound")
+
+    def _start(self, tag: str, attributes: dict[str, str]) -> None:
+        self._open.append((attributes.get("name", "").lower(), self._parser.CurrentLineNumber))
+        self._text.clear()
+        if len(self._open) > DEEPEST_RECORD:
+            raise expat.ExpatError(TOO_DEEP)
+
+    def _end(self, tag: str) -> None:
+        name, line = self._open.pop()
+        if tag == "column":
+            self._cells[name] = "".join(self._text)
+        elif tag == "table":
+            row = [self._cells.pop(column, None) for column in _COLUMNS]
+            self._cells.pop("id", None)  # a row number
+            verdicts = {SIGNS.get(cell.strip(), MIXED) for cell in self._cells.values() if cell.strip() not in ("NULL", "")}
+            self.rows.append([*row, MIXED if len(verdicts) > 1 else next(iter(verdicts), None)])
+            self.lines.append(line)
+            self._cells, self._since_row = {}, 0

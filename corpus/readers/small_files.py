@@ -1,0 +1,109 @@
+"""The small files that steer the work: lists of accounts or ids, cue tables, lexicons, filled-in samples."""
+
+import csv
+import io
+import re
+from collections import Counter
+from collections.abc import Iterable
+from os import PathLike
+from pathlib import Path
+
+from corpus.errors import CorpusError
+from corpus.readers.containers import chunks_of, spooled, unpack
+from corpus.readers.headers import plain_name
+from corpus.readers.records import LARGEST_RECORD
+from corpus.readers.spreadsheets import sheets
+from corpus.readers.streams import as_utf8, unix_newlines
+from corpus.readers.values import is_rounded_id, parse_id, spell
+
+FilePath = str | PathLike[str]
+
+_LARGEST_FILE = 256 * 2**20
+_HANDLE = re.compile(r"(?:(?:https?://)?(?:\w+\.)?(?:twitter|x)\.com/|@)?([A-Za-z\d_]{1,50})/?(?:\?.*)?")
+_LIST_HEADERS = {
+    *("account", "accounts", "handle", "username", "screenname", "author", "аккаунт", "аккаунты", "автор"),
+    *("id", "ids", "tweetid", "idstr"),
+}
+
+
+def read_table(path: FilePath, separators: str = "\t;,|") -> list[list[str]]:
+    """Rows of trimmed cells, from a workbook's first sheet or from text. Empty rows stay, to keep the count."""
+    try:
+        with Path(path).open("rb") as file:
+            for member in unpack(chunks_of(file.read)):
+                if member.is_workbook:
+                    with spooled(member.chunks) as book:
+                        return [[spell(cell).strip() for cell in row] for row in next(filter(None, sheets(book)), [])]
+                content = bytearray()
+                for chunk in unix_newlines(as_utf8(member.chunks, None)):
+                    content += chunk
+                    if len(content) > _LARGEST_FILE:
+                        raise CorpusError(f"it is over the limit of {_LARGEST_FILE // 2**20} MB.")
+                return _split(content.decode(errors="replace").replace("\0", "\ufffd"), separators)
+    except OSError as error:
+        raise CorpusError(f"{path}: {error.strerror}.") from None
+    except (CorpusError, csv.Error) as error:
+        raise CorpusError(f"{path}: {error}") from None
+    return []
+
+
+def _split(text: str, separators: str) -> list[list[str]]:
+    csv.field_size_limit(LARGEST_RECORD)
+
+    def rows(text: str, separator: str) -> Iterable[list[str]]:
+        return csv.reader(io.StringIO(text, newline="\n"), delimiter=separator, skipinitialspace=True)
+
+    def regularity(separator: str) -> int:
+        widths = Counter(len(row) for row in rows(text[:100_000], separator) if len(row) > 1)
+        return max(widths.values(), default=0)
+
+    return [[cell.strip() for cell in row] for row in rows(text, max(separators, key=regularity))]
+
+
+def _entries(path: FilePath) -> list[tuple[int, str]]:
+    """The items of a list with their lines: the column under a known header, or else every cell."""
+    rows = [(line, row) for line, row in enumerate(read_table(path), 1) if any(row) and not row[0].startswith("#")]
+    for index, (_, header) in enumerate(rows[:5]):
+        for column, name in enumerate(header):
+            if plain_name(name) in _LIST_HEADERS:
+                return [(line, cell) for line, row in rows[index + 1 :] for cell in row[column : column + 1] if cell]
+    return [(line, cell) for line, row in rows for cell in row if cell]
+
+
+def handle_of(spelt: str) -> str:
+    """
+    >>> handle_of("https://x.com/Kot_News"), handle_of("@Kot_News")
+    ('kot_news', 'kot_news')
+    """
+    if handle := _HANDLE.fullmatch(spelt.strip()):
+        return handle[1].lower()
+    raise CorpusError(f"{spelt[:40]!r} is not an account's handle.")
+
+
+def read_accounts(accounts: FilePath | Iterable[str]) -> list[str]:
+    """Handles, given as such or as a file with one a line."""
+    if not isinstance(accounts, str | PathLike):
+        return sorted(set(map(handle_of, accounts)))
+    handles = set()
+    for line, cell in _entries(accounts):
+        try:
+            handles.add(handle_of(cell.partition(" #")[0]))
+        except CorpusError as error:
+            raise CorpusError(f"{accounts}, line {line}: {error} Put one handle on each line.") from None
+    if not handles:
+        raise CorpusError(f"{accounts} lists no accounts.")
+    return sorted(handles)
+
+
+def read_ids(path: FilePath) -> list[int]:
+    ids = []
+    for line, cell in _entries(path):
+        try:
+            tweet_id = parse_id(cell)
+        except ValueError:
+            tweet_id = None
+        if tweet_id is None:
+            cause = "was rounded by a spreadsheet" if is_rounded_id(cell) else "is not a tweet id"
+            raise CorpusError(f"{path}, line {line}: {cell[:40]!r} {cause}.")
+        ids.append(tweet_id)
+    return ids

@@ -1,0 +1,61 @@
+"""Bytes in chunks: peeking, decoding and cutting at line ends, in bounded memory."""
+
+import codecs
+from collections.abc import Iterable, Iterator
+from itertools import chain
+
+from charset_normalizer import from_bytes
+
+from corpus.readers.records import LARGEST_RECORD
+
+Chunks = Iterator[bytes]
+
+CHUNK_SIZE = 2**20
+_NOT_ASCII = bytes(range(128, 256))
+BAD_BYTES = "the record has bytes that are not in the file's encoding (name it with --encoding)"
+
+
+def peek(chunks: Chunks) -> tuple[bytes, Chunks]:
+    head = next(chunks, b"")
+    return head, chain([head], chunks)
+
+
+def as_utf8(chunks: Chunks, encoding: str | None) -> Chunks:
+    head, chunks = peek(chunks)
+    if encoding is None:
+        # A chunk can end in the middle of a letter, which no encoding would accept.
+        sample = head if len(head) < CHUNK_SIZE or b"\0" in head[:100] else head.rstrip(_NOT_ASCII)
+        guess = from_bytes(sample, cp_isolation=["utf_8", "cp1251", "utf_16"], threshold=0.5).best()
+        encoding = guess.encoding if guess else "utf-8"
+    if codecs.lookup(encoding).name != "utf-8":
+        chunks = codecs.iterencode(codecs.iterdecode(chunks, encoding, "replace"), "utf-8")  # type: ignore[arg-type]
+    return chain([next(chunks, b"").removeprefix(codecs.BOM_UTF8)], chunks)
+
+
+def unix_newlines(chunks: Iterable[bytes]) -> Chunks:
+    after_return = False
+    for chunk in chunks:
+        rest = chunk.removeprefix(b"\n") if after_return else chunk
+        after_return = chunk.endswith(b"\r")
+        yield rest.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in rest else rest
+
+
+def line_blocks(chunks: Iterable[bytes]) -> Iterator[tuple[int, bytes | None]]:
+    """Runs of whole lines, each with the number of its first. None stands for a line over the size limit."""
+    line, pending, skipping = 1, b"", False
+    for chunk in chunks:
+        first_end = chunk.find(b"\n") + 1
+        if not skipping and len(pending) + (first_end or len(chunk)) > LARGEST_RECORD:
+            yield line, None
+            pending, skipping = b"", True
+        if skipping:
+            if not first_end:
+                continue
+            line, chunk, skipping = line + 1, chunk[first_end:], False
+        end = chunk.rfind(b"\n") + 1
+        if end:
+            yield line, pending + chunk[:end]
+            line, pending = line + chunk.count(b"\n"), b""
+        pending += chunk[end:]
+    if pending:
+        yield line, pending + b"\n"

@@ -1,0 +1,90 @@
+"""Ids, counts and texts as files spell them. Each function raises ValueError with a reject's reason."""
+
+import re
+from functools import lru_cache
+
+from corpus.readers.records import Remark
+
+DAMAGED_ID = Remark("had an id that a spreadsheet has rounded (like 9.06E+17), and are stored without one")
+
+_MISSING = frozenset({"", "null", "none", "nan", "na", "n/a", "#n/a", "#н/д", "<na>", "nat", "-", "–", "—", "\\n"})
+_ROUNDED = re.compile(r"\d+(?:[.,]\d*)?[eE]\+?\d+|\d{16,}[.,]0*")
+_WHOLE = re.compile(r"""(?:'|=")?(\d{1,19}|\d{1,3}(?:[\s,.'’]\d{3}){1,6})(?:[.,]0{1,2})?["+]?""", re.ASCII)
+_STATUS_LINK = re.compile(r"https?://[\w.]*(?:twitter|x)\.com/.*status(?:es)?/(\d{1,19})\b.*")
+_LARGEST = 2**63 - 1
+_EXACT_IN_SPREADSHEETS = 10**15
+
+
+def is_missing(cell: object) -> bool:
+    return cell is None or cell != cell or (isinstance(cell, str) and cell.strip().lower() in _MISSING)
+
+
+def quoted(cell: object) -> str:
+    """Short enough for a reason. `forget` strips reasons from their first quotation mark."""
+    return f"'{str(cell)[:30]}'"
+
+
+def is_rounded_id(cell: object) -> bool:
+    """
+    >>> is_rounded_id("9.06E+17"), is_rounded_id(9.06e17), is_rounded_id("906000000000000001")
+    (True, True, False)
+    """
+    if isinstance(cell, float):
+        return cell >= _EXACT_IN_SPREADSHEETS
+    return isinstance(cell, str) and _ROUNDED.fullmatch(cell.strip()) is not None
+
+
+def parse_id(cell: object) -> int | None:
+    if type(cell) is str and len(cell) < 20 and cell.isdecimal() and (number := int(cell)) <= _LARGEST:
+        return number or None
+    if is_missing(cell) or is_rounded_id(cell):
+        return None
+    link = _STATUS_LINK.fullmatch(str(cell).strip())
+    return _whole(link[1] if link else cell, "an id") or None
+
+
+@lru_cache(maxsize=65_536)
+def parse_count(cell: object) -> int | None:
+    """
+    >>> parse_count("1 200"), parse_count("1,200"), parse_count("12.0"), parse_count("")
+    (1200, 1200, 12, None)
+    """
+    # Scrapers and X itself write -1 for a count that they do not know.
+    return None if is_missing(cell) or cell in (-1, "-1") else _whole(cell, "a count")
+
+
+def _whole(cell: object, what: str) -> int:
+    spelt = _WHOLE.fullmatch(" ".join(str(cell).split()))
+    if spelt is None or (number := int(re.sub(r"\D", "", spelt[1]))) > _LARGEST:
+        raise ValueError(f"not {what}: {quoted(cell)}")
+    return number
+
+
+@lru_cache(maxsize=65_536)
+def parse_handle(cell: object) -> str | None:
+    # Not is_missing: None and nan are real handles.
+    handle = "" if cell is None or cell != cell else spell(cell).strip().removeprefix("@")
+    return None if handle in ("", "NULL", "\\N", "-", "—", "N/A", "#N/A") else handle
+
+
+@lru_cache(maxsize=1024)
+def parse_language(cell: object) -> str | None:
+    return None if is_missing(cell) else str(cell).strip().lower()
+
+
+def spell(cell: object) -> str:
+    """Spreadsheets hold 1 as 1.0."""
+    return str(int(cell)) if isinstance(cell, float) and cell.is_integer() else str(cell)
+
+
+def parse_text(cell: object) -> str:
+    """Undo X's escaping once. It escapes only these three, so `&copy=2` in a link stays.
+
+    >>> parse_text("&gt;:( &amp;lt;3 a.ru?x=1&copy=2")
+    '>:( &lt;3 a.ru?x=1&copy=2'
+    """
+    if type(cell) is not str:
+        if isinstance(cell, list | dict | bytes):
+            raise ValueError("the text is not a string")
+        return "" if is_missing(cell) else spell(cell)
+    return cell.replace("&lt;", "<").replace("&gt;", ">").replace("&amp;", "&") if "&" in cell else cell
