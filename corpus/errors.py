@@ -7,11 +7,15 @@ class CorpusError(Exception):
     """Its message names the cause and, where there is one, the remedy."""
 
 
+class FatalError(CorpusError):
+    """The database or the workers failed, so going on to the next file is of no use."""
+
+
 def check_choice(what: str, value: str, choices: Collection[str]) -> None:
     if value not in choices:
         listed = f"Choose from: {', '.join(choices)}." if choices else "There are none yet."
         raise CorpusError(f"there is no {what} {value!r}. {listed}")
 
 
-def missing_extra(feature: str, extra: str) -> CorpusError:
-    return CorpusError(f'{feature} needs the {extra} extra. In the checkout, run: pip install ".[{extra}]"')
+def missing_extra(feature: str, extra: str) -> FatalError:
+    return FatalError(f'{feature} needs the {extra} extra. In the checkout, run: pip install ".[{extra}]"')

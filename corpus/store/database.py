@@ -4,11 +4,16 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from corpus.errors import CorpusError, missing_extra
+from corpus.errors import CorpusError, FatalError, missing_extra
 from corpus.store.dialect import Columns, Dialect, Row
 from corpus.store.sqlite import Sqlite
+
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
+
+BATCH = 4000  # tweets in a query, a worker's task and a transaction
 
 _SCHEME = re.compile(r"([A-Za-z]\w+)(?:\+\w+)?://")
 
@@ -65,7 +70,7 @@ class Store:
         except self.dialect.errors as error:
             if str(error) == "interrupted":  # how SQLite reports Ctrl-C inside a query
                 raise KeyboardInterrupt from None
-            raise CorpusError(f"{self.dialect.location}: {self.dialect.explain(error)}") from None
+            raise FatalError(f"{self.dialect.location}: {self.dialect.explain(error)}") from None
 
     @contextmanager
     def writing(self) -> Iterator[None]:
@@ -162,3 +167,8 @@ class Store:
     def scrub(self) -> None:
         with self.writing():
             self.dialect.scrub(self.connection)
+
+
+def in_batches(ids: "Sequence[int] | NDArray[Any]", size: int = BATCH) -> Iterator[list[int]]:
+    for start in range(0, len(ids), size):
+        yield list(map(int, ids[start : start + size]))

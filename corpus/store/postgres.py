@@ -58,6 +58,8 @@ class Postgres:
                 raise refusal from None
             connection = self._open()
         connection.execute("SET timezone = 'UTC'; SET datestyle = 'ISO'; SET jit = off")
+        # In mid-load a table has no statistics, and the planner would scan it whole for every batch.
+        connection.execute("SET enable_seqscan = off")
         # The same Python values as SQLite gives.
         connection.adapters.register_loader("timestamp", TextLoader)
         return connection
@@ -117,7 +119,7 @@ class Postgres:
     def read_only(self, sql: str) -> Iterator[tuple[list[str], Iterator[Row]]]:
         with closing(self.connect()) as connection:
             connection.adapters.register_loader("numeric", _NumberLoader)
-            connection.execute("BEGIN READ ONLY")
+            connection.execute("RESET enable_seqscan; BEGIN READ ONLY")
             # Either form takes one statement only, so `commit; insert` cannot leave the transaction.
             cursor: psycopg.Cursor[Row]
             if _EXPLAIN.match(sql):

@@ -1,0 +1,1 @@
+"""The stages: ingest, label, filter, tag, snapshot and forget."""

@@ -1,0 +1,139 @@
+"""Erasing tweets for good."""
+
+import json
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from corpus.errors import CorpusError
+from corpus.pipeline.identity import METADATA
+from corpus.pipeline.loading import without_content
+from corpus.pipeline.marks import Identified, author_mark, id_mark
+from corpus.pipeline.withdrawal import covered, stored_where, with_ids
+from corpus.readers.records import Reject
+from corpus.store.database import BATCH, Store, in_batches
+from corpus.store.snapshots import find_snapshot
+from corpus.terms.documents import term_of
+from corpus.terms.token_table import PACKED
+from corpus.terms.vocabulary import store_vocabulary
+from corpus.text.scanner import scanner_for
+
+
+@dataclass(frozen=True)
+class Forgotten:
+    named: int  # tweets that matched the request
+    copies: int  # their retweets, other versions and copies without an id
+    same_text: int  # other tweets, with ids of their own, that say the same and stay
+    snapshots: int
+    models: int
+
+
+def forget(store: Store, tweet_ids: Sequence[int], authors: Sequence[str | int], noticed: bool) -> Forgotten:
+    if not (tweet_ids or authors or noticed):
+        raise CorpusError("say what to forget: tweet ids, --author or --noticed.")
+    with store.writing():
+        with store.transaction():
+            ids = [*tweet_ids, *(store.column("SELECT tweet_id FROM notices") if noticed else ())]
+            authors = _aliases(store, authors)
+            named = with_ids(store, ids) | _by_authors(store, authors)
+            tweets, marks = covered(store, named, [*map(id_mark, ids), *map(author_mark, authors)])
+            marks.update(tweet.digest for tweet in tweets.values())
+            store.run_many("INSERT INTO tombstones VALUES (:mark) ON CONFLICT DO NOTHING", [{"mark": m} for m in marks])
+            snapshots = _erase(store, sorted(tweets))
+            _erase_rejects(store)
+            models = _erase_derived(store, tweets.values(), snapshots)
+            same_text = _count_same_text(store, named.values())
+        # Even when nothing matched, since an earlier run may have been stopped before this.
+        store.scrub()
+    return Forgotten(len(named), len(tweets) - len(named), same_text, len(snapshots), models)
+
+
+def _aliases(store: Store, authors: Sequence[str | int]) -> list[str | int]:
+    """Many tweets carry a user's id or their handle but not both."""
+    pairs = {(tweet.author, tweet.author_id) for tweet in _by_authors(store, authors).values()}
+    return list({*authors, *(alias for pair in pairs for alias in pair if alias)})
+
+
+def _by_authors(store: Store, authors: Sequence[str | int]) -> dict[int, Identified]:
+    if not authors:
+        return {}
+    spelt = [author for author in authors if isinstance(author, str)]
+    return stored_where(
+        store,
+        "lower(author) IN :lowered OR author IN :spelt OR author_id IN :ids",
+        lowered=[author.lower() for author in spelt],
+        spelt=spelt,
+        ids=[author for author in authors if isinstance(author, int)],
+    )
+
+
+def _erase(store: Store, tweets: list[int]) -> set[str]:
+    """Keeps a tweet's row, id and digest, which snapshots' hashes need. Returns the snapshots touched."""
+    blanks = ", ".join(f"{column} = NULL" for column in ("text", *METADATA))
+    snapshots: set[str] = set()
+    for ids in in_batches(tweets):
+        packed = b"".join(store.column("SELECT analyses FROM tagged_tweets WHERE tweet IN :ids", ids=ids))
+        store.run(f"UPDATE tweets SET {blanks} WHERE id IN :ids", ids=ids)
+        for table in ("labels", "tagged_tweets", "tokens"):
+            store.run(f"DELETE FROM {table} WHERE tweet IN :ids", ids=ids)
+        store.run(
+            "DELETE FROM analyses WHERE id IN :used AND NOT EXISTS (SELECT 1 FROM tokens WHERE analysis = analyses.id)",
+            used=np.unique(np.frombuffer(packed, PACKED)).tolist(),
+        )
+        sql = "SELECT name FROM snapshots s WHERE EXISTS (SELECT 1 FROM members WHERE snapshot = s.id AND tweet IN :ids)"
+        snapshots.update(store.column(sql, ids=ids))
+    return snapshots
+
+
+def _erase_rejects(store: Store) -> None:
+    """A broken line may hold the text in any spelling, so every kept line goes."""
+    rows = store.rows("SELECT id, reason FROM rejected_records WHERE raw IS NOT NULL")
+    store.run_many(
+        "UPDATE rejected_records SET raw = NULL, reason = :reason WHERE id = :id",
+        [{"id": row_id, "reason": without_content(Reject(0, reason)).reason} for row_id, reason in rows],
+    )
+
+
+def _erase_derived(store: Store, tweets: Collection[Identified], snapshots: set[str]) -> int:
+    """Vocabularies are counted again. Models hold their training texts' n-grams, so they are deleted."""
+    for name in snapshots:
+        snapshot = find_snapshot(store, name)
+        if min_count := store.value("SELECT min_count FROM vocabularies WHERE snapshot = :id", id=snapshot.id):
+            store_vocabulary(store, snapshot, min_count)
+    if not tweets:
+        return 0
+    spans = scanner_for().spans
+    words = {term for tweet in tweets for kind, text, _ in spans(tweet.text) if (term := term_of(kind, text))}
+    lost_vectors = _erase_vectors(store, words)
+    # The rows of a dropped snapshot are no longer known, so its experiments count as touched.
+    untouched = set(store.column("SELECT content_hash FROM snapshots WHERE NOT name IN :names", names=list(snapshots)))
+    touched = [
+        experiment
+        for experiment, configuration in store.rows("SELECT id, configuration FROM experiments")
+        if not untouched.issuperset(json.loads(configuration)["snapshots"].values())
+        or (lost_vectors and json.loads(configuration)["vectors"])
+    ]
+    models = store.value("SELECT count(*) FROM models WHERE experiment IN :ids", ids=touched)
+    store.run("DELETE FROM models WHERE experiment IN :ids", ids=touched)
+    store.run("DELETE FROM top_features WHERE score IN (SELECT id FROM scores WHERE experiment IN :ids)", ids=touched)
+    return int(models)
+
+
+def _erase_vectors(store: Store, words: set[str]) -> bool:
+    """Delete the trained vectors of words that no remaining tweet has."""
+    trained = [row_id for row_id, settings in store.rows("SELECT id, settings FROM vector_sets") if "tweets" in json.loads(settings)]
+    condition = "FROM word_vectors WHERE vector_set IN :sets AND word IN :words"
+    lost = set(store.column(f"SELECT word {condition}", sets=trained, words=list(words)))
+    spans, start, last = scanner_for().spans, 0, store.last_id("tweets")
+    while lost and start < last:
+        sql = "SELECT text FROM tweets WHERE id > :start AND id <= :end AND text IS NOT NULL"
+        for text in store.column(sql, start=start, end=(start := start + BATCH)):
+            lost.difference_update(term_of(kind, form) for kind, form, _ in spans(text))
+    store.run(f"DELETE {condition}", sets=trained, words=list(lost))
+    return bool(lost)
+
+
+def _count_same_text(store: Store, tweets: Collection[Identified]) -> int:
+    texts = list({tweet.text for tweet in tweets})
+    return int(store.value("SELECT count(*) FROM tweets WHERE text IN :texts", texts=texts)) if texts else 0

@@ -1,0 +1,122 @@
+"""Tagging: tokens with lemma, part of speech and features, and the clean text, stored once per tweet."""
+
+import json
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from corpus.digests import digest, to_json
+from corpus.morphology.taggers import load_tagger, tagger_version
+from corpus.morphology.tokens import Token, tag_text
+from corpus.pipeline.context import Context
+from corpus.store.database import Store, in_batches
+from corpus.store.dialect import Row
+from corpus.terms.token_table import PACKED, Ints
+from corpus.text.scanner import SCANNER_VERSION, scanner_for
+
+_TWEETS_PER_BATCH = 2000
+
+
+@dataclass(frozen=True)
+class Tagging:
+    """Everything that tags and clean texts depend on. A cue's polarity is not among it."""
+
+    tagger: str
+    version: str
+    scanner: int
+    extra_cues: tuple[str, ...]
+
+    @classmethod
+    def current(cls, tagger: str, extra_cues: tuple[str, ...]) -> "Tagging":
+        return cls(tagger, tagger_version(tagger), SCANNER_VERSION, extra_cues)
+
+
+@dataclass(frozen=True)
+class _Tagged:
+    tweets: list[int]
+    clean_texts: list[str]
+    lengths: Ints
+    tokens: Ints  # places in `analyses`
+    analyses: list[Token]
+    digests: list[int]
+
+
+def stored_tagging(store: Store, tagger_id: int) -> Tagging:
+    settings = json.loads(store.value("SELECT settings FROM taggers WHERE id = :id", id=tagger_id))
+    return Tagging(**settings | {"extra_cues": tuple(settings["extra_cues"])})
+
+
+def tag(context: Context, tagging: Tagging, tweets: Ints) -> tuple[int, int]:
+    """Tag those that are not tagged yet. Returns the tagger's id and how many there were."""
+    store = context.store
+    with store.writing():
+        tagger = _register(store, tagging)
+        sql = "SELECT tweet FROM tagged_tweets WHERE tagger = :tagger AND tweet IN :ids"
+        done = [np.array(store.column(sql, tagger=tagger, ids=ids), int) for ids in in_batches(tweets, 50_000)]
+        missing = np.setdiff1d(tweets, np.concatenate([[0], *done]))
+        if not len(missing):
+            return tagger, 0
+        known = _known_analyses(store, tagger)
+        sql = "SELECT id, text FROM tweets WHERE id IN :ids ORDER BY id"
+        batches = (store.rows(sql, ids=ids) for ids in in_batches(missing, _TWEETS_PER_BATCH))
+        with context.track(f"Tagging ({tagging.tagger})", len(missing)) as advance:
+            for tagged in context.workers.map(partial(_tag_batch, tagging), batches):
+                _store_batch(store, tagger, tagged, known)
+                advance(len(tagged.tweets))
+    return tagger, len(missing)
+
+
+def _register(store: Store, tagging: Tagging) -> int:
+    """The first version of a tagger has its plain name; later ones are context#2 and so on."""
+    settings = to_json(vars(tagging))
+    if known := store.value("SELECT id FROM taggers WHERE settings = :settings", settings=settings):
+        return int(known)
+    earlier = sum(name.partition("#")[0] == tagging.tagger for name in store.column("SELECT name FROM taggers"))
+    return store.add("taggers", name=f"{tagging.tagger}#{earlier + 1}" if earlier else tagging.tagger, settings=settings)
+
+
+def _known_analyses(store: Store, tagger: int) -> dict[int, int]:
+    known: dict[int, int] = {}
+    sql = "SELECT digest, id FROM analyses WHERE tagger = :tagger AND id > :start AND id <= :end"
+    for start in range(0, store.last_id("analyses"), 100_000):
+        known.update(store.rows(sql, tagger=tagger, start=start, end=start + 100_000))
+    return known
+
+
+def _tag_batch(tagging: Tagging, tweets: list[Row]) -> _Tagged:
+    scanner, tagger = scanner_for(tagging.extra_cues), load_tagger(tagging.tagger)
+    tagged = [tag_text(text, scanner, tagger) for _, text in tweets]
+    places: dict[Token, int] = {}
+    tokens = [places.setdefault(token, len(places)) for tweet in tagged for token in tweet]
+    return _Tagged(
+        [tweet for tweet, _ in tweets],
+        [scanner.clean(text) for _, text in tweets],
+        np.array(list(map(len, tagged))),
+        np.array(tokens, np.int32),
+        list(places),
+        [digest("\0".join(token)) for token in places],
+    )
+
+
+def _store_batch(store: Store, tagger: int, tagged: _Tagged, known: dict[int, int]) -> None:
+    with store.transaction():
+        fresh = [place for place, analysis in enumerate(tagged.digests) if analysis not in known]
+        rows = [
+            (row_id, tagged.digests[place], *tagged.analyses[place])
+            for row_id, place in enumerate(fresh, store.last_id("analyses") + 1)
+        ]
+        store.insert_rows("analyses", "id digest form kind lemma pos feats", rows, tagger=tagger)
+        known.update((row[1], row[0]) for row in rows)
+        analyses = np.array([known[analysis] for analysis in tagged.digests], PACKED)[tagged.tokens]
+        ends = np.cumsum(tagged.lengths)
+        starts = ends - tagged.lengths
+        packed = [analyses[start:end].tobytes() for start, end in zip(starts.tolist(), ends.tolist(), strict=True)]
+        tweets = {"tweet": tagged.tweets, "clean_text": tagged.clean_texts, "analyses": packed}
+        store.insert("tagged_tweets", tweets, tagger=tagger)
+        tokens = {
+            "tweet": np.repeat(tagged.tweets, tagged.lengths).tolist(),
+            "position": (np.arange(len(analyses)) - np.repeat(starts, tagged.lengths)).tolist(),
+            "analysis": analyses.tolist(),
+        }
+        store.insert("tokens", tokens, tagger=tagger)

@@ -1,0 +1,1 @@
+"""Terms: n-gram counts, weighting schemes and lexicons."""

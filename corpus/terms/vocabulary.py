@@ -1,0 +1,112 @@
+"""Counting a snapshot's unigrams and bigrams, and storing them with their weights."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from corpus.classes import CLASSES
+from corpus.errors import CorpusError
+from corpus.store.database import Store
+from corpus.store.snapshots import Snapshot
+from corpus.terms.documents import UNITS
+from corpus.terms.token_table import PASSED_OVER, Ints, TokenTable, load_tokens
+from corpus.terms.weights import log_odds, rf
+
+# Three quarters of all bigrams occur once, and say nothing of a class.
+DEFAULT_MIN_COUNT = 2
+_TOKENS_PER_SORT = 1_000_000
+_ROWS_PER_INSERT = 20_000
+
+
+def ensure_vocabulary(store: Store, snapshot: Snapshot, min_count: int | None = None) -> bool:
+    """Count and store the vocabulary unless it is there. Returns whether it had to."""
+    if min_count is not None and min_count < 1:
+        raise CorpusError("the minimum count must be at least 1.")
+    stored = store.value("SELECT min_count FROM vocabularies WHERE snapshot = :id", id=snapshot.id)
+    if stored is not None and stored <= (min_count or stored):
+        return False
+    with store.transaction():
+        store_vocabulary(store, snapshot, min_count or DEFAULT_MIN_COUNT)
+    return True
+
+
+def store_vocabulary(store: Store, snapshot: Snapshot, min_count: int) -> None:
+    store.run("DELETE FROM terms WHERE snapshot = :id", id=snapshot.id)
+    store.run("DELETE FROM vocabularies WHERE snapshot = :id", id=snapshot.id)
+    store.insert_rows("vocabularies", "snapshot min_count", [(snapshot.id, min_count)])
+    table = load_tokens(store, snapshot)
+    for unit in UNITS if len(table.tokens) else ():
+        for n, columns in _Counter(table, unit, min_count).rows():
+            store.insert("terms", columns, snapshot=snapshot.id, unit=unit, n=n)
+
+
+class _Counter:
+    """Tweets are ranked by class, then author. One sort of (term, rank) then lines up every count needed."""
+
+    def __init__(self, table: TokenTable, unit: str, min_count: int) -> None:
+        self.table, self.min_count = table, min_count
+        self.order = np.lexsort((table.digests, table.authors, table.labels))
+        self.names, ids = table.term_ids(unit)
+        counted = ids != PASSED_OVER
+        self.ids, self.ranks = ids[counted], np.argsort(self.order).astype(np.int32)[table.rows[counted]]
+
+    def rows(self) -> Iterator[tuple[int, dict[str, Any]]]:
+        words = self.ids >= 0
+        pairs = words[:-1] & words[1:] & (self.ranks[:-1] == self.ranks[1:])
+        for n, starts in ((1, words), (2, pairs)):
+            for low, high in self._term_ranges():
+                firsts = self.ids[: len(starts)]
+                places = np.flatnonzero(starts & (firsts >= low) & (firsts < high))
+                codes = (self.ids[places] - low).astype(np.int64) * len(self.names)
+                for columns in self._count(codes + self.ids[places + 1] if n == 2 else codes, self.ranks[places]):
+                    first, second = np.divmod(columns.pop("code"), len(self.names))
+                    terms = [self.names[place] for place in (first + low).tolist()]
+                    if n == 2:
+                        terms = [f"{term} {self.names[place]}" for term, place in zip(terms, second.tolist(), strict=True)]
+                    yield n, {"term": terms, **columns}
+
+    def _term_ranges(self) -> Iterator[tuple[int, int]]:
+        """Slices of the vocabulary, to bound the memory of a sort and keep its keys within 63 bits."""
+        totals = np.cumsum(np.bincount(self.ids[self.ids >= 0], minlength=len(self.names)))
+        widest = max(2**62 // (max(len(self.names), 1) * len(self.order)), 1)
+        low = 0
+        while low < len(self.names):
+            high = min(int(np.searchsorted(totals, totals[low] + _TOKENS_PER_SORT, "right")), low + widest)
+            yield low, high
+            low = high
+
+    def _count(self, codes: Ints, ranks: Ints) -> Iterator[dict[str, Any]]:
+        if not len(codes):
+            return
+        table = self.table
+        keys = np.sort(codes * len(self.order) + ranks)
+        codes, ranks = np.divmod(keys[_changes(keys)], len(self.order))
+        tweets = self.order[ranks]
+        labels, authors = table.labels[tweets], table.authors[tweets]
+        new_term = _changes(codes)
+        new_group = new_term | _changes(labels)
+        starts = np.flatnonzero(new_group)
+        a = np.diff(starts, append=len(codes))
+        total = np.diff(np.flatnonzero(new_term), append=len(codes))[np.cumsum(new_term)[starts] - 1]
+        writers = np.add.reduceat((new_group | _changes(authors)) & (authors != 0), starts, dtype=np.int64)
+        class_sizes = np.bincount(table.labels)
+        kept = np.flatnonzero(total >= self.min_count)
+        for offset in range(0, len(kept), _ROWS_PER_INSERT):
+            part = kept[offset : offset + _ROWS_PER_INSERT]
+            at, inside, outside = starts[part], a[part], total[part] - a[part]
+            size = class_sizes[labels[at]]
+            yield {
+                "code": codes[at],
+                "label": [CLASSES[label] for label in labels[at].tolist()],
+                "a": inside.tolist(),
+                "c": outside.tolist(),
+                "rf": rf(inside, outside).tolist(),
+                "log_odds": log_odds(inside, outside, size, len(self.order) - size).tolist(),
+                "authors": [count or None for count in writers[part].tolist()],
+                "example": table.tweets[tweets[at + inside // 2]].tolist(),
+            }
+
+
+def _changes(values: Ints) -> Any:
+    return np.concatenate([[True], values[1:] != values[:-1]])
