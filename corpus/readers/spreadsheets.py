@@ -27,8 +27,8 @@ def sheets(file: IO[bytes]) -> list[list[list[Any]]]:
         if zipfile.is_zipfile(file):
             _check_size(zipfile.ZipFile(file))
         file.seek(0)
-        book = CalamineWorkbook.from_filelike(file, load_merged_cells=False)
-        return [book.get_sheet_by_name(name).to_python(skip_empty_area=False) for name in book.sheet_names]
+        book = CalamineWorkbook.from_filelike(file)
+        return [book.get_sheet_by_name(name, load_merged_cells=False).to_python(skip_empty_area=False) for name in book.sheet_names]
     except (CalamineError, zipfile.BadZipFile) as error:
         raise CorpusError(f"the workbook is damaged or protected: {error}") from None
 

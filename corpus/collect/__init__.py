@@ -1,0 +1,1 @@
+"""Collecting from X through tweepy."""

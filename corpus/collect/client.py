@@ -1,0 +1,98 @@
+"""tweepy's client with what it lacks: a timeout, pacing, bounded retries and plain messages."""
+
+import logging
+import os
+import time
+from collections.abc import Callable
+from typing import Any
+from urllib.parse import urlsplit
+
+import requests
+import tweepy
+
+from corpus.errors import CorpusError
+from corpus.readers.api_v2 import Json
+
+TOKEN_VARIABLE = "X_BEARER_TOKEN"
+URL_VARIABLE = "X_API_URL"
+
+_TWEEPY_HOST = "https://api.twitter.com"
+_ATTEMPTS = 6
+_RATE_WINDOW = 15 * 60
+_RESUME = "What was fetched is stored: run the same command again to go on."
+
+
+class _Session(requests.Session):
+    """tweepy has no setting for its host or a timeout."""
+
+    def __init__(self, url: str, timeout: float) -> None:
+        super().__init__()
+        self._url, self._timeout = url, timeout
+        self.trust_env = url.startswith("https:")  # a proxy must not see a token in the clear
+
+    def request(self, method: Any, url: Any, *arguments: Any, **options: Any) -> requests.Response:  # type: ignore[override]
+        options["auth"] = lambda request: request  # or requests would replace the token from ~/.netrc
+        return super().request(method, self._url + url.removeprefix(_TWEEPY_HOST), timeout=self._timeout, **options)
+
+
+class XClient:
+    def __init__(self, say: Callable[[str], None], sleep: Callable[[float], None] = time.sleep, timeout: float = 30) -> None:
+        self._token = os.environ.get(TOKEN_VARIABLE, "").strip()
+        if not self._token or not (self._token.isascii() and self._token.isprintable()):
+            raise CorpusError(f"put your X app's bearer token in the environment variable {TOKEN_VARIABLE}.")
+        url = os.environ.get(URL_VARIABLE, "https://api.x.com").rstrip("/")
+        if not url.startswith("https://") and urlsplit(url).hostname not in ("127.0.0.1", "localhost", "::1"):
+            raise CorpusError(f"{URL_VARIABLE} must begin with https://, or the token would travel in the clear.")
+        logging.getLogger("tweepy.client").setLevel(logging.INFO)  # its debug log prints the token
+        # Its own wait_on_rate_limit retries without pause when a 429 names no time.
+        self._tweepy = tweepy.Client(self._token, return_type=requests.Response, wait_on_rate_limit=False)
+        self._tweepy.session = _Session(url, timeout)
+        self._say, self._sleep = say, sleep
+        self._not_before = 0.0
+
+    def call(self, method: str, *arguments: object, **parameters: object) -> Json:
+        """The body of the answer to one of tweepy's methods."""
+        for attempt in range(_ATTEMPTS):
+            self._sleep(max(self._not_before - time.time(), 0))
+            try:
+                response = getattr(self._tweepy, method)(*arguments, **parameters)
+                body = response.json()
+                if isinstance(body, dict):
+                    self._pace(method, response)
+                    return body
+                problem, pause = "its answer is not a JSON object", 2.0**attempt
+            except tweepy.HTTPException as error:
+                problem, pause = self._pause_after(error, attempt)
+            except requests.RequestException as error:
+                problem, pause = f"no usable answer ({type(error).__name__})", 2.0**attempt
+            self._not_before = time.time() + pause
+            if attempt < _ATTEMPTS - 1:
+                self._say(f"X: {problem}. Waiting {pause:.0f} s.")
+        raise CorpusError(f"X failed {_ATTEMPTS} times running: {problem}. {_RESUME}")
+
+    def _pace(self, method: str, response: requests.Response) -> None:
+        pause = 1.0 if method == "search_all_tweets" else 0.0  # one a second, a limit that no header shows
+        if response.headers.get("x-rate-limit-remaining") == "0":
+            pause = _until_reset(response) or pause
+        self._not_before = time.time() + pause
+
+    def _pause_after(self, error: Any, attempt: int) -> tuple[str, float]:
+        """Raises where waiting would not help."""
+        status, body = error.response.status_code, error.response.text
+        detail = " ".join(str(error).replace(self._token, "[token]").split())[:300]
+        if status == 402 or any(sign in body for sign in ("usage-capped", "UsageCapExceeded", "SpendCapReached")):
+            raise CorpusError(f"your X credit or usage cap is exhausted ({detail}). {_RESUME}")
+        if status == 401:
+            raise CorpusError(f"X does not accept the token in {TOKEN_VARIABLE} ({detail}).")
+        if status == 429:
+            has_calls_left = error.response.headers.get("x-rate-limit-remaining", "0") != "0"
+            return "rate limit reached", (None if has_calls_left else _until_reset(error.response)) or min(4.0 ** (attempt + 1), _RATE_WINDOW)
+        if status >= 500:
+            return detail, 2.0**attempt
+        raise CorpusError(f"X refused the request: {detail}")
+
+
+def _until_reset(response: requests.Response) -> float | None:
+    reset = response.headers.get("x-rate-limit-reset", "")
+    wait = int(reset) - time.time() if reset.isdecimal() else 0
+    return min(wait, _RATE_WINDOW) + 1 if wait > 0 else None

@@ -1,0 +1,83 @@
+"""How far a query has been fetched. X pages from new to old, so what is left is a list of id ranges."""
+
+from datetime import UTC, datetime, timedelta
+
+import msgspec
+
+from corpus.collect.plans import Plan
+from corpus.readers.dates import date_from_id, id_from_date
+from corpus.store.database import Store, now
+
+_MARGIN = timedelta(minutes=2)  # for X's clock and ours
+
+
+class Stretch(msgspec.Struct):
+    """Posts with ids strictly between two bounds. It is open at the top until its first post arrives."""
+
+    since_id: int | None
+    until_id: int | None = None
+    fetched: int = 0
+
+
+class Cursor(msgspec.Struct):
+    query: str
+    newest_id: int | None = None
+    checked_at: str | None = None  # when nothing newer than newest_id was left
+    unfetched: list[Stretch] = []
+    user: dict[str, str] | None = None  # paid for once
+
+    def begin_run(self, plan: Plan) -> None:
+        """What is new comes before what earlier runs left."""
+        self.unfetched = [stretch for stretch in self.unfetched if stretch.until_id]
+        if not (plan.until and self.checked_at):
+            start = max(id_from_date(plan.since) - 1, 1) if plan.since else None
+            self.unfetched.insert(0, Stretch(self.newest_id or start))
+
+    def advance(self, stretch: Stretch, ids: list[int], is_last_page: bool) -> None:
+        if stretch.until_id is None and (ids or is_last_page):
+            self.newest_id, self.checked_at = max(ids, default=self.newest_id), now()
+        if ids:
+            stretch.until_id, stretch.fetched = min(ids), stretch.fetched + len(ids)
+        if is_last_page:
+            self.unfetched.remove(stretch)
+
+    def give_up_before(self, days: int) -> list[tuple[str | None, str | None]]:
+        """Cut off what X no longer reaches, and return those periods."""
+        horizon = f"{datetime.now(UTC) - timedelta(days) + _MARGIN:%Y-%m-%d %H:%M:%S}"
+        lowest, lost = id_from_date(horizon), []
+        for stretch in list(self.unfetched):
+            since = date_from_id(stretch.since_id)
+            if stretch.until_id and stretch.until_id <= lowest:
+                lost.append((since, date_from_id(stretch.until_id)))
+                self.unfetched.remove(stretch)
+            elif stretch.since_id and stretch.since_id < lowest:
+                if stretch.until_id is None:  # a quiet query's last post is old, but nothing was missed
+                    since = self.checked_at or since
+                    self.checked_at = self.checked_at and max(self.checked_at, horizon)
+                if (since or "") < horizon:
+                    lost.append((since, horizon))
+                stretch.since_id = lowest
+        return lost
+
+
+def load_cursor(store: Store, source: int, query: str) -> Cursor:
+    state = store.value("SELECT state FROM cursors WHERE source = :source", source=source)
+    return msgspec.json.decode(state, type=Cursor) if state else Cursor(query)
+
+
+def save_cursor(store: Store, source: int, cursor: Cursor) -> None:
+    store.run(
+        "INSERT INTO cursors VALUES (:source, :state) ON CONFLICT (source) DO UPDATE SET state = excluded.state",
+        source=source,
+        state=msgspec.json.encode(cursor).decode(),
+    )
+
+
+def list_gaps(store: Store) -> list[tuple[str, str | None, str | None, str]]:
+    """Query, since, until and reason: periods lost for good, then those that a later run can still fetch."""
+    cursors = [msgspec.json.decode(state, type=Cursor) for state in store.column("SELECT state FROM cursors")]
+    return store.rows("SELECT query, since, until, reason FROM gaps ORDER BY id") + [
+        (cursor.query, date_from_id(stretch.since_id), date_from_id(stretch.until_id), "not fetched yet")
+        for cursor in cursors
+        for stretch in cursor.unfetched
+    ]

@@ -1,0 +1,148 @@
+"""Fetching pages within a cap, each stored in one transaction with its cursor."""
+
+from collections.abc import Iterable
+from datetime import datetime
+from typing import Any
+
+from corpus.collect.client import XClient
+from corpus.collect.cursors import Cursor, Stretch, load_cursor, save_cursor
+from corpus.collect.plans import LOOKUP, TIMELINE, Plan
+from corpus.digests import fingerprint
+from corpus.errors import CorpusError
+from corpus.pipeline.batches import make_batch, storable
+from corpus.pipeline.context import Advance, Context
+from corpus.pipeline.loading import Tally, load_batch, register_source
+from corpus.pipeline.marks import id_mark
+from corpus.readers.api_v2 import Json, read_page
+from corpus.readers.dates import date_from_id
+from corpus.readers.records import Notice
+from corpus.store.database import Store, in_batches, now
+
+_POST_FIELDS = ["created_at", "author_id", "lang", "public_metrics", "referenced_tweets", "note_tweet"]
+_USER_FIELDS = ["username", "public_metrics"]
+_MOST_EMPTY_PAGES = 200
+_NEAR_REACH = 50  # deleted posts count towards a timeline's reach
+
+
+def collect(context: Context, client: XClient, plan: Plan, collection: str) -> list[Tally]:
+    # The lock is held throughout, or two runs at once would pay for the same posts.
+    with context.store.writing(), context.track("Collecting", plan.max_posts) as advance:
+        run = _Run(context.store, client, plan, collection, advance)
+        if plan.endpoint is LOOKUP:
+            return [run.hydrate()]
+        tallies = []
+        for done, subject in enumerate(plan.subjects):
+            share = max(run.left // (len(plan.subjects) - done), min(run.left, plan.endpoint.smallest_page))
+            tallies.append(run.follow(subject, share))
+        return tallies
+
+
+class _Run:
+    def __init__(self, store: Store, client: XClient, plan: Plan, collection: str, advance: Advance) -> None:
+        self.store, self.client, self.plan, self.collection, self.advance = store, client, plan, collection, advance
+        self.left = plan.max_posts
+        self.fields: dict[str, Any] = {"tweet_fields": _POST_FIELDS}
+        if plan.authors:
+            self.fields |= {"expansions": ["author_id"], "user_fields": _USER_FIELDS}
+
+    def _source(self, name: str) -> Tally:
+        identity = fingerprint([self.plan.endpoint.method, name, self.plan.since, self.plan.until])
+        return register_source(self.store, f"X: {name}", identity, "API v2", self.collection)
+
+    def _store_page(self, page: Json, tally: Tally) -> None:
+        records = [record for record in read_page(page, 1) if record != Notice(None, "empty page")]
+        load_batch(self.store, make_batch(records), tally)
+        self.left -= len(page.get("data") or ())
+        self.advance(len(page.get("data") or ()))
+
+    def _record_gaps(self, query: str, periods: Iterable[tuple[str | None, str | None]], reason: str) -> None:
+        for since, until in periods:
+            self.store.add("gaps", query=query, since=since, until=until, reason=storable(reason))
+            self.store.say(f"Gap in {query[:60]}, from {since or 'the start'} to {until}: {reason}.")
+
+    def hydrate(self) -> Tally:
+        """Ids that are stored whole, deleted or forgotten are not paid for, so a second run goes on from the first."""
+        tally, store = self._source("lookup by id"), self.store
+        wanted = []
+        for ids in in_batches(list(dict.fromkeys(map(int, self.plan.subjects)))):
+            done = store.column("SELECT tweet_id FROM tweets WHERE tweet_id IN :ids AND truncated IS NULL", ids=ids)
+            done += store.column("SELECT tweet_id FROM notices WHERE tweet_id IN :ids", ids=ids)
+            skip = {*map(id_mark, done), *store.column("SELECT mark FROM tombstones WHERE mark IN :m", m=[*map(id_mark, ids)])}
+            wanted += [tweet_id for tweet_id in ids if id_mark(tweet_id) not in skip]
+        asked = 0
+        while asked < len(wanted) and self.left > 0:
+            ids = wanted[asked : (asked := asked + min(self.left, LOOKUP.largest_page))]
+            self._store_page(self.client.call(LOOKUP.method, ids, **self.fields), tally)
+        if asked < len(wanted):
+            store.say(f"The cap is reached, with {len(wanted) - asked:,} ids left. Run the command again to go on.")
+        return tally
+
+    def follow(self, subject: str, budget: int) -> Tally:
+        """A query or a timeline: first what is new, then what earlier runs left."""
+        endpoint, floor = self.plan.endpoint, self.left - budget
+        name = f"@{subject}" if endpoint is TIMELINE else subject
+        tally = self._source(name)
+        cursor = load_cursor(self.store, tally.source_id, name)
+        cursor.begin_run(self.plan)
+        if endpoint is TIMELINE and budget >= endpoint.smallest_page and not self._find_user(cursor, subject):
+            return tally
+        with self.store.transaction():
+            if endpoint.reach_days:
+                self._record_gaps(name, cursor.give_up_before(endpoint.reach_days), "recent search reaches back 7 days")
+            save_cursor(self.store, tally.source_id, cursor)
+        for stretch in list(cursor.unfetched):
+            self._sweep(subject, cursor, stretch, tally, floor)
+        if cursor.unfetched:
+            self.store.say(f"The cap is reached before the end of {name[:60]}. Run the command again to go on.")
+        return tally
+
+    def _find_user(self, cursor: Cursor, handle: str) -> bool:
+        if cursor.user is None:
+            answer = self.client.call("get_user", username=handle)
+            if not answer.get("data"):
+                self._record_gaps(cursor.query, [(cursor.checked_at, now())], _problem(answer))
+                return False
+            cursor.user = {"id": str(answer["data"]["id"]), "username": str(answer["data"]["username"])}
+        return True
+
+    def _bounds(self, cursor: Cursor, stretch: Stretch) -> dict[str, object]:
+        """X refuses a mix of times and ids. Times serve until the first post gives us ids."""
+        plan = self.plan
+        if stretch.until_id or cursor.newest_id:
+            return {"since_id": stretch.since_id, "until_id": stretch.until_id}
+        since = date_from_id((stretch.since_id or 0) + 1) if plan.endpoint.reach_days else plan.since
+        times = {"start_time": since, "end_time": plan.until}
+        return {name: datetime.fromisoformat(moment) for name, moment in times.items() if moment}
+
+    def _sweep(self, subject: str, cursor: Cursor, stretch: Stretch, tally: Tally, floor: int) -> None:
+        endpoint = self.plan.endpoint
+        # Tokens are used only within a run: a later one resumes from an id, which cannot go stale.
+        parameters, empty_pages = self._bounds(cursor, stretch) | self.fields, 0
+        while (size := min(self.left - floor, endpoint.largest_page)) >= endpoint.smallest_page:
+            page = self.client.call(endpoint.method, cursor.user["id"] if cursor.user else subject, max_results=size, **parameters)
+            if "meta" not in page and not page.get("data"):
+                if endpoint is not TIMELINE:
+                    raise CorpusError(f"X refused the request: {_problem(page)}")
+                self._record_gaps(cursor.query, [(cursor.checked_at, now())], _problem(page))
+                return
+            if cursor.user:
+                page.setdefault("includes", {"users": [cursor.user]})
+            ids = [int(post["id"]) for post in page.get("data") or ()]
+            parameters[endpoint.token_parameter] = token = page.get("meta", {}).get("next_token")
+            with self.store.transaction():
+                self._store_page(page, tally)
+                cursor.advance(stretch, ids, is_last_page=not token)
+                save_cursor(self.store, tally.source_id, cursor)
+                if not token and endpoint.reach_posts and stretch.fetched > endpoint.reach_posts - _NEAR_REACH:
+                    period = date_from_id(stretch.since_id), date_from_id(stretch.until_id)
+                    self._record_gaps(cursor.query, [period], "a timeline reaches back 3,200 posts")
+            empty_pages = 0 if ids else empty_pages + 1
+            if not token:
+                return
+            if empty_pages > _MOST_EMPTY_PAGES:
+                raise CorpusError(f"X gave {empty_pages} empty pages running. Run the command again later.")
+
+
+def _problem(answer: Json) -> str:
+    first = (answer.get("errors") or [answer])[0]
+    return str(first.get("detail") or first.get("title") or "an answer without posts")[:200].rstrip(".")
