@@ -64,7 +64,8 @@ def create_snapshot(context: Context, name: str, options: PassOptions, tagger: s
             return _same_as_stored(store, name, frozen, tagger), False
         tagging = Tagging.current(tagger, outcome.cues.extra_cues)
         tagger_id, _ = tag(context, tagging, kept["tweet"])
-        recipe = to_json(outcome.recipe | {"tagging": vars(tagging), "senticorpus": version("senticorpus")})
+        made = {"tagging": vars(tagging), "senticorpus": version("senticorpus"), "last_source": store.last_id("sources")}
+        recipe = to_json(outcome.recipe | made)
         with store.transaction():
             # Members go in first: the snapshot's row seals them.
             snapshot_id = store.last_id("snapshots") + 1

@@ -34,6 +34,12 @@ class Base(DeclarativeBase):
     }
 
 
+class Secret(Base):
+    __tablename__ = "secrets"
+    name: Mapped[Name]
+    value: Mapped[str]
+
+
 class Source(Base):
     __tablename__ = "sources"
     id: Mapped[Id]

@@ -1,6 +1,6 @@
 """Counting a snapshot's unigrams and bigrams, and storing them with their weights."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -36,9 +36,14 @@ def store_vocabulary(store: Store, snapshot: Snapshot, min_count: int) -> None:
     store.run("DELETE FROM vocabularies WHERE snapshot = :id", id=snapshot.id)
     store.insert_rows("vocabularies", "snapshot min_count", [(snapshot.id, min_count)])
     table = load_tokens(store, snapshot)
-    for unit in UNITS if len(table.tokens) else ():
-        for n, columns in _Counter(table, unit, min_count).rows():
+    for unit in UNITS:
+        for n, columns in count_terms(table, unit, (1, 2), min_count):
             store.insert("terms", columns, snapshot=snapshot.id, unit=unit, n=n)
+
+
+def count_terms(table: TokenTable, unit: str, sizes: Sequence[int], min_count: int) -> Iterator[tuple[int, dict[str, Any]]]:
+    """Batches of rows for `terms`, by column, each with its n."""
+    return _Counter(table, unit, min_count).rows(sizes) if len(table.tokens) else iter(())
 
 
 class _Counter:
@@ -51,10 +56,11 @@ class _Counter:
         counted = ids != PASSED_OVER
         self.ids, self.ranks = ids[counted], np.argsort(self.order).astype(np.int32)[table.rows[counted]]
 
-    def rows(self) -> Iterator[tuple[int, dict[str, Any]]]:
+    def rows(self, sizes: Sequence[int]) -> Iterator[tuple[int, dict[str, Any]]]:
         words = self.ids >= 0
         pairs = words[:-1] & words[1:] & (self.ranks[:-1] == self.ranks[1:])
-        for n, starts in ((1, words), (2, pairs)):
+        for n in sizes:
+            starts = words if n == 1 else pairs
             for low, high in self._term_ranges():
                 firsts = self.ids[: len(starts)]
                 places = np.flatnonzero(starts & (firsts >= low) & (firsts < high))

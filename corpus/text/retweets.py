@@ -1,8 +1,9 @@
-"""What a text alone says about being a retweet or cut short."""
+"""What a text alone says about whom it names, being a retweet, or being cut short."""
 
 import re
 
 _RETWEET = re.compile(r"RT @(\w+):? ?")
+_HANDLE = re.compile(r"[@＠][A-Za-z\d_]+")
 _CUT_END = re.compile(r"(?:…|(?<=\w)(?<!\.)\.\.\.(?= http))(?: ?https?://\S+)?$")
 _NEAR_LENGTH_LIMIT = 125
 
@@ -14,6 +15,10 @@ def split_retweet(text: str) -> tuple[str | None, str]:
     """
     prefix = _RETWEET.match(text)
     return (prefix[1], text[prefix.end() :]) if prefix else (None, text)
+
+
+def mask_handles(text: str) -> str:
+    return _HANDLE.sub("@user", text)
 
 
 def looks_cut(text: str) -> bool:

@@ -1,5 +1,6 @@
 """The first format: tables, the views that analysts query, and the triggers that freeze snapshots."""
 
+from secrets import token_hex
 from typing import Any
 
 import sqlalchemy as sa
@@ -76,6 +77,7 @@ def upgrade() -> None:
     no_id = sa.text("tweet_id IS NULL")
     op.create_index("tweets_identity", "tweets", ["tweet_id", "digest"], unique=True)
     op.create_index("tweets_without_id", "tweets", ["digest"], unique=True, sqlite_where=no_id, postgresql_where=no_id)
+    op.execute(f"INSERT INTO secrets VALUES ('pseudonyms', '{token_hex(32)}')")
     for name, query in VIEWS.items():
         op.execute(f"CREATE VIEW {name} AS {query}")
     if op.get_bind().dialect.name == "sqlite":
@@ -131,6 +133,11 @@ def _required(*arguments: Any, **options: Any) -> sa.Column[Any]:
 
 
 def _create_tables() -> None:
+    op.create_table(
+        "secrets",
+        _key("name", TEXT),
+        _required("value", TEXT),
+    )
     op.create_table(
         "sources",
         _key("id", INT),

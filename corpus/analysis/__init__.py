@@ -1,0 +1,1 @@
+"""Looking at a corpus: profiles, trends, concordance, audit and annotation."""

@@ -1,0 +1,116 @@
+"""Human labels: a seeded sample, labelled one tweet at a time or in a spreadsheet."""
+
+import re
+from dataclasses import dataclass
+
+import numpy as np
+
+from corpus.classes import CLASSES, MIXED, NEGATIVE, NEUTRAL, POSITIVE
+from corpus.digests import digest
+from corpus.errors import CorpusError
+from corpus.pipeline.labellers import check_free, claim_labeller, current_cues
+from corpus.pipeline.selection import Selection, select
+from corpus.pipeline.withdrawal import withdrawn
+from corpus.readers.headers import find_fields
+from corpus.readers.labels import class_named
+from corpus.readers.small_files import FilePath, read_table
+from corpus.store.database import Store, in_batches
+from corpus.store.snapshots import find_snapshot
+from corpus.text.retweets import mask_handles
+
+KEYS = {"p": POSITIVE, "n": NEGATIVE, "u": NEUTRAL, "m": MIXED, "s": "skip"}
+
+_LABELS = (*CLASSES, MIXED, "skip", "speech")
+_LETTERS = "bcdfghjkmnpqrstv"  # a spreadsheet makes no number, date or word of these
+_ROW_KEY = re.compile(f"row-([{_LETTERS}]{{7,14}})")
+_CHECK_BITS = 24
+_ODD = np.uint64(0x9E3779B97F4A7C15)
+
+
+@dataclass(frozen=True)
+class Item:
+    """What an annotator sees, which never includes another labeller's label."""
+
+    tweet: int
+    key: str
+    text: str
+    label: str | None
+
+
+def row_key(tweet: int, tweet_digest: int) -> str:
+    check = tweet_digest % 2**_CHECK_BITS
+    return "row-" + "".join(_LETTERS[int(digit, 16)] for digit in f"{(tweet << _CHECK_BITS) + check:x}")
+
+
+def sample(store: Store, annotator: str, snapshot: str | None, selection: Selection, size: int, seed: int, hide_cues: bool) -> list[Item]:
+    """The same seed gives every annotator the same tweets, and a larger size only adds to them."""
+    check_free(store, annotator, "human")
+    if size < 1:
+        raise CorpusError("the sample's size must be at least 1.")
+    chosen = select(store, selection)
+    chosen[list(withdrawn(store))] = False
+    tweets = np.flatnonzero(chosen)
+    if snapshot:
+        members = store.column("SELECT tweet FROM members WHERE snapshot = :id", id=find_snapshot(store, snapshot).id)
+        tweets = np.intersect1d(tweets, members)
+    if not len(tweets):
+        raise CorpusError("no tweet was selected.")
+    sql = "SELECT digest FROM tweets WHERE id IN :ids ORDER BY id"
+    digests = np.concatenate([np.array(store.column(sql, ids=ids), np.int64) for ids in in_batches(tweets, 50_000)])
+    ids = tweets[np.argsort((digests ^ digest(f"sample {seed}")).view(np.uint64) * _ODD)[:size]].tolist()
+    rows = store.rows(
+        """SELECT t.id, t.digest, t.text, l.label FROM tweets t
+        LEFT JOIN labels l ON l.tweet = t.id AND l.labeller = :annotator WHERE t.id IN :ids""",
+        annotator=annotator,
+        ids=ids,
+    )
+    show = current_cues(store).scanner.clean if hide_cues else mask_handles
+    items = {tweet: Item(tweet, row_key(tweet, tweet_digest), show(text), label) for tweet, tweet_digest, text, label in rows}
+    return [items[tweet] for tweet in ids]
+
+
+def save_labels(store: Store, annotator: str, labels: dict[int, str | None]) -> None:
+    """None takes a label back. A tweet that was forgotten meanwhile gets none."""
+    with store.transaction():
+        claim_labeller(store, annotator, "human")
+        store.run("DELETE FROM labels WHERE labeller = :name AND tweet IN :ids", name=annotator, ids=list(labels))
+        present = store.column("SELECT id FROM tweets WHERE id IN :ids AND text IS NOT NULL", ids=list(labels))
+        store.insert_rows("labels", "tweet label", [(tweet, labels[tweet]) for tweet in present if labels[tweet]], labeller=annotator)
+
+
+def label_named(spelt: str) -> str:
+    word = spelt.strip().casefold()
+    label = KEYS.get(word) or class_named(word) or {"пропуск": "skip", "пропустить": "skip"}.get(word, word)
+    if label not in _LABELS:
+        raise CorpusError(f"{spelt[:30]!r} is not a label. Use {', '.join(KEYS.values())}, or {' '.join(KEYS)}.")
+    return label
+
+
+def read_filled_table(store: Store, path: FilePath) -> dict[int, str | None]:
+    """All of it or an error, so that one typing slip does not leave a half-read table."""
+    labels: dict[int, str | None] = {}
+    column = None
+    for line, row in enumerate(read_table(path), 1):
+        key = next((found for cell in row if (found := _ROW_KEY.fullmatch(cell.lower()))), None)
+        if column is None:
+            column = find_fields(row, {}).get("label") if len(list(filter(None, row))) > 1 else None
+        elif column < len(row) and row[column]:
+            try:
+                tweet, label = _tweet_of(store, key), label_named(row[column])
+                if labels.setdefault(tweet, label) != label:
+                    raise CorpusError("an earlier row gives the same tweet another label.")
+            except CorpusError as error:
+                raise CorpusError(f"{path}, row {line}: {error} Nothing was stored.") from None
+    if not labels:
+        raise CorpusError(f"{path}: " + ("no column is named label." if column is None else "no label is filled in."))
+    return labels
+
+
+def _tweet_of(store: Store, key: re.Match[str] | None) -> int:
+    if key is None:
+        raise CorpusError("its key is missing or was changed.")
+    tweet = int("".join(f"{_LETTERS.index(letter):x}" for letter in key[1]), 16) >> _CHECK_BITS
+    tweet_digest = store.value("SELECT digest FROM tweets WHERE id = :id", id=tweet)
+    if tweet_digest is None or row_key(tweet, tweet_digest) != key[0]:
+        raise CorpusError("its key was changed, or is from another database.")
+    return tweet

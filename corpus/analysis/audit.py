@@ -1,0 +1,155 @@
+"""Whether a snapshot can be trusted."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from corpus.analysis.confounds import Buckets, Predictability, predictability, provenance
+from corpus.classes import CLASSES, NEUTRAL
+from corpus.frames import to_frame
+from corpus.pipeline.snapshot import verify_snapshot
+from corpus.pipeline.tag import stored_tagging
+from corpus.store.database import Store
+from corpus.store.snapshots import Snapshot, member_batches, member_columns
+from corpus.text.folding import duplicate_key, fold
+from corpus.text.scanner import scanner_for
+from corpus.text.spans import WORD_KINDS
+
+OK, WARNING, LEAK = "ok", "warning", "leak"
+
+_SAMPLE_PER_CLASS = 5000
+_GIVEAWAY_SHARE, _GIVEAWAY_PURITY, _GIVEAWAY_TWEETS = 0.2, 0.98, 20
+_TOO_GOOD = 0.95  # people's own labels give about .8
+_ABOVE_CHANCE = 0.15
+_PROLIFIC = 0.1
+_PIECE = re.compile(r"#?\w+|[^\w\s]+")
+
+
+class Check(NamedTuple):
+    check: str
+    status: str
+    value: float
+    finding: str
+
+
+def audit(store: Store, snapshot: Snapshot) -> list[Check]:
+    verification = verify_snapshot(store, snapshot.name)
+    finding = f"matches; {verification.erased:,} members are erased" if verification.intact else "does not match the members"
+    checks = [Check("content hash", OK if verification.intact else LEAK, verification.altered, finding)]
+    if verification.intact and verification.erased < verification.members:
+        checks += [*_text_checks(store, snapshot), *_learnt_checks(store, snapshot)]
+        checks += [_confound(name, result, True) for name, result in provenance(store, snapshot).items()]
+        checks.append(_author_check(store, snapshot))
+    return checks
+
+
+def _text_checks(store: Store, snapshot: Snapshot) -> Iterator[Check]:
+    """Scans the stored clean text again, trusting neither it nor the stored keys."""
+    spans = scanner_for(stored_tagging(store, snapshot.tagger).extra_cues).spans
+    leftovers: Counter[str] = Counter()
+    traits = {"length": Buckets(), "mentions": Buckets(), "links": Buckets()}
+    facts = []
+    for rows in member_batches(store, snapshot, "m.label, m.split, t.text, g.clean_text"):
+        for *_, clean in rows:
+            leftovers.update({text for kind, text, _ in spans(clean) if kind not in WORD_KINDS and kind not in ("punctuation", "symbol")})
+        traits["length"].add([min(len(row[4]) // 10, 30) for row in rows])
+        traits["mentions"].add(["@" in row[3] for row in rows])
+        traits["links"].add(["://" in row[3] for row in rows])
+        facts.append(np.array([(CLASSES.index(row[1]), duplicate_key(row[4]), row[2] == "train", row[2] == "test") for row in rows]))
+    labels, keys, in_train, in_test = np.concatenate(facts).T
+    shown = " ".join(text for text, _ in leftovers.most_common(8))
+    yield Check("cue leftovers", LEAK if leftovers else OK, leftovers.total(), f"clean text holds {shown}" if leftovers else "none in clean text")
+    placed = np.unique(np.stack([keys, in_train + 2 * in_test]), axis=1)[0]
+    crossing, copies = len(placed) - len(set(placed.tolist())), len(keys) - len(placed)
+    finding = f"{crossing:,} texts stand in two splits" if crossing else f"none; {copies:,} copies stay within a split"
+    yield Check("duplicates across splits", LEAK if crossing else OK, crossing, finding)
+    for name, buckets in traits.items():
+        yield _confound(name, predictability(buckets.array(), labels, keys), name == "length")
+
+
+def _confound(name: str, result: Predictability, reaches_models: bool) -> Check:
+    is_high = bool(result.set_apart) or result.macro_f1 >= result.chance + _ABOVE_CHANCE
+    finding = f"macro-F1 {result.macro_f1:.2f} where chance is {result.chance:.2f}"
+    if is_high:
+        finding = f"confounded by {name}: {finding}" + "".join(f"; it sets {label} apart" for label in result.set_apart)
+        finding += "" if reaches_models else "; clean text hides them, raw text does not"
+    return Check(f"class from {name} alone", WARNING if is_high else OK, round(result.macro_f1, 3), finding)
+
+
+def _learnt_checks(store: Store, snapshot: Snapshot) -> Iterator[Check]:
+    """A marker that the scanner does not know shows only by how well it predicts."""
+    columns = member_columns(store, snapshot, "t.digest, m.label, m.duplicate_key, g.clean_text")
+    frame = pd.DataFrame(dict(zip(["digest", "label", "key", "text"], columns[1:], strict=True)))
+    sample = frame.sort_values("digest").drop_duplicates("key").groupby("label").head(_SAMPLE_PER_CLASS)
+    yield _giveaways(sample)
+    polar = sample[sample["label"] != NEUTRAL]
+    if polar["label"].nunique() == 2 and polar["label"].value_counts().min() >= 2 * _GIVEAWAY_TWEETS:
+        f1 = character_model_f1(polar["text"].tolist(), polar["label"].tolist())
+        finding = f"tells positive from negative with macro-F1 {f1:.2f}; from {_TOO_GOOD} it has found the label, not the feeling"
+        yield Check("character model", LEAK if f1 >= _TOO_GOOD else OK, round(f1, 3), finding)
+
+
+def _giveaways(sample: pd.DataFrame) -> Check:
+    counts = {
+        str(label): Counter(piece for text in texts for piece in set(_PIECE.findall(fold(text))))
+        for label, texts in sample.groupby("label")["text"]
+    }
+    sizes = sample["label"].value_counts().to_dict()
+    found = []
+    for label, own in counts.items():
+        for piece, tweets in own.items():
+            share = tweets / sizes[label]
+            if tweets >= _GIVEAWAY_TWEETS and share >= _GIVEAWAY_SHARE and len(counts) > 1:
+                elsewhere = max(counts[other][piece] / sizes[other] for other in counts if other != label)
+                if share / (share + elsewhere) >= _GIVEAWAY_PURITY:
+                    found.append((share, f"{piece} marks {share:.0%} of {label} and next to nothing else"))
+    finding = "; ".join(text for _, text in sorted(found, reverse=True)[:3]) or "no word or mark gives a class away"
+    return Check("giveaway terms", LEAK if found else OK, len(found), finding)
+
+
+def character_model_f1(texts: list[str], labels: list[str]) -> float:
+    """Cross-validated. It sees case and punctuation, where leftovers hide from a word tokenizer."""
+    from sklearn.feature_extraction.text import TfidfVectorizer
+    from sklearn.metrics import f1_score
+    from sklearn.model_selection import cross_val_predict
+    from sklearn.svm import LinearSVC
+
+    # Binary, and without idf, so that nothing is learnt from the held-out rows.
+    vectorizer = TfidfVectorizer(analyzer="char", ngram_range=(1, 4), lowercase=False, binary=True, use_idf=False)
+    features = vectorizer.fit_transform([f"^{text}$" for text in texts])
+    predicted = cross_val_predict(LinearSVC(class_weight="balanced", random_state=0), features, labels, cv=5)
+    return float(f1_score(labels, predicted, average="macro"))
+
+
+def prolific_authors(store: Store, snapshot: Snapshot, top: int = 10) -> pd.DataFrame:
+    name = "coalesce(cast(t.author_id AS text), lower(t.author))"
+    rows = store.rows(
+        f"""SELECT coalesce(max(t.author), 'user ' || {name}), m.label, count(*),
+                   (SELECT count(*) FROM members WHERE snapshot = :id AND label = 'positive'),
+                   (SELECT count(*) FROM members WHERE snapshot = :id AND label = 'negative')
+            FROM members m JOIN tweets t ON t.id = m.tweet
+            WHERE m.snapshot = :id AND {name} IS NOT NULL
+            GROUP BY {name}, m.label ORDER BY 3 DESC, 1 LIMIT {top}""",
+        id=snapshot.id,
+    )
+    shares = [
+        (author, label, tweets, tweets / (*polar, snapshot.tweets - sum(polar))[CLASSES.index(label)])
+        for author, label, tweets, *polar in rows
+    ]
+    return to_frame(["author", "label", "tweets", "share_of_class"], shares)
+
+
+def _author_check(store: Store, snapshot: Snapshot) -> Check:
+    authors = prolific_authors(store, snapshot, 100)
+    if authors.empty:
+        return Check("prolific authors", OK, 0, "no author is known")
+    top = authors.sort_values("share_of_class", ascending=False, kind="stable").iloc[0]
+    share = float(top["share_of_class"])
+    finding = f"one author wrote {share:.0%} of {top['label']}"
+    if share >= _PROLIFIC:
+        return Check("prolific authors", WARNING, round(share, 3), f"{finding}; see --max-per-author")
+    return Check("prolific authors", OK, round(share, 3), finding.replace("one author wrote", "no author wrote over"))

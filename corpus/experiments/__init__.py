@@ -1,0 +1,1 @@
+"""Classification experiments over snapshots: features, methods, protocols and scores."""

@@ -1,0 +1,1 @@
+"""Training sets out: a module per format."""

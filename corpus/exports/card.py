@@ -1,0 +1,71 @@
+"""The dataset card: README.md, with the header that Hugging Face `datasets` reads."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+
+from corpus.analysis.confounds import provenance, provenance_warnings
+from corpus.analysis.summary import describe, funnel
+from corpus.classes import CLASSES
+from corpus.exports.examples import Examples
+from corpus.frames import plain_rows
+
+SIGNATURE = "Exported by senticorpus."
+
+_LOADABLE = ("jsonl", "parquet", "csv")
+_BIASES = {
+    "distant": "Labels come from emoticons, not from readers. They miss irony, and people who write no emoticons. "
+    "Where neutral comes from news accounts, it is a genre rather than an absence of feeling.",
+    "quiet": "Quiet neutrals are tweets without a cue, a lexicon word or an exclamation mark. "
+    "Many carry a feeling all the same, and a model can learn the lexicon from its absence.",
+    "imported": "Imported labels are as good as their source, whose authors deserve the credit.",
+    "human": "Labels made with `corpus annotate` each reflect one annotator.",
+}
+
+
+def dataset_card(examples: Examples, format: str, files: Mapping[str, str], written: Mapping[str, Counter[str]]) -> str:
+    return "\n".join([*_header(examples, format, files, written), *_body(examples, format, written), ""])
+
+
+def _header(examples: Examples, format: str, files: Mapping[str, str], written: Mapping[str, Counter[str]]) -> Iterator[str]:
+    yield from ("---", "language: [ru]", "task_categories: [text-classification]")
+    if format in _LOADABLE:
+        yield from ("configs:", "- config_name: default", "  data_files:")
+        yield from (f"  - {{split: {split}, path: {name}}}" for split, name in files.items() if written[split])
+        yield from ("dataset_info:", "  features:")
+        yield from (f"  - {{name: {name}, dtype: {kind}}}" for name, kind in examples.contents.types.items())
+    yield "---"
+
+
+def _body(examples: Examples, format: str, written: Mapping[str, Counter[str]]) -> Iterator[str]:
+    store, snapshot = examples.store, examples.snapshot
+    yield f"\n# {_text(snapshot.name)}\n\nRussian tweets labelled for sentiment. {SIGNATURE}\n"
+    yield from _table(["split", *CLASSES], ([split, *(counts[label] for label in CLASSES)] for split, counts in written.items()))
+    yield f"\nMembers left out because they were deleted: {examples.deleted:,}."
+    if unwritten := snapshot.tweets - examples.deleted - sum(counts.total() for counts in written.values()):
+        yield f"Members left out for having no {'tweet id' if format == 'ids' else 'words'}: {unwritten:,}."
+    if examples.contents.raw:
+        yield "\n**The text is raw.** Its emoticons give the label away, and it names people."
+    elif format != "ids":
+        yield "\nThe text has no emoticons, brackets, mentions or links. Authors, where given, are keyed pseudonyms."
+    if format == "libsvm":
+        yield "Labels are 1 (positive), -1 (negative) and 0 (neutral). Line N of features.txt names feature N."
+    yield "\n## Recipe\n"
+    yield from (f"- {name}: {_text(line)}" for name, line in describe(store, snapshot).items())
+    yield "\n## Funnel\n\nEach rule's row counts the tweets that it dropped.\n"
+    steps = funnel(store, snapshot.filter_pass)
+    yield from _table(list(steps.columns), plain_rows(steps))
+    yield "\n## Known biases\n\n- People who post on X are not a sample of those who speak Russian."
+    yield from (f"- {_BIASES[kind]}" for kind in sorted({one["kind"] for one in snapshot.recipe["labellers"]}))
+    yield from (f"- {warning}" for warning in provenance_warnings(provenance(store, snapshot)))
+    yield "\n## Terms\n\nX's terms allow only ids to be passed on, and restrict training on its data. The sources' licences apply too."
+
+
+def _text(line: str) -> str:
+    """Names and conditions are the user's, and must not become Markdown or HTML."""
+    return re.sub(r"[\\`*\[\]<>&|]|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", " ".join(line.split()))
+
+
+def _table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> Iterator[str]:
+    for row in (header, ["---"] * len(header), *rows):
+        yield f"| {' | '.join(map(str, row))} |"

@@ -1,0 +1,28 @@
+"""LIBSVM's sparse format: a Boolean bag of the training split's words."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from corpus.exports.examples import Examples
+from corpus.morphology.tokens import Token
+from corpus.readers.labels import SIGNS
+from corpus.terms.documents import term_of
+
+_NUMBERS = {label: number for number, label in SIGNS.items()}
+
+
+def _words(tokens: list[Token]) -> set[str]:
+    return {term for form, kind, *_ in tokens if (term := term_of(kind, form))}
+
+
+def write_libsvm(examples: Examples, split: str, path: Path) -> Iterator[str]:
+    listing = path.with_name("features.txt")  # line N names feature N
+    if not listing.exists():
+        words = sorted({word for _, _, tokens in examples.tagged("train") for word in _words(tokens)})
+        listing.write_text("".join(f"{word}\n" for word in words), encoding="utf-8", newline="\n")
+    numbers = {word: number for number, word in enumerate(listing.read_text(encoding="utf-8").split(), 1)}
+    with path.open("w", encoding="utf-8", newline="\n") as file:
+        for label, _, tokens in examples.tagged(split):
+            features = sorted(numbers[word] for word in _words(tokens) if word in numbers)
+            file.write(" ".join([_NUMBERS[label], *(f"{number}:1" for number in features)]) + "\n")
+            yield label
