@@ -25,3 +25,14 @@ def record_frame(record: Any) -> "pd.DataFrame":
 def plain_rows(frame: "pd.DataFrame") -> list[tuple[Any, ...]]:
     """Python values, with None for whatever is missing."""
     return list(frame.astype(object).where(frame.notna(), None).itertuples(index=False, name=None))
+
+
+def shown(value: object, column: str) -> str:
+    """A cell as people read it. Ids and years get no thousands separator."""
+    if value is None or isinstance(value, bool):
+        return "yes" if value else ""
+    if isinstance(value, float):
+        return f"{value:.3f}" if abs(value) >= 0.0005 or not value else f"{value:.2g}"
+    if isinstance(value, int) and column not in ("id", "tweet", "tweet_id", "experiment", "line"):
+        return f"{value:,}"
+    return str(value)

@@ -12,7 +12,7 @@ from corpus.analysis.confounds import Buckets, Predictability, predictability, p
 from corpus.classes import CLASSES, NEUTRAL
 from corpus.frames import to_frame
 from corpus.pipeline.snapshot import verify_snapshot
-from corpus.pipeline.tag import stored_tagging
+from corpus.pipeline.tag import Tagging
 from corpus.store.database import Store
 from corpus.store.snapshots import Snapshot, member_batches, member_columns
 from corpus.text.folding import duplicate_key, fold
@@ -49,7 +49,7 @@ def audit(store: Store, snapshot: Snapshot) -> list[Check]:
 
 def _text_checks(store: Store, snapshot: Snapshot) -> Iterator[Check]:
     """Scans the stored clean text again, trusting neither it nor the stored keys."""
-    spans = scanner_for(stored_tagging(store, snapshot.tagger).extra_cues).spans
+    spans = scanner_for(Tagging.of(snapshot.recipe["tagging"]).extra_cues).spans
     leftovers: Counter[str] = Counter()
     traits = {"length": Buckets(), "mentions": Buckets(), "links": Buckets()}
     facts = []

@@ -10,7 +10,7 @@ from corpus.classes import CLASSES
 from corpus.errors import CorpusError, check_choice
 from corpus.experiments.protocols import PERIOD_LENGTHS
 from corpus.morphology.taggers import load_tagger
-from corpus.pipeline.tag import stored_tagging
+from corpus.pipeline.tag import Tagging
 from corpus.store.database import Store
 from corpus.store.snapshots import Snapshot, member_columns
 from corpus.terms.documents import UNITS
@@ -37,7 +37,7 @@ def term_shares(store: Store, snapshot: Snapshot, terms: Sequence[str], unit: st
     for term in terms:
         words = fold(term).split() or [""]
         if unit == "lemma":  # people type "санкции" for "санкция"
-            tagger = load_tagger(stored_tagging(store, snapshot.tagger).tagger)
+            tagger = load_tagger(Tagging.of(snapshot.recipe["tagging"]).tagger)
             words = [word if word in places or not word else fold(tagger.read([word])[0][0]) for word in words]
         starts = np.arange(max(len(ids) - len(words) + 1, 0))
         for shift, word in enumerate(words):

@@ -14,7 +14,7 @@ from corpus.pipeline.context import Context
 from corpus.pipeline.filter import Pass, PassOptions, run_pass, store_pass
 from corpus.pipeline.identity import tweet_digest
 from corpus.pipeline.labellers import stored_labellers
-from corpus.pipeline.tag import Tagging, stored_tagging, tag
+from corpus.pipeline.tag import Tagging, tag
 from corpus.pipeline.withdrawal import withdrawn
 from corpus.store.database import Store, now
 from corpus.store.snapshots import Snapshot, find_snapshot, member_batches, member_columns
@@ -86,7 +86,7 @@ def create_snapshot(context: Context, name: str, options: PassOptions, tagger: s
 
 def _same_as_stored(store: Store, name: str, frozen: str, tagger: str) -> Snapshot:
     snapshot = find_snapshot(store, name)
-    if snapshot.content_hash != frozen or stored_tagging(store, snapshot.tagger).tagger != tagger:
+    if snapshot.content_hash != frozen or Tagging.of(snapshot.recipe["tagging"]).tagger != tagger:
         other = "other content" if snapshot.content_hash != frozen else "another tagger"
         raise CorpusError(
             f"the snapshot {name!r} exists with {other}, and snapshots never change.\n"

@@ -1,8 +1,8 @@
 """Tagging: tokens with lemma, part of speech and features, and the clean text, stored once per tweet."""
 
-import json
 from dataclasses import dataclass
 from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -31,6 +31,10 @@ class Tagging:
     def current(cls, tagger: str, extra_cues: tuple[str, ...]) -> "Tagging":
         return cls(tagger, tagger_version(tagger), SCANNER_VERSION, extra_cues)
 
+    @classmethod
+    def of(cls, stored: dict[str, Any]) -> "Tagging":
+        return cls(stored["tagger"], stored["version"], stored["scanner"], tuple(stored["extra_cues"]))
+
 
 @dataclass(frozen=True)
 class _Tagged:
@@ -40,11 +44,6 @@ class _Tagged:
     tokens: Ints  # places in `analyses`
     analyses: list[Token]
     digests: list[int]
-
-
-def stored_tagging(store: Store, tagger_id: int) -> Tagging:
-    settings = json.loads(store.value("SELECT settings FROM taggers WHERE id = :id", id=tagger_id))
-    return Tagging(**settings | {"extra_cues": tuple(settings["extra_cues"])})
 
 
 def tag(context: Context, tagging: Tagging, tweets: Ints) -> tuple[int, int]:

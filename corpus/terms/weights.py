@@ -31,3 +31,10 @@ def log_odds(a: Numbers, c: Numbers, inside: Numbers, outside: Numbers) -> Numbe
     prior = weight * (a + c) / (tweets + 1)
     difference = np.log((a + prior) / (inside + weight - a - prior)) - np.log((c + prior) / (outside + weight - c - prior))
     return np.asarray(difference / np.sqrt(1 / (a + prior) + 1 / (c + prior)))
+
+
+def naive_bayes_ratio(counts_by_class: Numbers) -> Numbers:
+    """A term's largest absolute log-ratio between one class and the rest (Wang and Manning, 2012)."""
+    inside, outside = counts_by_class + 1, counts_by_class.sum(0) - counts_by_class + 1
+    ratios = np.log(inside / inside.sum(1, keepdims=True)) - np.log(outside / outside.sum(1, keepdims=True))
+    return np.asarray(np.abs(ratios).max(0))

@@ -1,0 +1,32 @@
+"""How often each term occurs in each class, kept up to date rather than recounted."""
+
+from typing import Any
+
+import numpy as np
+
+from corpus.classes import CLASSES
+from corpus.terms.token_table import Ints
+
+
+class ClassCounts:
+    """This is all that TF-ICF needs, so a new collection costs only its own tweets."""
+
+    def __init__(self, matrix: Any, labels: Ints) -> None:
+        self._matrix, self._labels = matrix, labels
+        self._counted = np.zeros(len(labels), bool)
+        self.tweets = np.zeros((len(CLASSES), matrix.shape[1]), np.int64)
+        self.mentions = np.zeros_like(self.tweets)
+
+    def add(self, rows: Ints, sign: int = 1) -> None:
+        cells = self._matrix[rows].tocoo()
+        places = self._labels[rows][cells.row], cells.col
+        np.add.at(self.tweets, places, sign)
+        np.add.at(self.mentions, places, sign * cells.data.astype(np.int64))
+        self._counted[rows] = sign > 0
+
+    def move_to(self, rows: Ints) -> None:
+        """Count exactly these rows, reading only those that come or go."""
+        wanted = np.zeros_like(self._counted)
+        wanted[rows] = True
+        self.add(np.flatnonzero(self._counted & ~wanted), -1)
+        self.add(np.flatnonzero(wanted & ~self._counted))

@@ -1,0 +1,109 @@
+"""What is measured of each document before anything is fitted, and so is safe to share between folds."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+from sklearn.feature_extraction.text import CountVectorizer
+from sklearn.preprocessing import normalize
+
+from corpus.errors import CorpusError
+from corpus.experiments.vectors import Vectors
+from corpus.terms.documents import Document, ngrams
+from corpus.terms.lexicons import Lexicon
+from corpus.terms.weights import Numbers
+from corpus.text.folding import fold
+
+_NEGATIONS = frozenset({"не", "нет", "ни", "без", "никакой", "нисколько"})
+_NEGATED = -0.5  # "не плохо" is less than "хорошо"
+
+
+def _is_negated(document: Document, place: int) -> bool:
+    """By either of the two words before it, within a sentence."""
+    before = document.lemmas[max(place - 2, 0) : place]
+    return bool(before and before[-1]) and not _NEGATIONS.isdisjoint(before)
+
+
+def _lemmas(document: Document) -> list[str]:
+    return [f"не_{lemma}" if _is_negated(document, place) else lemma for place, lemma in enumerate(document.lemmas) if lemma]
+
+
+def _characters(document: Document) -> list[str]:
+    text = f" {fold(document.text)} "
+    return [text[start : start + size] for size in (2, 3, 4, 5) for start in range(len(text) - size + 1)]
+
+
+TERM_KINDS: dict[str, Callable[[Document], Iterable[str]]] = {
+    "words": lambda document: ngrams(document.forms, 1),
+    "word 1-2-grams": lambda document: ngrams(document.forms, 2),
+    "lemmas": _lemmas,
+    "characters": _characters,
+}
+
+
+def _paper_measures(document: Document, lexicon: Lexicon) -> list[float]:
+    weights = [weight for _, weight in lexicon.matches(document)]
+    return [len(weights), sum(weights), max(weights, default=0)]
+
+
+def _signed_measures(document: Document, lexicon: Lexicon) -> list[float]:
+    weights = [
+        weight / lexicon.strongest * (_NEGATED if _is_negated(document, place) else 1)
+        for place, weight in lexicon.matches(document)
+    ]
+    good, bad = [weight for weight in weights if weight > 0], [-weight for weight in weights if weight < 0]
+    return [np.log1p(sum(good)), np.log1p(sum(bad)), max(good, default=0), max(bad, default=0)]
+
+
+LEXICON_KINDS = {
+    "lexicon": (_paper_measures, ("count", "sum", "maximum")),
+    "signed lexicon": (_signed_measures, ("positive sum", "negative sum", "positive maximum", "negative maximum")),
+}
+
+
+class Features:
+    """`vocabularies` fixes the columns of term counts, as a kept model needs."""
+
+    def __init__(
+        self, documents: Sequence[Document], vectors: Vectors | None, vocabularies: Mapping[str, list[str]] | None = None
+    ) -> None:
+        self.documents, self._vectors, self._vocabularies = documents, vectors, vocabularies or {}
+        self._terms: dict[str, tuple[Any, Numbers]] = {}
+        self._dense: dict[tuple[str, str], Numbers] = {}
+
+    def terms(self, kind: str) -> tuple[Any, Numbers]:
+        """Sparse counts, and the term of each column."""
+        if kind not in self._terms:
+            counter = CountVectorizer(analyzer=TERM_KINDS[kind], dtype=np.float32, vocabulary=self._vocabularies.get(kind))
+            try:
+                self._terms[kind] = counter.fit_transform(self.documents), counter.get_feature_names_out()
+            except ValueError:
+                raise CorpusError("the tweets have no words left after cleaning.") from None
+        return self._terms[kind]
+
+    def dense(self, kind: str, lexicon: Lexicon | None) -> Numbers:
+        key = kind, lexicon.content_hash if lexicon else ""
+        if key not in self._dense and lexicon:
+            self._dense[key] = np.array([LEXICON_KINDS[kind][0](document, lexicon) for document in self.documents], float)
+        elif key not in self._dense:
+            self._dense[key] = self._word_shares @ (self.vectors.matrix if kind == "vectors" else self.centred_vectors)
+        return self._dense[key]
+
+    @property
+    def vectors(self) -> Vectors:
+        if self._vectors is None:
+            raise CorpusError("this method needs word vectors. See: corpus vectors train --help")
+        return self._vectors
+
+    @cached_property
+    def centred_vectors(self) -> Numbers:
+        return np.asarray(normalize(self.vectors.matrix - self.vectors.matrix.mean(0)))
+
+    @cached_property
+    def _word_shares(self) -> Any:
+        """The 2018 paper averages over a text's distinct known words."""
+        unit = 1 if self.vectors.settings["unit"] == "form" else 2
+        counter = CountVectorizer(analyzer=lambda document: document[unit], binary=True, vocabulary=self.vectors.places)
+        return normalize(sparse.csr_matrix(counter.transform(self.documents), dtype=np.float32), "l1")

@@ -1,0 +1,107 @@
+"""A fitted model: plain arrays, and how to apply them."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+from sklearn.preprocessing import normalize
+
+from corpus.classes import CLASSES, NEGATIVE, NEUTRAL, POSITIVE
+from corpus.experiments.features import LEXICON_KINDS, TERM_KINDS, Features
+from corpus.terms.lexicons import Lexicon
+from corpus.terms.token_table import Ints
+from corpus.terms.weights import Numbers
+
+GOOD, BAD, CALM = (CLASSES.index(label) for label in (POSITIVE, NEGATIVE, NEUTRAL))
+
+
+@dataclass(frozen=True)
+class Block:
+    """One kind of features, as fitted to the training rows."""
+
+    kind: str
+    scale: Numbers
+    columns: Ints | None = None  # of term counts
+    centre: Numbers | None = None  # of dense features
+    lexicon: Lexicon | None = None
+    binary: bool = True
+    length: float = 0  # of each row, where rows are normalised
+
+    def matrix(self, features: Features, rows: Ints) -> Any:
+        if self.kind in TERM_KINDS:
+            counts = features.terms(self.kind)[0][rows][:, self.columns]
+            values = (counts.sign() if self.binary else counts) @ sparse.diags(self.scale)
+        else:
+            values = (features.dense(self.kind, self.lexicon)[rows] - self.centre) * self.scale
+        return sparse.csr_matrix(normalize(values) * self.length if self.length else values)
+
+    def names(self, features: Features) -> list[str]:
+        if self.kind in TERM_KINDS:
+            return list(features.terms(self.kind)[1][self.columns])
+        if self.lexicon:
+            return [f"{self.lexicon.name}: {measure}" for measure in LEXICON_KINDS[self.kind][1]]
+        return [f"dimension {place}" for place in range(len(self.scale))]
+
+
+def design_matrix(blocks: list[Block], features: Features, rows: Ints) -> Any:
+    return sparse.hstack([block.matrix(features, rows) for block in blocks], format="csr")
+
+
+@dataclass(frozen=True)
+class Linear:
+    """`weights` has a row for each output."""
+
+    blocks: list[Block]
+    weights: Numbers
+    bias: Numbers
+
+    def __call__(self, features: Features, rows: Ints) -> Numbers:
+        return np.asarray(design_matrix(self.blocks, features, rows) @ self.weights.T + self.bias)
+
+    def scaled(self, factor: Numbers) -> "Linear":
+        return Linear(self.blocks, self.weights * factor, self.bias * factor)
+
+
+@dataclass(frozen=True)
+class Model:
+    """Without voters, the classifier's best class wins.
+
+    With them, their sum is the polarity, and a tweet is neutral where its feeling is at most `threshold`.
+    A classifier of all three classes then adds to the feeling.
+    """
+
+    classes: list[int]
+    classifier: Linear | None
+    voters: list[Linear]
+    threshold: float = -np.inf
+
+    def predict(self, features: Features, rows: Ints) -> tuple[Ints, Numbers]:
+        """Classes, and how far each tweet is from another verdict."""
+        if self.classifier and not self.voters:
+            scores = self.classifier(features, rows)
+            ordered = np.sort(scores)
+            return np.array(self.classes)[scores.argmax(1)], ordered[:, -1] - ordered[:, -2]
+        polarity, feeling = self.sense(features, rows)
+        predicted = np.where(feeling <= self.threshold, CALM, np.where(polarity >= 0, GOOD, BAD))
+        return predicted, np.abs(feeling - self.threshold if np.isfinite(self.threshold) else polarity)
+
+    def sense(self, features: Features, rows: Ints) -> tuple[Numbers, Numbers]:
+        polarity = np.sum([voter(features, rows)[:, 0] for voter in self.voters], axis=0)
+        return polarity, np.abs(polarity) + (emotion(self.classifier(features, rows)) if self.classifier else 0)
+
+    def top_features(self, features: Features, top: int) -> list[tuple[str, int, str, str, float]]:
+        """Label, rank, block, feature and weight."""
+        linear = self.voters[0] if self.voters or not self.classifier else self.classifier
+        weights = np.concatenate([linear.weights, -linear.weights]) if self.voters else linear.weights
+        named = [(block.kind, name) for block in linear.blocks for name in block.names(features)]
+        return [
+            (CLASSES[label], rank, *named[place], float(row[place]))
+            for label, row in zip([GOOD, BAD] if self.voters else self.classes, weights, strict=True)
+            for rank, place in enumerate(np.argsort(-row, kind="stable")[:top].tolist(), 1)
+            if row[place] > 0
+        ]
+
+
+def emotion(scores: Numbers) -> Numbers:
+    return np.asarray(scores[:, [GOOD, BAD]].max(1) - scores[:, CALM])

@@ -1,0 +1,91 @@
+"""From what a user asks for to the trials that answer it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from corpus.classes import CLASSES
+from corpus.errors import CorpusError, check_choice
+from corpus.experiments import protocols
+from corpus.experiments.protocols import PERIOD_LENGTHS, Trial
+from corpus.experiments.rows import Pool
+from corpus.store.snapshots import Snapshot
+
+
+@dataclass(frozen=True)
+class Settings:
+    methods: Sequence[str] = ("bow",)
+    lexicons: Sequence[str] | None = None  # None for all that are stored
+    vectors: str | None = None
+    classes: Sequence[str] = CLASSES
+    neutral_share: float | None = None
+    folds: int = 5
+    seed: int = 0
+
+    def __post_init__(self) -> None:
+        for label in self.classes:
+            check_choice("class", label, CLASSES)
+        if not 2 <= self.folds <= 100 or not 0 <= self.seed < 2**32 or not 0 <= (self.neutral_share or 0) < 1:
+            raise CorpusError("give 2 to 100 folds, a seed from 0 to 4294967295, and a neutral share from 0 to under 1.")
+
+
+@dataclass(frozen=True)
+class TrainAndTest:
+    train: Sequence[str]
+    test: Sequence[str] = ()
+    train_where: str | None = None
+    test_where: str | None = None
+
+    @property
+    def snapshots(self) -> list[str]:
+        return [*self.train, *self.test]
+
+    def trials(self, pool: Pool, snapshots: dict[str, Snapshot], settings: Settings) -> list[Trial]:
+        if not self.train or (self.test_where and not self.test):
+            raise CorpusError("name a snapshot with --train, and one with --test if there is a --test-where.")
+        parts = {name: pool.take(snapshots[name], self.train_where) for name in self.train}
+        train, train_name = pool.union(list(parts.values())), "+".join(parts)
+        if not self.test:
+            folds = protocols.cross_validation(pool, train, settings.folds, settings.seed)
+            return [Trial("cross-validation", train_name, train_name, folds)]
+        trials = []
+        for name in dict.fromkeys(self.test):
+            test = pool.take(snapshots[name], self.test_where)
+            fold = protocols.stored_splits(pool, train, test) if name in parts else protocols.apart(pool, train, test)
+            if not len(fold[1]):
+                raise CorpusError(f"the test split of {name} is empty. Leave --test out to cross-validate.")
+            trials.append(Trial("splits" if name in parts else "across", train_name, name, [fold]))
+        return trials
+
+
+@dataclass(frozen=True)
+class Drift:
+    """The periods are the snapshots in the order given or, with `by`, the months or years of their tweets."""
+
+    snapshots: Sequence[str]
+    by: str | None = None
+    where: str | None = None
+    equal_size: bool = False
+    min_size: int = 50
+
+    def trials(self, pool: Pool, snapshots: dict[str, Snapshot], settings: Settings) -> list[Trial]:
+        if not self.snapshots or (len(self.snapshots) == 1 and not self.by):
+            raise CorpusError("name several snapshots, or one with --by month or --by year.")
+        periods = {name: pool.take(snapshots[name], self.where) for name in self.snapshots}
+        if self.by:
+            check_choice("period", self.by, PERIOD_LENGTHS)
+            rows = pool.union(list(periods.values()))
+            periods = protocols.periods_of(pool, rows, self.by)
+            if undated := len(rows) - sum(map(len, periods.values())):
+                pool.store.say(f"Left out {undated:,} tweets without a date.")
+        # Two classes must be there in every fold, so a stray tweet of a second one is not enough.
+        fit = {
+            name: rows
+            for name, rows in periods.items()
+            if len(rows) >= self.min_size and (np.bincount(pool.rows["label"][rows]) >= settings.folds).sum() >= 2
+        }
+        if small := [name for name in periods if name not in fit]:
+            pool.store.say(f"Left out, with under {self.min_size} tweets or one class: {', '.join(small)}.")
+        trials = list(protocols.drift(pool, fit, settings.folds, settings.seed))
+        return protocols.at_equal_size(pool, trials, settings.seed) if self.equal_size else trials

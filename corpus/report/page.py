@@ -1,0 +1,116 @@
+"""One self-contained page about a snapshot."""
+
+import base64
+import json
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from importlib.resources import files
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+from jinja2 import Environment, StrictUndefined
+
+from corpus.analysis import profile, summary
+from corpus.analysis.audit import Check, audit
+from corpus.analysis.ranking import top_terms
+from corpus.errors import CorpusError
+from corpus.experiments.results import drift_matrix, scores_of
+from corpus.frames import plain_rows, shown, to_frame
+from corpus.report import figures
+from corpus.store.database import Store
+from corpus.store.snapshots import Snapshot
+from corpus.terms.token_table import TokenTable, load_tokens
+from corpus.text.retweets import mask_handles
+
+_TERMS_SHOWN, _TAGS_SHOWN = 10, 8
+_SIGNATURE = b'<meta name="generator" content="senticorpus">'
+
+
+@dataclass(frozen=True)
+class Plot:
+    name: str
+    caption: str
+    svg: str
+
+    @property
+    def address(self) -> str:
+        return f"data:image/svg+xml;base64,{base64.b64encode(self.svg.encode()).decode()}"
+
+
+@dataclass(frozen=True)
+class Table:
+    caption: str
+    frame: pd.DataFrame
+
+
+def write_report(store: Store, snapshot: Snapshot, path: Path, svg_folder: Path | None) -> None:
+    if path.is_file() and path.stat().st_size and _SIGNATURE not in path.read_bytes()[:1000]:
+        raise CorpusError(f"{path} exists and is not a report. Name another file with --output.")
+    with store.reading():
+        tokens = load_tokens(store, snapshot)
+        if not len(tokens.tweets):
+            raise CorpusError(f"every member of {snapshot.name} is erased, so there is nothing to report.")
+        checks = audit(store, snapshot)
+        sections: dict[str, list[Any]] = {
+            "Classes": list(_classes(store, snapshot, tokens)),
+            "Audit": [Table("A leak spoils every score; a warning says what a score means.", to_frame(Check._fields, checks))],
+            "Language": list(_language(tokens)),
+            "Vocabulary": list(_vocabulary(store, snapshot)),
+            "Experiments": list(_experiments(store, snapshot)),
+        }
+        recipe = summary.describe(store, snapshot)
+    environment = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)
+    environment.filters |= {"rows": plain_rows, "shown": shown}
+    template = environment.from_string(files("corpus.report").joinpath("page.html.jinja").read_text(encoding="utf-8"))
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_name(f".{path.name}.partial")
+    draft.write_text(template.render(snapshot=snapshot, recipe=recipe, checks=checks, sections=sections), encoding="utf-8")
+    draft.replace(path)
+    if svg_folder:
+        svg_folder.mkdir(parents=True, exist_ok=True)
+        for plot in (item for items in sections.values() for item in items if isinstance(item, Plot)):
+            (svg_folder / f"{plot.name}.svg").write_text(plot.svg, encoding="utf-8")
+
+
+def _classes(store: Store, snapshot: Snapshot, tokens: TokenTable) -> Iterator[Plot | Table]:
+    yield Table("Sizes. Words are what clean text keeps.", profile.sizes(tokens))
+    yield Plot("classes-over-time", "Tweets by month.", figures.classes_over_time(summary.classes_by_month(store, snapshot)))
+    yield Table("The funnel. Each rule's row counts the tweets that it dropped.", summary.funnel(store, snapshot.filter_pass))
+
+
+def _language(tokens: TokenTable) -> Iterator[Plot | Table]:
+    curve = profile.growth(tokens)
+    yield Plot("lemma-growth", profile.growth_verdict(curve), figures.growth(curve))
+    for contrast in profile.contrasts_in(tokens):
+        first, second = profile.CONTRASTS[contrast]
+        shares = profile.compare_tags(tokens, "pos", contrast)
+        yield Plot(f"parts-of-speech-{contrast}", f"Parts of speech, {first} against {second}.", figures.parts_of_speech(shares))
+        for level, name in (("tags", "Full tags"), ("bigrams", "Pairs of parts of speech")):
+            caption = f"{name} that differ most. Where z is above 0, the tag leans to {first}."
+            yield Table(caption, profile.compare_tags(tokens, level, contrast).head(_TAGS_SHOWN))
+
+
+def _vocabulary(store: Store, snapshot: Snapshot) -> Iterator[Table]:
+    views = (("lemma", 1, "log-odds", "Lemmas by log-odds"), ("form", 1, "rf", "Word forms by RF"), ("form", 2, "rf", "Bigrams by RF"))
+    for unit, n, rank, name in views:
+        terms = top_terms(store, snapshot, unit, n, rank, None, _TERMS_SHOWN)
+        terms["example"] = terms["example"].map(mask_handles, na_action="ignore")
+        yield Table(f"{name}. a and c count the tweets with the term inside and outside its class.", terms)
+
+
+def _experiments(store: Store, snapshot: Snapshot) -> Iterator[Plot | Table]:
+    for experiment, protocol, configuration in store.rows("SELECT id, protocol, configuration FROM experiments ORDER BY id"):
+        if snapshot.content_hash not in json.loads(configuration)["snapshots"].values():
+            continue
+        scores = scores_of(store, experiment)
+        if protocol != "drift":
+            yield Table(f"Experiment {experiment}: {protocol}.", scores.drop(columns=["experiment", "protocol"]))
+            continue
+        limits = scores["macro_f1"].min() - 0.01, scores["macro_f1"].max() + 0.01
+        for method in scores["method"].unique():
+            name, caption = "drift-{}-{}".format(experiment, re.sub(r"\W+", "-", method)), f"Experiment {experiment}, {method}:"
+            static, updated = (drift_matrix(scores, method, kind) for kind in ("static", "updated"))
+            yield Plot(name, f"{caption} macro-F1 by period. The diagonal is cross-validated.", figures.heat_map(static, limits))
+            yield Plot(f"{name}-updated", f"{caption} a fixed model against one kept up to date.", figures.decay(static, updated))
