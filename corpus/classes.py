@@ -3,3 +3,6 @@
 POSITIVE, NEGATIVE, NEUTRAL, MIXED = "positive", "negative", "neutral", "mixed"
 CLASSES = (POSITIVE, NEGATIVE, NEUTRAL)
 SPLITS = ("train", "validation", "test")
+
+# What an annotator presses, or types into a table.
+LABEL_KEYS = {"p": POSITIVE, "n": NEGATIVE, "u": NEUTRAL, "m": MIXED, "s": "skip"}

@@ -6,7 +6,9 @@ from typing import IO
 
 
 def _defused(cell: object) -> object:
-    is_formula = isinstance(cell, str) and (cell.startswith(("\t", "\r")) or cell.lstrip().startswith(("=", "+", "-", "@")))
+    is_formula = isinstance(cell, str) and (
+        cell.startswith(("\t", "\r")) or cell.lstrip().startswith(("=", "+", "-", "@"))
+    )
     return f"'{cell}" if is_formula else cell
 
 

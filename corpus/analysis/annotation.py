@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from corpus.classes import CLASSES, MIXED, NEGATIVE, NEUTRAL, POSITIVE
+from corpus.classes import CLASSES, LABEL_KEYS, MIXED
 from corpus.digests import digest
 from corpus.errors import CorpusError
 from corpus.pipeline.labellers import check_free, claim_labeller, current_cues
@@ -17,8 +17,6 @@ from corpus.readers.small_files import FilePath, read_table
 from corpus.store.database import Store, in_batches
 from corpus.store.snapshots import find_snapshot
 from corpus.text.retweets import mask_handles
-
-KEYS = {"p": POSITIVE, "n": NEGATIVE, "u": NEUTRAL, "m": MIXED, "s": "skip"}
 
 _LABELS = (*CLASSES, MIXED, "skip", "speech")
 _LETTERS = "bcdfghjkmnpqrstv"  # a spreadsheet makes no number, date or word of these
@@ -42,7 +40,9 @@ def row_key(tweet: int, tweet_digest: int) -> str:
     return "row-" + "".join(_LETTERS[int(digit, 16)] for digit in f"{(tweet << _CHECK_BITS) + check:x}")
 
 
-def sample(store: Store, annotator: str, snapshot: str | None, selection: Selection, size: int, seed: int, hide_cues: bool) -> list[Item]:
+def sample(
+    store: Store, annotator: str, snapshot: str | None, selection: Selection, size: int, seed: int, hide_cues: bool
+) -> list[Item]:
     """The same seed gives every annotator the same tweets, and a larger size only adds to them."""
     check_free(store, annotator, "human")
     if size < 1:
@@ -65,7 +65,9 @@ def sample(store: Store, annotator: str, snapshot: str | None, selection: Select
         ids=ids,
     )
     show = current_cues(store).scanner.clean if hide_cues else mask_handles
-    items = {tweet: Item(tweet, row_key(tweet, tweet_digest), show(text), label) for tweet, tweet_digest, text, label in rows}
+    items = {
+        tweet: Item(tweet, row_key(tweet, tweet_digest), show(text), label) for tweet, tweet_digest, text, label in rows
+    }
     return [items[tweet] for tweet in ids]
 
 
@@ -75,14 +77,18 @@ def save_labels(store: Store, annotator: str, labels: dict[int, str | None]) -> 
         claim_labeller(store, annotator, "human")
         store.run("DELETE FROM labels WHERE labeller = :name AND tweet IN :ids", name=annotator, ids=list(labels))
         present = store.column("SELECT id FROM tweets WHERE id IN :ids AND text IS NOT NULL", ids=list(labels))
-        store.insert_rows("labels", "tweet label", [(tweet, labels[tweet]) for tweet in present if labels[tweet]], labeller=annotator)
+        store.insert_rows(
+            "labels", "tweet label", [(tweet, labels[tweet]) for tweet in present if labels[tweet]], labeller=annotator
+        )
 
 
 def label_named(spelt: str) -> str:
     word = spelt.strip().casefold()
-    label = KEYS.get(word) or class_named(word) or {"пропуск": "skip", "пропустить": "skip"}.get(word, word)
+    label = LABEL_KEYS.get(word) or class_named(word) or {"пропуск": "skip", "пропустить": "skip"}.get(word, word)
     if label not in _LABELS:
-        raise CorpusError(f"{spelt[:30]!r} is not a label. Use {', '.join(KEYS.values())}, or {' '.join(KEYS)}.")
+        raise CorpusError(
+            f"{spelt[:30]!r} is not a label. Use {', '.join(LABEL_KEYS.values())}, or {' '.join(LABEL_KEYS)}."
+        )
     return label
 
 

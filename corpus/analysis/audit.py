@@ -38,7 +38,9 @@ class Check(NamedTuple):
 
 def audit(store: Store, snapshot: Snapshot) -> list[Check]:
     verification = verify_snapshot(store, snapshot.name)
-    finding = f"matches; {verification.erased:,} members are erased" if verification.intact else "does not match the members"
+    finding = (
+        f"matches; {verification.erased:,} members are erased" if verification.intact else "does not match the members"
+    )
     checks = [Check("content hash", OK if verification.intact else LEAK, verification.altered, finding)]
     if verification.intact and verification.erased < verification.members:
         checks += [*_text_checks(store, snapshot), *_learnt_checks(store, snapshot)]
@@ -55,14 +57,29 @@ def _text_checks(store: Store, snapshot: Snapshot) -> Iterator[Check]:
     facts = []
     for rows in member_batches(store, snapshot, "m.label, m.split, t.text, g.clean_text"):
         for *_, clean in rows:
-            leftovers.update({text for kind, text, _ in spans(clean) if kind not in WORD_KINDS and kind not in ("punctuation", "symbol")})
+            leftovers.update(
+                {
+                    text
+                    for kind, text, _ in spans(clean)
+                    if kind not in WORD_KINDS and kind not in ("punctuation", "symbol")
+                }
+            )
         traits["length"].add([min(len(row[4]) // 10, 30) for row in rows])
         traits["mentions"].add(["@" in row[3] for row in rows])
         traits["links"].add(["://" in row[3] for row in rows])
-        facts.append(np.array([(CLASSES.index(row[1]), duplicate_key(row[4]), row[2] == "train", row[2] == "test") for row in rows]))
+        facts.append(
+            np.array(
+                [(CLASSES.index(row[1]), duplicate_key(row[4]), row[2] == "train", row[2] == "test") for row in rows]
+            )
+        )
     labels, keys, in_train, in_test = np.concatenate(facts).T
     shown = " ".join(text for text, _ in leftovers.most_common(8))
-    yield Check("cue leftovers", LEAK if leftovers else OK, leftovers.total(), f"clean text holds {shown}" if leftovers else "none in clean text")
+    yield Check(
+        "cue leftovers",
+        LEAK if leftovers else OK,
+        leftovers.total(),
+        f"clean text holds {shown}" if leftovers else "none in clean text",
+    )
     placed = np.unique(np.stack([keys, in_train + 2 * in_test]), axis=1)[0]
     crossing, copies = len(placed) - len(set(placed.tolist())), len(keys) - len(placed)
     finding = f"{crossing:,} texts stand in two splits" if crossing else f"none; {copies:,} copies stay within a split"
@@ -75,7 +92,9 @@ def _confound(name: str, result: Predictability, reaches_models: bool) -> Check:
     is_high = bool(result.set_apart) or result.macro_f1 >= result.chance + _ABOVE_CHANCE
     finding = f"macro-F1 {result.macro_f1:.2f} where chance is {result.chance:.2f}"
     if is_high:
-        finding = f"confounded by {name}: {finding}" + "".join(f"; it sets {label} apart" for label in result.set_apart)
+        finding = f"confounded by {name}: {finding}" + (
+            f"; it sets apart {', '.join(result.set_apart)}" if result.set_apart else ""
+        )
         finding += "" if reaches_models else "; clean text hides them, raw text does not"
     return Check(f"class from {name} alone", WARNING if is_high else OK, round(result.macro_f1, 3), finding)
 
@@ -89,7 +108,7 @@ def _learnt_checks(store: Store, snapshot: Snapshot) -> Iterator[Check]:
     polar = sample[sample["label"] != NEUTRAL]
     if polar["label"].nunique() == 2 and polar["label"].value_counts().min() >= 2 * _GIVEAWAY_TWEETS:
         f1 = character_model_f1(polar["text"].tolist(), polar["label"].tolist())
-        finding = f"tells positive from negative with macro-F1 {f1:.2f}; from {_TOO_GOOD} it has found the label, not the feeling"
+        finding = f"tells positive from negative with macro-F1 {f1:.2f}; {_TOO_GOOD} or more means a leak"
         yield Check("character model", LEAK if f1 >= _TOO_GOOD else OK, round(f1, 3), finding)
 
 

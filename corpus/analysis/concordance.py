@@ -29,7 +29,14 @@ _RARE = 20_000  # tokens; up to this many, the index finds their tweets faster t
 
 
 def concordance(
-    store: Store, snapshot: Snapshot, query: str, label: str | None, since: str | None, until: str | None, width: int, limit: int | None
+    store: Store,
+    snapshot: Snapshot,
+    query: str,
+    label: str | None,
+    since: str | None,
+    until: str | None,
+    width: int,
+    limit: int | None,
 ) -> pd.DataFrame:
     check_choice("class", label or CLASSES[0], CLASSES)
     if not 0 < len(query.split()) <= _LONGEST_QUERY:
@@ -76,7 +83,12 @@ def _analyses_matching(store: Store, tagger: int, token: str) -> Ints | None:
     # Neither database folds Cyrillic case dependably, so SQL only narrows and Python decides.
     narrow = "".join(_narrowing(field, value, name) for (field, value), name in zip(tests, patterns, strict=True))
     spellings = {f"{name}s": _openings(value) for name, value in patterns.items()}
-    rows = store.rows(f"SELECT id, form, lemma, pos, feats FROM analyses WHERE tagger = :tagger{narrow}", tagger=tagger, **patterns, **spellings)
+    rows = store.rows(
+        f"SELECT id, form, lemma, pos, feats FROM analyses WHERE tagger = :tagger{narrow}",
+        tagger=tagger,
+        **patterns,
+        **spellings,
+    )
     return np.array([row[0] for row in rows if all(_holds(field, value, *row[1:]) for field, value in tests)], PACKED)
 
 
@@ -119,10 +131,17 @@ def _hits(
 
 def _candidates(store: Store, snapshot: Snapshot, steps: list[Ints | None]) -> Iterator[list[int]]:
     for step in sorted((step for step in steps if step is not None), key=len):
-        if len(tweets := store.column(f"SELECT tweet FROM tokens WHERE analysis IN :ids LIMIT {_RARE}", ids=step.tolist())) < _RARE:
+        if (
+            len(
+                tweets := store.column(
+                    f"SELECT tweet FROM tokens WHERE analysis IN :ids LIMIT {_RARE}", ids=step.tolist()
+                )
+            )
+            < _RARE
+        ):
             yield from in_batches(sorted(set(tweets)), 1000)
             return
-    sql, after = "SELECT tweet FROM members WHERE snapshot = :id AND tweet > :after ORDER BY tweet LIMIT 4000", 0
+    sql, after = ("SELECT tweet FROM members WHERE snapshot = :id AND tweet > :after ORDER BY tweet LIMIT 4000", 0)
     while ids := store.column(sql, id=snapshot.id, after=after):
         yield ids
         after = ids[-1]

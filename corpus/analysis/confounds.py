@@ -8,7 +8,7 @@ import numpy as np
 
 from corpus.classes import CLASSES
 from corpus.store.database import Store
-from corpus.store.snapshots import Snapshot, member_batches
+from corpus.store.snapshots import Snapshot, as_frozen, member_batches
 from corpus.terms.token_table import Ints
 
 _FOLDS = 5
@@ -48,7 +48,9 @@ class Buckets:
         self._parts: list[Ints] = [np.zeros(0, np.int32)]
 
     def add(self, values: Sequence[Hashable]) -> None:
-        self._parts.append(np.array([self._numbers.setdefault(value, len(self._numbers)) for value in values], np.int32))
+        self._parts.append(
+            np.array([self._numbers.setdefault(value, len(self._numbers)) for value in values], np.int32)
+        )
 
     def array(self) -> Ints:
         return np.concatenate(self._parts)
@@ -58,7 +60,7 @@ def provenance(store: Store, snapshot: Snapshot) -> dict[str, Predictability]:
     """By the set of sources that a tweet came from, and by its month. No date is a month of its own."""
     sources, months = Buckets(), Buckets()
     facts = [np.zeros((0, 2), np.int64)]
-    for rows in member_batches(store, snapshot, "m.label, m.duplicate_key, t.source, t.created_at"):
+    for rows in member_batches(store, snapshot, f"m.label, m.duplicate_key, t.source, {as_frozen('created_at')}"):
         others = defaultdict(list)
         sql = "SELECT tweet, source FROM repeats WHERE tweet IN :ids AND source <= :last"
         for tweet, source in store.rows(sql, ids=[row[0] for row in rows], last=snapshot.recipe["last_source"]):
@@ -67,14 +69,20 @@ def provenance(store: Store, snapshot: Snapshot) -> dict[str, Predictability]:
         months.add([(row[4] or "")[:7] for row in rows])
         facts.append(np.array([(CLASSES.index(row[1]), row[2]) for row in rows], np.int64))
     labels, keys = np.concatenate(facts).T
-    return {"source": predictability(sources.array(), labels, keys), "date": predictability(months.array(), labels, keys)}
+    return {
+        "source": predictability(sources.array(), labels, keys),
+        "date": predictability(months.array(), labels, keys),
+    }
 
 
 def provenance_warnings(found: dict[str, Predictability]) -> list[str]:
-    causes = {label: [f"{name}s" for name, result in found.items() if label in result.set_apart] for label in CLASSES}
+    by_cause = defaultdict(list)
+    for label in reversed(CLASSES):
+        if cause := " and ".join(f"{name}s" for name, result in found.items() if label in result.set_apart):
+            by_cause[cause].append(label)
     return [
-        f"The {label} class comes from other {' and '.join(names)} than the rest. Scores are inflated by that: "
-        "a model can tell it by topic and style, with no sense of sentiment."
-        for label, names in causes.items()
-        if names
+        f"Scores are inflated: the {first} class comes from other {cause} than the rest"
+        + "".join(f", and so does {label}" for label in others)
+        + ". A model can tell it by topic and style, with no sense of sentiment."
+        for cause, (first, *others) in by_cause.items()
     ]

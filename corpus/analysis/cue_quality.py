@@ -15,14 +15,17 @@ from corpus.store.database import Store
 from corpus.text.cues import NO_POLARITY
 
 _Z = 1.96
-_COLUMNS = "cue polarity positive negative neutral coverage coverage_low coverage_high leans precision precision_low precision_high"
+_COLUMNS = [
+    *("cue", "polarity", "positive", "negative", "neutral", "coverage", "coverage_low", "coverage_high"),
+    *("leans", "precision", "precision_low", "precision_high"),
+]
 
 
 def wilson(hits: int, total: int) -> tuple[float, float, float]:
     """A share and its 95% interval."""
     share, pull = hits / total, _Z**2 / total
     spread = _Z * math.sqrt(share * (1 - share) / total + pull / (4 * total))
-    return share, max((share + pull / 2 - spread) / (1 + pull), 0), min((share + pull / 2 + spread) / (1 + pull), 1)
+    return (share, max((share + pull / 2 - spread) / (1 + pull), 0), min((share + pull / 2 + spread) / (1 + pull), 1))
 
 
 def cue_quality(store: Store, labeller: str) -> pd.DataFrame:
@@ -47,16 +50,21 @@ def cue_quality(store: Store, labeller: str) -> pd.DataFrame:
             polarity = cues.polarities.get(cue, NO_POLARITY)
             leans = POSITIVE if seen[POSITIVE] >= seen[NEGATIVE] else NEGATIVE
             precision = wilson(seen[leans if polarity == NO_POLARITY else polarity], total)
-            table.append((cue, polarity, seen[POSITIVE], seen[NEGATIVE], seen[NEUTRAL], *wilson(total, polar), leans, *precision))
-    return to_frame(_COLUMNS.split(), table)
+            table.append(
+                (cue, polarity, seen[POSITIVE], seen[NEGATIVE], seen[NEUTRAL], *wilson(total, polar), leans, *precision)
+            )
+    return to_frame(_COLUMNS, table)
 
 
 def cue_checks(quality: pd.DataFrame, labeller: str) -> list[Check]:
     def listed(rows: pd.DataFrame, phrase: str) -> str:
-        return "; ".join(phrase.format(**row) for row in rows.head(5).to_dict("records"))  # type: ignore[misc]
+        return "; ".join(phrase.format_map(row) for _, row in rows.head(5).iterrows())
 
     unused = quality["polarity"] == NO_POLARITY
-    wrong, clear = quality[~unused & (quality["precision_high"] < 0.5)], quality[unused & (quality["precision_low"] > 0.5)]
+    wrong, clear = (
+        quality[~unused & (quality["precision_high"] < 0.5)],
+        quality[unused & (quality["precision_low"] > 0.5)],
+    )
     return [
         Check(
             f"cues against {labeller}",
@@ -96,4 +104,8 @@ def agreement(table: pd.DataFrame) -> dict[str, float | None]:
     counts = table.iloc[:, 1:].to_numpy()
     total = int(counts.sum())
     observed, expected = float(np.trace(counts) / total), float(counts.sum(0) @ counts.sum(1) / total**2)
-    return {"tweets": total, "agreement": observed, "kappa": (observed - expected) / (1 - expected) if expected < 1 else None}
+    return {
+        "tweets": total,
+        "agreement": observed,
+        "kappa": (observed - expected) / (1 - expected) if expected < 1 else None,
+    }

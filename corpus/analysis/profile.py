@@ -22,7 +22,10 @@ def sizes(table: TokenTable) -> pd.DataFrame:
     """Words are what clean text keeps: no cues, links, mentions or punctuation."""
     forms, lemmas = (table.term_ids(unit)[1] for unit in ("form", "lemma"))
     rows = []
-    for name, chosen in [*((label, table.labels == code) for code, label in enumerate(CLASSES)), ("all", table.labels >= 0)]:
+    for name, chosen in [
+        *((label, table.labels == code) for code, label in enumerate(CLASSES)),
+        ("all", table.labels >= 0),
+    ]:
         if chosen.any():
             words = chosen[table.rows] & (forms >= 0)
             authors = np.unique(table.authors[chosen])
@@ -52,7 +55,8 @@ def growth_verdict(curve: pd.DataFrame) -> str:
         return "There are no tweets."
     last = curve.iloc[-1]
     state = "has levelled off" if last["level"] else "has not levelled off"
-    return f"The lexicon {state}: the last tweets add {last['new_per_1000_words']:.0f} new lemmas per 1,000 words (level is under {LEVEL_RATE})."
+    rate = f"{last['new_per_1000_words']:.0f} new lemmas per 1,000 words"
+    return f"The lexicon {state}: the last tweets add {rate} (level is under {LEVEL_RATE})."
 
 
 def contrasts_in(table: TokenTable) -> list[str]:
@@ -91,7 +95,10 @@ def compare_tags(table: TokenTable, level: str, contrast: str) -> pd.DataFrame:
 def _tags(table: TokenTable, level: str) -> tuple[list[str], Ints, Ints]:
     """The tags' names, and the tag and row of each occurrence."""
     analyses = table.analyses
-    full = [part if features == "_" else f"{part} {features}" for part, features in zip(analyses.parts, analyses.features, strict=True)]
+    full = [
+        part if features == "_" else f"{part} {features}"
+        for part, features in zip(analyses.parts, analyses.features, strict=True)
+    ]
     codes, names = pd.factorize(np.array(full if level == "tags" else analyses.parts, object), sort=True)
     terms = table.term_ids("form")[1]
     counted = terms != PASSED_OVER
@@ -99,4 +106,8 @@ def _tags(table: TokenTable, level: str) -> tuple[list[str], Ints, Ints]:
     if level != "bigrams":
         return list(names), tags[is_word], rows[is_word]
     pairs = is_word[:-1] & is_word[1:] & (rows[:-1] == rows[1:])
-    return [f"{one} {other}" for one in names for other in names], (tags[:-1] * len(names) + tags[1:])[pairs], rows[1:][pairs]
+    return (
+        [f"{one} {other}" for one in names for other in names],
+        (tags[:-1] * len(names) + tags[1:])[pairs],
+        rows[1:][pairs],
+    )

@@ -21,7 +21,14 @@ SIGNIFICANT = 1.96
 
 
 def top_terms(
-    store: Store, snapshot: Snapshot, unit: str, n: int, rank: str, label: str | None, top: int | None, min_count: int = 1
+    store: Store,
+    snapshot: Snapshot,
+    unit: str,
+    n: int,
+    rank: str,
+    label: str | None,
+    top: int | None,
+    min_count: int = 1,
 ) -> pd.DataFrame:
     check_choice("ranking", rank, RANKINGS)
     check_choice("class", label or POSITIVE, CLASSES)
@@ -53,7 +60,9 @@ def _check_terms(unit: str, n: int) -> None:
 def texts_of(store: Store, tweets: list[int]) -> dict[int, str]:
     """Texts to show. A tweet that its author has deleted is not shown."""
     sql = "SELECT id, text FROM tweets WHERE id IN :ids"
-    return {row[0]: row[1] for ids in in_batches(sorted(set(tweets) - withdrawn(store))) for row in store.rows(sql, ids=ids)}
+    return {
+        row[0]: row[1] for ids in in_batches(sorted(set(tweets) - withdrawn(store))) for row in store.rows(sql, ids=ids)
+    }
 
 
 def polar_counts(store: Store, snapshot: Snapshot, unit: str, n: int) -> pd.DataFrame:

@@ -28,7 +28,9 @@ def funnel(store: Store, filter_pass: int) -> pd.DataFrame:
 
 
 def class_sizes(store: Store, snapshot: Snapshot) -> pd.DataFrame:
-    rows = store.rows("SELECT label, split, count(*) FROM members WHERE snapshot = :id GROUP BY label, split", id=snapshot.id)
+    rows = store.rows(
+        "SELECT label, split, count(*) FROM members WHERE snapshot = :id GROUP BY label, split", id=snapshot.id
+    )
     counts = {(label, split): count for label, split, count in rows}
     return _wide("label", counts, [label for label in CLASSES if any(row[0] == label for row in rows)], list(SPLITS))
 
@@ -40,7 +42,12 @@ def classes_by_month(store: Store, snapshot: Snapshot) -> pd.DataFrame:
         id=snapshot.id,
     )
     counts = {(month, label): count for month, label, count in rows}
-    return _wide("month", counts, sorted({month for month, _ in counts}), [c for c in CLASSES if any(row[1] == c for row in rows)])
+    return _wide(
+        "month",
+        counts,
+        sorted({month for month, _ in counts}),
+        [c for c in CLASSES if any(row[1] == c for row in rows)],
+    )
 
 
 def sources_of(store: Store, snapshot: Snapshot) -> list[str]:
@@ -58,7 +65,8 @@ def describe(store: Store, snapshot: Snapshot) -> dict[str, str]:
     limits = {"too_short": "min_length", "non_cyrillic": "min_cyrillic", "author_cap": "max_per_author"}
     rules = [f"{rule} ({filters[limits[rule]]})" if rule in limits else rule for rule in filters["rules"]]
     labellers = [
-        f"{one['name']} (cue table {fingerprint(one['settings']['cues'])[:8]}, {len(one['settings']['news_accounts'])} news accounts)"
+        f"{one['name']} (cue table {fingerprint(one['settings']['cues'])[:8]}, "
+        f"{len(one['settings']['news_accounts'])} news accounts)"
         if one["settings"]
         else f"{one['name']} ({one['kind']} labels)"
         for one in recipe["labellers"]

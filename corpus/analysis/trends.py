@@ -41,9 +41,15 @@ def term_shares(store: Store, snapshot: Snapshot, terms: Sequence[str], unit: st
             words = [word if word in places or not word else fold(tagger.read([word])[0][0]) for word in words]
         starts = np.arange(max(len(ids) - len(words) + 1, 0))
         for shift, word in enumerate(words):
-            starts = starts[(ids[starts + shift] == places.get(word, len(names))) & (rows[starts + shift] == rows[starts])]
+            starts = starts[
+                (ids[starts + shift] == places.get(word, len(names))) & (rows[starts + shift] == rows[starts])
+            ]
         holds = np.isin(np.arange(len(periods)), rows[starts])
-        counts = {"tweets": 1, "with_term": holds, **{name: holds & (table.labels == code) for code, name in enumerate(CLASSES)}}
+        counts = {
+            "tweets": 1,
+            "with_term": holds,
+            **{name: holds & (table.labels == code) for code, name in enumerate(CLASSES)},
+        }
         frame = pd.DataFrame(counts).groupby(periods).sum().reset_index()
         frame.insert(0, "term", " ".join(words))
         frame.insert(4, "share", frame["with_term"] / frame["tweets"])
@@ -57,7 +63,7 @@ def term_changes(store: Store, old: Snapshot, new: Snapshot, unit: str, n: int, 
     both = before.join(after, how="outer", lsuffix="_before", rsuffix="_after").fillna(0).sort_index()
     ratio = new.tweets / old.tweets
     was, is_now = both["tweets_before"], both["tweets_after"]
-    lean = np.minimum(both["z_before"].abs(), both["z_after"].abs())
+    lean = both[["z_before", "z_after"]].abs().min(axis=1)
     turned = (lean >= SIGNIFICANT) & (both["z_before"] * both["z_after"] < 0)
     changes = {
         "new": is_now[(was == 0) & (is_now >= _EXPECTED * max(ratio, 1))],
@@ -65,6 +71,9 @@ def term_changes(store: Store, old: Snapshot, new: Snapshot, unit: str, n: int, 
         "now positive": lean[turned & (both["z_after"] > 0)],
         "now negative": lean[turned & (both["z_after"] < 0)],
     }
-    parts = {name: both.loc[order.sort_values(ascending=False, kind="stable").index[: top or None]] for name, order in changes.items()}
+    parts = {
+        name: both.loc[order.sort_values(ascending=False, kind="stable").index[: top or None]]
+        for name, order in changes.items()
+    }
     frame = pd.concat(parts, names=["change", "term"]).reset_index()
     return frame.astype({"tweets_before": int, "tweets_after": int})

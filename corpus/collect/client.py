@@ -30,13 +30,15 @@ class _Session(requests.Session):
         self._url, self._timeout = url, timeout
         self.trust_env = url.startswith("https:")  # a proxy must not see a token in the clear
 
-    def request(self, method: Any, url: Any, *arguments: Any, **options: Any) -> requests.Response:  # type: ignore[override]
+    def request(self, method: Any, url: Any, *arguments: Any, **options: Any) -> requests.Response:
         options["auth"] = lambda request: request  # or requests would replace the token from ~/.netrc
         return super().request(method, self._url + url.removeprefix(_TWEEPY_HOST), timeout=self._timeout, **options)
 
 
 class XClient:
-    def __init__(self, say: Callable[[str], None], sleep: Callable[[float], None] = time.sleep, timeout: float = 30) -> None:
+    def __init__(
+        self, say: Callable[[str], None], sleep: Callable[[float], None] = time.sleep, timeout: float = 30
+    ) -> None:
         self._token = os.environ.get(TOKEN_VARIABLE, "").strip()
         if not self._token or not (self._token.isascii() and self._token.isprintable()):
             raise CorpusError(f"put your X app's bearer token in the environment variable {TOKEN_VARIABLE}.")
@@ -86,7 +88,9 @@ class XClient:
             raise CorpusError(f"X does not accept the token in {TOKEN_VARIABLE} ({detail}).")
         if status == 429:
             has_calls_left = error.response.headers.get("x-rate-limit-remaining", "0") != "0"
-            return "rate limit reached", (None if has_calls_left else _until_reset(error.response)) or min(4.0 ** (attempt + 1), _RATE_WINDOW)
+            return "rate limit reached", (None if has_calls_left else _until_reset(error.response)) or min(
+                4.0 ** (attempt + 1), _RATE_WINDOW
+            )
         if status >= 500:
             return detail, 2.0**attempt
         raise CorpusError(f"X refused the request: {detail}")

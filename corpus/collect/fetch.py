@@ -10,9 +10,10 @@ from corpus.collect.plans import LOOKUP, TIMELINE, Plan
 from corpus.digests import fingerprint
 from corpus.errors import CorpusError
 from corpus.pipeline.batches import make_batch, storable
-from corpus.pipeline.context import Advance, Context
+from corpus.pipeline.context import Context
 from corpus.pipeline.loading import Tally, load_batch, register_source
 from corpus.pipeline.marks import id_mark
+from corpus.progress import Advance
 from corpus.readers.api_v2 import Json, read_page
 from corpus.readers.dates import date_from_id
 from corpus.readers.records import Notice
@@ -39,7 +40,7 @@ def collect(context: Context, client: XClient, plan: Plan, collection: str) -> l
 
 class _Run:
     def __init__(self, store: Store, client: XClient, plan: Plan, collection: str, advance: Advance) -> None:
-        self.store, self.client, self.plan, self.collection, self.advance = store, client, plan, collection, advance
+        self.store, self.client, self.plan, self.collection, self.advance = (store, client, plan, collection, advance)
         self.left = plan.max_posts
         self.fields: dict[str, Any] = {"tweet_fields": _POST_FIELDS}
         if plan.authors:
@@ -67,7 +68,10 @@ class _Run:
         for ids in in_batches(list(dict.fromkeys(map(int, self.plan.subjects)))):
             done = store.column("SELECT tweet_id FROM tweets WHERE tweet_id IN :ids AND truncated IS NULL", ids=ids)
             done += store.column("SELECT tweet_id FROM notices WHERE tweet_id IN :ids", ids=ids)
-            skip = {*map(id_mark, done), *store.column("SELECT mark FROM tombstones WHERE mark IN :m", m=[*map(id_mark, ids)])}
+            skip = {
+                *map(id_mark, done),
+                *store.column("SELECT mark FROM tombstones WHERE mark IN :m", m=[*map(id_mark, ids)]),
+            }
             wanted += [tweet_id for tweet_id in ids if id_mark(tweet_id) not in skip]
         asked = 0
         while asked < len(wanted) and self.left > 0:
@@ -119,7 +123,9 @@ class _Run:
         # Tokens are used only within a run: a later one resumes from an id, which cannot go stale.
         parameters, empty_pages = self._bounds(cursor, stretch) | self.fields, 0
         while (size := min(self.left - floor, endpoint.largest_page)) >= endpoint.smallest_page:
-            page = self.client.call(endpoint.method, cursor.user["id"] if cursor.user else subject, max_results=size, **parameters)
+            page = self.client.call(
+                endpoint.method, cursor.user["id"] if cursor.user else subject, max_results=size, **parameters
+            )
             if "meta" not in page and not page.get("data"):
                 if endpoint is not TIMELINE:
                     raise CorpusError(f"X refused the request: {_problem(page)}")

@@ -64,7 +64,13 @@ def preset_query(name: str) -> str:
 
 
 def search_plan(
-    query: str | None, preset: str | None, max_posts: int, archive: bool, since: str | None, until: str | None, authors: bool
+    query: str | None,
+    preset: str | None,
+    max_posts: int,
+    archive: bool,
+    since: str | None,
+    until: str | None,
+    authors: bool,
 ) -> Plan:
     if bool(query) == bool(preset):
         raise CorpusError("give either a query or --preset positive, negative or words.")

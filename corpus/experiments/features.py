@@ -27,7 +27,9 @@ def _is_negated(document: Document, place: int) -> bool:
 
 
 def _lemmas(document: Document) -> list[str]:
-    return [f"не_{lemma}" if _is_negated(document, place) else lemma for place, lemma in enumerate(document.lemmas) if lemma]
+    return [
+        f"не_{lemma}" if _is_negated(document, place) else lemma for place, lemma in enumerate(document.lemmas) if lemma
+    ]
 
 
 def _characters(document: Document) -> list[str]:
@@ -67,7 +69,10 @@ class Features:
     """`vocabularies` fixes the columns of term counts, as a kept model needs."""
 
     def __init__(
-        self, documents: Sequence[Document], vectors: Vectors | None, vocabularies: Mapping[str, list[str]] | None = None
+        self,
+        documents: Sequence[Document],
+        vectors: Vectors | None,
+        vocabularies: Mapping[str, list[str]] | None = None,
     ) -> None:
         self.documents, self._vectors, self._vocabularies = documents, vectors, vocabularies or {}
         self._terms: dict[str, tuple[Any, Numbers]] = {}
@@ -76,7 +81,9 @@ class Features:
     def terms(self, kind: str) -> tuple[Any, Numbers]:
         """Sparse counts, and the term of each column."""
         if kind not in self._terms:
-            counter = CountVectorizer(analyzer=TERM_KINDS[kind], dtype=np.float32, vocabulary=self._vocabularies.get(kind))
+            counter = CountVectorizer(
+                analyzer=TERM_KINDS[kind], dtype=np.float32, vocabulary=self._vocabularies.get(kind)
+            )
             try:
                 self._terms[kind] = counter.fit_transform(self.documents), counter.get_feature_names_out()
             except ValueError:
@@ -86,7 +93,9 @@ class Features:
     def dense(self, kind: str, lexicon: Lexicon | None) -> Numbers:
         key = kind, lexicon.content_hash if lexicon else ""
         if key not in self._dense and lexicon:
-            self._dense[key] = np.array([LEXICON_KINDS[kind][0](document, lexicon) for document in self.documents], float)
+            self._dense[key] = np.array(
+                [LEXICON_KINDS[kind][0](document, lexicon) for document in self.documents], float
+            )
         elif key not in self._dense:
             self._dense[key] = self._word_shares @ (self.vectors.matrix if kind == "vectors" else self.centred_vectors)
         return self._dense[key]

@@ -39,7 +39,9 @@ def keep_model(store: Store, name: str, experiment: int, model: Model, features:
     blocks = [block for linear in linears for block in linear.blocks]
     # Only terms of the training rows are kept, though `features` has counted the test rows too.
     used = {
-        kind: np.unique(np.concatenate([block.columns for block in blocks if block.kind == kind and block.columns is not None]))
+        kind: np.unique(
+            np.concatenate([block.columns for block in blocks if block.kind == kind and block.columns is not None])
+        )
         for kind in {block.kind for block in blocks} & TERM_KINDS.keys()
     }
     arrays: list[Numbers] = []
@@ -52,7 +54,12 @@ def keep_model(store: Store, name: str, experiment: int, model: Model, features:
     def describe(block: Block) -> dict[str, Any]:
         columns = None if block.columns is None else np.searchsorted(used[block.kind], block.columns)
         lexicon = block.lexicon and [block.lexicon.name, block.lexicon.weights]
-        return vars(block) | {"scale": put(block.scale), "centre": put(block.centre), "columns": put(columns), "lexicon": lexicon}
+        return vars(block) | {
+            "scale": put(block.scale),
+            "centre": put(block.centre),
+            "columns": put(columns),
+            "lexicon": lexicon,
+        }
 
     uses_vectors = any(block.kind.endswith("vectors") for block in blocks)
     description = {
@@ -66,7 +73,9 @@ def keep_model(store: Store, name: str, experiment: int, model: Model, features:
     }
     packed = io.BytesIO()
     np.savez_compressed(packed, *arrays)
-    store.insert_rows("models", "name experiment description arrays", [(name, experiment, to_json(description), packed.getvalue())])
+    store.insert_rows(
+        "models", "name experiment description arrays", [(name, experiment, to_json(description), packed.getvalue())]
+    )
 
 
 def _unpack(description: dict[str, Any], packed: bytes) -> Model:
@@ -76,10 +85,12 @@ def _unpack(description: dict[str, Any], packed: bytes) -> Model:
         return None if place is None else archive[f"arr_{place}"]
 
     def block(fields: dict[str, Any]) -> Block:
-        arrays = {name: get(fields[name]) for name in ("scale", "centre", "columns")}
-        return Block(**fields | arrays | {"lexicon": fields["lexicon"] and Lexicon(*fields["lexicon"])})
+        arrays: dict[str, Any] = {name: get(fields[name]) for name in ("scale", "centre", "columns")}
+        return replace(Block(**fields | arrays), lexicon=fields["lexicon"] and Lexicon(*fields["lexicon"]))
 
-    linears = [Linear(list(map(block, blocks)), get(weights), get(bias)) for blocks, weights, bias in description["linears"]]
+    linears = [
+        Linear(list(map(block, blocks)), get(weights), get(bias)) for blocks, weights, bias in description["linears"]
+    ]
     voters = description["voters"]
     model = Model(description["classes"], next(iter(linears[voters:]), None), linears[:voters])
     return model if description["threshold"] is None else replace(model, threshold=description["threshold"])
@@ -98,7 +109,10 @@ def predict(store: Store, name: str | None, texts: Iterable[str]) -> Iterator[tu
     remaining = iter(texts)
     try:
         description = json.loads(stored)
-        model, vectors = _unpack(description, packed), description["vectors"] and load_vectors(store, description["vectors"][0])
+        model, vectors = (
+            _unpack(description, packed),
+            description["vectors"] and load_vectors(store, description["vectors"][0]),
+        )
         if vectors and vectors.content_hash != description["vectors"][1]:
             raise CorpusError(f"the vectors {vectors.name!r} have changed since the model was trained. Train it again.")
         tagging = Tagging.of(description["tagging"])

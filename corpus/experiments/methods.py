@@ -40,6 +40,6 @@ def parse_method(name: str) -> Method:
             cut_offs |= {cut_off[1]: int(cut_off[2])} if setting and cut_off else {}
         else:
             raise CorpusError(
-                f"cannot read the method {name!r}. Write it like bow, tficf:men_3, tfidf:min_5, bow+lexicon:NAME or best."
+                f"cannot read the method {name!r}. Write it like tficf:men_3, tfidf:min_5 or bow+lexicon:NAME."
             )
     return Method(name, scheme, cut_offs["men"], cut_offs["min"], lexicons, vectors)

@@ -96,7 +96,7 @@ class Model:
         weights = np.concatenate([linear.weights, -linear.weights]) if self.voters else linear.weights
         named = [(block.kind, name) for block in linear.blocks for name in block.names(features)]
         return [
-            (CLASSES[label], rank, *named[place], float(row[place]))
+            (CLASSES[label], rank, named[place][0], named[place][1], float(row[place]))
             for label, row in zip([GOOD, BAD] if self.voters else self.classes, weights, strict=True)
             for rank, place in enumerate(np.argsort(-row, kind="stable")[:top].tolist(), 1)
             if row[place] > 0

@@ -27,7 +27,9 @@ class Settings:
         for label in self.classes:
             check_choice("class", label, CLASSES)
         if not 2 <= self.folds <= 100 or not 0 <= self.seed < 2**32 or not 0 <= (self.neutral_share or 0) < 1:
-            raise CorpusError("give 2 to 100 folds, a seed from 0 to 4294967295, and a neutral share from 0 to under 1.")
+            raise CorpusError(
+                "give 2 to 100 folds, a seed from 0 to 4294967295, and a neutral share from 0 to under 1."
+            )
 
 
 @dataclass(frozen=True)

@@ -63,7 +63,9 @@ def drift(pool: Pool, periods: Mapping[str, Ints], folds: int, seed: int) -> Ite
         )
     names, parts = list(periods), list(periods.values())
     for name, rows in periods.items():
-        yield from (Trial("static", name, other, [apart(pool, rows, periods[other])]) for other in names if other != name)
+        yield from (
+            Trial("static", name, other, [apart(pool, rows, periods[other])]) for other in names if other != name
+        )
         yield Trial("static", name, name, cross_validation(pool, rows, folds, seed))
     for last in range(1, len(names)):
         name, so_far = f"{names[0]}..{names[last]}", pool.union(parts[: last + 1])

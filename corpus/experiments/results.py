@@ -35,7 +35,11 @@ class Details:
 
 
 def configuration_of(store: Store, experiment: int) -> dict[str, Any]:
-    stored = store.value("SELECT configuration FROM experiments WHERE id = :id", id=experiment) if 0 < experiment < 2**31 else None
+    stored = (
+        store.value("SELECT configuration FROM experiments WHERE id = :id", id=experiment)
+        if 0 < experiment < 2**31
+        else None
+    )
     if stored is None:
         raise CorpusError(f"there is no experiment {experiment}. See: corpus experiment list")
     return dict(json.loads(stored))
@@ -48,7 +52,9 @@ def scores_of(store: Store, experiment: int) -> pd.DataFrame:
 
 def list_experiments(store: Store) -> pd.DataFrame:
     rows = []
-    for experiment, protocol, stored, created_at in store.rows("SELECT id, protocol, configuration, created_at FROM experiments ORDER BY id"):
+    for experiment, protocol, stored, created_at in store.rows(
+        "SELECT id, protocol, configuration, created_at FROM experiments ORDER BY id"
+    ):
         configuration = json.loads(stored)
         best = store.value("SELECT max(macro_f1) FROM scores WHERE experiment = :id", id=experiment)
         models = sorted(store.column("SELECT name FROM models WHERE experiment = :id", id=experiment))
@@ -60,16 +66,22 @@ def list_experiments(store: Store) -> pd.DataFrame:
 def details(store: Store, experiment: int, top: int) -> Details:
     configuration, hidden = configuration_of(store, experiment), withdrawn(store)
     classes, confusion, features, errors = [], [], [], []
-    for score, *result in store.rows("SELECT id, method, train, test FROM scores WHERE experiment = :id ORDER BY id", id=experiment):
-        by_class = store.rows("SELECT label, precision, recall, f1, support FROM class_scores WHERE score = :id", id=score)
+    for score, *result in store.rows(
+        "SELECT id, method, train, test FROM scores WHERE experiment = :id ORDER BY id", id=experiment
+    ):
+        by_class = store.rows(
+            "SELECT label, precision, recall, f1, support FROM class_scores WHERE score = :id", id=score
+        )
         classes += [(*result, *row) for row in sorted(by_class, key=lambda row: CLASSES.index(row[0]))]
         sql = "SELECT label, predicted, count(*) FROM predictions WHERE score = :id GROUP BY label, predicted"
         cells = {(label, predicted): count for label, predicted, count in store.rows(sql, id=score)}
         lines = [(label, *(cells.get((label, predicted), 0) for predicted in CLASSES)) for label in CLASSES]
         confusion += [(*result, *line) for line in lines if any(line[1:])]
-        sql = "SELECT label, block, feature, weight FROM top_features WHERE score = :id AND rank <= :top ORDER BY label DESC, rank"
+        sql = """SELECT label, block, feature, weight FROM top_features
+            WHERE score = :id AND rank <= :top ORDER BY label DESC, rank"""
         features += [(*result, *row) for row in store.rows(sql, id=score, top=top)]
-        sql = """SELECT p.tweet, p.label, p.predicted, p.margin, t.text FROM predictions p JOIN tweets t ON t.id = p.tweet
+        sql = """SELECT p.tweet, p.label, p.predicted, p.margin, t.text
+            FROM predictions p JOIN tweets t ON t.id = p.tweet
             WHERE p.score = :id AND p.label <> p.predicted AND t.text IS NOT NULL AND NOT p.tweet IN :hidden
             ORDER BY p.margin DESC, t.digest LIMIT :top"""
         errors += [(*result, *row) for row in store.rows(sql, id=score, top=top, hidden=list(hidden))]
@@ -104,8 +116,16 @@ def compare(store: Store, first: int, second: int | None) -> pd.DataFrame:
         )
         if shared:
             truth, before, after = np.array([[CLASSES.index(label) for label in row[:3]] for row in shared]).T
-            names = {"first": "{1}: {2} on {3}".format(*one), "second": "{1}: {2} on {3}".format(*other), "test": one[4]}
-            rows.append(names | {"tweets": len(shared)} | paired_difference(truth, before, after, np.array([row[3] for row in shared])))
+            names = {
+                "first": "{1}: {2} on {3}".format(*one),
+                "second": "{1}: {2} on {3}".format(*other),
+                "test": one[4],
+            }
+            rows.append(
+                names
+                | {"tweets": len(shared)}
+                | paired_difference(truth, before, after, np.array([row[3] for row in shared]))
+            )
     if not rows:
         raise CorpusError("there are no two results on the same test tweets with the same labels to compare.")
     return pd.DataFrame(rows)
@@ -122,5 +142,7 @@ def drift_matrix(scores: pd.DataFrame, method: str, protocol: str) -> pd.DataFra
 def drop_experiment(store: Store, experiment: int) -> None:
     with store.transaction():
         configuration_of(store, experiment)
-        store.run("DELETE FROM predictions WHERE score IN (SELECT id FROM scores WHERE experiment = :id)", id=experiment)
+        store.run(
+            "DELETE FROM predictions WHERE score IN (SELECT id FROM scores WHERE experiment = :id)", id=experiment
+        )
         store.run("DELETE FROM experiments WHERE id = :id", id=experiment)

@@ -10,12 +10,19 @@ from corpus.classes import CLASSES
 from corpus.errors import CorpusError
 from corpus.pipeline.selection import matching
 from corpus.store.database import Store
-from corpus.store.snapshots import Snapshot, member_columns
+from corpus.store.snapshots import Snapshot, as_frozen, member_columns
 from corpus.terms.documents import Document
 from corpus.terms.token_table import Ints, load_tokens
 
 _ROW = np.dtype(
-    [("tweet", np.int64), ("digest", np.int64), ("key", np.int64), ("label", np.int8), ("split", "U10"), ("date", "U10")]
+    [
+        ("tweet", np.int64),
+        ("digest", np.int64),
+        ("key", np.int64),
+        ("label", np.int8),
+        ("split", "U10"),
+        ("date", "U10"),
+    ]
 )
 
 
@@ -42,7 +49,7 @@ class Pool:
     def _load(self, snapshot: Snapshot) -> Ints:
         with self.store.reading():
             table = load_tokens(self.store, snapshot)
-            columns = "m.duplicate_key, m.split, t.created_at, g.clean_text"
+            columns = f"m.duplicate_key, m.split, {as_frozen('created_at')}, g.clean_text"
             _, keys, splits, dates, texts = member_columns(self.store, snapshot, columns)
         rows = np.empty(len(keys), _ROW)
         rows["tweet"], rows["digest"], rows["label"] = table.tweets, table.digests, table.labels

@@ -21,8 +21,9 @@ from corpus.experiments.rows import Pool
 from corpus.experiments.scores import score
 from corpus.experiments.training import Trainer
 from corpus.experiments.vectors import Vectors, load_vectors
-from corpus.pipeline.context import Advance, Context
+from corpus.pipeline.context import Context
 from corpus.pipeline.tag import Tagging
+from corpus.progress import Advance
 from corpus.store.database import Store, in_batches, now
 from corpus.store.snapshots import find_snapshot
 from corpus.terms.documents import Document
@@ -66,7 +67,9 @@ def run_experiment(
         "vectors": {vectors.name: vectors.content_hash} if vectors else {},
         "versions": {library: version(library) for library in _LIBRARIES},
     }
-    if reuse and (known := store.value("SELECT max(id) FROM experiments WHERE configuration = :c", c=to_json(configuration))):
+    if reuse and (
+        known := store.value("SELECT max(id) FROM experiments WHERE configuration = :c", c=to_json(configuration))
+    ):
         return known, False
 
     pool = Pool(store, settings.classes)
@@ -104,7 +107,9 @@ def run_experiment(
 
 def _check_model_names(store: Store, names: list[Any]) -> None:
     if taken := store.rows("SELECT name, experiment FROM models WHERE name IN :names", names=names):
-        raise CorpusError(f"a model named {taken[0][0]!r} is kept. Choose another name, or run: corpus experiment drop {taken[0][1]}")
+        raise CorpusError(
+            f"a model named {taken[0][0]!r} is kept. Choose another name, or run: corpus experiment drop {taken[0][1]}"
+        )
 
 
 def _lexicons(store: Store, methods: list[Method], settings: Settings) -> tuple[list[Lexicon], list[str]]:
@@ -122,7 +127,11 @@ def _vectors(store: Store, methods: list[Method], settings: Settings) -> Vectors
         return None
     names = sorted(store.column("SELECT name FROM vector_sets"))
     if len(names) != 1:
-        raise CorpusError(f"name the vectors with --vectors: {', '.join(names)}" if names else "there are no vectors yet. See: corpus vectors --help")
+        raise CorpusError(
+            f"name the vectors with --vectors: {', '.join(names)}"
+            if names
+            else "there are no vectors yet. See: corpus vectors --help"
+        )
     return load_vectors(store, names[0])
 
 
@@ -134,10 +143,14 @@ def _warn(store: Store, pool: Pool, trials: list[Trial], settings: Settings, vec
         if settings.neutral_share is not None:
             known = known | {NEUTRAL} if settings.neutral_share else known - {NEUTRAL}
         if known != asked:
-            messages.append(f"Only one side has {' and '.join(sorted(known ^ asked))} tweets, which lowers the scores. See --classes.")
-        trained_until, first_tested = max(train["date"], default=""), min(filter(None, test["date"]), default="")
+            messages.append(
+                f"Only one side has {' and '.join(sorted(known ^ asked))} tweets, so scores are low. See --classes."
+            )
+        trained_until, first_tested = (max(train["date"], default=""), min(filter(None, test["date"]), default=""))
         if vectors and trained_until < first_tested <= vectors.settings.get("last_date", ""):
-            messages.append(f"The vectors {vectors.name!r} have seen tweets of the test period. See vectors train --where.")
+            messages.append(
+                f"The vectors {vectors.name!r} have seen tweets of the test period. See vectors train --where."
+            )
     for message in dict.fromkeys(messages):
         store.say(message)
 
@@ -158,7 +171,9 @@ def _unlabelled(context: Context, pool: Pool, tagging: Tagging) -> list[Document
         if document.text and duplicate_key(document.text) not in taken
     ]
     if len(documents) < _FEWEST_UNLABELLED:
-        raise CorpusError(f"a neutral share is measured on unlabelled tweets, and the database has only {len(documents)}.")
+        raise CorpusError(
+            f"a neutral share is measured on unlabelled tweets, and the database has only {len(documents)}."
+        )
     return documents
 
 

@@ -23,7 +23,7 @@ class Scores:
 def _measures(confusions: Numbers) -> tuple[Numbers, Numbers, Numbers]:
     right = np.diagonal(confusions, axis1=-2, axis2=-1)
     true, predicted = confusions.sum(-1), confusions.sum(-2)
-    return right / np.maximum(predicted, 1), right / np.maximum(true, 1), 2 * right / np.maximum(true + predicted, 1)
+    return (right / np.maximum(predicted, 1), right / np.maximum(true, 1), 2 * right / np.maximum(true + predicted, 1))
 
 
 def _macro_f1(confusions: Numbers) -> Numbers:
@@ -63,7 +63,10 @@ def score(truth: Ints, predicted: Ints, keys: Ints, seed: int) -> Scores:
     }
     return Scores(
         {name: float(value) for name, value in overall.items()},
-        [(CLASSES[at], float(precision[at]), float(recall[at]), float(f1[at]), int(confusion[at].sum())) for at in present],
+        [
+            (CLASSES[at], float(precision[at]), float(recall[at]), float(f1[at]), int(confusion[at].sum()))
+            for at in present
+        ],
     )
 
 
@@ -75,4 +78,11 @@ def paired_difference(truth: Ints, first: Ints, second: Ints, keys: Ints, seed: 
     tail = min((differences <= 0).sum(), (differences >= 0).sum())
     one, other = macro_f1(truth, first), macro_f1(truth, second)
     p = min(2 * (tail + 1) / (_RESAMPLES + 1), 1)
-    return {"first_f1": one, "second_f1": other, "difference": other - one, "low": float(low), "high": float(high), "p": float(p)}
+    return {
+        "first_f1": one,
+        "second_f1": other,
+        "difference": other - one,
+        "low": float(low),
+        "high": float(high),
+        "p": float(p),
+    }

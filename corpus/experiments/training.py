@@ -45,21 +45,29 @@ class Trainer:
     def fit(self, method: Method, rows: Ints) -> Model:
         classes = np.unique(self.labels[rows]).tolist()
         if len(classes) < 2 or (self.neutral_share is not None and not {GOOD, BAD} <= set(classes)):
-            raise CorpusError(f"training needs tweets of two classes, and {len(rows):,} of too few classes are left to train on.")
+            raise CorpusError(
+                f"training needs tweets of two classes, and {len(rows):,} of too few classes are left to train on."
+            )
         if self.neutral_share is not None:
             return self._with_neutral_band(method, rows, classes, self.neutral_share)
         if method.is_untrained:
-            return Model(classes, None, [self._lexicon_score(method, rows)], _LEXICON_THRESHOLD if CALM in classes else -np.inf)
+            return Model(
+                classes, None, [self._lexicon_score(method, rows)], _LEXICON_THRESHOLD if CALM in classes else -np.inf
+            )
         return Model(classes, self._svm(method, rows, _BEST_COST if method.scheme == "best" else 1.0), [])
 
     def _svm(self, method: Method, rows: Ints, cost: float, balanced: bool = False) -> Linear:
         blocks = self._best_blocks(method, rows) if method.scheme == "best" else self._paper_blocks(method, rows)
         class_weight = "balanced" if balanced or method.scheme == "best" else None
-        svm = LinearSVC(C=cost, class_weight=class_weight, dual=method.scheme is not None, tol=0.01, random_state=self.seed)
+        svm = LinearSVC(
+            C=cost, class_weight=class_weight, dual=method.scheme is not None, tol=0.01, random_state=self.seed
+        )
         with warnings.catch_warnings(category=ConvergenceWarning, action="ignore"):  # LIBLINEAR's own limit of steps
             svm.fit(design_matrix(blocks, self.features, rows), self.labels[rows])
         if len(svm.classes_) == 2:
-            return Linear(blocks, np.concatenate([-svm.coef_, svm.coef_]), np.concatenate([-svm.intercept_, svm.intercept_]))
+            return Linear(
+                blocks, np.concatenate([-svm.coef_, svm.coef_]), np.concatenate([-svm.intercept_, svm.intercept_])
+            )
         return Linear(blocks, svm.coef_, svm.intercept_)
 
     def _class_counts(self, kind: str, rows: Ints) -> ClassCounts:
@@ -80,7 +88,9 @@ class Trainer:
 
     def _weighted_words(self, method: Method, rows: Ints) -> Block:
         counts = self._class_counts("words", rows)
-        columns = np.flatnonzero((counts.mentions.max(0) >= method.in_one_class) & (counts.mentions.sum(0) >= method.in_all))
+        columns = np.flatnonzero(
+            (counts.mentions.max(0) >= method.in_one_class) & (counts.mentions.sum(0) >= method.in_all)
+        )
         if not len(columns):
             raise CorpusError(f"no word of the training rows passes the cut-off of {method.name}.")
         tweets = counts.tweets[np.unique(self.labels[rows])][:, columns]
@@ -110,7 +120,9 @@ class Trainer:
     def _lexicons(self, method: Method, rows: Ints) -> list[Lexicon]:
         names = [] if method.lexicons is None else method.lexicons or self.default_lexicons
         if method.lexicons is not None and not names and method.scheme != "best":
-            raise CorpusError(f"{method.name} needs a lexicon: corpus lexicon add FILE --name NAME, or lexicon:{OWN_VOCABULARY}")
+            raise CorpusError(
+                f"{method.name} needs a lexicon: corpus lexicon add FILE --name NAME, or lexicon:{OWN_VOCABULARY}"
+            )
         return [self._own_lexicon(rows) if name == OWN_VOCABULARY else self.lexicons[name] for name in names]
 
     def _own_lexicon(self, rows: Ints) -> Lexicon:
@@ -123,13 +135,20 @@ class Trainer:
 
     def _lexicon_score(self, method: Method, rows: Ints) -> Linear:
         """The lexicons' mean of positive words less negative ones."""
-        blocks = [Block("signed lexicon", np.ones(4), centre=np.zeros(4), lexicon=one) for one in self._lexicons(method, rows)]
+        blocks = [
+            Block("signed lexicon", np.ones(4), centre=np.zeros(4), lexicon=one) for one in self._lexicons(method, rows)
+        ]
         return Linear(blocks, np.tile([[1.0, -1.0, 0, 0]], len(blocks)) / len(blocks), np.zeros(1))
 
     def _spread_lexicons(self, lexicons: list[Lexicon]) -> Linear | None:
         """The direction in which lexicon words' vectors go from bad to good. It scores words that no lexicon has."""
         places = self.features.vectors.places
-        known = [(places[term], weight / one.strongest) for one in lexicons for term, weight in one.weights.items() if term in places]
+        known = [
+            (places[term], weight / one.strongest)
+            for one in lexicons
+            for term, weight in one.weights.items()
+            if term in places
+        ]
         if not known:
             return None
         words, targets = zip(*known, strict=True)
@@ -142,12 +161,16 @@ class Trainer:
         voters: list[tuple[Linear | None, float]] = []
         is_best = method.scheme == "best"
         if not method.is_untrained:
-            polar = self._svm(method, rows[self.labels[rows] != CALM], _POLARITY_COST if is_best else 1.0, balanced=True)
+            polar = self._svm(
+                method, rows[self.labels[rows] != CALM], _POLARITY_COST if is_best else 1.0, balanced=True
+            )
             voters.append((Linear(polar.blocks, polar.weights[:1], polar.bias[:1]), 1))
         if lexicons := self._lexicons(method, rows):
             voters.append((self._lexicon_score(method, rows), 1))
             voters.append((self._spread_lexicons(lexicons) if is_best and self.has_vectors else None, _SPREAD_VOTE))
-        standardised = [voter.scaled(vote / _spread(voter(self.features, self.unlabelled)[:, 0])) for voter, vote in voters if voter]
+        standardised = [
+            voter.scaled(vote / _spread(voter(self.features, self.unlabelled)[:, 0])) for voter, vote in voters if voter
+        ]
         model = Model([GOOD, BAD, CALM] if share else [GOOD, BAD], None, standardised)
         if not share:
             return model

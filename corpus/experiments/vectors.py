@@ -98,7 +98,12 @@ def train_vectors(context: Context, name: str, selection: Selection, parameters:
             raise CorpusError(f"{chosen.sum():,} unlabelled tweets are too few to train on. Try --labelled-too.")
         with context.track("Training vectors", None):
             model.train(lines, total_examples=model.corpus_count, epochs=model.epochs)
-        settings = {**vars(parameters), "tweets": int(chosen.sum()), "last_date": last_date, "gensim": version("gensim")}
+        settings = {
+            **vars(parameters),
+            "tweets": int(chosen.sum()),
+            "last_date": last_date,
+            "gensim": version("gensim"),
+        }
         settings |= {"where": selection.where, "collections": list(selection.collections)}
         _store(store, name, dict(zip(model.wv.index_to_key, model.wv.vectors, strict=True)), settings)
 
@@ -141,14 +146,18 @@ def add_vectors(store: Store, name: str, path: FilePath, unit: str | None) -> No
                     copy.writelines(member.chunks)
                 break
         else:
-            raise CorpusError(f"{path} is not a word2vec file, whose first line gives the number of words and the size.")
+            raise CorpusError(
+                f"{path} is not a word2vec file, whose first line gives the number of words and the size."
+            )
         is_text = re.match(rb"\S+( -?[\d.e+-]+){2}", head[shape.end() :]) is not None
         try:
             if 2 * int(shape[1]) * int(shape[2]) > plain.stat().st_size or not int(shape[1]) * int(shape[2]):
                 raise EOFError
             loaded = models.KeyedVectors.load_word2vec_format(str(plain), binary=not is_text, unicode_errors="replace")
         except (ValueError, EOFError):
-            raise CorpusError(f"{path} is damaged or cut off: it does not hold the vectors that it announces.") from None
+            raise CorpusError(
+                f"{path} is damaged or cut off: it does not hold the vectors that it announces."
+            ) from None
     vectors: dict[str, Numbers] = {}
     for word, vector in zip(loaded.index_to_key, loaded.vectors, strict=True):
         if word and len(word) < LONGEST_WORD and np.isfinite(vector).all():
@@ -180,7 +189,9 @@ def drop_vectors(store: Store, name: str) -> None:
 
 def load_vectors(store: Store, name: str) -> Vectors:
     check_choice("set of vectors", name, sorted(store.column("SELECT name FROM vector_sets")))
-    row_id, content, settings = store.rows("SELECT id, content_hash, settings FROM vector_sets WHERE name = :name", name=name)[0]
+    row_id, content, settings = store.rows(
+        "SELECT id, content_hash, settings FROM vector_sets WHERE name = :name", name=name
+    )[0]
     rows = sorted(store.rows("SELECT word, vector FROM word_vectors WHERE vector_set = :id", id=row_id))
     settings = json.loads(settings)
     matrix = np.frombuffer(b"".join([vector for _, vector in rows]), _STORED).reshape(len(rows), settings["size"])

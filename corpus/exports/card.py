@@ -27,7 +27,9 @@ def dataset_card(examples: Examples, format: str, files: Mapping[str, str], writ
     return "\n".join([*_header(examples, format, files, written), *_body(examples, format, written), ""])
 
 
-def _header(examples: Examples, format: str, files: Mapping[str, str], written: Mapping[str, Counter[str]]) -> Iterator[str]:
+def _header(
+    examples: Examples, format: str, files: Mapping[str, str], written: Mapping[str, Counter[str]]
+) -> Iterator[str]:
     yield from ("---", "language: [ru]", "task_categories: [text-classification]")
     if format in _LOADABLE:
         yield from ("configs:", "- config_name: default", "  data_files:")
@@ -40,7 +42,9 @@ def _header(examples: Examples, format: str, files: Mapping[str, str], written: 
 def _body(examples: Examples, format: str, written: Mapping[str, Counter[str]]) -> Iterator[str]:
     store, snapshot = examples.store, examples.snapshot
     yield f"\n# {_text(snapshot.name)}\n\nRussian tweets labelled for sentiment. {SIGNATURE}\n"
-    yield from _table(["split", *CLASSES], ([split, *(counts[label] for label in CLASSES)] for split, counts in written.items()))
+    yield from _table(
+        ["split", *CLASSES], ([split, *(counts[label] for label in CLASSES)] for split, counts in written.items())
+    )
     yield f"\nMembers left out because they were deleted: {examples.deleted:,}."
     if unwritten := snapshot.tweets - examples.deleted - sum(counts.total() for counts in written.values()):
         yield f"Members left out for having no {'tweet id' if format == 'ids' else 'words'}: {unwritten:,}."
@@ -58,7 +62,8 @@ def _body(examples: Examples, format: str, written: Mapping[str, Counter[str]]) 
     yield "\n## Known biases\n\n- People who post on X are not a sample of those who speak Russian."
     yield from (f"- {_BIASES[kind]}" for kind in sorted({one["kind"] for one in snapshot.recipe["labellers"]}))
     yield from (f"- {warning}" for warning in provenance_warnings(provenance(store, snapshot)))
-    yield "\n## Terms\n\nX's terms allow only ids to be passed on, and restrict training on its data. The sources' licences apply too."
+    yield "\n## Terms\n\nX's terms allow only ids to be passed on, and restrict training on its data."
+    yield "The sources' licences apply too."
 
 
 def _text(line: str) -> str:

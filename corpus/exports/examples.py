@@ -13,7 +13,7 @@ from corpus.morphology.tokens import Token
 from corpus.pipeline.identity import COUNTS
 from corpus.pipeline.withdrawal import withdrawn
 from corpus.store.database import Store, in_batches
-from corpus.store.snapshots import Snapshot, member_batches
+from corpus.store.snapshots import MEMBER_JOINS, Snapshot, as_frozen, member_batches
 from corpus.terms.token_table import PACKED, author_key, load_analyses
 
 KEY_VARIABLE = "CORPUS_PSEUDONYM_KEY"
@@ -49,18 +49,24 @@ class Examples:
 
     def _rows(self, split: str, columns: str) -> Iterator[list[tuple[Any, ...]]]:
         sql = f"""
-            SELECT {columns} FROM members m JOIN tweets t ON t.id = m.tweet
-            JOIN tagged_tweets g ON g.tweet = m.tweet AND g.tagger = :tagger
+            SELECT {columns} FROM members m {MEMBER_JOINS}
             WHERE m.snapshot = :snapshot AND m.tweet IN :ids ORDER BY t.digest"""
         for ids in in_batches(self._members[self._members[:, 2] == SPLITS.index(split), 0]):
             yield self.store.rows(sql, tagger=self.snapshot.tagger, snapshot=self.snapshot.id, ids=ids)
 
     def batches(self, split: str) -> Iterator[list[Example]]:
         names = list(self.contents.types)
-        columns = ["t.text" if self.contents.raw else "g.clean_text", "m.label, t.tweet_id, t.author, t.author_id"]
-        for rows in self._rows(split, ", ".join(columns + [f"t.{name}" for name in names[4:]])):
+        text = "t.text" if self.contents.raw else "g.clean_text"
+        columns = f"{text}, m.label, t.tweet_id, {as_frozen('author', 'author_id', *names[4:])}"
+        for rows in self._rows(split, columns):
             yield [
-                dict(zip(names, (text, label, tweet_id and str(tweet_id), self._pseudonym(author, author_id), *rest), strict=True))
+                dict(
+                    zip(
+                        names,
+                        (text, label, tweet_id and str(tweet_id), self._pseudonym(author, author_id), *rest),
+                        strict=True,
+                    )
+                )
                 for text, label, tweet_id, author, author_id, *rest in rows
             ]
 

@@ -33,10 +33,14 @@ _CARD = "README.md"
 _OURS = {_CARD, "features.txt", *(f"{split}.{suffix}" for split in SPLITS for suffix, _ in FORMATS.values())}
 
 
-def export(store: Store, name: str, folder: FilePath, format: str, contents: Contents, overwrite: bool) -> list[tuple[str, str, int]]:
+def export(
+    store: Store, name: str, folder: FilePath, format: str, contents: Contents, overwrite: bool
+) -> list[tuple[str, str, int]]:
     """Returns each split with its file and number of tweets."""
     check_choice("export format", format, FORMATS)
-    if (contents.raw and format in ("ids", "libsvm")) or (contents.metadata and format not in ("jsonl", "parquet", "csv")):
+    if (contents.raw and format in ("ids", "libsvm")) or (
+        contents.metadata and format not in ("jsonl", "parquet", "csv")
+    ):
         raise CorpusError(f"the {format} format has no place for {'metadata' if contents.metadata else 'raw text'}.")
     suffix, write = FORMATS[format]
     files = {split: f"{split}.{suffix}" for split in SPLITS}
@@ -46,7 +50,9 @@ def export(store: Store, name: str, folder: FilePath, format: str, contents: Con
             examples = Examples(store, snapshot, contents)
             written = {split: Counter(write(examples, split, draft / file)) for split, file in files.items()}
             if not any(written.values()):
-                raise CorpusError(f"nothing to export: no tweet of {name} " + ("has an id." if format == "ids" else "is left."))
+                raise CorpusError(
+                    f"nothing to export: no tweet of {name} " + ("has an id." if format == "ids" else "is left.")
+                )
             (draft / _CARD).write_text(dataset_card(examples, format, files, written), encoding="utf-8", newline="\n")
     if examples.deleted:
         store.say(f"Left out {examples.deleted:,} deleted tweets.")
@@ -80,6 +86,8 @@ def _check_target(target: Path, overwrite: bool) -> None:
         raise CorpusError("an export takes a folder of its own. Name one, such as out/")
     held = {path.name for path in target.iterdir()} if target.exists() else set()
     if held and (held - _OURS or _CARD not in held or SIGNATURE.encode() not in (target / _CARD).read_bytes()):
-        raise CorpusError(f"{target} holds files that are not an export, so it is never overwritten. Name another folder.")
+        raise CorpusError(
+            f"{target} holds files that are not an export, so it is never overwritten. Name another folder."
+        )
     if held and not overwrite:
         raise CorpusError(f"{target} holds an earlier export. Name another folder, or add --overwrite.")

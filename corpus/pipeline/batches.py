@@ -55,7 +55,9 @@ def make_batch(records: list[Record], language: str | None = None) -> Batch:
         elif language and record.lang not in (language, None):
             batch.other_language += 1
         elif len(record.text) > LONGEST_TEXT:
-            _set_aside(batch, Reject.of(record.line, f"the text is over the limit of {LONGEST_TEXT:,} characters", record.text))
+            _set_aside(
+                batch, Reject.of(record.line, f"the text is over the limit of {LONGEST_TEXT:,} characters", record.text)
+            )
         elif record.text.isspace() or not record.text:
             _set_aside(batch, Reject(record.line, "the text is empty"))
         else:
@@ -77,12 +79,16 @@ def _set_aside(batch: Batch, record: Record) -> None:
 
 def _fill_columns(batch: Batch, tweets: list[Tweet]) -> None:
     fields = zip(Tweet.__struct_fields__, zip(*map(astuple, tweets), strict=True), strict=True)
-    columns = batch.columns = {name: list(cells) for name, cells in fields if cells[0] is not None or set(cells) != {None}}
+    columns = batch.columns = {
+        name: list(cells) for name, cells in fields if cells[0] is not None or set(cells) != {None}
+    }
     for name in _TEXT_COLUMNS:
         if not _is_storable("".join(filter(None, columns.get(name, ())))):
             columns[name] = [cell and storable(cell) for cell in columns[name]]
     if "tweet_id" in columns and not all(dates := batch.column("created_at")):
-        columns["created_at"] = [date or date_from_id(id_) for date, id_ in zip(dates, columns["tweet_id"], strict=True)]
+        columns["created_at"] = [
+            date or date_from_id(id_) for date, id_ in zip(dates, columns["tweet_id"], strict=True)
+        ]
     identity = map(batch.column, ("text", "tweet_id", "created_at", "author", "author_id"))
     columns["digest"] = list(map(tweet_digest, *identity))
 

@@ -15,7 +15,7 @@ from corpus.pipeline.group_rules import FACTS, GROUP_RULES, Facts
 from corpus.pipeline.label import LabelOptions, label
 from corpus.pipeline.labellers import COMPUTED, Labeller, find_labeller, stored_labellers
 from corpus.pipeline.rules import TWEET_RULES, Candidate, Filters, mixed
-from corpus.pipeline.selection import Selection, label_codes, select
+from corpus.pipeline.selection import Selection, label_codes, matching, select
 from corpus.pipeline.withdrawal import withdrawn
 from corpus.store.database import Store, in_batches, now
 from corpus.store.dialect import Row
@@ -40,6 +40,11 @@ class PassOptions:
     max_per_author: int | None = None
     balance: bool = False
 
+    def check(self, store: Store) -> None:
+        Filters.of(self.preset or "none", self.min_length, self.min_cyrillic, self.max_per_author)
+        if self.selection.where:
+            matching(store, self.selection.where, 0)
+
 
 @dataclass(frozen=True)
 class Pass:
@@ -54,7 +59,7 @@ class Pass:
 
     @property
     def kept(self) -> Facts:
-        return self.facts[self.facts["rule"] == KEPT]
+        return np.compress(self.facts["rule"] == KEPT, self.facts)
 
     def funnel(self) -> list[tuple[int, str, str, int]]:
         """Step, rule, label and tweets: all that were labelled, those that each rule dropped, those kept."""
@@ -71,7 +76,7 @@ class Pass:
 def run_pass(context: Context, options: PassOptions) -> Pass:
     """Decides, and stores nothing but the labels that it needs. Hold the writer's lock around it."""
     store = context.store
-    Filters.of(options.preset or "none", options.min_length, options.min_cyrillic, options.max_per_author)
+    options.check(store)
     selected = select(store, options.selection)
     labellers = [_up_to_date(context, name) for name in options.labellers]
     preset = options.preset or ("default" if any(labeller.kind in COMPUTED for labeller in labellers) else "none")
@@ -131,7 +136,7 @@ def _judge(
     clean, not_a_class = cues.scanner.clean, rules.index("not_a_class")
     facts = []
     for row, code in zip(*batch, strict=True):
-        tweet, text, lang, truncated, digest, tweet_id, retweet_of, first_version, author, author_id, created_at = row
+        (tweet, text, lang, truncated, digest, tweet_id, retweet_of, first_version, author, author_id, created_at) = row
         candidate = Candidate(text, clean(text), labels[code], lang, truncated)
         is_class = candidate.label in CLASSES
         rule = KEPT if is_class else not_a_class

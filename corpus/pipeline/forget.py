@@ -12,6 +12,7 @@ from corpus.pipeline.loading import without_content
 from corpus.pipeline.marks import Identified, author_mark, id_mark
 from corpus.pipeline.withdrawal import covered, stored_where, with_ids
 from corpus.readers.records import Reject
+from corpus.readers.small_files import handle_of
 from corpus.store.database import BATCH, Store, in_batches
 from corpus.store.snapshots import find_snapshot
 from corpus.terms.documents import term_of
@@ -29,13 +30,15 @@ class Forgotten:
     models: int
 
 
-def forget(store: Store, tweet_ids: Sequence[int], authors: Sequence[str | int], noticed: bool) -> Forgotten:
-    if not (tweet_ids or authors or noticed):
+def forget(
+    store: Store, tweet_ids: Sequence[int], handles: Sequence[str], author_ids: Sequence[int], noticed: bool
+) -> Forgotten:
+    if not (tweet_ids or handles or author_ids or noticed):
         raise CorpusError("say what to forget: tweet ids, --author or --noticed.")
     with store.writing():
         with store.transaction():
             ids = [*tweet_ids, *(store.column("SELECT tweet_id FROM notices") if noticed else ())]
-            authors = _aliases(store, authors)
+            authors = _aliases(store, [*map(_bare_handle, handles), *author_ids])
             named = with_ids(store, ids) | _by_authors(store, authors)
             tweets, marks = covered(store, named, [*map(id_mark, ids), *map(author_mark, authors)])
             marks.update(tweet.digest for tweet in tweets.values())
@@ -47,6 +50,11 @@ def forget(store: Store, tweet_ids: Sequence[int], authors: Sequence[str | int],
         # Even when nothing matched, since an earlier run may have been stopped before this.
         store.scrub()
     return Forgotten(len(named), len(tweets) - len(named), same_text, len(snapshots), models)
+
+
+def _bare_handle(spelt: str) -> str:
+    """Not only X's own handles: a table's authors may have any names."""
+    return handle_of(spelt) if "://" in spelt else spelt.strip().removeprefix("@")
 
 
 def _aliases(store: Store, authors: Sequence[str | int]) -> list[str | int]:
@@ -75,13 +83,15 @@ def _erase(store: Store, tweets: list[int]) -> set[str]:
     for ids in in_batches(tweets):
         packed = b"".join(store.column("SELECT analyses FROM tagged_tweets WHERE tweet IN :ids", ids=ids))
         store.run(f"UPDATE tweets SET {blanks} WHERE id IN :ids", ids=ids)
-        for table in ("labels", "tagged_tweets", "tokens"):
+        for table in ("labels", "tagged_tweets", "tokens", "frozen_metadata"):
             store.run(f"DELETE FROM {table} WHERE tweet IN :ids", ids=ids)
         store.run(
             "DELETE FROM analyses WHERE id IN :used AND NOT EXISTS (SELECT 1 FROM tokens WHERE analysis = analyses.id)",
             used=np.unique(np.frombuffer(packed, PACKED)).tolist(),
         )
-        sql = "SELECT name FROM snapshots s WHERE EXISTS (SELECT 1 FROM members WHERE snapshot = s.id AND tweet IN :ids)"
+        sql = (
+            "SELECT name FROM snapshots s WHERE EXISTS (SELECT 1 FROM members WHERE snapshot = s.id AND tweet IN :ids)"
+        )
         snapshots.update(store.column(sql, ids=ids))
     return snapshots
 
@@ -122,7 +132,11 @@ def _erase_derived(store: Store, tweets: Collection[Identified], snapshots: set[
 
 def _erase_vectors(store: Store, words: set[str]) -> bool:
     """Delete the trained vectors of words that no remaining tweet has."""
-    trained = [row_id for row_id, settings in store.rows("SELECT id, settings FROM vector_sets") if "tweets" in json.loads(settings)]
+    trained = [
+        row_id
+        for row_id, settings in store.rows("SELECT id, settings FROM vector_sets")
+        if "tweets" in json.loads(settings)
+    ]
     condition = "FROM word_vectors WHERE vector_set IN :sets AND word IN :words"
     lost = set(store.column(f"SELECT word {condition}", sets=trained, words=list(words)))
     spans, start, last = scanner_for().spans, 0, store.last_id("tweets")

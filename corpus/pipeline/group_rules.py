@@ -52,7 +52,8 @@ def duplicate(tweets: Facts, filters: Filters) -> Verdicts:
 
 def author_cap(tweets: Facts, filters: Filters) -> Verdicts:
     """Unknown authors are never one author."""
-    verdicts: Verdicts = (tweets["author"] != 0) & (_places(tweets["author"], tweets["digest"]) >= filters.max_per_author)
+    over = _places(tweets["author"], tweets["digest"]) >= (filters.max_per_author or len(tweets))
+    verdicts: Verdicts = over & (tweets["author"] != 0)
     return verdicts
 
 

@@ -10,7 +10,9 @@ COUNTS = ("retweets", "favourites", "replies", "followers", "friends", "listed",
 METADATA = ("created_at", "author", "author_id", "lang", *COUNTS, "retweet_of", "first_version", "truncated")
 
 
-def tweet_digest(text: str, tweet_id: int | None, created_at: str | None, author: str | None, author_id: int | None) -> int:
+def tweet_digest(
+    text: str, tweet_id: int | None, created_at: str | None, author: str | None, author_id: int | None
+) -> int:
     """The text is part of the identity, so rounded ids that collide lose nothing and no stored text changes."""
     if tweet_id is not None:
         return digest(f"{tweet_id}\0{text}")

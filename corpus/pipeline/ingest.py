@@ -13,9 +13,10 @@ from pathlib import Path, PurePath
 from corpus.digests import fingerprint
 from corpus.errors import CorpusError, FatalError, check_choice
 from corpus.pipeline.batches import parse_block, storable
-from corpus.pipeline.context import Advance, Context
+from corpus.pipeline.context import Context
 from corpus.pipeline.labellers import check_free
 from corpus.pipeline.loading import FORGOTTEN, Tally, load_batch, register_source
+from corpus.progress import Advance
 from corpus.readers.api_v2 import Json
 from corpus.readers.containers import Member, chunks_of, unpack
 from corpus.readers.formats import open_reading
@@ -129,7 +130,7 @@ class _Run:
             content = content or hashlib.sha256(head).hexdigest()
             for member in unpack(chunks):
                 if not _CLUTTER.search(member.path):
-                    yield member, storable(str(PurePath("stdin" if file == STDIN else file, member.path))), content
+                    yield (member, storable(str(PurePath("stdin" if file == STDIN else file, member.path))), content)
 
     def _take_member(self, member: Member, name: str, content: str, collection: str, named: bool) -> None:
         store, options = self.context.store, self.options
@@ -157,10 +158,16 @@ class _Run:
     def _review(self, tally: Tally) -> None:
         if tally.read == tally.rejected and FORGOTTEN not in tally.reasons:
             self.tallies.remove(tally)
-            cause = f"every record was rejected: {tally.reasons.most_common(1)[0][0]}" if tally.read else "it holds no records"
+            cause = (
+                f"every record was rejected: {tally.reasons.most_common(1)[0][0]}"
+                if tally.read
+                else "it holds no records"
+            )
             self._skipped.append(f"{tally.source}: {cause}.")
             return
         for remark, count in tally.remarks.items():
             self.context.store.say(f"{tally.source}: {count:,} tweets {remark}.")
         for reason, count in tally.reasons.most_common(3):
-            self.context.store.say(f"{tally.source}: {count:,} rejected: {reason}. See: corpus sql \"select * from rejects\"")
+            self.context.store.say(
+                f'{tally.source}: {count:,} rejected: {reason}. See: corpus sql "select * from rejects"'
+            )

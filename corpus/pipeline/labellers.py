@@ -46,7 +46,9 @@ def check_free(store: Store, name: str, kind: str) -> None:
     """Labels of different kinds under one name would overwrite each other."""
     if not name.strip():
         raise CorpusError("a labeller needs a name.")
-    taken = store.value("SELECT kind FROM labellers WHERE name = :name", name=name) or (name if name in COMPUTED else kind)
+    taken = store.value("SELECT kind FROM labellers WHERE name = :name", name=name) or (
+        name if name in COMPUTED else kind
+    )
     if taken != kind:
         raise CorpusError(f"the name {name!r} is taken by {taken} labels. Choose another.")
 

@@ -2,14 +2,19 @@
 
 from collections import Counter
 from dataclasses import dataclass, field
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
+from corpus.frames import to_frame
 from corpus.pipeline.batches import Batch
 from corpus.pipeline.identity import METADATA, merge
 from corpus.pipeline.labellers import claim_labeller
 from corpus.pipeline.marks import Identified, marks_borne_by
 from corpus.readers.records import Reject
 from corpus.store.database import Store, now
+from corpus.store.snapshots import FROZEN_COLUMNS
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 FORGOTTEN = "the tweet was forgotten"
 
@@ -32,6 +37,12 @@ class Tally:
     @property
     def read(self) -> int:
         return self.stored + self.known + self.notices + self.rejected + self.other_language
+
+
+def tally_frame(tallies: list[Tally]) -> "pd.DataFrame":
+    columns = ["source", "format", "read", "stored", "known", "notices", "rejected"]
+    columns += ["other_language"] * any(tally.other_language for tally in tallies)
+    return to_frame(columns, [[getattr(tally, column) for column in columns] for tally in tallies])
 
 
 def register_source(store: Store, name: str, fingerprint: str, format: str, collection: str) -> Tally:
@@ -84,7 +95,9 @@ def _refuse_forgotten(store: Store, batch: Batch) -> None:
     every = [mark for marks in borne for mark in marks]
     found = set(store.column("SELECT mark FROM tombstones WHERE mark IN :marks", marks=every))
     allowed = [found.isdisjoint(marks) for marks in borne]
-    batch.rejects += [Reject(line, FORGOTTEN) for line, ok in zip(batch.columns["line"], allowed, strict=True) if not ok]
+    batch.rejects += [
+        Reject(line, FORGOTTEN) for line, ok in zip(batch.columns["line"], allowed, strict=True) if not ok
+    ]
     batch.keep(allowed)
 
 
@@ -94,7 +107,9 @@ def _find_known(store: Store, batch: Batch) -> dict[int, int]:
     stored = store.rows("SELECT digest, id FROM tweets WHERE tweet_id IN :ids", ids=list(filter(None, tweet_ids)))
     if not all(tweet_ids):
         idless = [digest for digest, tweet_id in zip(digests, tweet_ids, strict=True) if tweet_id is None]
-        stored += store.rows("SELECT digest, id FROM tweets WHERE tweet_id IS NULL AND digest IN :idless", idless=idless)
+        stored += store.rows(
+            "SELECT digest, id FROM tweets WHERE tweet_id IS NULL AND digest IN :idless", idless=idless
+        )
     wanted = set(digests) if stored else ()
     return {digest: row_id for digest, row_id in stored if digest in wanted}
 
@@ -112,16 +127,25 @@ def _insert_new(store: Store, batch: Batch, source: int, labeller: str) -> None:
 def _merge_known(store: Store, batch: Batch, known: dict[int, int], source: int, labeller: str) -> None:
     places = {known[digest]: index for index, digest in enumerate(batch.columns["digest"]) if digest in known}
     fields = [name for name in METADATA if name in batch.columns]
-    stored = store.rows(f"SELECT {', '.join(['id, source, tweet_id', *fields])} FROM tweets WHERE id IN :ids", ids=list(places))
+    stored = store.rows(
+        f"SELECT {', '.join(['id, source, tweet_id', *fields])} FROM tweets WHERE id IN :ids", ids=list(places)
+    )
     updates: list[dict[str, Any]] = []
     for row_id, _, tweet_id, *old in stored:
         new = [batch.columns[name][places[row_id]] for name in fields]
-        if new != old and (merged := [merge(*triple, tweet_id) for triple in zip(fields, old, new, strict=True)]) != old:
+        if (
+            new != old
+            and (merged := [merge(*triple, tweet_id) for triple in zip(fields, old, new, strict=True)]) != old
+        ):
             changes = dict(zip(fields, merged, strict=True))
             updates.append({"id": row_id, **changes})
-            if any(changes[name] != was for name, was in zip(fields, old, strict=True) if name in ("author", "truncated")):
+            if any(
+                changes[name] != was for name, was in zip(fields, old, strict=True) if name in ("author", "truncated")
+            ):
                 # Labels depend on these two, so labellers must look at the tweet again.
                 store.run("UPDATE labellers SET labelled_through = :id - 1 WHERE labelled_through >= :id", id=row_id)
+    if updates:
+        _keep_for_snapshots(store, [update["id"] for update in updates])
     store.run_many(f"UPDATE tweets SET {', '.join(f'{name} = :{name}' for name in fields)} WHERE id = :id", updates)
     elsewhere = [row_id for row_id, first_source, *_ in stored if first_source != source]
     store.run(
@@ -133,10 +157,23 @@ def _merge_known(store: Store, batch: Batch, known: dict[int, int], source: int,
         _merge_labels(store, {row_id: labels[index] for row_id, index in places.items() if labels[index]}, labeller)
 
 
+def _keep_for_snapshots(store: Store, tweets: list[int]) -> None:
+    """Set aside what snapshots knew of these tweets, so that their exports stay the same."""
+    columns = ", ".join(FROZEN_COLUMNS)
+    store.run(
+        f"""INSERT INTO frozen_metadata (tweet, snapshot, {columns})
+        SELECT m.tweet, m.snapshot, {columns} FROM members m JOIN tweets t ON t.id = m.tweet
+        WHERE m.snapshot IN (SELECT id FROM snapshots) AND m.tweet IN :ids ON CONFLICT DO NOTHING""",
+        ids=tweets,
+    )
+
+
 def _merge_labels(store: Store, labels: dict[int, str], labeller: str) -> None:
     sql = "SELECT tweet, label FROM labels WHERE labeller = :labeller AND tweet IN :ids"
-    stored = {tweet: label for tweet, label in store.rows(sql, labeller=labeller, ids=list(labels))}
-    store.insert_rows("labels", "tweet label", [pair for pair in labels.items() if pair[0] not in stored], labeller=labeller)
+    stored: dict[int, str] = dict(store.rows(sql, labeller=labeller, ids=list(labels)))
+    store.insert_rows(
+        "labels", "tweet label", [pair for pair in labels.items() if pair[0] not in stored], labeller=labeller
+    )
     store.run(
         "UPDATE labels SET label = 'mixed' WHERE labeller = :labeller AND tweet IN :ids",
         labeller=labeller,

@@ -50,9 +50,20 @@ class Filters:
     ) -> "Filters":
         """Giving a threshold turns its rule on, whatever the preset."""
         check_choice("set of filters", preset, PRESETS)
-        if (min_length or 0) < 0 or not 0 <= (min_cyrillic or 0) <= 1 or (max_per_author is not None and max_per_author < 1):
-            raise CorpusError("the length must be 0 or more, the Cyrillic share 0 to 1, and the cap per author 1 or more.")
-        asked = {"too_short": min_length, "non_cyrillic": min_cyrillic, "author_cap": max_per_author, "balance": balance or None}
+        if (
+            (min_length or 0) < 0
+            or not 0 <= (min_cyrillic or 0) <= 1
+            or (max_per_author is not None and max_per_author < 1)
+        ):
+            raise CorpusError(
+                "the length must be 0 or more, the Cyrillic share 0 to 1, and the cap per author 1 or more."
+            )
+        asked = {
+            "too_short": min_length,
+            "non_cyrillic": min_cyrillic,
+            "author_cap": max_per_author,
+            "balance": balance or None,
+        }
         order = (*PRESETS["default"], "author_cap", "balance")
         return cls(
             tuple(rule for rule in order if rule in PRESETS[preset] or asked.get(rule) is not None),

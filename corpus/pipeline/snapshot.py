@@ -64,7 +64,11 @@ def create_snapshot(context: Context, name: str, options: PassOptions, tagger: s
             return _same_as_stored(store, name, frozen, tagger), False
         tagging = Tagging.current(tagger, outcome.cues.extra_cues)
         tagger_id, _ = tag(context, tagging, kept["tweet"])
-        made = {"tagging": vars(tagging), "senticorpus": version("senticorpus"), "last_source": store.last_id("sources")}
+        made = {
+            "tagging": vars(tagging),
+            "senticorpus": version("senticorpus"),
+            "last_source": store.last_id("sources"),
+        }
         recipe = to_json(outcome.recipe | made)
         with store.transaction():
             # Members go in first: the snapshot's row seals them.
@@ -98,7 +102,8 @@ def _same_as_stored(store: Store, name: str, frozen: str, tagger: str) -> Snapsh
 def _why_empty(store: Store, outcome: Pass) -> str:
     if len(outcome.facts):
         dropped = Counter(outcome.rules[rule] for rule in outcome.facts["rule"].tolist())
-        return f"the filters dropped every tweet ({', '.join(f'{rule}: {count:,}' for rule, count in dropped.most_common())})."
+        counts = ", ".join(f"{rule}: {count:,}" for rule, count in dropped.most_common())
+        return f"the filters dropped every tweet ({counts})."
     if not outcome.unlabelled:
         return "no tweet was selected."
     used = [labeller["name"] for labeller in outcome.recipe["labellers"]]
@@ -124,7 +129,9 @@ def verify_snapshot(store: Store, name: str) -> Verification:
             members.append(np.array(facts, np.int64).reshape(-1, 3))
             erased += sum(row[4] is None for row in whole)
             deleted += sum(row[0] in noticed for row in whole)
-            altered += len(rows) - len(whole) + sum(row[4] is not None and tweet_digest(*row[4:]) != row[1] for row in whole)
+            altered += (
+                len(rows) - len(whole) + sum(row[4] is not None and tweet_digest(*row[4:]) != row[1] for row in whole)
+            )
     found = np.concatenate(members)
     intact = not altered and content_hash(*found.T) == snapshot.content_hash
     return Verification(name, intact, len(found), erased, deleted, altered)
@@ -139,6 +146,11 @@ def diff_snapshots(store: Store, old: str, new: str) -> list[tuple[str, str | No
         )
     moves = Counter((before.get(tweet), after.get(tweet)) for tweet in before.keys() | after.keys())
     return sorted(
-        ("added" if not was else "removed" if not is_now else "unchanged" if was == is_now else "relabelled", was, is_now, count)
+        (
+            "added" if not was else "removed" if not is_now else "unchanged" if was == is_now else "relabelled",
+            was,
+            is_now,
+            count,
+        )
         for (was, is_now), count in moves.items()
     )

@@ -11,7 +11,7 @@ from corpus.morphology.taggers import load_tagger, tagger_version
 from corpus.morphology.tokens import Token, tag_text
 from corpus.pipeline.context import Context
 from corpus.store.database import Store, in_batches
-from corpus.store.dialect import Row
+from corpus.store.dialect import Columns, Row
 from corpus.terms.token_table import PACKED, Ints
 from corpus.text.scanner import SCANNER_VERSION, scanner_for
 
@@ -72,7 +72,9 @@ def _register(store: Store, tagging: Tagging) -> int:
     if known := store.value("SELECT id FROM taggers WHERE settings = :settings", settings=settings):
         return int(known)
     earlier = sum(name.partition("#")[0] == tagging.tagger for name in store.column("SELECT name FROM taggers"))
-    return store.add("taggers", name=f"{tagging.tagger}#{earlier + 1}" if earlier else tagging.tagger, settings=settings)
+    return store.add(
+        "taggers", name=f"{tagging.tagger}#{earlier + 1}" if earlier else tagging.tagger, settings=settings
+    )
 
 
 def _known_analyses(store: Store, tagger: int) -> dict[int, int]:
@@ -111,7 +113,7 @@ def _store_batch(store: Store, tagger: int, tagged: _Tagged, known: dict[int, in
         ends = np.cumsum(tagged.lengths)
         starts = ends - tagged.lengths
         packed = [analyses[start:end].tobytes() for start, end in zip(starts.tolist(), ends.tolist(), strict=True)]
-        tweets = {"tweet": tagged.tweets, "clean_text": tagged.clean_texts, "analyses": packed}
+        tweets: Columns = {"tweet": tagged.tweets, "clean_text": tagged.clean_texts, "analyses": packed}
         store.insert("tagged_tweets", tweets, tagger=tagger)
         tokens = {
             "tweet": np.repeat(tagged.tweets, tagged.lengths).tolist(),

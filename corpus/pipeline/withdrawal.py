@@ -28,7 +28,9 @@ def stored_where(store: Store, condition: str, **parameters: object) -> dict[int
     return {row_id: Identified(*cells) for row_id, *cells in rows}
 
 
-def covered(store: Store, tweets: dict[int, Identified], marks: Iterable[int]) -> tuple[dict[int, Identified], set[int]]:
+def covered(
+    store: Store, tweets: dict[int, Identified], marks: Iterable[int]
+) -> tuple[dict[int, Identified], set[int]]:
     """The tweets and whatever else bears their marks or the given ones; and all of those marks."""
     left = {*marks, *(mark for tweet in tweets.values() for mark in marks_left_by(tweet))}
     originals = [tweet.first_version for tweet in tweets.values() if tweet.first_version]

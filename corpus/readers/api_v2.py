@@ -36,8 +36,8 @@ def read_page(page: Json, line: int) -> list[Record]:
         try:
             records.append(_compliance_event(post) or read_post(post, line, users, posts))
         except (ValueError, TypeError, AttributeError, KeyError) as error:
-            reason = error if isinstance(error, ValueError) else "a post of the page has an unexpected shape"
-            records.append(Reject.of(line, reason, repr(post)))
+            cause = error if isinstance(error, ValueError) else "a post of the page has an unexpected shape"
+            records.append(Reject.of(line, cause, repr(post)))
     for problem in page.get("errors") or ():
         reason = _GONE.get(str(problem.get("type")).rpartition("/")[2])
         if reason and problem.get("parameter") in ("id", "ids") and problem.get("resource_type") in ("tweet", "post"):
@@ -58,7 +58,7 @@ def read_post(post: Json, line: int, users: Mapping[str, Json], posts: Mapping[s
         text = f"{prefix}: {body}" if prefix.startswith("RT @") else text
     author = author_of(post)
     counts, profile = post.get("public_metrics") or {}, author.get("public_metrics") or {}
-    versions = _either(post, "edit_history_tweet_ids", "edit_history_post_ids") or ()
+    versions = _either(post, "edit_history_tweet_ids", "edit_history_post_ids") or []
     return Tweet(
         line,
         text=parse_text(text),

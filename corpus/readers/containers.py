@@ -21,8 +21,20 @@ from corpus.readers.streams import CHUNK_SIZE, Chunks, peek
 
 DEEPEST_ARCHIVE = 6
 
-_COMPRESSED: dict[bytes, Callable[..., Any]] = {rb"\x1f\x8b": gzip.open, rb"BZh\d": bz2.open, rb"\xfd7zXZ": lzma.open}
-_DAMAGE = (EOFError, OSError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, tarfile.TarError, NotImplementedError)
+_COMPRESSED: dict[bytes, Callable[..., Any]] = {
+    rb"\x1f\x8b": gzip.open,
+    rb"BZh\d": bz2.open,
+    rb"\xfd7zXZ": lzma.open,
+}
+_DAMAGE = (
+    EOFError,
+    OSError,
+    zlib.error,
+    lzma.LZMAError,
+    zipfile.BadZipFile,
+    tarfile.TarError,
+    NotImplementedError,
+)
 _ZIP_ENTRY = struct.Struct("<4s2xHH8xI4xHH")
 _WORKBOOK_PARTS = {"xl/workbook.xml", "xl/workbook.bin", "content.xml"}
 
@@ -142,7 +154,7 @@ def _salvage_zip(file: IO[bytes], path: str, depth: int) -> Iterator[Member]:
         name = file.read(name_size + extra_size)[:name_size].decode(errors="replace")
         if flags & 1 or method not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
             return
-        chunks = chunks_of(_Reader(_inflate(file) if method else _stored(file, size)).read)  # type: ignore[arg-type]
+        chunks = chunks_of(_Reader(_inflate(file) if method else _stored(file, size)).read)
         yield from unpack(chunks, _inside(path, name), depth)
         for _ in chunks:
             pass

@@ -110,7 +110,9 @@ def _free_form(spelt: str, day_first: bool | None) -> datetime:
         if day_first is None and int(first) != int(second):
             raise CorpusError(f"a date could have the day or the month first. {_ASK_ORDER}: {quoted(spelt)}")
         day, month = (first, second) if day_first else (second, first)
-        spelt = f"{date(int(year) + (2000 if len(year) == 2 else 0), int(month), int(day))} {spelt.replace(numeric[0], '')}"
+        spelt = (
+            f"{date(int(year) + (2000 if len(year) == 2 else 0), int(month), int(day))} {spelt.replace(numeric[0], '')}"
+        )
     for russian, english in zip(_RUSSIAN_MONTHS, _MONTHS, strict=True):
         spelt = re.sub(rf"(?i)\b{russian}[а-я]*\.?", english, spelt)
     spelt = re.sub(r"(?i)г(?:ода)?\b\.?|\bв\b|·", " ", spelt).replace("МСК", "MSK")

@@ -122,4 +122,6 @@ def _parse_misquoted(layout: Layout, syntax: _Syntax, line: int, block: bytes) -
 
 
 def _quotes_cells(block: bytes, syntax: _Syntax) -> bool:
-    return any(len(cell) > 1 and cell[0] == cell[-1] == ord('"') for cell in block.strip().split(syntax.separator.encode()))
+    return any(
+        len(cell) > 1 and cell[0] == cell[-1] == ord('"') for cell in block.strip().split(syntax.separator.encode())
+    )

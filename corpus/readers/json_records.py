@@ -86,7 +86,9 @@ def _load(raw: bytes) -> Any:
         raise ValueError(TOO_DEEP)
     try:
         # Unlike msgspec, this takes lone surrogates, NaN and raw control characters.
-        return json.loads(raw.decode(errors="surrogatepass").strip().removeprefix("\ufeff").removesuffix(","), strict=False)
+        return json.loads(
+            raw.decode(errors="surrogatepass").strip().removeprefix("\ufeff").removesuffix(","), strict=False
+        )
     except UnicodeDecodeError:
         raise ValueError(BAD_BYTES) from None
     except ValueError as error:

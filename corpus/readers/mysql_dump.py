@@ -21,7 +21,9 @@ _SIGNATURE = re.compile(rb"(?m)^(?:-- (?:MySQL|MariaDB|phpMyAdmin SQL) [dD]ump|I
 
 def is_mysql_dump(head: bytes) -> bool:
     start = head.lstrip()[:20]
-    return start.startswith((b"--", b"/*", b"INSERT", b"DROP", b"CREATE", b"LOCK", b"SET")) and bool(_SIGNATURE.search(head))
+    return start.startswith((b"--", b"/*", b"INSERT", b"DROP", b"CREATE", b"LOCK", b"SET")) and bool(
+        _SIGNATURE.search(head)
+    )
 
 
 def read_mysql_dump(chunks: Chunks, options: ReadOptions) -> Reading:

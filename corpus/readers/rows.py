@@ -62,7 +62,9 @@ def _read_columns(layout: Layout, lines: Sequence[int], rows: Sequence[Cells]) -
     if layout.format == "twarc-csv":  # it writes a line break as \n
         values["text"] = [text.replace("\\n", "\n") for text in texts]
     nothing = repeat(None)
-    records: list[Record] = list(map(Tweet, lines, *(values.get(name, nothing) for name in Tweet.__struct_fields__[1:])))
+    records: list[Record] = list(
+        map(Tweet, lines, *(values.get(name, nothing) for name in Tweet.__struct_fields__[1:]))
+    )
     if None in values.get("tweet_id", ()):
         records += [DAMAGED_ID] * sum(map(is_rounded_id, cells["tweet_id"]))
     return records

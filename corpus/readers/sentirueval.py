@@ -72,7 +72,9 @@ class _Tables:
         elif tag == "table":
             row = [self._cells.pop(column, None) for column in _COLUMNS]
             self._cells.pop("id", None)  # a row number
-            verdicts = {SIGNS.get(cell.strip(), MIXED) for cell in self._cells.values() if cell.strip() not in ("NULL", "")}
+            verdicts = {
+                SIGNS.get(cell.strip(), MIXED) for cell in self._cells.values() if cell.strip() not in ("NULL", "")
+            }
             self.rows.append([*row, MIXED if len(verdicts) > 1 else next(iter(verdicts), None)])
             self.lines.append(line)
             self._cells, self._since_row = {}, 0

@@ -5,16 +5,19 @@ import io
 import re
 from collections import Counter
 from collections.abc import Iterable
+from contextlib import suppress
 from os import PathLike
 from pathlib import Path
 
 from corpus.errors import CorpusError
 from corpus.readers.containers import chunks_of, spooled, unpack
 from corpus.readers.headers import plain_name
+from corpus.readers.labels import class_named
 from corpus.readers.records import LARGEST_RECORD
 from corpus.readers.spreadsheets import sheets
 from corpus.readers.streams import as_utf8, unix_newlines
 from corpus.readers.values import is_rounded_id, parse_id, spell
+from corpus.text.cues import CueTable
 
 FilePath = str | PathLike[str]
 
@@ -95,15 +98,43 @@ def read_accounts(accounts: FilePath | Iterable[str]) -> list[str]:
     return sorted(handles)
 
 
+def id_of(spelt: object) -> int:
+    """From an id, or a link to a post."""
+    with suppress(ValueError):
+        if found := parse_id(spelt):
+            return found
+    raise CorpusError(
+        f"{str(spelt)[:40]!r} {'was rounded by a spreadsheet' if is_rounded_id(spelt) else 'is not an id'}."
+    )
+
+
 def read_ids(path: FilePath) -> list[int]:
     ids = []
     for line, cell in _entries(path):
         try:
-            tweet_id = parse_id(cell)
-        except ValueError:
-            tweet_id = None
-        if tweet_id is None:
-            cause = "was rounded by a spreadsheet" if is_rounded_id(cell) else "is not a tweet id"
-            raise CorpusError(f"{path}, line {line}: {cell[:40]!r} {cause}.")
-        ids.append(tweet_id)
+            ids.append(id_of(cell))
+        except CorpusError as error:
+            raise CorpusError(f"{path}, line {line}: {error}") from None
+    if not ids:
+        raise CorpusError(f"{path} lists no ids.")
     return ids
+
+
+def read_cues(path: FilePath) -> CueTable:
+    """A column of cues and a column of polarities, as `corpus cues` writes them."""
+    rows = [(line, row) for line, row in enumerate(read_table(path, "\t,;"), 1) if any(row)]
+    header = next((index for index, (_, row) in enumerate(rows[:10]) if "polarity" in map(plain_name, row)), -1)
+    column = [*map(plain_name, rows[header][1])].index("polarity") if header >= 0 else 1
+    cues = []
+    for line, row in rows[header + 1 :]:
+        if len(row) < 2 or len(row) <= column:
+            raise CorpusError(f"{path}, line {line}: a row needs a cue and its polarity.")
+        cue = row[0 if column else 1]
+        # Our own CSV puts ' before -_- so that a spreadsheet does not take it for a formula.
+        cues.append((re.sub("^'(?=[=+@-])", "", cue), class_named(row[column]) or row[column].lower()))
+    try:
+        if not cues:
+            raise CorpusError("it lists no cues.")
+        return CueTable.of(cues)
+    except CorpusError as error:
+        raise CorpusError(f"{path}: {error}") from None

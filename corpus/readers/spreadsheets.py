@@ -28,7 +28,10 @@ def sheets(file: IO[bytes]) -> list[list[list[Any]]]:
             _check_size(zipfile.ZipFile(file))
         file.seek(0)
         book = CalamineWorkbook.from_filelike(file)
-        return [book.get_sheet_by_name(name, load_merged_cells=False).to_python(skip_empty_area=False) for name in book.sheet_names]
+        return [
+            book.get_sheet_by_name(name, load_merged_cells=False).to_python(skip_empty_area=False)
+            for name in book.sheet_names
+        ]
     except (CalamineError, zipfile.BadZipFile) as error:
         raise CorpusError(f"the workbook is damaged or protected: {error}") from None
 
@@ -85,6 +88,9 @@ def _parquet_batches(file: IO[bytes]) -> Iterator[tuple[tuple[str, ...], list[An
     try:
         for batch in parquet.ParquetFile(file).iter_batches(_ROWS_PER_BLOCK):
             table = pyarrow.Table.from_batches([batch]).flatten()
-            yield tuple(table.column_names), list(zip(*(column.to_pylist() for column in table.columns), strict=True))
+            yield (
+                tuple(table.column_names),
+                list(zip(*(column.to_pylist() for column in table.columns), strict=True)),
+            )
     except (pyarrow.ArrowException, OSError, ValueError) as error:
         raise CorpusError(f"the Parquet file is damaged or cut off: {error}") from None

@@ -28,7 +28,7 @@ def as_utf8(chunks: Chunks, encoding: str | None) -> Chunks:
         guess = from_bytes(sample, cp_isolation=["utf_8", "cp1251", "utf_16"], threshold=0.5).best()
         encoding = guess.encoding if guess else "utf-8"
     if codecs.lookup(encoding).name != "utf-8":
-        chunks = codecs.iterencode(codecs.iterdecode(chunks, encoding, "replace"), "utf-8")  # type: ignore[arg-type]
+        chunks = codecs.iterencode(codecs.iterdecode(chunks, encoding, "replace"), "utf-8")
     return chain([next(chunks, b"").removeprefix(codecs.BOM_UTF8)], chunks)
 
 

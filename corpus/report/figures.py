@@ -1,6 +1,7 @@
 """Plots fit for a paper: SVG, in colours that survive colour blindness and hatching that survives print."""
 
 import io
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -12,7 +13,7 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter, StrMethodFormatter
 from corpus.classes import CLASSES
 
 _COLOURS = {"positive": "#0072b2", "negative": "#d55e00", "neutral": "#999999", "emotional": "#009e73"}
-_STYLE = {
+_STYLE: Any = {
     "svg.hashsalt": "senticorpus",  # the same bytes on every run
     "text.parse_math": False,  # a $ in a name is a $
     "axes.spines.top": False,
@@ -75,7 +76,15 @@ def growth(curve: pd.DataFrame) -> str:
 def parts_of_speech(shares: pd.DataFrame) -> str:
     axes, places = _axes(), np.arange(len(shares))
     for side, shift, hatch in zip(shares.columns[1:3], (-0.2, 0.2), ("", "////"), strict=True):
-        axes.bar(places + shift, shares[f"{side}_share"], 0.4, label=side, color=_COLOURS[side], hatch=hatch, edgecolor="white")
+        axes.bar(
+            places + shift,
+            shares[f"{side}_share"],
+            0.4,
+            label=side,
+            color=_COLOURS[side],
+            hatch=hatch,
+            edgecolor="white",
+        )
     axes.set_xticks(places, shares["tag"], rotation=30, ha="right")
     axes.set(ylabel="share of words")
     axes.yaxis.set_major_formatter(PercentFormatter(1, 0))
@@ -87,7 +96,9 @@ def parts_of_speech(shares: pd.DataFrame) -> str:
 def heat_map(matrix: pd.DataFrame, limits: tuple[float, float]) -> str:
     axes, values = _axes(min(1.6 + 0.35 * len(matrix), 6.5)), matrix.to_numpy(float)
     # A mesh rather than an image, so that the SVG stays sharp at any size.
-    mesh = axes.pcolormesh(np.ma.masked_invalid(values), cmap="viridis", vmin=limits[0], vmax=limits[1], edgecolor="white")
+    mesh = axes.pcolormesh(
+        np.ma.masked_invalid(values), cmap="viridis", vmin=limits[0], vmax=limits[1], edgecolor="white"
+    )
     axes.figure.colorbar(mesh, label="macro-F1")
     axes.set_xticks(np.arange(matrix.shape[1]) + 0.5, matrix.columns, rotation=30, ha="right")
     axes.set_yticks(np.arange(matrix.shape[0]) + 0.5, matrix.index)

@@ -55,7 +55,9 @@ def write_report(store: Store, snapshot: Snapshot, path: Path, svg_folder: Path 
         checks = audit(store, snapshot)
         sections: dict[str, list[Any]] = {
             "Classes": list(_classes(store, snapshot, tokens)),
-            "Audit": [Table("A leak spoils every score; a warning says what a score means.", to_frame(Check._fields, checks))],
+            "Audit": [
+                Table("A leak spoils every score; a warning says what a score means.", to_frame(Check._fields, checks))
+            ],
             "Language": list(_language(tokens)),
             "Vocabulary": list(_vocabulary(store, snapshot)),
             "Experiments": list(_experiments(store, snapshot)),
@@ -66,7 +68,9 @@ def write_report(store: Store, snapshot: Snapshot, path: Path, svg_folder: Path 
     template = environment.from_string(files("corpus.report").joinpath("page.html.jinja").read_text(encoding="utf-8"))
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f".{path.name}.partial")
-    draft.write_text(template.render(snapshot=snapshot, recipe=recipe, checks=checks, sections=sections), encoding="utf-8")
+    draft.write_text(
+        template.render(snapshot=snapshot, recipe=recipe, checks=checks, sections=sections), encoding="utf-8"
+    )
     draft.replace(path)
     if svg_folder:
         svg_folder.mkdir(parents=True, exist_ok=True)
@@ -76,8 +80,12 @@ def write_report(store: Store, snapshot: Snapshot, path: Path, svg_folder: Path 
 
 def _classes(store: Store, snapshot: Snapshot, tokens: TokenTable) -> Iterator[Plot | Table]:
     yield Table("Sizes. Words are what clean text keeps.", profile.sizes(tokens))
-    yield Plot("classes-over-time", "Tweets by month.", figures.classes_over_time(summary.classes_by_month(store, snapshot)))
-    yield Table("The funnel. Each rule's row counts the tweets that it dropped.", summary.funnel(store, snapshot.filter_pass))
+    yield Plot(
+        "classes-over-time", "Tweets by month.", figures.classes_over_time(summary.classes_by_month(store, snapshot))
+    )
+    yield Table(
+        "The funnel. Each rule's row counts the tweets that it dropped.", summary.funnel(store, snapshot.filter_pass)
+    )
 
 
 def _language(tokens: TokenTable) -> Iterator[Plot | Table]:
@@ -86,14 +94,22 @@ def _language(tokens: TokenTable) -> Iterator[Plot | Table]:
     for contrast in profile.contrasts_in(tokens):
         first, second = profile.CONTRASTS[contrast]
         shares = profile.compare_tags(tokens, "pos", contrast)
-        yield Plot(f"parts-of-speech-{contrast}", f"Parts of speech, {first} against {second}.", figures.parts_of_speech(shares))
+        yield Plot(
+            f"parts-of-speech-{contrast}",
+            f"Parts of speech, {first} against {second}.",
+            figures.parts_of_speech(shares),
+        )
         for level, name in (("tags", "Full tags"), ("bigrams", "Pairs of parts of speech")):
             caption = f"{name} that differ most. Where z is above 0, the tag leans to {first}."
             yield Table(caption, profile.compare_tags(tokens, level, contrast).head(_TAGS_SHOWN))
 
 
 def _vocabulary(store: Store, snapshot: Snapshot) -> Iterator[Table]:
-    views = (("lemma", 1, "log-odds", "Lemmas by log-odds"), ("form", 1, "rf", "Word forms by RF"), ("form", 2, "rf", "Bigrams by RF"))
+    views = (
+        ("lemma", 1, "log-odds", "Lemmas by log-odds"),
+        ("form", 1, "rf", "Word forms by RF"),
+        ("form", 2, "rf", "Bigrams by RF"),
+    )
     for unit, n, rank, name in views:
         terms = top_terms(store, snapshot, unit, n, rank, None, _TERMS_SHOWN)
         terms["example"] = terms["example"].map(mask_handles, na_action="ignore")
@@ -101,7 +117,9 @@ def _vocabulary(store: Store, snapshot: Snapshot) -> Iterator[Table]:
 
 
 def _experiments(store: Store, snapshot: Snapshot) -> Iterator[Plot | Table]:
-    for experiment, protocol, configuration in store.rows("SELECT id, protocol, configuration FROM experiments ORDER BY id"):
+    for experiment, protocol, configuration in store.rows(
+        "SELECT id, protocol, configuration FROM experiments ORDER BY id"
+    ):
         if snapshot.content_hash not in json.loads(configuration)["snapshots"].values():
             continue
         scores = scores_of(store, experiment)
@@ -110,7 +128,18 @@ def _experiments(store: Store, snapshot: Snapshot) -> Iterator[Plot | Table]:
             continue
         limits = scores["macro_f1"].min() - 0.01, scores["macro_f1"].max() + 0.01
         for method in scores["method"].unique():
-            name, caption = "drift-{}-{}".format(experiment, re.sub(r"\W+", "-", method)), f"Experiment {experiment}, {method}:"
+            name, caption = (
+                "drift-{}-{}".format(experiment, re.sub(r"\W+", "-", method)),
+                f"Experiment {experiment}, {method}:",
+            )
             static, updated = (drift_matrix(scores, method, kind) for kind in ("static", "updated"))
-            yield Plot(name, f"{caption} macro-F1 by period. The diagonal is cross-validated.", figures.heat_map(static, limits))
-            yield Plot(f"{name}-updated", f"{caption} a fixed model against one kept up to date.", figures.decay(static, updated))
+            yield Plot(
+                name,
+                f"{caption} macro-F1 by period. The diagonal is cross-validated.",
+                figures.heat_map(static, limits),
+            )
+            yield Plot(
+                f"{name}-updated",
+                f"{caption} a fixed model against one kept up to date.",
+                figures.decay(static, updated),
+            )

@@ -10,8 +10,8 @@ from urllib.parse import unquote
 
 import psycopg
 from psycopg import sql as safe
-from psycopg.conninfo import conninfo_to_dict
 from psycopg.adapt import Loader
+from psycopg.conninfo import conninfo_to_dict
 from psycopg.types.string import TextLoader
 
 from corpus.errors import CorpusError

@@ -59,7 +59,13 @@ class Tweet(Base):
     __tablename__ = "tweets"
     __table_args__ = (
         Index("tweets_identity", "tweet_id", "digest", unique=True),
-        Index("tweets_without_id", "digest", unique=True, sqlite_where=_NO_TWEET_ID, postgresql_where=_NO_TWEET_ID),
+        Index(
+            "tweets_without_id",
+            "digest",
+            unique=True,
+            sqlite_where=_NO_TWEET_ID,
+            postgresql_where=_NO_TWEET_ID,
+        ),
     )
     id: Mapped[Id]
     tweet_id: Mapped[Big | None]
@@ -233,6 +239,25 @@ class Member(Base):
     label: Mapped[str]
     split: Mapped[str]
     duplicate_key: Mapped[Big]
+
+
+class FrozenMetadata(Base):
+    """What a snapshot knew of a member before a later source changed it. Most members have no row."""
+
+    __tablename__ = "frozen_metadata"
+    tweet: Mapped[Id]
+    snapshot: Mapped[int] = _part_of("snapshots")
+    created_at: Mapped[datetime | None]
+    author: Mapped[str | None]
+    author_id: Mapped[Big | None]
+    lang: Mapped[str | None]
+    retweets: Mapped[Big | None]
+    favourites: Mapped[Big | None]
+    replies: Mapped[Big | None]
+    followers: Mapped[Big | None]
+    friends: Mapped[Big | None]
+    listed: Mapped[Big | None]
+    statuses: Mapped[Big | None]
 
 
 class Vocabulary(Base):

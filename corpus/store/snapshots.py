@@ -9,6 +9,21 @@ from corpus.errors import check_choice
 from corpus.store.database import BATCH, Store
 from corpus.store.dialect import Row
 
+FROZEN_COLUMNS = (
+    *("created_at", "author", "author_id", "lang"),
+    *("retweets", "favourites", "replies", "followers", "friends", "listed", "statuses"),
+)
+# Follows a FROM clause that has members as m.
+MEMBER_JOINS = """
+    LEFT JOIN tweets t ON t.id = m.tweet
+    LEFT JOIN tagged_tweets g ON g.tweet = m.tweet AND g.tagger = :tagger
+    LEFT JOIN frozen_metadata f ON f.tweet = m.tweet AND f.snapshot = m.snapshot"""
+
+
+def as_frozen(*columns: str) -> str:
+    """SQL for metadata as it stood when the snapshot was made, whatever later sources added."""
+    return ", ".join(f"CASE WHEN f.tweet IS NULL THEN t.{column} ELSE f.{column} END" for column in columns)
+
 
 @dataclass(frozen=True)
 class Snapshot:
@@ -34,8 +49,7 @@ def member_batches(store: Store, snapshot: Snapshot, columns: str, erased_too: b
     sql = f"""
         SELECT m.tweet, {columns}, t.text IS NULL
         FROM (SELECT * FROM members WHERE snapshot = :snapshot AND tweet > :after ORDER BY tweet LIMIT {BATCH}) m
-        LEFT JOIN tweets t ON t.id = m.tweet
-        LEFT JOIN tagged_tweets g ON g.tweet = m.tweet AND g.tagger = :tagger
+        {MEMBER_JOINS}
         ORDER BY m.tweet"""
     after = 0
     while rows := store.rows(sql, snapshot=snapshot.id, tagger=snapshot.tagger, after=after):

@@ -50,7 +50,9 @@ class Sqlite:
 
     def bind(self, sql: str, parameters: Mapping[str, Any]) -> tuple[str, Mapping[str, Any]]:
         return (
-            PARAMETER.sub(lambda found: f"IN (SELECT value FROM json_each(:{found[2]}))" if found[1] else found[0], sql),
+            PARAMETER.sub(
+                lambda found: f"IN (SELECT value FROM json_each(:{found[2]}))" if found[1] else found[0], sql
+            ),
             {name: json.dumps(value) if isinstance(value, list) else value for name, value in parameters.items()},
         )
 

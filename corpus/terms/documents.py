@@ -1,6 +1,7 @@
 """A tweet as terms: what n-grams, features and lexicons see."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 from corpus.morphology.tokens import LONGEST_WORD, Token
@@ -10,7 +11,7 @@ from corpus.text.spans import WORD_KINDS
 UNITS = ("form", "lemma")
 BREAK = ""
 
-_SOFT_MARKS = frozenset(',-–—"«»„“”\'’')
+_SOFT_MARKS = frozenset(",-–—\"«»„“”'’")
 
 
 class Document(NamedTuple):
@@ -30,10 +31,12 @@ def term_of(kind: str, spelling: str) -> str | None:
 
 def document_of(clean_text: str, tokens: Iterable[Token]) -> Document:
     pairs = [(term_of(kind, form), term_of(kind, lemma)) for form, kind, lemma, _, _ in tokens]
-    return Document(clean_text, [form for form, _ in pairs if form is not None], [lemma for _, lemma in pairs if lemma is not None])
+    return Document(
+        clean_text, [form for form, _ in pairs if form is not None], [lemma for _, lemma in pairs if lemma is not None]
+    )
 
 
 def ngrams(terms: Sequence[str], longest: int) -> Iterator[str]:
     yield from filter(None, terms)
     if longest > 1:
-        yield from (f"{first} {second}" for first, second in zip(terms, terms[1:], strict=False) if first and second)
+        yield from (f"{first} {second}" for first, second in pairwise(terms) if first and second)

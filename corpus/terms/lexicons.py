@@ -47,7 +47,9 @@ class Lexicon:
             " ".join(fold(lemma) for lemma, _, _ in tagger.read(term.split())): weight
             for term, weight in sorted(self.weights.items())
         }
-        return Lexicon(self.name, {term: weight for term, weight in lemmatised.items() if term.strip()} | dict(self.weights))
+        return Lexicon(
+            self.name, {term: weight for term, weight in lemmatised.items() if term.strip()} | dict(self.weights)
+        )
 
     def matches(self, document: Document) -> list[Match]:
         """The longest phrase wins, and its words are not counted again."""
@@ -88,10 +90,10 @@ def drop_lexicon(store: Store, name: str) -> None:
 
 def load_lexicons(store: Store, names: Sequence[str] | None = None) -> list[Lexicon]:
     """Those named, or all."""
-    ids = {name: row_id for name, row_id in sorted(store.rows("SELECT name, id FROM lexicons"))}
+    ids: dict[str, int] = dict(sorted(store.rows("SELECT name, id FROM lexicons")))
     lexicons = []
     for name in ids if names is None else names:
         check_choice("lexicon", name, ids)
         rows = store.rows("SELECT term, weight FROM lexicon_terms WHERE lexicon = :id", id=ids[name])
-        lexicons.append(Lexicon(name, {term: weight for term, weight in sorted(rows)}))
+        lexicons.append(Lexicon(name, dict(sorted(rows))))
     return lexicons

@@ -53,7 +53,8 @@ class TokenTable:
         """The sorted terms, and each token's place among them, or BREAK_ID, or PASSED_OVER."""
         terms = self.analyses.terms(unit)
         names = sorted({term for term in terms if term})
-        places = {None: PASSED_OVER, BREAK: BREAK_ID, **{name: place for place, name in enumerate(names)}}
+        places: dict[str | None, int] = {None: PASSED_OVER, BREAK: BREAK_ID}
+        places.update((name, place) for place, name in enumerate(names))
         return names, np.array([places[term] for term in terms], dtype=np.int32)[self.tokens]
 
     def documents(self, rows: Sequence[int], clean_texts: Sequence[str]) -> list[Document]:
@@ -90,7 +91,9 @@ def load_tokens(store: Store, snapshot: Snapshot) -> TokenTable:
         analyses = load_analyses(store, np.flatnonzero(is_used))
     tweets, labels, digests, authors, sizes = np.concatenate(facts).T.copy()
     offsets = np.concatenate([[0], np.cumsum(sizes // PACKED.itemsize)])
-    return TokenTable(tweets, labels, digests, authors, offsets, (np.cumsum(is_used, dtype=np.int32) - 1)[ids], analyses)
+    return TokenTable(
+        tweets, labels, digests, authors, offsets, (np.cumsum(is_used, dtype=np.int32) - 1)[ids], analyses
+    )
 
 
 def load_analyses(store: Store, ids: Ints) -> Analyses:

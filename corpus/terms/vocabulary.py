@@ -7,8 +7,9 @@ import numpy as np
 
 from corpus.classes import CLASSES
 from corpus.errors import CorpusError
+from corpus.progress import Track, untracked
 from corpus.store.database import Store
-from corpus.store.snapshots import Snapshot
+from corpus.store.snapshots import Snapshot, find_snapshot
 from corpus.terms.documents import UNITS
 from corpus.terms.token_table import PASSED_OVER, Ints, TokenTable, load_tokens
 from corpus.terms.weights import log_odds, rf
@@ -19,15 +20,15 @@ _TOKENS_PER_SORT = 1_000_000
 _ROWS_PER_INSERT = 20_000
 
 
-def ensure_vocabulary(store: Store, snapshot: Snapshot, min_count: int | None = None) -> bool:
+def ensure_vocabulary(store: Store, snapshot: Snapshot, min_count: int | None = None, track: Track = untracked) -> bool:
     """Count and store the vocabulary unless it is there. Returns whether it had to."""
     if min_count is not None and min_count < 1:
         raise CorpusError("the minimum count must be at least 1.")
     stored = store.value("SELECT min_count FROM vocabularies WHERE snapshot = :id", id=snapshot.id)
     if stored is not None and stored <= (min_count or stored):
         return False
-    with store.transaction():
-        store_vocabulary(store, snapshot, min_count or DEFAULT_MIN_COUNT)
+    with store.transaction(), track("Counting terms", None):
+        store_vocabulary(store, find_snapshot(store, snapshot.name), min_count or DEFAULT_MIN_COUNT)
     return True
 
 
@@ -41,7 +42,9 @@ def store_vocabulary(store: Store, snapshot: Snapshot, min_count: int) -> None:
             store.insert("terms", columns, snapshot=snapshot.id, unit=unit, n=n)
 
 
-def count_terms(table: TokenTable, unit: str, sizes: Sequence[int], min_count: int) -> Iterator[tuple[int, dict[str, Any]]]:
+def count_terms(
+    table: TokenTable, unit: str, sizes: Sequence[int], min_count: int
+) -> Iterator[tuple[int, dict[str, Any]]]:
     """Batches of rows for `terms`, by column, each with its n."""
     return _Counter(table, unit, min_count).rows(sizes) if len(table.tokens) else iter(())
 
@@ -69,7 +72,9 @@ class _Counter:
                     first, second = np.divmod(columns.pop("code"), len(self.names))
                     terms = [self.names[place] for place in (first + low).tolist()]
                     if n == 2:
-                        terms = [f"{term} {self.names[place]}" for term, place in zip(terms, second.tolist(), strict=True)]
+                        terms = [
+                            f"{term} {self.names[place]}" for term, place in zip(terms, second.tolist(), strict=True)
+                        ]
                     yield n, {"term": terms, **columns}
 
     def _term_ranges(self) -> Iterator[tuple[int, int]]:

@@ -29,7 +29,9 @@ def log_odds(a: Numbers, c: Numbers, inside: Numbers, outside: Numbers) -> Numbe
     tweets = inside + outside
     weight = np.minimum(_PRIOR_TWEETS, tweets)
     prior = weight * (a + c) / (tweets + 1)
-    difference = np.log((a + prior) / (inside + weight - a - prior)) - np.log((c + prior) / (outside + weight - c - prior))
+    difference = np.log((a + prior) / (inside + weight - a - prior)) - np.log(
+        (c + prior) / (outside + weight - c - prior)
+    )
     return np.asarray(difference / np.sqrt(1 / (a + prior) + 1 / (c + prior)))
 
 

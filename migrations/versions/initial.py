@@ -9,7 +9,7 @@ from alembic import op
 revision = "senticorpus_1"
 down_revision = None
 
-INT, BIG, TEXT, REAL, BYTES = sa.Integer(), sa.BigInteger(), sa.Text(), sa.Double(), sa.LargeBinary()
+INT, BIG, TEXT, REAL, BYTES = sa.Integer(), sa.BigInteger(), sa.Text(), sa.Double[float](), sa.LargeBinary()
 TIME = sa.DateTime().with_variant(sa.Text(), "sqlite")
 
 VIEWS = {
@@ -96,7 +96,7 @@ def _guard_sqlite() -> None:
     op.execute(
         "CREATE TRIGGER snapshots_drop_whole AFTER DELETE ON snapshots BEGIN "
         "DELETE FROM members WHERE snapshot = OLD.id; DELETE FROM terms WHERE snapshot = OLD.id; "
-        "DELETE FROM vocabularies WHERE snapshot = OLD.id; END"
+        "DELETE FROM vocabularies WHERE snapshot = OLD.id; DELETE FROM frozen_metadata WHERE snapshot = OLD.id; END"
     )
 
 
@@ -300,6 +300,22 @@ def _create_tables() -> None:
         _required("split", TEXT),
         _required("duplicate_key", BIG),
         sqlite_with_rowid=False,
+    )
+    op.create_table(
+        "frozen_metadata",
+        _key("tweet", INT),
+        _key("snapshot", INT, sa.ForeignKey("snapshots.id", ondelete="CASCADE")),
+        sa.Column("created_at", TIME),
+        sa.Column("author", TEXT),
+        sa.Column("author_id", BIG),
+        sa.Column("lang", TEXT),
+        sa.Column("retweets", BIG),
+        sa.Column("favourites", BIG),
+        sa.Column("replies", BIG),
+        sa.Column("followers", BIG),
+        sa.Column("friends", BIG),
+        sa.Column("listed", BIG),
+        sa.Column("statuses", BIG),
     )
     op.create_table(
         "vocabularies",

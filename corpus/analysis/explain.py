@@ -1,0 +1,51 @@
+"""What the pipeline would make of one text."""
+
+from dataclasses import dataclass
+
+import pandas as pd
+
+from corpus.frames import to_frame
+from corpus.morphology.taggers import load_tagger
+from corpus.morphology.tokens import tag_text
+from corpus.pipeline.batches import storable
+from corpus.pipeline.label import distant_labels
+from corpus.pipeline.labellers import current_cues, stored_labellers
+from corpus.pipeline.rules import TWEET_RULES, Candidate, Filters
+from corpus.readers.values import parse_text
+from corpus.store.database import Store
+from corpus.text.folding import duplicate_key, split_of
+
+
+@dataclass(frozen=True)
+class Explanation:
+    label: str | None
+    evidence: str | None
+    clean_text: str
+    split: str
+    cues: pd.DataFrame
+    verdicts: pd.DataFrame  # of the rules that need no other tweets
+    tokens: pd.DataFrame
+
+
+def explain(store: Store, text: str, author: str | None, tagger: str) -> Explanation:
+    text, cues = parse_text(storable(text)), current_cues(store)
+    distant = stored_labellers(store).get("distant")
+    accounts = frozenset(distant.settings["news_accounts"] if distant else ())
+    labelled = distant_labels(cues, accounts, [(0, text, author and author.removeprefix("@"), None)])
+    _, label, evidence = labelled[0] if labelled else (0, None, None)
+    candidate = Candidate(text, cues.scanner.clean(text), label or "")
+    filters = Filters.of("default")
+    return Explanation(
+        label,
+        evidence,
+        candidate.clean_text,
+        split_of(duplicate_key(candidate.clean_text)),
+        to_frame(
+            ["text", "cue", "polarity"], [(cue.text, cue.cue, cues.polarity(cue)) for cue in cues.scanner.cues(text)]
+        ),
+        to_frame(
+            ["rule", "verdict"],
+            [(name, "drop" if rule(candidate, filters, cues) else "keep") for name, rule in TWEET_RULES.items()],
+        ),
+        to_frame(["form", "kind", "lemma", "pos", "feats"], tag_text(text, cues.scanner, load_tagger(tagger))),
+    )

@@ -1,0 +1,102 @@
+"""corpus.experiments"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, TypedDict, Unpack
+
+from corpus.api.arguments import Names, check_keywords, listed
+from corpus.pipeline.context import Context
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+    from corpus.experiments.plans import Drift, TrainAndTest
+    from corpus.experiments.results import Details
+
+
+class Training(TypedDict, total=False):
+    methods: Names | None
+    lexicons: Names | None
+    vectors: str | None
+    classes: Names | None
+    neutral_share: float | None
+    folds: int
+    seed: int
+
+
+@dataclass(frozen=True)
+class Experiments:
+    _context: Context
+
+    def run(
+        self,
+        train: Names,
+        test: Names | None = None,
+        *,
+        train_where: str | None = None,
+        test_where: str | None = None,
+        keep: str | None = None,
+        **options: Unpack[Training],
+    ) -> DataFrame:
+        """Cross-validate, or train on some snapshots and test on others. Returns a row per method and test."""
+        from corpus.experiments.plans import TrainAndTest
+
+        return self._run(TrainAndTest(listed(train), listed(test), train_where, test_where), options, keep)
+
+    def drift(
+        self,
+        snapshots: Names,
+        *,
+        by: str | None = None,
+        where: str | None = None,
+        equal_size: bool = False,
+        min_size: int = 50,
+        **options: Unpack[Training],
+    ) -> DataFrame:
+        """Every training period against every test period, static and updated. Returns a row per cell."""
+        from corpus.experiments.plans import Drift
+
+        return self._run(Drift(listed(snapshots), by, where, equal_size, min_size), options, None)
+
+    def _run(self, plan: TrainAndTest | Drift, options: Training, keep: str | None) -> DataFrame:
+        from corpus.experiments.plans import Settings
+        from corpus.experiments.results import scores_of
+        from corpus.experiments.runner import run_experiment
+
+        check_keywords(options, Training)
+        given: dict[str, Any] = dict(options)
+        given |= {name: listed(given.get(name)) or None for name in ("methods", "lexicons", "classes")}
+        settings = Settings(**{name: value for name, value in given.items() if value is not None})
+        return scores_of(self._context.store, run_experiment(self._context, plan, settings, keep)[0])
+
+    @staticmethod
+    def matrix(scores: DataFrame, method: str, protocol: str = "static") -> DataFrame:
+        """The rows of `drift` as a matrix: training periods down, test periods across."""
+        from corpus.experiments.results import drift_matrix
+
+        return drift_matrix(scores, method, protocol)
+
+    def list(self) -> DataFrame:
+        """Every experiment, oldest first."""
+        from corpus.experiments.results import list_experiments
+
+        return list_experiments(self._context.store)
+
+    def show(self, experiment: int, *, top: int = 10) -> Details:
+        """Configuration, scores by class, confusion, top features and the most confident errors."""
+        from corpus.experiments.results import details
+
+        return details(self._context.store, int(experiment), top)
+
+    def compare(self, first: int, second: int | None = None) -> DataFrame:
+        """A paired bootstrap between two experiments, or between the methods of one."""
+        from corpus.experiments.results import compare
+
+        return compare(self._context.store, int(first), second and int(second))
+
+    def drop(self, experiment: int) -> None:
+        """Delete an experiment with its predictions and kept models."""
+        from corpus.experiments.results import drop_experiment
+
+        drop_experiment(self._context.store, int(experiment))

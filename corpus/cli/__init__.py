@@ -1,0 +1,49 @@
+"""The command line: argument parsing and printing only."""
+
+import gc
+import io
+import os
+import sys
+
+from corpus.cli import annotating, building, collecting, database, experiments, looking, resources, snapshots
+from corpus.cli.app import app
+from corpus.cli.output import say
+from corpus.errors import CorpusError
+
+# Importing a module adds its commands.
+__all__ = [
+    "annotating",
+    "app",
+    "building",
+    "collecting",
+    "database",
+    "experiments",
+    "looking",
+    "main",
+    "resources",
+    "snapshots",
+]
+
+
+def main() -> None:
+    gc.set_threshold(200_000)  # batches make many objects and no cycles
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="replace")
+    try:
+        app(prog_name="corpus")
+    except BrokenPipeError:  # corpus sql ... | head
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except CorpusError as error:
+        _fail(str(error))
+    except OSError as error:
+        _fail(f"{error.filename}: {error.strerror}." if error.filename else f"{error.strerror or error}.")
+    except UnicodeError:
+        _fail("an argument or standard input is not valid UTF-8.")
+    except OverflowError:
+        _fail("a number is too large.")
+
+
+def _fail(message: str) -> None:
+    say(f"error: {message}")
+    sys.exit(1)

@@ -1,0 +1,99 @@
+"""corpus annotate, and corpus agreement"""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Argument, Option
+
+from corpus.api.corpus import Corpus
+from corpus.classes import LABEL_KEYS
+from corpus.cli.app import DEFAULT_DB, LOOK, Collections, Db, Output, Seed, Where, app, opened
+from corpus.cli.output import Format, print_sections, printable, say
+from corpus.frames import plain_rows
+
+_UNDO, _QUIT = "z", "q"
+_RUSSIAN_LAYOUT = str.maketrans("зтгьыяй", "pnumszq")  # the same keys
+
+
+@app.command(rich_help_panel=LOOK)
+def annotate(
+    annotator: Annotated[str, Option(metavar="NAME", help="The labeller to store the labels under.")],
+    snapshot: Annotated[
+        str | None, Argument(metavar="[SNAPSHOT]", help="Sample its members, rather than all tweets.")
+    ] = None,
+    size: Annotated[int, Option(min=1, help="Tweets in the sample.")] = 500,
+    seed: Seed = 0,
+    collection: Collections = None,
+    where: Where = None,
+    hide_cues: Annotated[bool, Option("--hide-cues", help="Show clean text, without its emoticons.")] = False,
+    to_table: Annotated[Path | None, Option(metavar="FILE", help="Write the sample as a CSV to fill in.")] = None,
+    from_table: Annotated[Path | None, Option(metavar="FILE", help="Read a filled-in table or workbook back.")] = None,
+    db: Db = DEFAULT_DB,
+) -> None:
+    """Label a seeded sample yourself, one key a tweet. Each label is saved at once; run it again to go on."""
+    with opened(db) as corpus:
+        if from_table:
+            say(f"Stored {corpus.labellers.annotate(annotator, from_table):,} labels under {annotator!r}.")
+            return
+        sample = corpus.labellers.sample(
+            annotator,
+            snapshot,
+            size=size,
+            seed=seed,
+            collections=collection,
+            where=where,
+            hide_cues=hide_cues,
+            save=to_table,
+        )
+        if to_table:
+            say(f"Wrote {len(sample):,} tweets to {to_table}. Fill in label with: {', '.join(LABEL_KEYS.values())}.")
+        else:
+            _ask(corpus, annotator, plain_rows(sample[["tweet", "text", "label"]]))
+
+
+def _ask(corpus: Corpus, annotator: str, sample: list[tuple[int, str, str | None]]) -> None:
+    done = [(tweet, text) for tweet, text, label in sample if label]
+    left = [(tweet, text) for tweet, text, label in reversed(sample) if not label]
+    keys = "  ".join([*(f"[{key}] {label}" for key, label in LABEL_KEYS.items()), f"[{_UNDO}] undo", f"[{_QUIT}] quit"])
+    while left:
+        print(f"\n{len(done) + 1}/{len(sample)}  {printable(left[-1][1])}\n{keys}", flush=True)
+        key = _read_key()
+        if key == _QUIT:
+            break
+        if key != _UNDO:
+            corpus.labellers.annotate(annotator, {left[-1][0]: LABEL_KEYS[key]})
+            done.append(left.pop())
+            print(f"→ {LABEL_KEYS[key]}")
+        elif done:
+            corpus.labellers.annotate(annotator, {done[-1][0]: None})
+            left.append(done.pop())
+    say(f"\n{len(done):,} of {len(sample):,} are labelled and saved under {annotator!r}.")
+
+
+def _read_key() -> str:
+    while True:
+        try:
+            key = typer.getchar() if sys.stdin.isatty() else sys.stdin.read(1) or _QUIT
+        except EOFError:
+            return _QUIT
+        if (key := key.lower().translate(_RUSSIAN_LAYOUT)) in (*LABEL_KEYS, _UNDO, _QUIT):
+            return key
+
+
+@app.command(rich_help_panel=LOOK)
+def agreement(
+    first: Annotated[str, Argument(help="A labeller.")],
+    second: Annotated[str, Argument(help="Another.")],
+    show: Annotated[str | None, Option(metavar="kappa|confusion", help="One table.")] = None,
+    format: Output = Format.table,
+    db: Db = DEFAULT_DB,
+) -> None:
+    """Show Cohen's kappa and the confusion between two labellers."""
+    with opened(db) as corpus:
+        sections = {
+            "kappa": ("Agreement", corpus.labellers.agreement(first, second)),
+            "confusion": (f"Confusion: {first} down, {second} across", corpus.labellers.confusion(first, second)),
+        }
+    print_sections(sections, show, format)
