@@ -3,10 +3,12 @@
 import hashlib
 import json
 
+from xxhash import xxh3_64_intdigest
+
 
 def digest(text: str) -> int:
-    """64 bits, signed to fit a database integer."""
-    return int.from_bytes(hashlib.blake2b(text.encode(), digest_size=8).digest(), signed=True)
+    """XXH3, shifted to fit a database integer."""
+    return xxh3_64_intdigest(text.encode()) - 0x8000_0000_0000_0000
 
 
 def to_json(value: object) -> str:

@@ -44,7 +44,7 @@ _CYRILLIC_WORD = re.compile(r"[\d-]*[а-яё][а-яё\d-]*")
 
 class PymorphyTagger:
     def __init__(self) -> None:
-        self._analyzer = MorphAnalyzer()
+        self._analyzer = MorphAnalyzer(result_type=None)
         self._word = lru_cache(maxsize=200_000)(self._read_word)
         self._lowered = lru_cache(maxsize=200_000)(self._read_lowered)
 
@@ -64,9 +64,9 @@ class PymorphyTagger:
             return word, part, "_"
         if word in _BY_FORM:
             return *_BY_FORM[word], "_"
-        best = self._analyzer.parse(word)[0]
-        part, features = _universal(best.tag.grammemes)
-        return best.normal_form, _BY_LEMMA.get(best.normal_form, part), features
+        _, tag, lemma, *_ = self._analyzer.parse(word)[0]
+        part, features = _universal(tag.grammemes)
+        return lemma, _BY_LEMMA.get(lemma, part), features
 
 
 @lru_cache(maxsize=8192)

@@ -1,7 +1,7 @@
 """From a text to its tagged tokens."""
 
 from corpus.morphology.taggers import Tagger
-from corpus.text.folding import unstressed
+from corpus.text.folding import STRESS, unstressed
 from corpus.text.scanner import Scanner
 
 Token = tuple[str, str, str, str, str]  # form, kind of span, lemma, part of speech, features
@@ -21,10 +21,10 @@ _FIXED_PARTS = {
 def tag_text(text: str, scanner: Scanner, tagger: Tagger) -> list[Token]:
     """The tagger never sees a cue, so no lemma or tag depends on the label."""
     spans = scanner.spans(text)
-    words = [unstressed(form) for kind, form, _ in spans if kind in _READ_KINDS and len(form) <= LONGEST_WORD]
-    next_reading = iter(tagger.read(words)).__next__
+    words = [form for kind, form, _ in spans if kind in _READ_KINDS and len(form) <= LONGEST_WORD]
+    next_reading = iter(tagger.read(list(map(unstressed, words)) if STRESS.search(text) else words)).__next__
     return [
-        (form, kind, *next_reading())
+        (form, kind) + next_reading()  # noqa: RUF005 (faster than unpacking)
         if kind in _READ_KINDS and len(form) <= LONGEST_WORD
         else (form, kind, (cue or form)[:LONGEST_WORD], _FIXED_PARTS.get(kind, "X"), "_")
         for kind, form, cue in spans

@@ -95,9 +95,10 @@ def _fill_columns(batch: Batch, tweets: list[Tweet]) -> None:
 
 def _is_storable(text: str) -> bool:
     try:
-        return b"\0" not in text.encode()
+        text.encode("utf-16")  # the quickest test for surrogates
     except UnicodeEncodeError:
         return False
+    return "\0" not in text
 
 
 def _merge_repeats(batch: Batch) -> None:

@@ -37,6 +37,7 @@ def forget(
         raise CorpusError("say what to forget: tweet ids, --author or --noticed.")
     with store.writing():
         with store.transaction():
+            store.restore_indexes()
             ids = [*tweet_ids, *(store.column("SELECT tweet_id FROM notices") if noticed else ())]
             authors = _aliases(store, [*map(_bare_handle, handles), *author_ids])
             named = with_ids(store, ids) | _by_authors(store, authors)

@@ -1,7 +1,9 @@
 """Tagging: tokens with lemma, part of speech and features, and the clean text, stored once per tweet."""
 
+from collections import defaultdict
 from dataclasses import dataclass
 from functools import partial
+from itertools import count
 from typing import Any
 
 import numpy as np
@@ -10,12 +12,10 @@ from corpus.digests import digest, to_json
 from corpus.morphology.taggers import load_tagger, tagger_version
 from corpus.morphology.tokens import Token, tag_text
 from corpus.pipeline.context import Context
-from corpus.store.database import Store, in_batches
+from corpus.store.database import BATCH, Store, in_batches
 from corpus.store.dialect import Columns, Row
 from corpus.terms.token_table import PACKED, Ints
 from corpus.text.scanner import SCANNER_VERSION, scanner_for
-
-_TWEETS_PER_BATCH = 2000
 
 
 @dataclass(frozen=True)
@@ -42,7 +42,7 @@ class _Tagged:
     clean_texts: list[str]
     lengths: Ints
     tokens: Ints  # places in `analyses`
-    analyses: list[Token]
+    analyses: bytes  # packed into one value, since the writer knows most of them and need not unpack those
     digests: list[int]
 
 
@@ -54,12 +54,11 @@ def tag(context: Context, tagging: Tagging, tweets: Ints) -> tuple[int, int]:
         sql = "SELECT tweet FROM tagged_tweets WHERE tagger = :tagger AND tweet IN :ids"
         done = [np.array(store.column(sql, tagger=tagger, ids=ids), int) for ids in in_batches(tweets, 50_000)]
         missing = np.setdiff1d(tweets, np.concatenate([[0], *done]))
-        if not len(missing):
-            return tagger, 0
-        known = _known_analyses(store, tagger)
+        known = _known_analyses(store, tagger) if len(missing) else {}
+        is_bulk = len(missing) > max(BATCH * 5, store.value("SELECT count(*) FROM tagged_tweets") / 10)
         sql = "SELECT id, text FROM tweets WHERE id IN :ids ORDER BY id"
-        batches = (store.rows(sql, ids=ids) for ids in in_batches(missing, _TWEETS_PER_BATCH))
-        with context.track(f"Tagging ({tagging.tagger})", len(missing)) as advance:
+        batches = (store.rows(sql, ids=ids) for ids in in_batches(missing))
+        with context.track(f"Tagging ({tagging.tagger})", len(missing)) as advance, store.loading_tokens(is_bulk):
             for tagged in context.workers.map(partial(_tag_batch, tagging), batches):
                 _store_batch(store, tagger, tagged, known)
                 advance(len(tagged.tweets))
@@ -87,28 +86,27 @@ def _known_analyses(store: Store, tagger: int) -> dict[int, int]:
 
 def _tag_batch(tagging: Tagging, tweets: list[Row]) -> _Tagged:
     scanner, tagger = scanner_for(tagging.extra_cues), load_tagger(tagging.tagger)
-    tagged = [tag_text(text, scanner, tagger) for _, text in tweets]
-    places: dict[Token, int] = {}
-    tokens = [places.setdefault(token, len(places)) for tweet in tagged for token in tweet]
-    return _Tagged(
-        [tweet for tweet, _ in tweets],
-        [scanner.clean(text) for _, text in tweets],
-        np.array(list(map(len, tagged))),
-        np.array(tokens, np.int32),
-        list(places),
-        [digest("\0".join(token)) for token in places],
-    )
+    places: defaultdict[Token, int] = defaultdict(count().__next__)
+    tokens: list[int] = []
+    clean_texts, lengths = [], []
+    for _, text in tweets:
+        tagged = tag_text(text, scanner, tagger)
+        tokens += map(places.__getitem__, tagged)
+        lengths.append(len(tagged))
+        clean_texts.append(scanner.clean(text))
+    analyses = list(map("\t".join, places))  # no token holds a space of any kind
+    ids, packed = [tweet for tweet, _ in tweets], "\n".join(analyses).encode()
+    return _Tagged(ids, clean_texts, np.array(lengths), np.array(tokens, np.int32), packed, list(map(digest, analyses)))
 
 
 def _store_batch(store: Store, tagger: int, tagged: _Tagged, known: dict[int, int]) -> None:
     with store.transaction():
         fresh = [place for place, analysis in enumerate(tagged.digests) if analysis not in known]
-        rows = [
-            (row_id, tagged.digests[place], *tagged.analyses[place])
-            for row_id, place in enumerate(fresh, store.last_id("analyses") + 1)
-        ]
+        lines = tagged.analyses.split(b"\n")
+        numbered = list(enumerate(fresh, store.last_id("analyses") + 1))
+        rows = [(row_id, tagged.digests[place], *lines[place].decode().split("\t")) for row_id, place in numbered]
         store.insert_rows("analyses", "id digest form kind lemma pos feats", rows, tagger=tagger)
-        known.update((row[1], row[0]) for row in rows)
+        known.update((tagged.digests[place], row_id) for row_id, place in numbered)
         analyses = np.array([known[analysis] for analysis in tagged.digests], PACKED)[tagged.tokens]
         ends = np.cumsum(tagged.lengths)
         starts = ends - tagged.lengths

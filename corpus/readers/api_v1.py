@@ -8,13 +8,14 @@ from corpus.readers.dates import parse_date
 from corpus.readers.records import Notice, Tweet
 from corpus.readers.values import parse_count, parse_id, parse_text
 
-_Count = int | float | str | None  # archives hold strings, and old statuses "100+"
+_Count = Annotated[int, msgspec.Meta(ge=0, le=2**63 - 1)] | None
+_Id = int | float | str | None  # a float is kept as one, so that parse_id can refuse it
 _SERVICE_MESSAGES = ("limit", "scrub_geo", "user_withheld", "disconnect", "warning", "info")
 
 
 class _User(msgspec.Struct, gc=False):
-    id_str: str | None = None
-    id: _Count = None
+    id_str: _Id = None
+    id: _Id = None
     screen_name: str | None = None
     followers_count: _Count = None
     friends_count: _Count = None
@@ -27,12 +28,12 @@ class _Extended(msgspec.Struct, gc=False):
 
 
 class _Edits(msgspec.Struct, gc=False):
-    initial_tweet_id: str | None = None
+    initial_tweet_id: _Id = None
 
 
 class Status(msgspec.Struct, gc=False):
-    id_str: str | None = None
-    id: _Count = None
+    id_str: _Id = None
+    id: _Id = None
     created_at: str | int | None = None
     text: str | None = None
     full_text: str | None = None
@@ -41,15 +42,31 @@ class Status(msgspec.Struct, gc=False):
     retweeted_status: "Status | None" = None
     edit_history: _Edits | None = None
     user: _User | None = None
-    lang: Annotated[str, msgspec.Meta(max_length=40)] | None = None
+    lang: str | None = None
     retweet_count: _Count = None
     favorite_count: _Count = None
     reply_count: _Count = None
-    label: str | int | float | None = None
-    sentiment: str | int | float | None = None
+    label: Any = None
+    sentiment: Any = None
 
 
 _NOBODY = _User()
+_COUNTS = frozenset(name for kind in (_User, Status) for name in kind.__struct_fields__ if name.endswith("_count"))
+
+
+def status_of(fields: dict[str, Any]) -> Status:
+    """For what does not decode as it is: archives hold counts as strings, and old statuses say "100+"."""
+    try:
+        return msgspec.convert(_with_counts(fields), Status, strict=False)
+    except msgspec.ValidationError as error:
+        raise ValueError(f"a field has an unexpected shape: {error}") from None
+
+
+def _with_counts(fields: dict[str, Any]) -> dict[str, Any]:
+    inner = {
+        key: _with_counts(fields[key]) for key in ("user", "retweeted_status") if isinstance(fields.get(key), dict)
+    }
+    return fields | inner | {key: parse_count(fields[key]) for key in _COUNTS.intersection(fields)}
 
 
 def read_status(status: Status, line: int) -> Tweet:
@@ -71,13 +88,13 @@ def read_status(status: Status, line: int) -> Tweet:
         user.screen_name or None,
         parse_id(user.id_str or user.id),
         status.lang,
-        parse_count(status.retweet_count),
-        parse_count(status.favorite_count),
-        parse_count(status.reply_count),
-        parse_count(user.followers_count),
-        parse_count(user.friends_count),
-        parse_count(user.listed_count),
-        parse_count(user.statuses_count),
+        status.retweet_count,
+        status.favorite_count,
+        status.reply_count,
+        user.followers_count,
+        user.friends_count,
+        user.listed_count,
+        user.statuses_count,
         parse_id(original.id_str or original.id) if original else None,
         parse_id(status.edit_history.initial_tweet_id) if status.edit_history else None,
         1 if truncated else None,

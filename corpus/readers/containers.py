@@ -68,19 +68,19 @@ def _damaged(cause: object) -> CorpusError:
 
 def chunks_of(read: Callable[[int], bytes]) -> Chunks:
     """Full chunks but for the last. What was read before a failure is handed over before the failure."""
-    buffer = bytearray()
+    pieces, size, failure = [], 0, None
     try:
-        while piece := read(CHUNK_SIZE - len(buffer)):
-            buffer += piece
-            if len(buffer) >= CHUNK_SIZE:
-                yield bytes(buffer)
-                buffer.clear()
+        while piece := read(CHUNK_SIZE - size):
+            pieces.append(piece)
+            if (size := size + len(piece)) >= CHUNK_SIZE:
+                yield b"".join(pieces)
+                pieces, size = [], 0
     except (CorpusError, *_DAMAGE) as error:
-        if buffer:
-            yield bytes(buffer)
-        raise error if isinstance(error, CorpusError) else _damaged(error) from None
-    if buffer:
-        yield bytes(buffer)
+        failure = error if isinstance(error, CorpusError) else _damaged(error)
+    if pieces:
+        yield b"".join(pieces)
+    if failure:
+        raise failure
 
 
 @contextmanager

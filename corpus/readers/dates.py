@@ -52,6 +52,7 @@ def id_from_date(moment: str) -> int:
     return (milliseconds - _SNOWFLAKE_EPOCH_MS) << 22
 
 
+@lru_cache(maxsize=1024)  # in a stream, tweets come several a second
 def parse_date(cell: object, day_first: bool | None = None) -> str | None:
     """A date without a zone is taken as UTC.
 

@@ -15,7 +15,7 @@ from corpus.readers.layout import Layout, header_layout, settle
 from corpus.readers.records import TOO_DEEP, Notice, ReadOptions, Record, Reject, Tweet
 from corpus.readers.rows import read_rows
 from corpus.readers.streams import BAD_BYTES
-from corpus.readers.values import DAMAGED_ID, is_rounded_id
+from corpus.readers.values import DAMAGED_ID, is_rounded_id, parse_id
 
 _decode_status = msgspec.json.Decoder(api_v1.Status).decode
 _STATUS_KEYS = frozenset({"retweeted_status", "extended_tweet", "display_text_range", "truncated"})
@@ -130,7 +130,7 @@ def _read(value: Any, line: int, conventions: Conventions, layouts: dict[tuple[s
     elif kind == "X archive":
         yield from _archived(value["tweet"], line, conventions)
     elif kind == "API v1.1":
-        yield from _labelled(_status(value, line), value, conventions)
+        yield from _labelled(api_v1.read_status(api_v1.status_of(value), line), value, conventions)
     elif kind == "API v2" and "text" in value:
         yield from _labelled(api_v2.read_post(value, line, {}, {}), value, conventions)
     elif kind == "API v2":
@@ -141,18 +141,11 @@ def _read(value: Any, line: int, conventions: Conventions, layouts: dict[tuple[s
         yield from _row(value, line, conventions, layouts)
 
 
-def _status(value: Json, line: int) -> Tweet:
-    try:
-        return api_v1.read_status(msgspec.convert(value, api_v1.Status, strict=False), line)
-    except msgspec.ValidationError as error:
-        raise ValueError(f"a field has an unexpected shape: {error}") from None
-
-
 def _archived(status: Json, line: int, conventions: Conventions) -> Iterator[Record]:
-    tweet = _status({"user": conventions.owner, **status}, line)
+    tweet = api_v1.read_status(api_v1.status_of({"user": conventions.owner, **status}), line)
     edits = status.get("edit_info") or {}
     if first := (edits.get("edit") or {}).get("initialTweetId"):
-        tweet.first_version = _status({"id_str": first}, line).tweet_id
+        tweet.first_version = parse_id(first)
     yield Notice(tweet.tweet_id, "deleted") if "deleted_at" in status else tweet
 
 

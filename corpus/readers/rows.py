@@ -74,7 +74,7 @@ def _parsers(layout: Layout) -> dict[str, Callable[[Any], Any]]:
     return {
         "text": parse_text,
         "tweet_id": _id_unless_row_number if layout.id_may_be_row_number else parse_id,
-        "created_at": lru_cache(None)(partial(parse_date, day_first=layout.day_first)),
+        "created_at": parse_date if layout.day_first is None else partial(parse_date, day_first=layout.day_first),
         "author": parse_handle,
         "author_id": parse_id,
         "lang": parse_language,

@@ -54,7 +54,7 @@ def line_blocks(chunks: Iterable[bytes]) -> Iterator[tuple[int, bytes | None]]:
             line, chunk, skipping = line + 1, chunk[first_end:], False
         end = chunk.rfind(b"\n") + 1
         if end:
-            yield line, pending + chunk[:end]
+            yield line, pending + memoryview(chunk)[:end]
             line, pending = line + chunk.count(b"\n"), b""
         pending += chunk[end:]
     if pending:

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 
 BATCH = 4000  # tweets in a query, a worker's task and a transaction
 
+_TOKEN_INDEXES = {"ix_tokens_analysis": "tokens (analysis)", "ix_analyses_lemma": "analyses (lemma)"}
 _SCHEME = re.compile(r"([A-Za-z]\w+)(?:\+\w+)?://")
 
 
@@ -159,6 +160,20 @@ class Store:
         """Stream the columns and rows of a user's SQL, which cannot write."""
         with self.explained(), self.dialect.read_only(sql) as result:
             yield result
+
+    @contextmanager
+    def loading_tokens(self, is_bulk: bool) -> Iterator[None]:
+        """In SQLite each batch would rewrite most of these indexes, so a bulk load builds them afterwards."""
+        if is_bulk and self.dialect.name == "sqlite":
+            for name in _TOKEN_INDEXES:
+                self.run(f"DROP INDEX IF EXISTS {name}")
+        yield
+        self.restore_indexes()
+
+    def restore_indexes(self) -> None:
+        """Also mends what an interrupted bulk load left."""
+        for name, columns in _TOKEN_INDEXES.items():
+            self.run(f"CREATE INDEX IF NOT EXISTS {name} ON {columns}")
 
     def analyse(self) -> None:
         with self.writing():

@@ -40,8 +40,9 @@ class Sqlite:
     def connect(self) -> sqlite3.Connection:
         connection = sqlite3.connect(self._path, timeout=60, isolation_level=None, check_same_thread=False)
         connection.executescript(
-            "PRAGMA page_size = 16384; PRAGMA synchronous = NORMAL; PRAGMA foreign_keys = ON;"
-            "PRAGMA cache_size = -64000; PRAGMA wal_autocheckpoint = 4000; PRAGMA secure_delete = OFF"
+            "PRAGMA page_size = 8192; PRAGMA synchronous = NORMAL; PRAGMA foreign_keys = ON;"
+            "PRAGMA cache_size = -64000; PRAGMA wal_autocheckpoint = 8000; PRAGMA secure_delete = OFF;"
+            "PRAGMA threads = 2; PRAGMA journal_size_limit = 100000000"
         )
         return connection
 
@@ -60,7 +61,8 @@ class Sqlite:
         self, connection: sqlite3.Connection, table: str, columns: Columns, constants: Mapping[str, int | str]
     ) -> None:
         # Many rows a statement, and constants bound once, halve the time of a row a statement.
-        head = f"INSERT INTO {table} ({', '.join([*constants, *columns])}) VALUES "
+        # OR FAIL spares SQLite a journal of each statement; a failure rolls the whole transaction back anyway.
+        head = f"INSERT OR FAIL INTO {table} ({', '.join([*constants, *columns])}) VALUES "
         shared = [f"?{number + 1}" for number in range(len(constants))]
         row = f"({', '.join(shared + ['?'] * len(columns))})"
         values = list(chain.from_iterable(zip(*columns.values(), strict=True)))

@@ -10,12 +10,12 @@ _ENCLOSED = frozenset({"word", "number", "hashtag", "mention", "url", "punctuati
 Place = tuple[int, int]
 
 
-def settle_brackets(runs: Sequence[Sequence[Span]]) -> dict[Place, Span]:
+def settle_brackets(runs: Sequence[Sequence[Span]], bracketed: Sequence[int]) -> dict[Place, Span]:
     """The final span for each bracket, by the place of its run and its place in that run."""
     settled: dict[Place, Span] = {}
     unclosed: list[Place] = []
-    for run_index, run in enumerate(runs):
-        for index, span in enumerate(run):
+    for run_index in bracketed:
+        for index, span in enumerate(run := runs[run_index]):
             place = (run_index, index)
             if span.kind == "opening":
                 settled[place] = _opening(run, index)

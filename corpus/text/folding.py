@@ -5,7 +5,7 @@ import re
 from corpus.classes import SPLITS
 from corpus.digests import digest
 
-_STRESS = re.compile("[\u0300-\u036f]")
+STRESS = re.compile("[\u0300-\u036f]")
 _NOT_CYRILLIC = re.compile("[^а-я]+")
 _NOT_LETTERS = re.compile(r"[\W\d_]+")
 _KEY_LETTERS = 40
@@ -13,7 +13,7 @@ _FEW_LETTERS = 10
 
 
 def unstressed(word: str) -> str:
-    return word if word.isalpha() else _STRESS.sub("", word)
+    return word if word.isalpha() else STRESS.sub("", word)
 
 
 def fold(word: str) -> str:

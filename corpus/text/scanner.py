@@ -5,9 +5,11 @@ import re
 import unicodedata
 from collections.abc import Sequence
 from functools import lru_cache
-from typing import NamedTuple
+from itertools import chain
 
-from corpus.text.brackets import settle_brackets
+import msgspec
+
+from corpus.text.brackets import Place, settle_brackets
 from corpus.text.shapes import GROUP_FACES, span_pattern
 from corpus.text.spans import WORD_KINDS, Span
 
@@ -16,13 +18,20 @@ SCANNER_VERSION = 1
 
 _ENTITY = re.compile(r"&(?:amp;)*([a-z]{2,6}|#\d{2,6}|#x[\da-fA-F]{2,5});")
 _INVISIBLE = re.compile("[\u00ad\u200b\u200c\u200e\u200f\u2060\ufeff]")
-_PLAIN_WORD = re.compile(r"(?![хХ]д+\b)([А-ЯЁа-яё][а-яё]*)([,.!?]?)")
+# Beginnings that no face can reach into, whatever follows.
+_HEAD = re.compile(
+    r"(?:(?P<word>(?![хХ]д|[xX]d|htt?p)(?:[А-ЯЁа-яё][а-яё]++|[А-ЯЁ]{3,}+(?<![ХД])|[A-Za-z][a-z]{2,}+(?=,?$)))"
+    r"|(?P<mention>@[A-Za-z0-9_]++(?:(?<=[A-Za-z])|(?=:?$)))|(?P<url>https?://t\.co/[A-Za-z0-9]++(?:(?<=[A-Za-z])|$)))"
+    r"(?=[.,!?:;)(»…\"\u2600-\u27bf\U0001f300-\U0001faff]|$)"
+)
+_STAND_INS = {"word": "жж", "mention": "@zz", "url": "http://t.co/zz"}
+_KEPT = WORD_KINDS | {"punctuation"}
 _EMOJI_VARIANTS = re.compile("[\ufe0e\ufe0f\U0001f3fb-\U0001f3ff]|\u200d.*")
 _SPACE_BEFORE_STOP = re.compile(r" (?=[,.!?…]+(?: |$))")
 _PROSE_MARKS = frozenset('.,!?…"«»„“”')
 
 
-class _Run(NamedTuple):
+class _Run(msgspec.Struct, gc=False):
     """Text between spaces. Runs repeat a great deal, so each is scanned once."""
 
     spans: tuple[Span, ...]
@@ -43,25 +52,19 @@ class Scanner:
     def __init__(self, extra_cues: tuple[str, ...] = ()) -> None:
         self._has_extra_cues = bool(extra_cues)
         self._pattern = span_pattern(extra_cues)
-        self._run = lru_cache(maxsize=100_000)(self._scan_run)
+        self._run = lru_cache(maxsize=150_000)(self._scan_run)
 
     def spans(self, text: str) -> list[Span]:
         runs = self._runs(text)
-        if not any(run.has_brackets for run in runs):
-            return [span for run in runs for span in run.spans]
-        settled = settle_brackets([run.spans for run in runs])
-        return [
-            settled.get((run_index, index), span)
-            for run_index, run in enumerate(runs)
-            for index, span in enumerate(run.spans)
-        ]
+        spans = [run.spans for run in runs]
+        for (run_index, index), span in self._brackets(runs).items():
+            spans[run_index] = (*spans[run_index][:index], span, *spans[run_index][index + 1 :])
+        return list(chain.from_iterable(spans))
 
     def cues(self, text: str) -> list[Span]:
         runs = self._runs(text)
-        cues = [cue for run in runs for cue in run.cues]
-        if ("(" in text or ")" in text) and any(run.has_brackets for run in runs):
-            cues += [span for span in settle_brackets([run.spans for run in runs]).values() if span.cue]
-        return cues
+        cues = [cue for run in runs if run.cues for cue in run.cues]
+        return cues + [span for span in self._brackets(runs).values() if span.cue]
 
     def clean(self, text: str) -> str:
         """The text without anything that gives its label or its source away, and no trace of the cuts."""
@@ -73,16 +76,31 @@ class Scanner:
             text = _ENTITY.sub(lambda entity: html.unescape(f"&{entity[1]};"), text)
         return list(map(self._run, text.split()))
 
+    def _brackets(self, runs: list[_Run]) -> dict[Place, Span]:
+        bracketed = [index for index, run in enumerate(runs) if run.has_brackets]
+        return settle_brackets([run.spans for run in runs], bracketed) if bracketed else {}
+
     def _scan_run(self, text: str) -> _Run:
-        if not self._has_extra_cues and (plain := _PLAIN_WORD.fullmatch(text)):
-            word = Span("word", plain[1])
-            return _Run((word, Span("punctuation", plain[2])) if plain[2] else (word,), text, (), False)
+        """Most runs are a word, handle or link and then one of a few tails, which need scanning only once."""
+        head = None if self._has_extra_cues else _HEAD.match(text)
+        if head is None or head[0] == _STAND_INS[kind := head.lastgroup or ""]:
+            return self.scan_whole_run(text)
+        first, tail = Span(kind, head[0]), text[head.end() :]
+        if not tail:
+            return _Run((first,), text if kind == "word" else "", (), False)
+        like = self._run(_STAND_INS[kind] + tail)
+        if like.spans[0].text != _STAND_INS[kind]:
+            return self.scan_whole_run(text)
+        clean = first.text + like.clean.removeprefix(_STAND_INS[kind]) if kind == "word" else like.clean
+        return _Run((first, *like.spans[1:]), clean, like.cues, like.has_brackets)
+
+    def scan_whole_run(self, text: str) -> _Run:
         visible = unicodedata.normalize("NFC", _INVISIBLE.sub("", text)) or text
         spans = _without_leftovers([_span(match) for match in self._pattern.finditer(visible)])
-        clean = "".join(span.text if _is_kept(span) else " " for span in spans)
+        clean = "".join([span.text if span.kind in _KEPT else " " for span in spans])
         if clean != text:  # a cut can lay bare another cue
-            clean = " ".join(filter(None, (self._run(part).clean for part in clean.split())))
-        cues = tuple(span for span in spans if span.cue)
+            clean = " ".join(filter(None, [self._run(part).clean for part in clean.split()]))
+        cues = tuple([span for span in spans if span.cue])
         return _Run(spans, clean, cues, any(span.kind in ("opening", "closing") for span in spans))
 
 
@@ -95,10 +113,6 @@ def _span(match: re.Match[str]) -> Span:
     if kind == "extra":
         return Span("cue", text, text.casefold())
     return Span(kind, text)
-
-
-def _is_kept(span: Span) -> bool:
-    return span.kind in WORD_KINDS or span.kind == "punctuation"
 
 
 def _without_leftovers(spans: Sequence[Span]) -> tuple[Span, ...]:
@@ -114,10 +128,10 @@ def _is_leftover(spans: Sequence[Span], index: int) -> bool:
     if mark in _PROSE_MARKS:
         return False
     if mark in ":;":
-        return index == 0 or index < len(spans) - 1 or not _is_kept(spans[index - 1])
+        return index == 0 or index < len(spans) - 1 or spans[index - 1].kind not in _KEPT
     if mark in "%$€₽" and index and spans[index - 1].kind == "number":
         return False
-    return not all(map(_is_kept, spans[max(index - 1, 0) : index + 2]))
+    return any(span.kind not in _KEPT for span in spans[max(index - 1, 0) : index + 2])
 
 
 @lru_cache(maxsize=4)

@@ -92,7 +92,7 @@ def _trigger(table: str, event: str) -> str:
 
 def _guard_sqlite() -> None:
     for table, event, condition in REFUSED + REFUSED_IN_SQLITE:
-        op.execute(f"{_trigger(table, event)} WHEN {condition} BEGIN SELECT RAISE(ABORT, '{FROZEN}'); END")
+        op.execute(f"{_trigger(table, event)} WHEN {condition} BEGIN SELECT RAISE(ROLLBACK, '{FROZEN}'); END")
     op.execute(
         "CREATE TRIGGER snapshots_drop_whole AFTER DELETE ON snapshots BEGIN "
         "DELETE FROM members WHERE snapshot = OLD.id; DELETE FROM terms WHERE snapshot = OLD.id; "

@@ -1,0 +1,48 @@
+"""The shared data sets as the measurements use them."""
+
+import csv
+
+from corpus.readers.values import parse_text
+from corpus.text.folding import duplicate_key
+from corpus.text.scanner import scanner_for
+from measuring import DATA
+
+LEXICONS = {
+    "rusentilex": "rusentilex_2017.txt",
+    "linis2015": "linis_crowd_2015.csv",
+    "linis2016": "linis_crowd_2016.xlsx",
+}
+_LABELS = {"1": "positive", "0": "negative"}
+
+
+def labelled_rows(name):
+    """Text and label, from a file whose first two columns they are, or from RuTweetCorp's own layout."""
+    with (DATA / name).open(encoding="utf-8", newline="") as file:
+        rows = (
+            [row[3:5] for row in csv.reader(file, delimiter=";")] if "positive" in name else list(csv.reader(file))[1:]
+        )
+    return [(parse_text(text), _LABELS.get(label, label)) for text, label, *_ in rows]
+
+
+def set_a():
+    """Two RuTweetCorp samples without cut or short rows, one row for each duplicate key."""
+    rows = labelled_rows("rutweetcorp/sample.csv") + labelled_rows("rutweetcorp/tweets.csv")
+    whole = [(text, label) for text, label in rows if not text.endswith("\\") and len(text) > 40]
+    return list({duplicate_key(scanner_for().clean(text)): (text, label) for text, label in reversed(whole)}.values())
+
+
+def freeze_set_a(corpus, folder):
+    with (folder / "set_a.csv").open("w", encoding="utf-8", newline="") as file:
+        csv.writer(file).writerows([("text", "label"), *set_a()])
+    return freeze(corpus, folder / "set_a.csv", "A")
+
+
+def freeze(corpus, path, name):
+    """A labelled file, whole, as a snapshot of that name."""
+    corpus.ingest(path, collection=name, labels=name)
+    return corpus.snapshots.create(name, collections=name, labels=name)
+
+
+def add_lexicons(corpus):
+    for name, file in LEXICONS.items():
+        corpus.lexicons.add(DATA / "lexicons" / file, name)
