@@ -59,6 +59,15 @@ def _signed_measures(document: Document, lexicon: Lexicon) -> list[float]:
     return [np.log1p(sum(good)), np.log1p(sum(bad)), max(good, default=0), max(bad, default=0)]
 
 
+STYLE = ("length", "capitals", "exclamation", "question")
+
+
+def _style(document: Document) -> list[float]:
+    text = document.text
+    words, capitals = sum(map(bool, document.forms)), sum(map(str.isupper, text)) / max(len(text), 1)
+    return [np.log1p(words) / 2, 2 * capitals, "!" in text, "?" in text]
+
+
 LEXICON_KINDS = {
     "lexicon": (_paper_measures, ("count", "sum", "maximum")),
     "signed lexicon": (_signed_measures, ("positive sum", "negative sum", "positive maximum", "negative maximum")),
@@ -92,13 +101,16 @@ class Features:
 
     def dense(self, kind: str, lexicon: Lexicon | None) -> Numbers:
         key = kind, lexicon.content_hash if lexicon else ""
-        if key not in self._dense and lexicon:
-            self._dense[key] = np.array(
-                [LEXICON_KINDS[kind][0](document, lexicon) for document in self.documents], float
-            )
-        elif key not in self._dense:
-            self._dense[key] = self._word_shares @ (self.vectors.matrix if kind == "vectors" else self.centred_vectors)
+        if key not in self._dense:
+            self._dense[key] = np.asarray(self._measure(kind, lexicon), float)
         return self._dense[key]
+
+    def _measure(self, kind: str, lexicon: Lexicon | None) -> Any:
+        if lexicon:
+            return [LEXICON_KINDS[kind][0](document, lexicon) for document in self.documents]
+        if kind == "style":
+            return list(map(_style, self.documents))
+        return self._word_shares @ (self.vectors.matrix if kind == "vectors" else self.centred_vectors)
 
     @property
     def vectors(self) -> Vectors:

@@ -8,7 +8,7 @@ from scipy import sparse
 from sklearn.preprocessing import normalize
 
 from corpus.classes import CLASSES, NEGATIVE, NEUTRAL, POSITIVE
-from corpus.experiments.features import LEXICON_KINDS, TERM_KINDS, Features
+from corpus.experiments.features import LEXICON_KINDS, STYLE, TERM_KINDS, Features
 from corpus.terms.lexicons import Lexicon
 from corpus.terms.token_table import Ints
 from corpus.terms.weights import Numbers
@@ -41,7 +41,7 @@ class Block:
             return list(features.terms(self.kind)[1][self.columns])
         if self.lexicon:
             return [f"{self.lexicon.name}: {measure}" for measure in LEXICON_KINDS[self.kind][1]]
-        return [f"dimension {place}" for place in range(len(self.scale))]
+        return list(STYLE) if self.kind == "style" else [f"dimension {place}" for place in range(len(self.scale))]
 
 
 def design_matrix(blocks: list[Block], features: Features, rows: Ints) -> Any:

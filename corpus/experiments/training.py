@@ -18,9 +18,9 @@ from corpus.terms.lexicons import OWN_VOCABULARY, Lexicon
 from corpus.terms.token_table import Ints
 from corpus.terms.weights import Numbers
 
-# `best`: the length of each block's rows, the weight of lexicon features, and LIBLINEAR's C.
+# `best`: the length of each block's rows, the weight of style and lexicon features, and LIBLINEAR's C.
 _BEST_LENGTHS = {"word 1-2-grams": 0.7, "lemmas": 0.7, "characters": 1.4}
-_BEST_LEXICON_SCALE = 0.5
+_BEST_DENSE_SCALE = 0.5
 _BEST_COST = 0.1
 # With a neutral share the labels are distant, hence noisy, and the model is held tighter.
 _POLARITY_COST = 0.02
@@ -109,9 +109,9 @@ class Trainer:
             tweets = self._class_counts(kind, rows).tweets[np.unique(self.labels[rows])]
             columns = np.flatnonzero(tweets.sum(0))
             blocks.append(Block(kind, np.sqrt(weights.naive_bayes_ratio(tweets[:, columns])), columns, length=length))
-        for lexicon in self._lexicons(method, rows):
-            centre = self.features.dense("signed lexicon", lexicon)[rows].mean(0)
-            blocks.append(Block("signed lexicon", np.full(4, _BEST_LEXICON_SCALE), centre=centre, lexicon=lexicon))
+        for kind, lexicon in [("style", None), *(("signed lexicon", one) for one in self._lexicons(method, rows))]:
+            centre = self.features.dense(kind, lexicon)[rows].mean(0)
+            blocks.append(Block(kind, np.full(len(centre), _BEST_DENSE_SCALE), centre=centre, lexicon=lexicon))
         if self.has_vectors:
             centre = self.features.dense("centred vectors", None)[rows].mean(0)
             blocks.append(Block("centred vectors", np.ones(len(centre)), centre=centre, length=1))

@@ -77,8 +77,8 @@ def run_pass(context: Context, options: PassOptions) -> Pass:
     """Decides, and stores nothing but the labels that it needs. Hold the writer's lock around it."""
     store = context.store
     options.check(store)
-    selected = select(store, options.selection)
     labellers = [_up_to_date(context, name) for name in options.labellers]
+    selected = select(store, options.selection)  # after labelling, since the condition may look at labels
     preset = options.preset or ("default" if any(labeller.kind in COMPUTED for labeller in labellers) else "none")
     filters = Filters.of(preset, options.min_length, options.min_cyrillic, options.max_per_author, options.balance)
     cues = CueTable(

@@ -18,10 +18,10 @@ from corpus.pipeline.labellers import check_free
 from corpus.pipeline.loading import FORGOTTEN, Tally, load_batch, register_source
 from corpus.progress import Advance
 from corpus.readers.api_v2 import Json
-from corpus.readers.containers import Member, chunks_of, unpack
+from corpus.readers.containers import Member, chunks_of, reading_order, unpack
 from corpus.readers.formats import open_reading
 from corpus.readers.headers import FIELDS
-from corpus.readers.json_files import archive_owner
+from corpus.readers.json_files import archive_owner, is_archived_tweets
 from corpus.readers.records import ReadOptions, UnrecognisedError
 from corpus.readers.small_files import FilePath
 from corpus.readers.streams import peek
@@ -74,8 +74,8 @@ def _files_in(path: FilePath) -> list[str]:
         raise CorpusError(f"{path}: there is no such file or folder.")
     if str(path) == STDIN or not folder.is_dir():
         return [str(path)]
-    inside = (file for file in sorted(folder.rglob("*")) if not _CLUTTER.search(file.relative_to(folder).as_posix()))
-    return [str(file) for file in inside if file.is_file()]
+    inside = (file for file in folder.rglob("*") if not _CLUTTER.search(file.relative_to(folder).as_posix()))
+    return sorted((str(file) for file in inside if file.is_file()), key=reading_order)
 
 
 class _Run:
@@ -84,18 +84,18 @@ class _Run:
         self.tallies: list[Tally] = []
         self.failures: list[str] = []
         self._skipped: list[str] = []
-        self._owner: Json | None = None
+        self._archives: dict[PurePath, Json] = {}  # the owners of X archives, by their top folder
 
     def take(self, given: str, files: list[str]) -> None:
         """One argument: a file, or the files of a folder."""
-        self._skipped, self._owner = [], None
+        self._skipped = []
         before = len(self.tallies) + len(self.failures)
         stem = "stdin" if given == STDIN else Path(given).resolve().name.lstrip(".").partition(".")[0]
         collection = storable(self.options.collection or stem)
         for file in files:
             try:
                 for member, name, content in self._members(file):
-                    self._take_member(member, name, content, collection, named=file == given)
+                    self._take_member(member, name, content, collection, named=file == given and not member.path)
             except (CorpusError, OSError) as error:
                 self._fail(f"{file}: {getattr(error, 'strerror', None) or error}", error)
         if len(self.tallies) + len(self.failures) == before:
@@ -135,13 +135,16 @@ class _Run:
     def _take_member(self, member: Member, name: str, content: str, collection: str, named: bool) -> None:
         store, options = self.context.store, self.options
         head, chunks = peek(member.chunks)
-        self._owner = archive_owner(head) or self._owner
-        if self._owner and not head.lstrip().startswith(b"window.YTD.tweet"):
+        if owner := archive_owner(head):
+            folder = PurePath(name).parent
+            self._archives[folder.parent if folder.name == "data" else folder] = owner
+        owner = next((self._archives[root] for root in PurePath(name).parents if root in self._archives), None)
+        if owner and not named and not is_archived_tweets(head):
             return  # the rest of an account archive is private
         member = replace(member, chunks=chunks)
         identity = fingerprint([content, storable(member.path), asdict(options.reading), options.language])
         try:
-            with open_reading(member, name, options.reading, self._owner, named and not member.path) as reading:
+            with open_reading(member, name, options.reading, owner, named) as reading:
                 tally = register_source(store, name, identity, reading.format, collection)
                 self.tallies.append(tally)
                 with store.transaction():  # the file is read again from its start

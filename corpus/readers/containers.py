@@ -107,6 +107,11 @@ def unpack(chunks: Chunks, path: str = "", depth: int = 0) -> Iterator[Member]:
         yield Member(path, chunks, is_workbook=head.startswith(b"\xd0\xcf\x11\xe0"))
 
 
+def reading_order(path: str) -> tuple[bool, str]:
+    """An X archive's account.js comes first, since it says that the files beside it are private."""
+    return PurePosixPath(path).name != "account.js", path
+
+
 def _inside(path: str, name: str) -> str:
     return str(PurePosixPath(path, name.lstrip("/")))
 
@@ -135,7 +140,7 @@ def _unzip(file: IO[bytes], path: str, depth: int) -> Iterator[Member]:
         file.seek(0)
         yield Member(path, chunks_of(file.read), is_workbook=True)
         return
-    for entry in sorted(archive.infolist(), key=lambda entry: entry.filename):
+    for entry in sorted(archive.infolist(), key=lambda entry: reading_order(entry.filename)):
         if entry.flag_bits & 1:
             raise CorpusError("the zip has a password. Unpack it first.")
         try:

@@ -20,7 +20,7 @@ _SAMPLE = 2000
 
 def read_json(head: bytes, chunks: Chunks, options: ReadOptions, owner: Json | None) -> Reading | None:
     part = _ARCHIVE_PART.match(head)
-    if part and part[1] not in (b"tweet", b"tweets"):
+    if part and not is_archived_tweets(head):
         raise UnrecognisedError("this part of an X archive holds no public tweets. Give tweets.js or the whole zip.")
     lines = [line for line in head.split(b"\n", _SAMPLE)[:_SAMPLE] if line.strip()]
     if not part and _is_one_a_line(lines[:20]):
@@ -48,6 +48,10 @@ def _parse_lines(conventions: Conventions, first_line: int, block: bytes | None)
     if block is None:
         return [Reject(first_line, TOO_LARGE)]
     return parse_values(conventions, enumerate(block.split(b"\n"), first_line))
+
+
+def is_archived_tweets(head: bytes) -> bool:
+    return (part := _ARCHIVE_PART.match(head)) is not None and part[1] in (b"tweet", b"tweets")
 
 
 def archive_owner(head: bytes) -> Json | None:

@@ -49,7 +49,7 @@ def conventions_of(sample: Iterable[bytes], options: ReadOptions, owner: Json | 
 def _objects_in(raw: bytes) -> list[Json]:
     try:
         value = _load(raw)
-    except ValueError:
+    except (ValueError, RecursionError):
         return []
     return [value] if isinstance(value, dict) else []
 
@@ -65,6 +65,8 @@ def parse_values(conventions: Conventions, values: Iterable[tuple[int, bytes]]) 
                 records += list(_read(_load(raw), line, conventions, layouts))
         except ValueError as error:
             records.append(Reject.of(line, error, raw))
+        except RecursionError:
+            records.append(Reject.of(line, TOO_DEEP, raw))
         except (TypeError, AttributeError, KeyError):
             records.append(Reject.of(line, "a field has an unexpected shape", raw))
     return records
@@ -75,6 +77,8 @@ def _plain_status(raw: bytes, conventions: Conventions) -> api_v1.Status | None:
     try:
         status = _decode_status(raw)
     except (ValueError, RecursionError):
+        return None
+    if is_too_deep(raw):
         return None
     is_plain = status.id_str and status.user and status.label is None and status.sentiment is None
     has_text = status.text or status.full_text
@@ -119,7 +123,7 @@ def _kind(value: Json, options: ReadOptions) -> str | None:
 def _read(value: Any, line: int, conventions: Conventions, layouts: dict[tuple[str, ...], Layout]) -> Iterator[Record]:
     if isinstance(value, dict) and isinstance(value.get("statuses"), list):
         value = value["statuses"]
-    if isinstance(value, list):
+    if isinstance(value, list) and not any(isinstance(item, list) for item in value):
         yield from parse_values(conventions, ((line, json.dumps(item).encode()) for item in value))
         return
     if not isinstance(value, dict):

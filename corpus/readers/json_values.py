@@ -12,7 +12,7 @@ _WRAPPER = re.compile(rb'[{,]\s*"(?:statuses|tweets|results|items|rows|records)"
 
 
 def is_too_deep(raw: bytes) -> bool:
-    if raw.count(b"[") + raw.count(b"{") <= DEEPEST_RECORD:
+    if len(raw) <= 2 * DEEPEST_RECORD or raw.count(b"[") + raw.count(b"{") <= DEEPEST_RECORD:
         return False
     depth = position = 0
     while depth <= DEEPEST_RECORD and (found := _TO_BRACKET.match(raw, position)):

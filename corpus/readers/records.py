@@ -10,7 +10,7 @@ from corpus.errors import CorpusError
 # Far above real data: a page of 500 posts takes about 3 MB, and X's longest post 25,000 characters.
 LARGEST_RECORD = 16 * 2**20
 LONGEST_TEXT = 100_000
-DEEPEST_RECORD = 200
+DEEPEST_RECORD = 500
 TOO_LARGE = f"the record is over the limit of {LARGEST_RECORD // 2**20} MB"
 TOO_DEEP = f"the record is nested over the limit of {DEEPEST_RECORD} levels"
 _KEPT_OF_RAW = 4000

@@ -12,12 +12,11 @@ DATA = Path(os.environ.get("CORPUS_TEST_DATA") or ROOT.parent / "shared" / "data
 
 def use_venv():
     """Start the script again in .venv, unless this Python has all that it needs."""
-    if Path(sys.prefix) != ROOT / ".venv" and not all(map(find_spec, ("corpus", "rumorph", "gensim", "psutil"))):
+    if not all(map(find_spec, ("corpus", "rumorph", "gensim", "psutil", "conllu"))):
         subprocess.run([ROOT / "scripts" / "setup", "dev"], check=True)
-        python = ROOT / ".venv" / "bin" / "python"
-        os.execv(python, [python, *sys.argv])
-    if not find_spec("gensim"):
-        subprocess.run([ROOT / "scripts" / "setup", "dev"], check=True)
+        if Path(sys.prefix) != ROOT / ".venv":
+            python = ROOT / ".venv" / "bin" / "python"
+            os.execv(python, [python, *sys.argv])
 
 
 def require_data():

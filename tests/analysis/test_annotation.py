@@ -1,0 +1,98 @@
+import csv
+import io
+import os
+import pty
+import select
+import subprocess
+import sys
+from pathlib import Path
+
+import openpyxl
+import pytest
+from sklearn.metrics import cohen_kappa_score
+
+from corpus import CorpusError
+from tests.support.tweets import many, rows, status
+
+
+def given_by(corpus, annotator):
+    return corpus.labellers.sample(annotator, size=5)["label"].dropna().tolist()
+
+
+def test_the_sample_is_seeded_and_grows_at_its_end(corpus, lines):
+    corpus.ingest(lines(*many(90)))
+    small, large, other = (
+        corpus.labellers.sample("one", size=size, seed=seed)["tweet"].tolist()
+        for size, seed in ((9, 0), (30, 0), (9, 1))
+    )
+    assert small == large[:9] != other
+
+
+def test_keys_undo_and_resuming(corpus, db, lines, cli, monkeypatch):
+    corpus.build(lines(*many(30)), "all", experiment=False)
+    monkeypatch.setattr(sys, "stdin", io.StringIO("zp?nzгq"))
+    first = cli("annotate", "--annotator", "one", "--size", "5", "--db", db)
+    assert given_by(corpus, "one") == ["positive", "neutral"]
+    assert first.out.count("positive") == first.out.count("[p] positive") + 1  # no other labeller's label is shown
+    monkeypatch.setattr(sys, "stdin", io.StringIO("smn"))
+    assert cli("annotate", "--annotator", "one", "--size", "5", "--db", db).out.startswith("\n3/5")
+    assert given_by(corpus, "one") == ["positive", "neutral", "skip", "mixed", "negative"]
+
+
+def test_in_a_terminal_one_key_is_saved_at_once(lite, lines):
+    lite.ingest(lines(status(1, "раз \x1b[2J"), status(2, "два \x1b[2J")))
+    ours, theirs = pty.openpty()
+    process = subprocess.Popen(
+        [sys.executable, "-m", "corpus", "annotate", "--annotator", "one"], stdin=theirs, stdout=theirs
+    )
+    screen = b""
+    try:
+        while b"2/2" not in screen and process.poll() is None:
+            if b"quit" in screen and not select.select([ours], [], [], 0.5)[0]:
+                os.write(ours, b"n")
+            screen += os.read(ours, 4096)
+    finally:
+        process.kill()
+        process.wait()
+    assert given_by(lite, "one") == ["negative"]
+    assert b"\x1b" not in screen
+
+
+def test_a_table_goes_out_and_comes_back_from_a_spreadsheet(corpus, lines):
+    corpus.ingest(lines(status(1, "=СУММ(A1) @kot"), status(2, "два"), status(3, "три")))
+    corpus.labellers.sample("one", save="sample.csv")
+    header, *table = csv.reader(Path("sample.csv").read_text(encoding="utf-8-sig").splitlines())
+    table.sort(key=lambda row: row[2])
+    assert table[0][2] == "'=СУММ(A1) @user"
+    assert not any(character.isdigit() for key, _, _ in table for character in key)
+    book = openpyxl.Workbook()
+    for row in (["Разметка"], header, [table[1][0].upper(), "Негатив", "иной текст"], [table[0][0], "p"], table[2]):
+        book.active.append(row)
+    book.save("filled.xlsx")
+    assert corpus.labellers.annotate("one", "filled.xlsx") == 2
+    assert rows(corpus, "SELECT tweet, label FROM labels ORDER BY tweet") == [(1, "positive"), (2, "negative")]
+    with pytest.raises(CorpusError, match="exists"):
+        corpus.labellers.sample("one", save="sample.csv")
+
+
+@pytest.mark.parametrize(
+    ("row", "message"),
+    [("{key},pozitiv", "row 3: 'pozitiv' is not a label"), ("{key}b,p", "key was changed"), (",p", "key is missing")],
+)
+def test_a_slip_in_a_table_stores_nothing(lite, lines, row, message):
+    lite.ingest(lines(*many(2)))
+    first, second = lite.labellers.sample("one")["key"]
+    Path("filled.csv").write_text(f"key,label\n{first},n\n{row.format(key=second)}\n")
+    with pytest.raises(CorpusError, match=message):
+        lite.labellers.annotate("one", "filled.csv")
+    assert given_by(lite, "one") == []
+
+
+def test_agreement(corpus, lines):
+    corpus.ingest(lines(*many(8)))
+    one, two = "ppnnuup", "pnnnupp"
+    for name, keys in (("one", one), ("two", two + "p")):
+        corpus.labellers.annotate(name, dict(enumerate(keys, 1)))
+    found = corpus.labellers.agreement("one", "two").iloc[0]
+    assert (found["tweets"], found["kappa"]) == (7, pytest.approx(cohen_kappa_score(list(one), list(two))))
+    assert corpus.labellers.confusion("one", "two").iloc[0].tolist() == ["positive", 2, 1, 0]

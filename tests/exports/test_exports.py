@@ -1,0 +1,149 @@
+import csv
+import json
+from pathlib import Path
+
+import conllu
+import pytest
+from sklearn.datasets import load_svmlight_file
+
+from corpus import Corpus, CorpusError
+from corpus.exports.folder import FORMATS
+from tests.support.tweets import filler, id_of, many, status
+
+
+def contents(folder):
+    return {path.name: path.read_bytes() for path in Path(folder).iterdir()}
+
+
+def examples(folder):
+    return [json.loads(line) for path in Path(folder).glob("*.jsonl") for line in path.read_text().splitlines()]
+
+
+def sizes(corpus, name="demo"):
+    return corpus.snapshots.show(name).classes[["train", "validation", "test"]].sum().to_dict()
+
+
+def test_defaults_name_nobody_and_give_no_label_away(corpus, lines):
+    corpus.build(
+        lines(status(1, f"RT @boris: {filler(1)} :) http://t.co/a", favorite_count=3), status(2, f"{filler(2)} :(")),
+        "two",
+        experiment=False,
+    )
+    corpus.export("two", "out")
+    good, bad = sorted(examples("out"), key=lambda example: example["tweet_id"])
+    assert good == {"text": filler(1), "label": "positive", "tweet_id": str(id_of(1)), "author": bad["author"]}
+    assert not any(name in content for content in contents("out").values() for name in (b"anna", b"boris"))
+    corpus.export("two", "full", raw=True, metadata=True)
+    full = min(examples("full"), key=lambda example: example["tweet_id"])
+    assert (full["text"][:10], full["favourites"], full["replies"], full["created_at"]) == (
+        "RT @boris:",
+        3,
+        None,
+        "2020-06-01 12:00:00",
+    )
+
+
+def test_pseudonyms_depend_on_a_key(lines):
+    path, authors = lines(*many(1)), set()
+    for name in ("one", "two"):
+        with Corpus(f"{name}.db") as corpus:
+            corpus.build(path, "all", experiment=False)
+            corpus.export("all", name)
+            authors.add(examples(name)[0]["author"])
+    assert len(authors) == 2
+
+
+def test_the_bytes_depend_on_no_database_order_or_later_ingest(postgres_db, lines, monkeypatch):
+    monkeypatch.setenv("CORPUS_PSEUDONYM_KEY", "shared")
+    files = [lines(*many(40)), lines(*many(40, 30), {"tweet_id": id_of(99), "text": f"{filler(99)} :)", "likes": 1})]
+    with Corpus("first.db") as first, Corpus(postgres_db) as second:
+        first.build(files, "all", experiment=False)
+        second.build(files[::-1], "all", experiment=False)
+        second.ingest(lines(status(99, f"{filler(99)} :)", favorite_count=50), *many(5, 200)))
+        for format in FORMATS:
+            for corpus, folder in ((first, "a"), (second, "b")):
+                corpus.export("all", folder, format, metadata=format in ("jsonl", "csv"), overwrite=True)
+            assert contents("a") == contents("b"), format
+
+
+@pytest.mark.parametrize("format", ["jsonl", "parquet", "csv"])
+def test_datasets_loads_the_folder(demo, tmp_path, monkeypatch, format):
+    monkeypatch.setenv("HF_HUB_OFFLINE", "1")
+    import datasets
+
+    demo.export("demo", "out", format, metadata=True)
+    loaded = datasets.load_dataset(str(tmp_path / "out"), cache_dir=tmp_path / "cache")
+    assert {split: len(part) for split, part in loaded.items()} == sizes(demo)
+    assert set(loaded["train"]["label"]) == {"positive", "negative", "neutral"}
+    assert loaded["train"].features["tweet_id"].dtype == "string"
+
+
+def test_the_card(demo):
+    demo.export("demo", "out")
+    card = Path("out/README.md").read_text()
+    for expected in (
+        demo.snapshots.show("demo").content_hash,
+        "sources: posts.tsv",
+        "| too_short | 2 | 1 |",
+        "Known biases",
+        "deleted: 0",
+    ):
+        assert expected in card
+
+
+def test_conllu(demo):
+    demo.export("demo", "out", "conllu")
+    sentences = conllu.parse(Path("out/train.conllu").read_text())
+    tokens = [token for sentence in sentences for token in sentence]
+    assert len(sentences) == sizes(demo)["train"]
+    assert {sentence.metadata["label"] for sentence in sentences} == {"positive", "negative", "neutral"}
+    assert not {token["form"] for token in tokens} & {")", ":)", "(", "😊"}
+    assert next(token for token in tokens if token["form"] == "болит")["feats"]["Person"] == "3"
+
+
+def test_libsvm_matches_its_feature_list(demo):
+    demo.export("demo", "svm", "libsvm")
+    demo.export("demo", "text")
+    features = Path("svm/features.txt").read_text().splitlines()
+    matrix, labels = load_svmlight_file("svm/test.libsvm", n_features=len(features), zero_based=False)
+    for row, label, line in zip(matrix, labels, Path("text/test.jsonl").read_text().splitlines(), strict=True):
+        example = json.loads(line)
+        assert ["neutral", "positive", "negative"][int(label)] == example["label"]
+        assert all(features[column] in example["text"].lower().replace("ё", "е") for column in row.indices)
+    assert matrix.nnz > 3 * len(labels)
+
+
+def test_users_text_stays_text(lite, lines):
+    texts = ["=1+1", "+7 912", "-минус", "@kot привет", "раз\n__label__negative два"]
+    lite.build(lines(*({"text": text, "label": "pos"} for text in texts)), "odd", labels="imported", experiment=False)
+    lite.export("odd", "table", "csv", raw=True)
+    cells = {
+        row["text"] for path in Path("table").glob("*.csv") for row in csv.DictReader(path.read_text().splitlines(True))
+    }
+    assert cells == {*(f"'{text}" for text in texts[:4]), texts[4]}
+    lite.export("odd", "fast", "fasttext", raw=True)
+    written = "".join(path.read_text() for path in Path("fast").glob("*.txt"))
+    assert written.count("\n") == written.count("__label__") == written.count("__label__positive ") == 5
+
+
+def test_ids_only(corpus, lines):
+    corpus.build(lines(*many(1), {"text": f"{filler(5)} :)"}), "two", experiment=False)
+    assert corpus.export("two", "out", "ids")["tweets"].sum() == 1
+    assert {tuple(row) for path in Path("out").glob("*.csv") for row in csv.reader(path.read_text().splitlines())} == {
+        ("tweet_id", "label"),
+        (str(id_of(0)), "positive"),
+    }
+    assert "no tweet id: 1." in Path("out/README.md").read_text()
+
+
+def test_nothing_is_overwritten_unasked_and_nothing_foreign_ever(demo):
+    Path("out").mkdir()
+    demo.export("demo", "out")
+    with pytest.raises(CorpusError, match="--overwrite"):
+        demo.export("demo", "out")
+    demo.export("demo", "out", "csv", overwrite=True)
+    assert sorted(contents("out")) == ["README.md", "test.csv", "train.csv", "validation.csv"]
+    Path("out/notes.txt").write_text("моё")
+    with pytest.raises(CorpusError, match="never overwritten"):
+        demo.export("demo", "out", overwrite=True)
+    assert Path("out/notes.txt").exists()

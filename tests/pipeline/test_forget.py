@@ -1,0 +1,110 @@
+import json
+from pathlib import Path
+
+import pytest
+
+from corpus import Corpus, CorpusError
+from corpus.store.schema import Base
+from tests.support.tweets import filler, id_of, many, rows, status, value
+
+SECRET = (
+    "Тайнословие первой строки достаточно длинное\nи вторая строка, которая тоже довольно длинна, и ещё немного слов :)"
+)
+
+
+def everything(corpus):
+    return "".join(str(rows(corpus, f"SELECT * FROM {table}")) for table in Base.metadata.tables).lower()
+
+
+def exported(corpus, snapshot):
+    corpus.export(snapshot, "out", overwrite=True)
+    return "".join(path.read_text() for path in Path("out").iterdir())
+
+
+@pytest.mark.parametrize("step", [1, -1])
+def test_a_notice_works_whichever_arrives_first(corpus, lines, step):
+    tweets = lines(*many(6), status(100, SECRET), {"text": SECRET}, status(101, f"RT @anna: {SECRET}", "boris"))
+    for path in [tweets, lines({"id": str(id_of(100)), "action": "delete", "reason": "deleted"})][::step]:
+        corpus.ingest(path)
+    assert corpus.snapshots.create("new").classes["all"].sum() == 4
+
+
+def test_a_later_notice_keeps_a_member_out_of_exports(corpus, lines):
+    corpus.build(lines(*many(6), status(100, SECRET)), "old", experiment=False)
+    assert "Тайнословие" in exported(corpus, "old")
+    corpus.ingest(lines({"delete": {"status": {"id_str": str(id_of(100))}}}))
+    assert "Тайнословие" not in exported(corpus, "old")
+    assert "deleted: 1." in exported(corpus, "old")
+    assert corpus.forget(noticed=True)["named"][0] == 1
+
+
+def test_forgetting_leaves_no_trace_and_holds(corpus, db, lines, tmp_path):
+    copies = [
+        status(100, SECRET, "secretive"),
+        {"text": SECRET, "label": "pos"},
+        {"text": SECRET.partition("\n")[0] + "\\"},
+        status(101, f"RT @secretive: {SECRET * 2}"[:139] + "…", "boris"),
+        status(102, "RT @secretive: …", "vera", retweeted_status=status(100, SECRET, "secretive")),
+    ]
+    path = lines(*many(60), *copies)
+    path.write_text(path.read_text() + json.dumps(status(103, SECRET), ensure_ascii=False)[:-5] + "\n")
+    built = corpus.build(path, "all", filters="none", experiment=False)
+    corpus.vectors.train("own", size=4, epochs=1, min_count=1)
+    corpus.experiments.run("all", methods="best", vectors="own", keep="model", folds=2)
+    assert "тайнословие" in corpus.vocab("all", top=None)["term"].tolist()
+
+    result = corpus.forget(id_of(100))
+    assert result[["named", "copies", "snapshots", "models"]].to_numpy().tolist() == [[1, 4, 1, 1]]
+    assert "тайнослов" not in everything(corpus)
+    assert "secretive" not in everything(corpus)
+    if "://" not in db:
+        assert not any("айнословие".encode() in file.read_bytes() for file in tmp_path.glob("corpus.db*"))
+    assert corpus.snapshots.verify("all")[["intact", "erased"]].to_numpy().tolist() == [[True, 4]]
+    assert corpus.snapshots.show("all").content_hash == built.content_hash
+
+    again = corpus.ingest([path, lines({"text": SECRET, "author": "other"}, status(104, f"RT @secretive: {SECRET}"))])
+    assert again[["stored", "rejected"]].to_numpy().tolist() == [[0, 6], [0, 2]]
+    assert "тайнослов" not in everything(corpus)
+
+
+def test_other_peoples_tweets_stay(corpus, lines):
+    corpus.ingest(lines(status(1, "спасибо"), status(2, "спасибо", "boris"), status(3, "RT @boris: спасибо", "vera")))
+    assert corpus.forget(f"https://x.com/anna/status/{id_of(1)}")[
+        ["named", "copies", "same_text"]
+    ].to_numpy().tolist() == [[1, 0, 1]]
+
+
+def test_an_author_is_forgotten_under_handle_and_id(corpus, lines):
+    anonymous = status(2, filler(2), user={"id_str": status(1, "")["user"]["id_str"]})
+    corpus.ingest(
+        lines(status(1, filler(1)), anonymous, status(3, "RT @Anna: что-то", "boris"), status(4, "иное", "boris"))
+    )
+    corpus.forget(authors="@ANNA")
+    assert rows(corpus, "SELECT text FROM tweets WHERE text IS NOT NULL OR author IS NOT NULL") == [("иное",)]
+    assert corpus.ingest(lines(status(5, "новое")))["rejected"][0] == 1
+
+
+def test_one_version_of_an_edited_post_takes_the_chain(corpus, lines):
+    versions = [
+        {"id": str(number), "text": f"версия {number}", "edit_history_tweet_ids": ["11", str(number)][: number - 10]}
+        for number in (11, 12, 13)
+    ]
+    corpus.ingest(lines(*versions))
+    corpus.forget(12)
+    assert value(corpus, "SELECT count(text) FROM tweets") == 0
+
+
+def test_it_must_be_told_what_to_forget(lite):
+    with pytest.raises(CorpusError, match="say what"):
+        lite.forget()
+    with pytest.raises(CorpusError, match="rounded"):
+        lite.forget("9.06E+17")
+
+
+def test_a_real_tweet_in_two_files_leaves_the_files_bytes(data, tmp_path):
+    files = [data / "rutweetcorp" / name for name in ("positive.csv", "tweets.csv")]
+    with Corpus("real.db") as corpus:
+        corpus.build(files, "ru", where="id < 200 OR id > 17000", experiment=False)
+        [(tweet_id, text)] = rows(corpus, "SELECT tweet_id, text FROM tweets WHERE id = 2")
+        assert corpus.forget(tweet_id)["copies"][0] == 1
+        assert not any(text[5:40].encode() in file.read_bytes() for file in tmp_path.glob("real.db*"))

@@ -1,0 +1,160 @@
+import pytest
+
+from corpus import Corpus, CorpusError
+from corpus.store.database import Store
+from tests.support.tweets import NEWS_ACCOUNTS, SAMPLE, filler, many, rows, status, value
+
+VOCABULARY = "SELECT unit, n, term, label, a, c, rf, log_odds, authors FROM vocabulary"
+
+
+def test_the_same_content_in_any_order_and_database(postgres_db, lines):
+    files = [SAMPLE, lines(*many(90)), lines(*many(90, 45)[::-1], {"text": f"{filler(3)} отлично :)"})]
+    results = []
+    for db, order in (("first.db", files), (postgres_db, files[::-1])):
+        with Corpus(db) as corpus:
+            built = corpus.build(order, "all", news_accounts=NEWS_ACCOUNTS)
+            results.append(
+                (built.content_hash, set(rows(corpus, VOCABULARY)), built.scores["macro_f1"][0], built.terms.to_csv())
+            )
+    assert results[0] == results[1]
+
+
+def test_the_hash_is_fixed_for_good(lite, lines):
+    """Stored digests, keys and hashes must not change between releases."""
+    lite.ingest(lines(*many(6)))
+    assert (
+        lite.snapshots.create("six").content_hash == "a93b45b02ad02fa17a093cd31e84c55a50a0f2efbb578395cb05324520d133b1"
+    )
+
+
+def test_building_again_changes_nothing_and_other_content_is_refused(corpus, lines):
+    path = lines(*many(60))
+    first, before = corpus.build(path, "one"), corpus.info()
+    again = corpus.build(path, "one")
+    assert (first.changed, again.changed, again.content_hash) == (True, False, first.content_hash)
+    assert corpus.info().equals(before)
+    with pytest.raises(CorpusError, match="other content"):
+        corpus.build([path, lines(*many(3, 100))], "one")
+    assert value(corpus, "SELECT count(*) FROM passes") == 1
+
+
+def test_a_build_takes_only_its_own_files_as_they_are_now(lite, lines):
+    path = lines(*many(30))
+    lite.build(path, "before", experiment=False)
+    lines(*many(6, 27)).replace(path)
+    assert lite.build(path, "after", experiment=False).classes["all"].sum() == 4
+
+
+def test_a_build_warns_where_a_class_has_its_own_source(lite, lines):
+    news = [status(number, filler(number), "news") for number in range(100, 130)]
+    [warning] = lite.build([lines(*many(90)), lines(*news)], "apart", news_accounts=["news"], experiment=False).warnings
+    assert "inflated: the neutral class comes from other sources than" in warning
+    assert (
+        lite.build(
+            lines(*many(90, 200), *(one | {"text": f"ещё {one['text']}"} for one in news)), "mixed", experiment=False
+        ).warnings
+        == []
+    )
+
+
+def test_splits_stay_put_and_only_new_members_are_tagged(corpus, lines, monkeypatch):
+    corpus.ingest(lines(*many(150)))
+    corpus.snapshots.create("old")
+    assert value(corpus, "SELECT count(DISTINCT tweet) FROM tweet_tokens") == 100
+    corpus.ingest(lines(*many(30, 150)))
+    corpus.snapshots.create("new")
+    assert value(corpus, "SELECT count(*) FROM (SELECT DISTINCT tweet, split FROM snapshot_tweets) AS pairs") == 120
+    assert corpus.tag()[["selected", "newly_tagged"]].to_numpy().tolist() == [[180, 60]]
+    assert corpus.snapshots.diff("old", "new").groupby("change")["tweets"].sum().to_dict() == {
+        "added": 20,
+        "unchanged": 100,
+    }
+
+
+def test_imported_labels_are_unfiltered_and_only_classes_enter(corpus, lines):
+    corpus.ingest(
+        lines(
+            *({"text": text, "label": label} for text, label in [("да)", "neg"), ("да", "pos"), ("привет", "speech")])
+        )
+    )
+    corpus.snapshots.create("people", labels="imported")
+    assert rows(corpus, "SELECT text, clean_text, label FROM snapshot_tweets ORDER BY tweet") == [
+        ("да)", "да", "negative"),
+        ("да", "да", "positive"),
+    ]
+    assert value(corpus, "SELECT count(DISTINCT split) FROM snapshot_tweets") == 1
+
+
+def test_relabelling_and_retagging_leave_a_snapshot_as_it_was(corpus, lines, tmp_path):
+    corpus.ingest(lines(*many(9)))
+    corpus.snapshots.create("old")
+    frozen = (
+        "SELECT * FROM snapshot_tweets WHERE snapshot = 'old'",
+        "SELECT * FROM snapshot_tokens WHERE snapshot = 'old'",
+    )
+    before = [set(rows(corpus, query)) for query in frozen]
+    (tmp_path / "cues.tsv").write_text("отлично\tnegative\n")
+    corpus.label(cues="cues.tsv")
+    corpus.snapshots.create("new")
+    assert [set(rows(corpus, query)) for query in frozen] == before
+    assert corpus.snapshots.list()["tagger"].tolist() == ["context", "context#2"]
+    assert (
+        value(corpus, "SELECT count(*) FROM snapshot_tweets WHERE snapshot = 'new' AND clean_text LIKE '%отлично%'")
+        == 0
+    )
+
+
+def test_a_condition_sees_labels_that_are_up_to_date(lite, lines):
+    lite.ingest(lines(*many(9)))
+    where = "id IN (SELECT tweet FROM labels WHERE evidence = ':(')"
+    assert lite.snapshots.create("sad", where=where).classes["all"].tolist() == [3]
+
+
+def test_where(corpus, lines):
+    corpus.ingest(lines(*many(30)))
+    where = "created_at >= '2020-01-01' AND author LIKE 'user1%' AND text LIKE '%:)' -- a comment"
+    assert corpus.snapshots.create("some", where=where).classes["all"].tolist() == [3]
+    for condition in ("nothing = 1", "1 = 1); DELETE FROM labels; --"):
+        with pytest.raises(CorpusError, match="condition"):
+            corpus.snapshots.create("bad", where=condition)
+    with pytest.raises(CorpusError, match="would be empty"):
+        corpus.snapshots.create("none", where="id < 0")
+
+
+def test_the_database_itself_refuses_changes(corpus, db, lines):
+    corpus.ingest(lines(*many(6)))
+    corpus.snapshots.create("frozen")
+    attacks = [
+        *("UPDATE members SET label = 'neutral'", "DELETE FROM members", "UPDATE snapshots SET content_hash = ''"),
+        *(
+            "INSERT INTO members VALUES (1, 3, 'neutral', 'test', 0)",
+            "UPDATE tweets SET text = 'иное'",
+            "DELETE FROM tweets",
+        ),
+        *("UPDATE tagged_tweets SET clean_text = ''", "DELETE FROM tagged_tweets", "DELETE FROM tokens"),
+    ]
+    if "://" in db:
+        attacks += ["TRUNCATE members", "TRUNCATE snapshots CASCADE", "TRUNCATE tweets"]
+    else:
+        attacks += [
+            f"REPLACE INTO {table} SELECT * FROM {table}"
+            for table in ("members", "snapshots", "tweets", "tagged_tweets")
+        ]
+    outsider = Store(db)
+    for attack in attacks:
+        with pytest.raises(CorpusError, match="immutable"):
+            outsider.run(attack)
+    assert corpus.snapshots.verify("frozen")["intact"][0]
+    outsider.run("DROP TRIGGER tweets_no_update" + " ON tweets" * ("://" in db))
+    outsider.run("UPDATE tweets SET text = 'иное' WHERE id = 1")
+    outsider.close()
+    assert corpus.snapshots.verify("frozen")[["intact", "altered"]].to_numpy().tolist() == [[False, 1]]
+
+
+def test_drop_takes_the_whole_and_frees_the_name(corpus, lines):
+    corpus.build(lines(*many(30)), "gone", experiment=False)
+    corpus.snapshots.drop("gone")
+    assert [
+        value(corpus, f"SELECT count(*) FROM {table}") for table in ("members", "terms", "vocabularies", "tweets")
+    ] == [0, 0, 0, 30]
+    assert corpus.snapshots.create("gone", where="id < 3").classes["all"].sum() == 2

@@ -1,0 +1,181 @@
+import io
+from datetime import datetime
+
+import openpyxl
+import pandas as pd
+import pytest
+
+from corpus import CorpusError
+from corpus.readers.dates import parse_date
+from corpus.readers.values import DAMAGED_ID, parse_count
+from tests.support.reading import records, rejects, texts, tweets
+
+CLEAN = 'text,label,date,likes\n"Привет, мир",positive,2020-12-31 18:05:00,1200\n"Две\nстроки",negative,2020-12-30 09:00:00,\n'
+EXPECTED = [
+    ("Привет, мир", "positive", "2020-12-31 18:05:00", 1200),
+    ("Две\nстроки", "negative", "2020-12-30 09:00:00", None),
+]
+RUSSIAN = 'Текст;Тональность;Дата;Лайки\nПривет, мир;Позитивный;31.12.2020 18:05;1 200\n"Две\nстроки";НЕГАТИВ;30.12.2020 9:00;\n'
+
+
+def facts(content, **options):
+    return [(tweet.text, tweet.label, tweet.created_at, tweet.favourites) for tweet in tweets(content, **options)]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        CLEAN,
+        "\ufeff" + CLEAN,
+        CLEAN.replace("\n", "\r\n"),
+        CLEAN.replace("\n", "\r"),
+        CLEAN.encode("utf-16"),
+        CLEAN.rstrip("\n"),
+        "Твиты\n\n" + CLEAN.replace("likes\n", "likes\n,,,\n\n"),
+        CLEAN.replace("text,label,date,likes", " TEXT ,Label,Date (UTC),Likes"),
+        RUSSIAN,
+        RUSSIAN.encode("cp1251"),
+        "sep=;\n" + RUSSIAN,
+        RUSSIAN.replace(";", "\t"),
+        RUSSIAN.replace(";", "|"),
+        CLEAN.replace("2020-12-31 18:05:00", "1609437900").replace("2020-12-30 09:00:00", "12/30/2020 9:00 AM"),
+    ],
+)
+def test_a_table_as_people_save_it(content):
+    assert facts(content) == EXPECTED
+    assert rejects(content) == []
+
+
+def test_a_workbook_with_a_title_typed_cells_and_a_sheet_of_notes():
+    book = openpyxl.Workbook()
+    book.active.append(["Заметки"])
+    sheet = book.create_sheet()
+    for row in (["Выгрузка"], [], ["Текст", "Метка", "Дата", "Лайки", "tweet_id"]):
+        sheet.append(row)
+    sheet.append(["Привет, мир", 1, datetime(2020, 12, 31, 18, 5), 1200, 906000000000000001])
+    sheet.append(["Две\nстроки", -1, datetime(2020, 12, 30, 9), None, "906000000000000003"])
+    book.save(saved := io.BytesIO())
+    assert facts(saved.getvalue()) == EXPECTED
+    assert [tweet.tweet_id for tweet in tweets(saved.getvalue())] == [None, 906000000000000003]
+
+
+def test_parquet_and_flat_json_lines():
+    frame = pd.read_csv(io.StringIO(CLEAN), parse_dates=["date"])
+    assert facts(frame.to_parquet()) == EXPECTED
+    assert facts(frame.to_json(orient="records", lines=True, date_format="iso")) == EXPECTED
+
+
+def test_one_text_a_line():
+    assert texts('Привет, мир\n\n"Цитата" и слова; ещё\n', "list.txt") == ["Привет, мир", '"Цитата" и слова; ещё']
+    assert texts("text\nПривет, мир\n") == ["Привет, мир"]
+
+
+def test_rutweetcorp_has_every_attribute():
+    [tweet] = tweets(
+        '"408906692374446081";"1386325927";"kot";"Он сказал ""да""\n:)";"-1";"1";"2";"3";"4";"5";"6";"7"\n'
+    )
+    assert (tweet.tweet_id, tweet.created_at, tweet.author) == (408906692374446081, "2013-12-06 10:32:07", "kot")
+    assert (tweet.text, tweet.label) == ('Он сказал "да"\n:)', "negative")
+    counts = (
+        tweet.replies,
+        tweet.retweets,
+        tweet.favourites,
+        tweet.statuses,
+        tweet.followers,
+        tweet.friends,
+        tweet.listed,
+    )
+    assert counts == (1, 2, 3, 4, 5, 6, 7)
+
+
+def test_twint_takes_its_time_from_the_id_and_twarc_gets_its_line_breaks_back():
+    twint = "id,conversation_id,created_at,date,time,timezone,username,tweet,likes_count\n"
+    [tweet] = tweets(twint + "408906692374446081,1,2013-12-06 14:32:07 MSK,2013-12-06,14:32:07,+0400,kot,Привет,3\n")
+    assert (tweet.author, tweet.favourites, tweet.created_at) == ("kot", 3, None)
+    twarc = "id,referenced_tweets.retweeted.id,text,author.username,author.public_metrics.followers_count\n"
+    [tweet] = tweets(twarc + "408906692374446081,408906692374446001,Две\\nстроки,kot,9\n")
+    assert (tweet.text, tweet.retweet_of, tweet.followers) == ("Две\nстроки", 408906692374446001, 9)
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("text,label\nда,1\nнет,0\n", "only 0 and 1(.|\n)*--label-map"),
+        ("text,label\nда,4\nнет,2\n", "--label-map 2=LABEL,4=LABEL"),
+        ("text,date\nда,01/02/2020\n", "day or the month(.|\n)*--dates"),
+        ("фраза,кто\nПривет,Аня\n", "--column text="),
+        ("", "empty"),
+    ],
+)
+def test_ambiguity_names_its_cause_and_option(content, message):
+    with pytest.raises(CorpusError, match=message):
+        tweets(content)
+
+
+def test_options_settle_ambiguity():
+    assert facts("text,label\nнет,0\n", label_map={"0": "Негатив"})[0][1] == "negative"
+    assert facts("text,positive\nнет,0\n")[0][1] == "negative"
+    assert facts("text,date\nда,01/02/2020\n", dates="month-first")[0][2] == "2020-01-02 00:00:00"
+    assert facts("text,date\nда,01/02/2020\nнет,13/02/2020\n")[0][2] == "2020-02-01 00:00:00"
+    assert texts("фраза,кто\nПривет,Аня\n", columns={"text": "Фраза"}) == ["Привет"]
+    assert texts("Аня,Привет\nОля,Пока\n", columns={"text": "2"}) == ["Привет", "Пока"]
+
+
+def test_ids_never_pass_through_floats():
+    content = "id,text\n906000000000000001,раз\n9.06E+17,два\n7,три\n"
+    assert [tweet.tweet_id for tweet in tweets(content)] == [906000000000000001, None, None]
+    assert DAMAGED_ID in records(content)
+    assert tweets("id,twitid,text\n906000000000000001,55,раз\n")[0].tweet_id == 55
+
+
+def test_an_unclosed_quote_costs_one_line():
+    content = 'text,label\nраз,pos\n"два,neg\nтри,pos\n"четыре, пять",neg\n"шесть,pos\nсемь,neg\n'
+    assert texts(content) == ["раз", "три", "четыре, пять", "семь"]
+    assert [line for line, _ in rejects(content)] == [3, 6]
+
+
+def test_bad_rows_are_rejected_with_their_lines():
+    content = 'text,date\n"раз\nдва",2020-01-01\nтри,вчера\n,2020-01-01\nпять,2020-01-01,лишнее\ntext,date\nшесть,\n'
+    assert texts(content) == ["раз\nдва", "шесть"]
+    assert rejects(content) == [
+        (4, "not a date: 'вчера'"),
+        (5, "the text is empty"),
+        (6, "the row has 3 cells where 2 are expected"),
+        (7, "the header is repeated"),
+    ]
+
+
+def test_one_bad_byte_spoils_one_row():
+    content = ("text\n" + "Обычная строка текста\n" * 50).encode() + b"\xff\xd0\n"
+    assert set(texts(content)) == {"Обычная строка текста"}
+    assert rejects(content)[0][0] == 52
+
+
+def test_rows_that_span_chunks_stay_whole():
+    content = "text,likes\n" + "".join(f'"строка {number}\nи ""ещё"" одна",{number}\n' for number in range(60_000))
+    found = tweets(content)
+    assert [(tweet.line, tweet.favourites) for tweet in found] == [(2 + 2 * number, number) for number in range(60_000)]
+
+
+@pytest.mark.parametrize(
+    "spelt",
+    [
+        *("2020-12-31T21:05:00+03:00", "2020-12-31T18:05:00.000Z", "Thu Dec 31 18:05:00 +0000 2020", "1609437900000"),
+        *("31.12.20 18:05", "31/12/2020 18:05", "2020/12/31 18:05", "Dec 31, 2020 6:05 PM", "20201231180500"),
+        *("2020-12-31 21:05:00 GMT+3", "44196,753472222", "2020-12-31 18:05:00 UTC"),
+    ],
+)
+def test_dates(spelt):
+    assert parse_date(spelt) == "2020-12-31 18:05:00"
+
+
+@pytest.mark.parametrize("spelt", ["12", "31.02.2020", "Dec 31", "18:05", "2020-12-31 18:05 XYZ", "9" * 19])
+def test_not_dates(spelt):
+    with pytest.raises(ValueError, match="not a date"):
+        parse_date(spelt)
+
+
+@pytest.mark.parametrize("spelt", ["1.5", "1,2K", "много", "-7", "9" * 20])
+def test_not_counts(spelt):
+    with pytest.raises(ValueError, match="not a count"):
+        parse_count(spelt)

@@ -1,0 +1,26 @@
+"""Reading bytes as ingest does, without a database."""
+
+import io
+
+from corpus.readers.containers import chunks_of, unpack
+from corpus.readers.formats import open_reading
+from corpus.readers.records import ReadOptions, Reject, Tweet
+
+
+def records(content, name="tweets.csv", **options):
+    for member in unpack(chunks_of(io.BytesIO(content.encode() if isinstance(content, str) else content).read)):
+        with open_reading(member, name, ReadOptions(**options), None, named=True) as reading:
+            for block in reading.blocks:
+                yield from block()
+
+
+def tweets(content, name="tweets.csv", **options):
+    return [record for record in records(content, name, **options) if isinstance(record, Tweet)]
+
+
+def texts(content, name="tweets.csv", **options):
+    return [tweet.text for tweet in tweets(content, name, **options)]
+
+
+def rejects(content, name="tweets.csv", **options):
+    return [(record.line, record.reason) for record in records(content, name, **options) if isinstance(record, Reject)]
