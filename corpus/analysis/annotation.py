@@ -9,12 +9,12 @@ from corpus.classes import CLASSES, LABEL_KEYS, MIXED
 from corpus.digests import digest
 from corpus.errors import CorpusError
 from corpus.pipeline.labellers import check_free, claim_labeller, current_cues
-from corpus.pipeline.selection import Selection, select
+from corpus.pipeline.selection import Selection, digests_of, select
 from corpus.pipeline.withdrawal import withdrawn
 from corpus.readers.headers import find_fields
 from corpus.readers.labels import class_named
 from corpus.readers.small_files import FilePath, read_table
-from corpus.store.database import Store, in_batches
+from corpus.store.database import Store
 from corpus.store.snapshots import find_snapshot
 from corpus.text.retweets import mask_handles
 
@@ -55,8 +55,7 @@ def sample(
         tweets = np.intersect1d(tweets, members)
     if not len(tweets):
         raise CorpusError("no tweet was selected.")
-    sql = "SELECT digest FROM tweets WHERE id IN :ids ORDER BY id"
-    digests = np.concatenate([np.array(store.column(sql, ids=ids), np.int64) for ids in in_batches(tweets, 50_000)])
+    digests = digests_of(store, tweets)
     ids = tweets[np.argsort((digests ^ digest(f"sample {seed}")).view(np.uint64) * _ODD)[:size]].tolist()
     rows = store.rows(
         """SELECT t.id, t.digest, t.text, l.label FROM tweets t

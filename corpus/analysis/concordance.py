@@ -48,7 +48,7 @@ def concordance(
         steps = [_analyses_matching(store, snapshot.tagger, token) for token in query.split()]
         hidden = withdrawn(store)
         found = (hit for hit in _hits(store, snapshot, steps, conditions, parameters) if hit[0][0] not in hidden)
-        hits = list(islice(found, limit or None))
+        hits = list(islice(found, max(limit or 0, 0) or None))
         used = np.unique(np.concatenate([np.zeros(0, int), *(tokens for _, tokens, _ in hits)]))
         forms = dict(zip(used.tolist(), load_analyses(store, used).forms, strict=True))
     rows = []

@@ -11,6 +11,10 @@ from corpus.store.database import Store, now
 _MARGIN = timedelta(minutes=2)  # for X's clock and ours
 
 
+def _horizon(days: int, margin: timedelta = _MARGIN) -> str:
+    return f"{datetime.now(UTC) - timedelta(days) + margin:%Y-%m-%d %H:%M:%S}"
+
+
 class Stretch(msgspec.Struct):
     """Posts with ids strictly between two bounds. It is open at the top until its first post arrives."""
 
@@ -21,6 +25,7 @@ class Stretch(msgspec.Struct):
 
 class Cursor(msgspec.Struct):
     query: str
+    oldest_id: int | None = None  # the lowest bound ever asked for
     newest_id: int | None = None
     checked_at: str | None = None  # when nothing newer than newest_id was left
     unfetched: list[Stretch] = []
@@ -29,9 +34,17 @@ class Cursor(msgspec.Struct):
     def begin_run(self, plan: Plan) -> None:
         """What is new comes before what earlier runs left."""
         self.unfetched = [stretch for stretch in self.unfetched if stretch.until_id]
+        reach = plan.endpoint.reach_days
+        since = plan.since or (_horizon(reach) if reach else None)
+        start = max(id_from_date(since) - 1, 1) if since else None
+        if self.checked_at is None:
+            self.oldest_id = start
+        elif start and self.oldest_id and start < self.oldest_id:  # asked to reach further back than before
+            self.unfetched += [Stretch(start, self.oldest_id + 1)] if self.newest_id else []
+            self.oldest_id = start
         if not (plan.until and self.checked_at):
-            start = max(id_from_date(plan.since) - 1, 1) if plan.since else None
-            self.unfetched.insert(0, Stretch(self.newest_id or start))
+            floor = max(self.newest_id or 0, (start or 0) if plan.since or not self.checked_at else 0)
+            self.unfetched.insert(0, Stretch(floor or self.oldest_id))
 
     def advance(self, stretch: Stretch, ids: list[int], is_last_page: bool) -> None:
         if stretch.until_id is None and (ids or is_last_page):
@@ -43,7 +56,7 @@ class Cursor(msgspec.Struct):
 
     def give_up_before(self, days: int) -> list[tuple[str | None, str | None]]:
         """Cut off what X no longer reaches, and return those periods."""
-        horizon = f"{datetime.now(UTC) - timedelta(days) + _MARGIN:%Y-%m-%d %H:%M:%S}"
+        horizon = _horizon(days)
         lowest, lost = id_from_date(horizon), []
         for stretch in list(self.unfetched):
             since = date_from_id(stretch.since_id)
@@ -54,7 +67,7 @@ class Cursor(msgspec.Struct):
                 if stretch.until_id is None:  # a quiet query's last post is old, but nothing was missed
                     since = self.checked_at or since
                     self.checked_at = self.checked_at and max(self.checked_at, horizon)
-                if (since or "") < horizon:
+                if (since or "") < _horizon(days, -_MARGIN):  # a few minutes at the edge are no gap
                     lost.append((since, horizon))
                 stretch.since_id = lowest
         return lost

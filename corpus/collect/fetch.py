@@ -11,8 +11,10 @@ from corpus.digests import fingerprint
 from corpus.errors import CorpusError
 from corpus.pipeline.batches import make_batch, storable
 from corpus.pipeline.context import Context
-from corpus.pipeline.loading import Tally, load_batch, register_source
+from corpus.pipeline.forget import forget_copies
+from corpus.pipeline.loading import Tally, add_repeats, load_batch, register_source
 from corpus.pipeline.marks import id_mark
+from corpus.pipeline.withdrawal import tombstones_among
 from corpus.progress import Advance
 from corpus.readers.api_v2 import Json, read_page
 from corpus.readers.dates import date_from_id
@@ -29,12 +31,9 @@ def collect(context: Context, client: XClient, plan: Plan, collection: str) -> l
     # The lock is held throughout, or two runs at once would pay for the same posts.
     with context.store.writing(), context.track("Collecting", plan.max_posts) as advance:
         run = _Run(context.store, client, plan, collection, advance)
-        if plan.endpoint is LOOKUP:
-            return [run.hydrate()]
-        tallies = []
-        for done, subject in enumerate(plan.subjects):
-            share = max(run.left // (len(plan.subjects) - done), min(run.left, plan.endpoint.smallest_page))
-            tallies.append(run.follow(subject, share))
+        tallies = [run.hydrate()] if plan.endpoint is LOOKUP else run.follow_all()
+        if any(tally.met_forgotten for tally in tallies):
+            forget_copies(context.store)
         return tallies
 
 
@@ -46,9 +45,9 @@ class _Run:
         if plan.authors:
             self.fields |= {"expansions": ["author_id"], "user_fields": _USER_FIELDS}
 
-    def _source(self, name: str) -> Tally:
-        identity = fingerprint([self.plan.endpoint.method, name, self.plan.since, self.plan.until])
-        return register_source(self.store, f"X: {name}", identity, "API v2", self.collection)
+    def _source(self, name: str, *identity: object) -> Tally:
+        key = fingerprint([self.plan.endpoint.method, name, *identity])
+        return register_source(self.store, f"X: {name}", key, "API v2", self.collection)
 
     def _store_page(self, page: Json, tally: Tally) -> None:
         records = [record for record in read_page(page, 1) if record != Notice(None, "empty page")]
@@ -63,15 +62,15 @@ class _Run:
 
     def hydrate(self) -> Tally:
         """Ids that are stored whole, deleted or forgotten are not paid for, so a second run goes on from the first."""
-        tally, store = self._source("lookup by id"), self.store
-        wanted = []
-        for ids in in_batches(list(dict.fromkeys(map(int, self.plan.subjects)))):
-            done = store.column("SELECT tweet_id FROM tweets WHERE tweet_id IN :ids AND truncated IS NULL", ids=ids)
-            done += store.column("SELECT tweet_id FROM notices WHERE tweet_id IN :ids", ids=ids)
-            skip = {
-                *map(id_mark, done),
-                *store.column("SELECT mark FROM tombstones WHERE mark IN :m", m=[*map(id_mark, ids)]),
-            }
+        listed, store = list(dict.fromkeys(map(int, self.plan.subjects))), self.store
+        tally, wanted = self._source("lookup by id", sorted(listed)), []
+        for ids in in_batches(listed):
+            whole: dict[int, int] = dict(
+                store.rows("SELECT id, tweet_id FROM tweets WHERE tweet_id IN :ids AND truncated IS NULL", ids=ids)
+            )
+            add_repeats(store, list(whole), tally.source_id)
+            done = [*whole.values(), *store.column("SELECT tweet_id FROM notices WHERE tweet_id IN :ids", ids=ids)]
+            skip = tombstones_among(store, map(id_mark, ids)).union(map(id_mark, done))
             wanted += [tweet_id for tweet_id in ids if id_mark(tweet_id) not in skip]
         asked = 0
         while asked < len(wanted) and self.left > 0:
@@ -81,15 +80,25 @@ class _Run:
             store.say(f"The cap is reached, with {len(wanted) - asked:,} ids left. Run the command again to go on.")
         return tally
 
-    def follow(self, subject: str, budget: int) -> Tally:
+    def follow_all(self) -> list[Tally]:
+        """The subjects share the cap, and the one that has waited longest goes first."""
+        plan, followed = self.plan, []
+        for subject in plan.subjects:
+            name = f"@{subject}" if plan.endpoint is TIMELINE else subject
+            # An open-ended query keeps one cursor, so that a --since that moves with the days pays only once.
+            tally = self._source(name, plan.until and [plan.since, plan.until])
+            followed.append((subject, load_cursor(self.store, tally.source_id, name), tally))
+        for done, (subject, cursor, tally) in enumerate(sorted(followed, key=lambda one: one[1].checked_at or "")):
+            share = max(self.left // (len(followed) - done), min(self.left, plan.endpoint.smallest_page))
+            self._follow(subject, cursor, tally, share)
+        return [tally for _, _, tally in followed]
+
+    def _follow(self, subject: str, cursor: Cursor, tally: Tally, budget: int) -> None:
         """A query or a timeline: first what is new, then what earlier runs left."""
-        endpoint, floor = self.plan.endpoint, self.left - budget
-        name = f"@{subject}" if endpoint is TIMELINE else subject
-        tally = self._source(name)
-        cursor = load_cursor(self.store, tally.source_id, name)
+        endpoint, floor, name = self.plan.endpoint, self.left - budget, cursor.query
         cursor.begin_run(self.plan)
         if endpoint is TIMELINE and budget >= endpoint.smallest_page and not self._find_user(cursor, subject):
-            return tally
+            return
         with self.store.transaction():
             if endpoint.reach_days:
                 self._record_gaps(name, cursor.give_up_before(endpoint.reach_days), "recent search reaches back 7 days")
@@ -98,7 +107,6 @@ class _Run:
             self._sweep(subject, cursor, stretch, tally, floor)
         if cursor.unfetched:
             self.store.say(f"The cap is reached before the end of {name[:60]}. Run the command again to go on.")
-        return tally
 
     def _find_user(self, cursor: Cursor, handle: str) -> bool:
         if cursor.user is None:
@@ -114,7 +122,7 @@ class _Run:
         plan = self.plan
         if stretch.until_id or cursor.newest_id:
             return {"since_id": stretch.since_id, "until_id": stretch.until_id}
-        since = date_from_id((stretch.since_id or 0) + 1) if plan.endpoint.reach_days else plan.since
+        since = date_from_id((stretch.since_id or 0) + 1) or plan.since
         times = {"start_time": since, "end_time": plan.until}
         return {name: datetime.fromisoformat(moment) for name, moment in times.items() if moment}
 

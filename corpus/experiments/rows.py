@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from corpus.classes import CLASSES
 from corpus.errors import CorpusError
 from corpus.pipeline.selection import matching
+from corpus.pipeline.withdrawal import withdrawn
 from corpus.store.database import Store
 from corpus.store.snapshots import Snapshot, as_frozen, member_columns
 from corpus.terms.documents import Document
@@ -57,6 +58,7 @@ class Pool:
         # In digest order, so that results do not depend on the order of ingestion.
         order = np.argsort(table.digests)
         order = order[np.isin(table.labels[order], [CLASSES.index(label) for label in self.classes])]
+        order = order[~np.isin(table.tweets[order], list(withdrawn(self.store)))]
         self.documents += table.documents(order.tolist(), [texts[row] for row in order])
         self.rows = np.concatenate([self.rows, rows[order]])
         return np.arange(len(self.rows) - len(order), len(self.rows))

@@ -76,7 +76,7 @@ def run_experiment(
     trials = plan.trials(pool, snapshots, settings)
     _warn(store, pool, trials, settings, vectors)
     tagging = Tagging.of(snapshots[plan.snapshots[0]].recipe["tagging"])
-    unlabelled = _unlabelled(context, pool, tagging) if settings.neutral_share is not None else []
+    unlabelled = _unlabelled(context, pool, trials, tagging) if settings.neutral_share is not None else []
     trainer = Trainer(
         Features(pool.documents + unlabelled, vectors),
         pool.rows["label"],
@@ -155,7 +155,7 @@ def _warn(store: Store, pool: Pool, trials: list[Trial], settings: Settings, vec
         store.say(message)
 
 
-def _unlabelled(context: Context, pool: Pool, tagging: Tagging) -> list[Document]:
+def _unlabelled(context: Context, pool: Pool, trials: list[Trial], tagging: Tagging) -> list[Document]:
     """Ordinary tweets, to standardise scores on: no labeller has a verdict on them, but for being quiet."""
     texts = context.store.column(
         f"""SELECT text FROM tweets t WHERE text IS NOT NULL AND NOT EXISTS (
@@ -163,7 +163,10 @@ def _unlabelled(context: Context, pool: Pool, tagging: Tagging) -> list[Document
         ORDER BY digest LIMIT {_UNLABELLED_SAMPLE}"""
     )
     batches = ([texts[place] for place in places] for places in in_batches(range(len(texts)), 1000))
-    taken = set(pool.rows["key"][pool.rows["label"] != CLASSES.index(NEUTRAL)].tolist())
+    # Copies of test rows stay out whatever their label; so do those of polar rows, which the model knows too well.
+    is_taken = pool.rows["label"] != CLASSES.index(NEUTRAL)
+    is_taken[np.concatenate([test for trial in trials for _, test in trial.folds])] = True
+    taken = set(pool.rows["key"][is_taken].tolist())
     documents = [
         document
         for batch in context.workers.map(partial(documents_of, tagging), batches)

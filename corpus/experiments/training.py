@@ -8,6 +8,7 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import Ridge
 from sklearn.svm import LinearSVC
 
+from corpus.classes import CLASSES
 from corpus.errors import CorpusError
 from corpus.experiments.class_counts import ClassCounts
 from corpus.experiments.features import Features
@@ -45,9 +46,9 @@ class Trainer:
     def fit(self, method: Method, rows: Ints) -> Model:
         classes = np.unique(self.labels[rows]).tolist()
         if len(classes) < 2 or (self.neutral_share is not None and not {GOOD, BAD} <= set(classes)):
-            raise CorpusError(
-                f"training needs tweets of two classes, and {len(rows):,} of too few classes are left to train on."
-            )
+            needed = "two classes" if self.neutral_share is None else "positive and negative tweets"
+            found = " and ".join(CLASSES[label] for label in classes) or "none"
+            raise CorpusError(f"training needs {needed}, and the {len(rows):,} tweets left to train on have {found}.")
         if self.neutral_share is not None:
             return self._with_neutral_band(method, rows, classes, self.neutral_share)
         if method.is_untrained:
@@ -107,7 +108,8 @@ class Trainer:
         blocks = []
         for kind, length in _BEST_LENGTHS.items():
             tweets = self._class_counts(kind, rows).tweets[np.unique(self.labels[rows])]
-            columns = np.flatnonzero(tweets.sum(0))
+            if not len(columns := np.flatnonzero(tweets.sum(0))):
+                raise CorpusError("the training tweets have no words left after cleaning.")
             blocks.append(Block(kind, np.sqrt(weights.naive_bayes_ratio(tweets[:, columns])), columns, length=length))
         for kind, lexicon in [("style", None), *(("signed lexicon", one) for one in self._lexicons(method, rows))]:
             centre = self.features.dense(kind, lexicon)[rows].mean(0)

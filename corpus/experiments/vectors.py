@@ -15,18 +15,17 @@ import numpy as np
 
 from corpus.digests import to_json
 from corpus.errors import CorpusError, check_choice, missing_extra
-from corpus.morphology.taggers import load_tagger
-from corpus.morphology.tokens import LONGEST_WORD, tag_text
+from corpus.morphology.tokens import LONGEST_WORD
 from corpus.pipeline.batches import storable
 from corpus.pipeline.context import Context
 from corpus.pipeline.labellers import COMPUTED, current_cues, stored_labellers
-from corpus.pipeline.selection import Selection, label_codes, select
+from corpus.pipeline.selection import Selection, digests_of, label_codes, select
 from corpus.pipeline.withdrawal import withdrawn
 from corpus.readers.containers import chunks_of, unpack
 from corpus.readers.small_files import FilePath
 from corpus.store.database import Store, in_batches
 from corpus.store.dialect import Row
-from corpus.terms.documents import UNITS, term_of
+from corpus.terms.documents import UNITS, quick_terms
 from corpus.terms.weights import Numbers
 from corpus.text.folding import fold
 from corpus.text.scanner import scanner_for
@@ -76,6 +75,8 @@ def train_vectors(context: Context, name: str, selection: Selection, parameters:
     check_choice("unit", parameters.unit, UNITS)
     if min(parameters.size, parameters.window, parameters.negative, parameters.min_count, parameters.epochs) < 1:
         raise CorpusError("the size, window, negative samples, minimum count and epochs must be at least 1.")
+    if not 0 <= parameters.seed < 2**32:
+        raise CorpusError("the seed must be from 0 to 4294967295.")
     with store.writing(), tempfile.TemporaryDirectory() as folder:
         _check_name(store, name)
         chosen = select(store, selection)
@@ -83,8 +84,8 @@ def train_vectors(context: Context, name: str, selection: Selection, parameters:
         if not labelled_too:
             given = [labeller.name for labeller in stored_labellers(store).values() if labeller.kind not in COMPUTED]
             chosen &= label_codes(store, given, len(chosen))[1] < 0
-        sentences = Path(folder, "sentences")
-        last_date = _write_sentences(context, np.flatnonzero(chosen), parameters.unit, sentences)
+        sentences, tweets = Path(folder, "sentences"), np.flatnonzero(chosen)
+        last_date = _write_sentences(context, tweets[np.argsort(digests_of(store, tweets))], parameters.unit, sentences)
         # More threads than one give other vectors on each run.
         model = models.Word2Vec(
             sg=1,
@@ -122,13 +123,9 @@ def _write_sentences(context: Context, tweets: Numbers, unit: str, path: Path) -
 
 def _sentences(extra_cues: tuple[str, ...], unit: str, tweets: list[Row]) -> tuple[list[str], str]:
     scanner = scanner_for(extra_cues)
-
-    def terms(text: str) -> list[str | None]:
-        if unit == "form":
-            return [term_of(kind, form) for kind, form, _ in scanner.spans(text)]
-        return [term_of(kind, lemma) for _, kind, lemma, _, _ in tag_text(text, scanner, load_tagger("pymorphy"))]
-
-    return [" ".join(filter(None, terms(text))) + "\n" for text, _ in tweets], max(date or "" for _, date in tweets)
+    return [" ".join(quick_terms(text, scanner, unit)) + "\n" for text, _ in tweets], max(
+        date or "" for _, date in tweets
+    )
 
 
 def add_vectors(store: Store, name: str, path: FilePath, unit: str | None) -> None:

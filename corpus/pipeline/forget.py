@@ -8,17 +8,17 @@ import numpy as np
 
 from corpus.errors import CorpusError
 from corpus.pipeline.identity import METADATA
+from corpus.pipeline.labellers import current_cues
 from corpus.pipeline.loading import without_content
 from corpus.pipeline.marks import Identified, author_mark, id_mark
-from corpus.pipeline.withdrawal import covered, stored_where, with_ids
+from corpus.pipeline.withdrawal import add_tombstones, covered, stored_where, with_ids
 from corpus.readers.records import Reject
 from corpus.readers.small_files import handle_of
 from corpus.store.database import BATCH, Store, in_batches
 from corpus.store.snapshots import find_snapshot
-from corpus.terms.documents import term_of
+from corpus.terms.documents import quick_terms
 from corpus.terms.token_table import PACKED
 from corpus.terms.vocabulary import store_vocabulary
-from corpus.text.scanner import scanner_for
 
 
 @dataclass(frozen=True)
@@ -36,21 +36,32 @@ def forget(
     if not (tweet_ids or handles or author_ids or noticed):
         raise CorpusError("say what to forget: tweet ids, --author or --noticed.")
     with store.writing():
-        with store.transaction():
-            store.restore_indexes()
-            ids = [*tweet_ids, *(store.column("SELECT tweet_id FROM notices") if noticed else ())]
-            authors = _aliases(store, [*map(_bare_handle, handles), *author_ids])
-            named = with_ids(store, ids) | _by_authors(store, authors)
-            tweets, marks = covered(store, named, [*map(id_mark, ids), *map(author_mark, authors)])
-            marks.update(tweet.digest for tweet in tweets.values())
-            store.run_many("INSERT INTO tombstones VALUES (:mark) ON CONFLICT DO NOTHING", [{"mark": m} for m in marks])
-            snapshots = _erase(store, sorted(tweets))
-            _erase_rejects(store)
-            models = _erase_derived(store, tweets.values(), snapshots)
-            same_text = _count_same_text(store, named.values())
+        ids = [*tweet_ids, *(store.column("SELECT tweet_id FROM notices") if noticed else ())]
+        authors = _aliases(store, [*map(_bare_handle, handles), *author_ids])
+        named = with_ids(store, ids) | _by_authors(store, authors)
+        erased, snapshots, models = _erase_covered(store, named, [*map(id_mark, ids), *map(author_mark, authors)])
         # Even when nothing matched, since an earlier run may have been stopped before this.
         store.scrub()
-    return Forgotten(len(named), len(tweets) - len(named), same_text, len(snapshots), models)
+        return Forgotten(len(named), erased - len(named), _count_same_text(store, named.values()), snapshots, models)
+
+
+def forget_copies(store: Store) -> None:
+    """For when a forgotten tweet's text is first seen after its copies were stored."""
+    if erased := _erase_covered(store, {}, [])[0]:
+        store.scrub()
+        store.say(f"Erased {erased:,} copies of tweets that were forgotten earlier.")
+
+
+def _erase_covered(store: Store, named: dict[int, Identified], marks: list[int]) -> tuple[int, int, int]:
+    """Returns how many tweets, snapshots and models it touched."""
+    with store.transaction():
+        store.restore_indexes()
+        earlier = store.column("SELECT mark FROM tombstones")
+        tweets, left = covered(store, named, marks + earlier)
+        add_tombstones(store, left.union(tweet.digest for tweet in tweets.values()).difference(earlier))
+        snapshots = _erase(store, sorted(tweets))
+        _erase_rejects(store)
+        return len(tweets), len(snapshots), _erase_derived(store, tweets.values(), snapshots)
 
 
 def _bare_handle(spelt: str) -> str:
@@ -59,9 +70,13 @@ def _bare_handle(spelt: str) -> str:
 
 
 def _aliases(store: Store, authors: Sequence[str | int]) -> list[str | int]:
-    """Many tweets carry a user's id or their handle but not both."""
-    pairs = {(tweet.author, tweet.author_id) for tweet in _by_authors(store, authors).values()}
-    return list({*authors, *(alias for pair in pairs for alias in pair if alias)})
+    """Many tweets carry a user's id or their handle but not both. A handle that changed hands is no alias."""
+    theirs = _by_authors(store, authors).values()
+    known = {*authors, *(tweet.author_id for tweet in theirs if tweet.author_id)}
+    handles = {tweet.author for tweet in theirs if tweet.author}
+    namesakes = _by_authors(store, list(handles)).values()
+    shared = {(tweet.author or "").lower() for tweet in namesakes if tweet.author_id and tweet.author_id not in known}
+    return [*known, *(handle for handle in handles if handle.lower() not in shared)]
 
 
 def _by_authors(store: Store, authors: Sequence[str | int]) -> dict[int, Identified]:
@@ -114,9 +129,7 @@ def _erase_derived(store: Store, tweets: Collection[Identified], snapshots: set[
             store_vocabulary(store, snapshot, min_count)
     if not tweets:
         return 0
-    spans = scanner_for().spans
-    words = {term for tweet in tweets for kind, text, _ in spans(tweet.text) if (term := term_of(kind, text))}
-    lost_vectors = _erase_vectors(store, words)
+    lost_vectors = _erase_vectors(store, tweets)
     # The rows of a dropped snapshot are no longer known, so its experiments count as touched.
     untouched = set(store.column("SELECT content_hash FROM snapshots WHERE NOT name IN :names", names=list(snapshots)))
     touched = [
@@ -131,22 +144,22 @@ def _erase_derived(store: Store, tweets: Collection[Identified], snapshots: set[
     return int(models)
 
 
-def _erase_vectors(store: Store, words: set[str]) -> bool:
+def _erase_vectors(store: Store, tweets: Collection[Identified]) -> bool:
     """Delete the trained vectors of words that no remaining tweet has."""
-    trained = [
-        row_id
-        for row_id, settings in store.rows("SELECT id, settings FROM vector_sets")
-        if "tweets" in json.loads(settings)
-    ]
-    condition = "FROM word_vectors WHERE vector_set IN :sets AND word IN :words"
-    lost = set(store.column(f"SELECT word {condition}", sets=trained, words=list(words)))
-    spans, start, last = scanner_for().spans, 0, store.last_id("tweets")
-    while lost and start < last:
-        sql = "SELECT text FROM tweets WHERE id > :start AND id <= :end AND text IS NOT NULL"
-        for text in store.column(sql, start=start, end=(start := start + BATCH)):
-            lost.difference_update(term_of(kind, form) for kind, form, _ in spans(text))
-    store.run(f"DELETE {condition}", sets=trained, words=list(lost))
-    return bool(lost)
+    scanner, last, any_lost = current_cues(store).scanner, store.last_id("tweets"), False
+    for vector_set, stored in store.rows("SELECT id, settings FROM vector_sets"):
+        if "tweets" not in (settings := json.loads(stored)):  # loaded from a file
+            continue
+        condition = "FROM word_vectors WHERE vector_set = :id AND word IN :words"
+        words = {term for tweet in tweets for term in quick_terms(tweet.text, scanner, settings["unit"])}
+        lost, start = set(store.column(f"SELECT word {condition}", id=vector_set, words=list(words))), 0
+        while lost and start < last:
+            sql = "SELECT text FROM tweets WHERE id > :start AND id <= :end AND text IS NOT NULL"
+            for text in store.column(sql, start=start, end=(start := start + BATCH)):
+                lost.difference_update(quick_terms(text, scanner, settings["unit"]))
+        store.run(f"DELETE {condition}", id=vector_set, words=list(lost))
+        any_lost |= bool(lost)
+    return any_lost
 
 
 def _count_same_text(store: Store, tweets: Collection[Identified]) -> int:

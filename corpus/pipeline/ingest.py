@@ -49,6 +49,10 @@ def ingest(context: Context, paths: Sequence[FilePath], options: IngestOptions) 
         run = _Run(context, options, advance)
         for given, found in files.items():
             run.take(given, found)
+        if run.met_forgotten:
+            from corpus.pipeline.forget import forget_copies
+
+            forget_copies(context.store)
     if run.failures:
         done = [f"{tally.source}: {tally.stored:,} stored, {tally.known:,} already known" for tally in run.tallies]
         raise CorpusError("\n".join(run.failures + done))
@@ -83,6 +87,7 @@ class _Run:
         self.context, self.options, self.advance = context, options, advance
         self.tallies: list[Tally] = []
         self.failures: list[str] = []
+        self.met_forgotten = False
         self._skipped: list[str] = []
         self._archives: dict[PurePath, Json] = {}  # the owners of X archives, by their top folder
 
@@ -151,6 +156,7 @@ class _Run:
                     store.run("DELETE FROM rejected_records WHERE source = :source", source=tally.source_id)
                 for batch in self.context.workers.map(partial(parse_block, options.language), reading.blocks):
                     load_batch(store, batch, tally, options.labeller)
+                    self.met_forgotten |= tally.met_forgotten
         except UnrecognisedError as error:
             self._skipped.append(f"{name}: {error}")
         except CorpusError as error:

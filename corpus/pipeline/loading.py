@@ -2,13 +2,15 @@
 
 from collections import Counter
 from dataclasses import dataclass, field
+from itertools import chain
 from typing import TYPE_CHECKING, Any
 
 from corpus.frames import to_frame
 from corpus.pipeline.batches import Batch
 from corpus.pipeline.identity import METADATA, merge
 from corpus.pipeline.labellers import claim_labeller
-from corpus.pipeline.marks import Identified, marks_borne_by
+from corpus.pipeline.marks import Identified, marks_borne_by, marks_left_by, own_marks
+from corpus.pipeline.withdrawal import add_tombstones, tombstones_among
 from corpus.readers.records import Reject
 from corpus.store.database import Store, now
 from corpus.store.snapshots import FROZEN_COLUMNS
@@ -31,6 +33,7 @@ class Tally:
     notices: int = 0
     rejected: int = 0
     other_language: int = 0
+    met_forgotten: bool = False
     remarks: Counter[str] = field(default_factory=Counter)
     reasons: Counter[str] = field(default_factory=Counter)
 
@@ -61,7 +64,7 @@ def load_batch(store: Store, batch: Batch, tally: Tally, labeller: str = "import
     with store.transaction():
         any_forgotten = store.value("SELECT 1 FROM tombstones LIMIT 1")
         if any_forgotten and len(batch):
-            _refuse_forgotten(store, batch)
+            tally.met_forgotten |= _refuse_forgotten(store, batch)
         if "label" in batch.columns:
             claim_labeller(store, labeller, "imported")
         known = _find_known(store, batch)
@@ -90,15 +93,22 @@ def without_content(reject: Reject) -> Reject:
     return Reject(reject.line, reject.reason.partition(": '")[0])
 
 
-def _refuse_forgotten(store: Store, batch: Batch) -> None:
-    borne = [marks_borne_by(Identified(*cells)) for cells in zip(*map(batch.column, Identified._fields), strict=True)]
-    every = [mark for marks in borne for mark in marks]
-    found = set(store.column("SELECT mark FROM tombstones WHERE mark IN :marks", marks=every))
+def _refuse_forgotten(store: Store, batch: Batch) -> bool:
+    """Returns whether a tweet that was forgotten unseen has now shown its text, by which its copies are known."""
+    tweets = [Identified(*cells) for cells in zip(*map(batch.column, Identified._fields), strict=True)]
+    borne = list(map(marks_borne_by, tweets))
+    found = tombstones_among(store, chain.from_iterable(borne))
+    named = (tweet for tweet in tweets if found and not found.isdisjoint(own_marks(tweet)))
+    left = {mark for tweet in named for mark in marks_left_by(tweet)}
+    learnt = left - tombstones_among(store, left)
+    add_tombstones(store, learnt)
+    found |= left
     allowed = [found.isdisjoint(marks) for marks in borne]
     batch.rejects += [
         Reject(line, FORGOTTEN) for line, ok in zip(batch.columns["line"], allowed, strict=True) if not ok
     ]
     batch.keep(allowed)
+    return bool(learnt)
 
 
 def _find_known(store: Store, batch: Batch) -> dict[int, int]:
@@ -127,11 +137,9 @@ def _insert_new(store: Store, batch: Batch, source: int, labeller: str) -> None:
 def _merge_known(store: Store, batch: Batch, known: dict[int, int], source: int, labeller: str) -> None:
     places = {known[digest]: index for index, digest in enumerate(batch.columns["digest"]) if digest in known}
     fields = [name for name in METADATA if name in batch.columns]
-    stored = store.rows(
-        f"SELECT {', '.join(['id, source, tweet_id', *fields])} FROM tweets WHERE id IN :ids", ids=list(places)
-    )
+    stored = store.rows(f"SELECT {', '.join(['id, tweet_id', *fields])} FROM tweets WHERE id IN :ids", ids=list(places))
     updates: list[dict[str, Any]] = []
-    for row_id, _, tweet_id, *old in stored:
+    for row_id, tweet_id, *old in stored:
         new = [batch.columns[name][places[row_id]] for name in fields]
         if (
             new != old
@@ -147,14 +155,15 @@ def _merge_known(store: Store, batch: Batch, known: dict[int, int], source: int,
     if updates:
         _keep_for_snapshots(store, [update["id"] for update in updates])
     store.run_many(f"UPDATE tweets SET {', '.join(f'{name} = :{name}' for name in fields)} WHERE id = :id", updates)
-    elsewhere = [row_id for row_id, first_source, *_ in stored if first_source != source]
-    store.run(
-        "INSERT INTO repeats SELECT id, :source FROM tweets WHERE id IN :ids ON CONFLICT DO NOTHING",
-        source=source,
-        ids=elsewhere,
-    )
+    add_repeats(store, list(places), source)
     if labels := batch.columns.get("label"):
         _merge_labels(store, {row_id: labels[index] for row_id, index in places.items() if labels[index]}, labeller)
+
+
+def add_repeats(store: Store, tweets: list[int], source: int) -> None:
+    """Record that a source holds these stored tweets too."""
+    sql = "INSERT INTO repeats SELECT id, :source FROM tweets WHERE id IN :ids AND source <> :source ON CONFLICT DO NOTHING"
+    store.run(sql, source=source, ids=tweets)
 
 
 def _keep_for_snapshots(store: Store, tweets: list[int]) -> None:

@@ -5,11 +5,13 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from corpus.digests import digest
-from corpus.text.retweets import looks_cut, split_retweet
+from corpus.text.retweets import looks_cut, retweets_in
 
 _CUT_TAIL = re.compile(r"(?:\\|(?:…|\.\.\.)(?: ?https?://\S+)?)$")
 _PREFIX = 60  # what is sure to be left of a text after a retweet's cut
-_DISTINCTIVE = 20
+_SHORTEST_START = 20
+_DISTINCTIVE = 30
+_ANYONE = "*"
 
 
 class Identified(NamedTuple):
@@ -34,27 +36,30 @@ def marks_left_by(tweet: Identified) -> Iterator[int]:
     """What to remember of a tweet that is being withdrawn."""
     yield tweet.digest
     yield from (id_mark(tweet_id) for tweet_id in (tweet.tweet_id, tweet.first_version) if tweet_id)
-    first_line = tweet.text.strip().partition("\n")[0]
+    author, first_line = (tweet.author or "").lower(), tweet.text.strip().partition("\n")[0]
     for text in {_squeezed(tweet.text), _start(tweet.text), _start(first_line)} - {""}:
-        yield digest(f"copy {text}")
-        # Without the author's handle only a distinctive text tells their retweets from anyone's "спасибо".
-        if tweet.author or len(text) >= _DISTINCTIVE:
-            yield digest(f"retweet {(tweet.author or '').lower()} {text}")
+        # Anyone may write "доброе утро", so a short text under another name is not this tweet.
+        names = [author, _ANYONE] if len(text) >= _DISTINCTIVE else [author]
+        yield from (digest(f"copy {name} {text}") for name in {*names, ""})
+        yield from (digest(f"retweet {name} {text}") for name in names if name)
 
 
 def marks_borne_by(tweet: Identified) -> list[int]:
     """The tweet goes if any of these has been left."""
-    marks = [tweet.digest]
-    marks += [id_mark(tweet_id) for tweet_id in (tweet.tweet_id, tweet.retweet_of, tweet.first_version) if tweet_id]
-    marks += [author_mark(author) for author in (tweet.author, tweet.author_id) if author]
+    marks = [tweet.digest, *own_marks(tweet), *([id_mark(tweet.retweet_of)] if tweet.retweet_of else ())]
     form = _start if looks_cut(tweet.text) else _squeezed
     if tweet.tweet_id is None:
-        marks.append(digest(f"copy {form(tweet.text)}"))
-    retweeted, body = split_retweet(tweet.text)
-    if retweeted:
+        marks += [digest(f"copy {name} {form(tweet.text)}") for name in ((tweet.author or "").lower(), _ANYONE)]
+    for retweeted, body in retweets_in(tweet.text):
         marks.append(author_mark(retweeted))
-        marks += [digest(f"retweet {handle} {form(body)}") for handle in (retweeted.lower(), "")]
+        marks += [digest(f"retweet {name} {form(body)}") for name in (retweeted.lower(), _ANYONE)]
     return marks
+
+
+def own_marks(tweet: Identified) -> list[int]:
+    """Those by which a user names a tweet: its ids and its author."""
+    ids = [id_mark(tweet_id) for tweet_id in (tweet.tweet_id, tweet.first_version) if tweet_id]
+    return ids + [author_mark(author) for author in (tweet.author, tweet.author_id) if author]
 
 
 def _squeezed(text: str) -> str:
@@ -64,4 +69,4 @@ def _squeezed(text: str) -> str:
 def _start(text: str) -> str:
     """What a cut copy shares with the whole; nothing where that is too short to tell by."""
     start = _squeezed(_CUT_TAIL.sub("", _squeezed(text)))[:_PREFIX]
-    return f"{start}\0" if len(start) >= _DISTINCTIVE else ""
+    return f"{start}\0" if len(start) >= _SHORTEST_START else ""

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from corpus.errors import CorpusError, check_choice
-from corpus.store.database import Store
+from corpus.store.database import Store, in_batches
 
 Mask = NDArray[np.bool_]  # indexed by tweets.id
 
@@ -50,6 +50,12 @@ def matching(store: Store, where: str, size: int) -> Mask:
     except (CorpusError, IndexError) as error:
         raise CorpusError(f"the condition on tweets, {where}, failed: {error}") from None
     return mask
+
+
+def digests_of(store: Store, tweets: NDArray[np.intp]) -> NDArray[np.int64]:
+    """For sorted ids. Digests put tweets in an order that ingestion cannot change."""
+    sql = "SELECT digest FROM tweets WHERE id IN :ids ORDER BY id"
+    return np.fromiter((digest for ids in in_batches(tweets) for digest in store.column(sql, ids=ids)), np.int64)
 
 
 def label_codes(store: Store, labellers: Sequence[str], size: int) -> tuple[list[str], NDArray[np.int32]]:

@@ -36,8 +36,16 @@ def covered(
     originals = [tweet.first_version for tweet in tweets.values() if tweet.first_version]
     found = tweets | (with_ids(store, originals) if originals else {})
     left.update(mark for tweet in found.values() for mark in marks_left_by(tweet))
-    derived = "id > :start AND id <= :end AND (tweet_id IS NULL OR retweet_of IS NOT NULL OR text LIKE 'RT @%')"
+    derived = "id > :start AND id <= :end AND (tweet_id IS NULL OR retweet_of IS NOT NULL OR text LIKE '%RT @%')"
     for start in range(0, store.last_id("tweets"), _IDS_PER_QUERY):
         candidates = stored_where(store, derived, start=start, end=start + _IDS_PER_QUERY)
         found |= {row_id: tweet for row_id, tweet in candidates.items() if not left.isdisjoint(marks_borne_by(tweet))}
     return found, left
+
+
+def tombstones_among(store: Store, marks: Iterable[int]) -> set[int]:
+    return set(store.column("SELECT mark FROM tombstones WHERE mark IN :marks", marks=list(marks)))
+
+
+def add_tombstones(store: Store, marks: Iterable[int]) -> None:
+    store.run_many("INSERT INTO tombstones VALUES (:mark) ON CONFLICT DO NOTHING", [{"mark": mark} for mark in marks])

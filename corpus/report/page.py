@@ -59,8 +59,8 @@ def write_report(store: Store, snapshot: Snapshot, path: Path, svg_folder: Path 
                 Table("A leak spoils every score; a warning says what a score means.", to_frame(Check._fields, checks))
             ],
             "Language": list(_language(tokens)),
-            "Vocabulary": list(_vocabulary(store, snapshot)),
             "Experiments": list(_experiments(store, snapshot)),
+            "Vocabulary": list(_vocabulary(store, snapshot)),
         }
         recipe = summary.describe(store, snapshot)
     environment = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)

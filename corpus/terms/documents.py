@@ -4,8 +4,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from corpus.morphology.tokens import LONGEST_WORD, Token
+from corpus.morphology.taggers import load_tagger
+from corpus.morphology.tokens import LONGEST_WORD, Token, tag_text
 from corpus.text.folding import fold
+from corpus.text.scanner import Scanner
 from corpus.text.spans import WORD_KINDS
 
 UNITS = ("form", "lemma")
@@ -34,6 +36,13 @@ def document_of(clean_text: str, tokens: Iterable[Token]) -> Document:
     return Document(
         clean_text, [form for form, _ in pairs if form is not None], [lemma for _, lemma in pairs if lemma is not None]
     )
+
+
+def quick_terms(text: str, scanner: Scanner, unit: str) -> list[str]:
+    """For passes over every tweet, tagged or not: lemmas come from the fast tagger."""
+    if unit == "form":
+        return [term for kind, form, _ in scanner.spans(text) if (term := term_of(kind, form))]
+    return list(filter(None, document_of("", tag_text(text, scanner, load_tagger("pymorphy"))).lemmas))
 
 
 def ngrams(terms: Sequence[str], longest: int) -> Iterator[str]:

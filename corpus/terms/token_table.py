@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from corpus.classes import CLASSES
 from corpus.digests import digest
 from corpus.store.database import Store, in_batches
-from corpus.store.snapshots import Snapshot, member_batches
+from corpus.store.snapshots import Snapshot, as_frozen, member_batches
 from corpus.terms.documents import BREAK, Document, term_of
 
 Ints = NDArray[np.integer[Any]]
@@ -78,7 +78,9 @@ def author_key(author: str | None, author_id: int | None) -> int:
 def load_tokens(store: Store, snapshot: Snapshot) -> TokenTable:
     facts, packed = [np.empty((0, 5), np.int64)], bytearray()
     with store.reading():
-        for rows in member_batches(store, snapshot, "m.label, t.digest, t.author, t.author_id, g.analyses"):
+        for rows in member_batches(
+            store, snapshot, f"m.label, t.digest, {as_frozen('author', 'author_id')}, g.analyses"
+        ):
             batch = [
                 (tweet, CLASSES.index(label), tweet_digest, author_key(author, author_id), len(analyses))
                 for tweet, label, tweet_digest, author, author_id, analyses in rows

@@ -1,20 +1,22 @@
 """What a text alone says about whom it names, being a retweet, or being cut short."""
 
 import re
+from itertools import islice
 
-_RETWEET = re.compile(r"RT @(\w+):? ?")
+_RETWEET = re.compile(r"\bRT @(\w+):? ?")
 _HANDLE = re.compile(r"[@＠][A-Za-z\d_]+")
 _CUT_END = re.compile(r"(?:…|(?<=\w)(?<!\.)\.\.\.(?= http))(?: ?https?://\S+)?$")
 _NEAR_LENGTH_LIMIT = 125
+_LONGEST_CHAIN = 10
 
 
-def split_retweet(text: str) -> tuple[str | None, str]:
+def retweets_in(text: str) -> list[tuple[str, str]]:
+    """Each retweeted handle with the text after it.
+
+    >>> retweets_in("ого RT @pes: RT @kot: мяу")
+    [('pes', 'RT @kot: мяу'), ('kot', 'мяу')]
     """
-    >>> split_retweet("RT @kot: мяу")
-    ('kot', 'мяу')
-    """
-    prefix = _RETWEET.match(text)
-    return (prefix[1], text[prefix.end() :]) if prefix else (None, text)
+    return [(prefix[1], text[prefix.end() :]) for prefix in islice(_RETWEET.finditer(text), _LONGEST_CHAIN)]
 
 
 def mask_handles(text: str) -> str:

@@ -3,6 +3,7 @@ import logging
 import subprocess
 import sys
 import time
+from datetime import timedelta
 from functools import partial
 from pathlib import Path
 
@@ -204,3 +205,50 @@ def test_the_example_script(x, root):
         check=True,
     )
     assert result.stdout.split()[-2:] == ["12", "12"]
+
+
+def test_each_hydrated_list_is_its_own_collection(corpus, x):
+    ids = x.publish(5, days=900)
+    corpus.collect.hydrate(ids[:3], max_posts=10, collection="train")
+    corpus.collect.hydrate(ids[2:], max_posts=10, collection="test")
+    assert rows(corpus, "SELECT collection, count(*) FROM tweet_collections GROUP BY 1 ORDER BY 1") == [
+        ("test", 3),
+        ("train", 3),
+    ]
+    assert x.billed == ids
+
+
+def test_a_forgotten_authors_posts_are_paid_for_once(lite, x):
+    ids = x.publish(2, days=900)
+    lite.forget(author_ids=7)
+    for _ in range(2):
+        lite.collect.hydrate(ids, max_posts=2)
+    assert (x.billed, value(lite, "SELECT count(*) FROM tweets")) == (ids, 0)
+
+
+def test_a_moving_start_pays_once_and_an_earlier_one_reaches_back(lite, x):
+    for days in (5, 3, 1):
+        x.publish(10, days=days)
+    for days in (4, 2):
+        lite.collect.search("кот", max_posts=100, since=date_from_id(id_ago(days=days)))
+    assert len(x.billed) == 20
+    lite.collect.search("кот", max_posts=100)
+    assert_all_stored_and_paid_once(lite, x)
+
+
+def test_under_a_small_cap_every_account_gets_its_turn(lite, x):
+    x.users |= {"one": "1", "two": "2"}
+    x.publish(60, days=2)
+    for _ in range(2):
+        lite.collect.timelines(["news", "one", "two"], max_posts=12)
+    assert {path.split("/")[3] for path, _ in x.requests if path.endswith("/tweets")} == {"1", "2", "7"}
+
+
+def test_a_backlog_that_ages_out_of_reach_is_a_gap(lite, x, monkeypatch):
+    lost = x.publish(10, days=6)
+    x.publish(20, days=1)
+    lite.collect.search("кот", max_posts=10)
+    monkeypatch.setattr("corpus.collect.cursors.timedelta", lambda days: timedelta(days - 3))
+    lite.collect.search("кот", max_posts=100)
+    [gap] = lite.collect.gaps().to_dict("records")
+    assert gap["since"] < date_from_id(lost[0]) < gap["until"]

@@ -8,7 +8,7 @@ import pytest
 from scipy import sparse
 from sklearn.metrics import accuracy_score, precision_recall_fscore_support
 
-from corpus import CorpusError
+from corpus import Corpus, CorpusError
 from corpus.experiments.class_counts import ClassCounts
 from corpus.experiments.scores import paired_difference, score
 from corpus.store.database import Store
@@ -237,3 +237,25 @@ def test_word2vec_files(lite, binary):
 def test_what_cannot_run_says_why(demo, options, message):
     with pytest.raises(CorpusError, match=message):
         demo.experiments.run("demo", **options)
+
+
+def test_test_labels_do_not_reach_the_neutral_threshold(lite, lines):
+    lite.build(SAMPLE, "demo", experiment=False)
+    texts = [f"{filler(number)} спасибо, отличный вечер" for number in range(40)]
+    lite.ingest(lines(*many(300), *({"text": f"{text}."} for text in texts)))
+    for label in ("pos", "neu"):
+        freeze(lite, lines, label, [(text, label) for text in texts])
+    thresholds = set()
+    for label in ("pos", "neu"):
+        lite.experiments.run("demo", label, neutral_share=0.5, keep=label)
+        thresholds.add(json.loads(value(lite, f"SELECT description FROM models WHERE name = '{label}'"))["threshold"])
+    assert len(thresholds) == 1
+
+
+def test_vectors_do_not_depend_on_the_order_of_ingestion(lines):
+    files, hashes = [lines(*many(2100)), lines(*many(2100, 2100))], set()
+    for step in (1, -1):
+        with Corpus(f"{step}.db", workers=1) as corpus:
+            corpus.ingest(files[::step])
+            hashes.add(corpus.vectors.train("own", size=4, epochs=1)["content_hash"][0])
+    assert len(hashes) == 1

@@ -108,3 +108,48 @@ def test_a_real_tweet_in_two_files_leaves_the_files_bytes(data, tmp_path):
         [(tweet_id, text)] = rows(corpus, "SELECT tweet_id, text FROM tweets WHERE id = 2")
         assert corpus.forget(tweet_id)["copies"][0] == 1
         assert not any(text[5:40].encode() in file.read_bytes() for file in tmp_path.glob("real.db*"))
+
+
+def test_a_common_phrase_under_another_name_is_no_copy(corpus, lines):
+    corpus.ingest(lines(*({"text": "Доброе утро :)", "author": author} for author in ("anna", "boris", None))))
+    corpus.forget(authors="anna")
+    assert rows(corpus, "SELECT author FROM tweets WHERE text IS NOT NULL") == [("boris",)]
+
+
+def test_a_handle_that_changed_hands_spares_its_other_holder(lite, lines):
+    lite.ingest(
+        lines(*(status(number, filler(number), user={"id": number, "screen_name": "anna"}) for number in (1, 2)))
+    )
+    lite.forget(author_ids=1)
+    assert rows(lite, "SELECT author_id FROM tweets WHERE text IS NOT NULL") == [(2,)]
+
+
+@pytest.mark.parametrize("order", ["cof", "fco", "foc", "cfo"])
+def test_copies_and_nested_retweets_go_in_any_order(corpus, lines, order):
+    copies = (
+        {"text": SECRET},
+        status(2, f"RT @boris: RT @anna: {SECRET}", "vera"),
+        status(3, f"ого RT @anna: {SECRET}", "gleb"),
+    )
+    steps = {
+        "c": lambda: corpus.ingest(lines(*copies)),
+        "o": lambda: corpus.ingest(lines(status(1, SECRET))),
+        "f": lambda: corpus.forget(id_of(1)),
+    }
+    for step in order:
+        steps[step]()
+    assert "тайнослов" not in everything(corpus)
+
+
+def test_lemma_vectors_lose_a_word_that_only_the_tweet_had(lite, lines):
+    lite.ingest(lines(status(1, "кошки с бегемотами"), status(2, "кошка")))
+    lite.vectors.train("own", unit="lemma", size=4, min_count=1)
+    lite.forget(id_of(1))
+    assert rows(lite, "SELECT word FROM word_vectors") == [("кошка",)]
+
+
+def test_a_noticed_member_trains_no_new_model(lite, lines):
+    lite.build(lines(*many(30), status(100, SECRET)), "old", experiment=False)
+    lite.ingest(lines({"delete": {"status": {"id_str": str(id_of(100))}}}))
+    lite.experiments.run("old", keep="model")
+    assert "тайнословие" not in value(lite, "SELECT description FROM models")

@@ -1,0 +1,60 @@
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+from corpus import Corpus
+from measuring.cookbook import cookbook_queries
+from tests.support.tweets import NEWS_ACCOUNTS, SAMPLE, rows
+
+
+def blocks(page, language):
+    return re.findall(rf"```{language}\n(.*?)```", page.read_text(), re.DOTALL)
+
+
+def test_the_cookbook_gives_the_same_answers_on_both_databases(postgres_db, root):
+    Path("broken.csv").write_text("text,date\nдата в порядке,2020-01-01\nа здесь нет,вчера\n")
+    queries = [*cookbook_queries().values(), *blocks(root / "docs" / "schema.md", "sql")]
+    answers = []
+    for db in ("corpus.db", postgres_db):
+        with Corpus(db) as corpus:
+            corpus.build([SAMPLE, "broken.csv"], "ru", news_accounts=NEWS_ACCOUNTS)
+            answers.append({query: rows(corpus, query) for query in queries})
+    assert len(cookbook_queries()) >= 15
+    assert [query for query, found in answers[0].items() if not found] == []
+    assert answers[0] == answers[1]
+
+
+def test_the_python_examples_run(root):
+    Path("posts.tsv").write_bytes(SAMPLE.read_bytes())
+    Path("accounts.txt").write_bytes(NEWS_ACCOUNTS.read_bytes())
+    names = {}
+    for page in ("python.md", "cookbook.md"):
+        for example in blocks(root / "docs" / page, "python"):
+            exec(example, names)
+    assert len(names["tweets"]) == 340
+    assert Path("out/train.parquet").exists()
+
+
+def test_the_command_reference_is_current(root):
+    written = subprocess.run(
+        [sys.executable, root / "scripts" / "write-reference"], capture_output=True, text=True, check=True
+    )
+    assert written.stdout == (root / "docs" / "commands.md").read_text(), (
+        "run: scripts/write-reference > docs/commands.md"
+    )
+
+
+def test_the_docs_name_only_commands_options_and_pages_that_exist(root):
+    reference = (root / "docs" / "commands.md").read_text()
+    options = {
+        name: {"--db", "--help", *re.findall(r"--[\w-]+", body)}
+        for name, body in re.findall(r"## (.+)\n([^#]*)", reference)
+    }
+    for page in [root / "README.md", *(root / "docs").glob("*.md")]:
+        for line in "".join(blocks(page, "sh")).replace("\\\n", "").splitlines():
+            if line.startswith("corpus "):
+                [command] = [name for name in options if f"{line} ".startswith(f"{name} ")]
+                assert set(re.findall(r"--[\w-]+", line)) <= options[command], line
+        for link in re.findall(r"\]\(([\w./-]+)[#)]", page.read_text()):
+            assert (page.parent / link).exists(), link
