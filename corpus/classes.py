@@ -2,6 +2,7 @@
 
 POSITIVE, NEGATIVE, NEUTRAL, MIXED = "positive", "negative", "neutral", "mixed"
 CLASSES = (POSITIVE, NEGATIVE, NEUTRAL)
+KNOWN_LABELS = (*CLASSES, MIXED, "skip", "speech")
 SPLITS = ("train", "validation", "test")
 
 # What an annotator presses, or types into a table.

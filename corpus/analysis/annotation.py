@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from corpus.classes import CLASSES, LABEL_KEYS, MIXED
+from corpus.classes import KNOWN_LABELS, LABEL_KEYS
 from corpus.digests import digest
 from corpus.errors import CorpusError
 from corpus.pipeline.labellers import check_free, claim_labeller, current_cues
@@ -18,7 +18,6 @@ from corpus.store.database import Store
 from corpus.store.snapshots import find_snapshot
 from corpus.text.retweets import mask_handles
 
-_LABELS = (*CLASSES, MIXED, "skip", "speech")
 _LETTERS = "bcdfghjkmnpqrstv"  # a spreadsheet makes no number, date or word of these
 _ROW_KEY = re.compile(f"row-([{_LETTERS}]{{7,14}})")
 _CHECK_BITS = 24
@@ -84,7 +83,7 @@ def save_labels(store: Store, annotator: str, labels: dict[int, str | None]) -> 
 def label_named(spelt: str) -> str:
     word = spelt.strip().casefold()
     label = LABEL_KEYS.get(word) or class_named(word) or {"пропуск": "skip", "пропустить": "skip"}.get(word, word)
-    if label not in _LABELS:
+    if label not in KNOWN_LABELS:
         raise CorpusError(
             f"{spelt[:30]!r} is not a label. Use {', '.join(LABEL_KEYS.values())}, or {' '.join(LABEL_KEYS)}."
         )

@@ -8,6 +8,7 @@ from typing import Any
 
 from msgspec.structs import astuple
 
+from corpus.classes import KNOWN_LABELS
 from corpus.pipeline.identity import METADATA, merge, tweet_digest
 from corpus.readers.dates import date_from_id
 from corpus.readers.records import LONGEST_TEXT, Block, Notice, Record, Reject, Remark, Tweet
@@ -64,6 +65,9 @@ def make_batch(records: list[Record], language: str | None = None) -> Batch:
             tweets.append(record)
     if tweets:
         _fill_columns(batch, tweets)
+        for label, count in Counter(batch.columns.get("label", ())).items():
+            if label and label not in KNOWN_LABELS:
+                batch.remarks[f"have the label {label!r}, which is no class and stays out of snapshots"] += count
         _merge_repeats(batch)
     return batch
 

@@ -82,12 +82,14 @@ def _aliases(store: Store, authors: Sequence[str | int]) -> list[str | int]:
 def _by_authors(store: Store, authors: Sequence[str | int]) -> dict[int, Identified]:
     if not authors:
         return {}
-    spelt = [author for author in authors if isinstance(author, str)]
+    lowered = {author.lower() for author in authors if isinstance(author, str)}
+    # SQL's lower() is dependable on ASCII only.
+    stored = [] if all(map(str.isascii, lowered)) else store.column("SELECT DISTINCT author FROM tweets")
     return stored_where(
         store,
         "lower(author) IN :lowered OR author IN :spelt OR author_id IN :ids",
-        lowered=[author.lower() for author in spelt],
-        spelt=spelt,
+        lowered=list(lowered),
+        spelt=[author for author in stored if author and author.lower() in lowered],
         ids=[author for author in authors if isinstance(author, int)],
     )
 

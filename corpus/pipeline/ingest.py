@@ -174,7 +174,7 @@ class _Run:
             )
             self._skipped.append(f"{tally.source}: {cause}.")
             return
-        for remark, count in tally.remarks.items():
+        for remark, count in tally.remarks.most_common(5):
             self.context.store.say(f"{tally.source}: {count:,} tweets {remark}.")
         for reason, count in tally.reasons.most_common(3):
             self.context.store.say(

@@ -162,7 +162,8 @@ def _merge_known(store: Store, batch: Batch, known: dict[int, int], source: int,
 
 def add_repeats(store: Store, tweets: list[int], source: int) -> None:
     """Record that a source holds these stored tweets too."""
-    sql = "INSERT INTO repeats SELECT id, :source FROM tweets WHERE id IN :ids AND source <> :source ON CONFLICT DO NOTHING"
+    sql = """INSERT INTO repeats SELECT id, :source FROM tweets
+        WHERE id IN :ids AND source <> :source ON CONFLICT DO NOTHING"""
     store.run(sql, source=source, ids=tweets)
 
 

@@ -50,7 +50,7 @@ class Member:
 
 class _Reader(io.RawIOBase):
     def __init__(self, chunks: Chunks) -> None:
-        self._chunks, self._rest = chunks, memoryview(b"")
+        self._chunks, self._rest, self.taken = chunks, memoryview(b""), 0
 
     def readable(self) -> bool:
         return True
@@ -59,6 +59,7 @@ class _Reader(io.RawIOBase):
         self._rest = self._rest or memoryview(next(filter(None, self._chunks), b""))
         size = min(len(target), len(self._rest))
         target[:size], self._rest = self._rest[:size], self._rest[size:]
+        self.taken += size
         return size
 
 
@@ -118,12 +119,14 @@ def _inside(path: str, name: str) -> str:
 
 def _untar(chunks: Chunks, path: str, depth: int) -> Iterator[Member]:
     try:
-        with tarfile.open(fileobj=_Reader(chunks), mode="r|") as archive:
+        with tarfile.open(fileobj=(reader := _Reader(chunks)), mode="r|") as archive:
             for entry in archive:
                 if entry.isfile() and (file := archive.extractfile(entry)):
                     # Small reads, since tarfile drops the whole of one that meets a cut.
                     pieces = chunks_of(lambda size, file=file: file.read1(min(size, 8192)))  # type: ignore[misc]
                     yield from unpack(pieces, _inside(path, entry.name), depth)
+            if reader.taken < archive.offset + tarfile.BLOCKSIZE:  # tarfile takes a cut header for the end
+                raise tarfile.ReadError("its end marker is missing")
     except tarfile.TarError as error:
         raise _damaged(error) from None
     for _ in chunks:  # lets the compression around it check its end

@@ -116,7 +116,7 @@ def _free_form(spelt: str, day_first: bool | None) -> datetime:
         )
     for russian, english in zip(_RUSSIAN_MONTHS, _MONTHS, strict=True):
         spelt = re.sub(rf"(?i)\b{russian}[а-я]*\.?", english, spelt)
-    spelt = re.sub(r"(?i)г(?:ода)?\b\.?|\bв\b|·", " ", spelt).replace("МСК", "MSK")
+    spelt = re.sub(r"(?i)г(?:ода)?\b\.?|\bв\b|·| - ", " ", spelt).replace("МСК", "MSK")
     spelt = re.sub(r"(?:UTC|GMT)(?=[+-]\d)", "", spelt)  # dateutil reads GMT+3 as three hours west
     # Two defaults show up a date that lacks its year, month or day.
     one, other = (parser.parse(spelt, default=datetime(n, n, n), tzinfos=_zone) for n in (1, 3))

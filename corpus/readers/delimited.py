@@ -9,13 +9,14 @@ from functools import partial
 from itertools import islice
 
 from corpus.readers.layout import HEADER_WITHIN, Layout, find_layout, settle
-from corpus.readers.records import LARGEST_RECORD, TOO_LARGE, Block, Reading, ReadOptions, Record, Reject
+from corpus.readers.records import LARGEST_RECORD, TOO_LARGE, Block, Reading, ReadOptions, Record, Reject, Remark
 from corpus.readers.rows import read_rows
 from corpus.readers.streams import BAD_BYTES, Chunks, line_blocks
 
 SEPARATORS = ",;\t|"
 _ONE_COLUMN = "\x1f"
 _LONGEST_QUOTED = 2**20  # past this, a quote that has not closed is taken as never closing
+_SWALLOWED = Remark("hold lines that look like rows of the table. Check the file for a stray quote")
 _UNDECODED = re.compile("[\udc80-\udcff]")
 
 
@@ -102,16 +103,25 @@ def _parse(layout: Layout, syntax: _Syntax, first_line: int, block: bytes, quoti
     except UnicodeDecodeError:
         text, damaged = block.decode(errors="surrogateescape"), True
     reader = syntax.reader(text, quoting)
-    rejects: list[Record] = []
+    others: list[Record] = []
     lines, rows, line = [], [], first_line
     for row in reader:
         if damaged and _UNDECODED.search("".join(row)):
-            rejects.append(Reject.of(line, BAD_BYTES, syntax.separator.join(row)))
+            others.append(Reject.of(line, BAD_BYTES, syntax.separator.join(row)))
         elif row:
+            if first_line + reader.line_num - line > 2 and _holds_rows(row, syntax):
+                others.append(_SWALLOWED)
             lines.append(line)
             rows.append([cell.strip() for cell in row] if syntax.padded else row)
         line = first_line + reader.line_num
-    return read_rows(layout, lines, rows) + rejects
+    return read_rows(layout, lines, rows) + others
+
+
+def _holds_rows(row: list[str], syntax: _Syntax) -> bool:
+    """A stray quote that a later one happens to close is well-formed, and shows only by what it encloses."""
+    inner = max(row, key=len).split("\n")[1:-1]
+    mark = syntax.separator
+    return bool(inner) and all(line.count(mark) - line.count(f"{mark} ") == len(row) - 1 > 0 for line in inner)
 
 
 def _parse_misquoted(layout: Layout, syntax: _Syntax, line: int, block: bytes) -> list[Record]:

@@ -42,7 +42,7 @@ def _read_text(chunks: Chunks, name: PurePath, options: ReadOptions, owner: Json
     if not head.strip():
         raise UnrecognisedError("the file is empty.")
     if len(_CONTROL.findall(head[:4096])) > max(len(head[:4096]) // 20, 3):
-        raise UnrecognisedError(f"this is not text, nor an archive that we know. {_KNOWN}")
+        raise UnrecognisedError(f"this is not text (if it is, give its --encoding), nor an archive we know. {_KNOWN}")
     if _MARKUP.match(head):
         if b"<pma_xml_export" not in head and b"<column " not in head:
             raise UnrecognisedError(f"this markup is not SentiRuEval's XML. {_KNOWN}")

@@ -30,11 +30,15 @@ _NAMES = {
     "listed": "listed listed_count user.listed_count author.public_metrics.listed_count listcount списки",
     "statuses": "statuses statuses_count user.statuses_count author.public_metrics.tweet_count "
     "author.public_metrics.post_count tstcount",
-    "retweet_of": "retweet_of retweeted_status_id referenced_tweets.retweeted.id retweetedtweet.id",
-    "label": "label sentiment ttype polarity class target tonality labels метка тональность класс оценка разметка "
+    "retweet_of": "retweet_of retweeted_status_id retweeted_status.id_str "
+    "referenced_tweets.retweeted.id retweetedtweet.id",
+    "long_text": "extended_tweet.full_text note_tweet.text",
+    "truncated": "truncated",
+    "label": "label sentiment sentiment_label ttype polarity class target tonality labels метка тональность "
+    "класс оценка разметка "
     "настроение сентимент positive is_positive negative is_negative позитив негатив",
 }
-FIELDS = tuple(field for field in _NAMES if field != "time")
+FIELDS = tuple(field for field in _NAMES if field not in ("time", "long_text", "truncated"))
 _BARE_IDS = ("id", "ид", "идентификатор")
 
 

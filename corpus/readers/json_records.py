@@ -51,7 +51,19 @@ def _objects_in(raw: bytes) -> list[Json]:
         value = _load(raw)
     except (ValueError, RecursionError):
         return []
-    return [value] if isinstance(value, dict) else []
+    inner = _unwrapped(value)
+    return [item for item in (inner if isinstance(inner, list) else [inner]) if isinstance(item, dict)]
+
+
+def _unwrapped(value: Any) -> Any:
+    """The list inside {"statuses": [...]}, or inside {"data": [...]} where that is a table and no page of API v2."""
+    if not isinstance(value, dict):
+        return value
+    data = value.get("data")
+    first = data[0] if isinstance(data, list) and data else None
+    if isinstance(first, dict) and (not isinstance(first.get("id"), str) or "label" in first) and "meta" not in value:
+        return data
+    return value["statuses"] if isinstance(value.get("statuses"), list) else value
 
 
 def parse_values(conventions: Conventions, values: Iterable[tuple[int, bytes]]) -> list[Record]:
@@ -111,7 +123,7 @@ def _kind(value: Json, options: ReadOptions) -> str | None:
             return "API v1.1"
         if isinstance(value.get("author"), dict) or not api_v2.POST_KEYS.isdisjoint(value):
             return "API v2"
-    elif isinstance(value.get("statuses"), list) or isinstance(value.get("delete"), dict):
+    elif isinstance(value.get("delete"), dict):
         return "API v1.1"
     elif isinstance(value.get("data"), list | dict) or "meta" in value or "errors" in value:
         return None if "text" in header_layout(tuple(value), options).fields else "API v2"
@@ -121,8 +133,7 @@ def _kind(value: Json, options: ReadOptions) -> str | None:
 
 
 def _read(value: Any, line: int, conventions: Conventions, layouts: dict[tuple[str, ...], Layout]) -> Iterator[Record]:
-    if isinstance(value, dict) and isinstance(value.get("statuses"), list):
-        value = value["statuses"]
+    value = _unwrapped(value)
     if isinstance(value, list) and not any(isinstance(item, list) for item in value):
         yield from parse_values(conventions, ((line, json.dumps(item).encode()) for item in value))
         return
@@ -181,5 +192,7 @@ def _row(value: Json, line: int, conventions: Conventions, layouts: dict[tuple[s
         layout = header_layout(header, conventions.options)
         layouts[header] = replace(layout, meanings=conventions.meanings, day_first=conventions.day_first, header=())
     if "text" not in layouts[header].fields:
+        if isinstance(value.get("text"), dict | list):
+            raise ValueError('the JSON holds columns, not records (in pandas, save with orient="records")')
         raise ValueError("no field holds a text (name it with --column text=NAME)")
     return read_rows(layouts[header], [line], [list(row.values())]) or [Reject(line, "the text is empty")]

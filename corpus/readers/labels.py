@@ -10,8 +10,8 @@ from corpus.readers.values import is_missing, quoted, spell
 SIGNS = {"1": POSITIVE, "0": NEUTRAL, "-1": NEGATIVE}
 
 _WORDS = {
-    POSITIVE: r"pos(?:itiv[e]?)?|good|\+|поз|пол|позитив(?:н\w*)?|положительн\w*|хорош\w*",
-    NEGATIVE: r"neg(?:ativ[e]?)?|bad|нег|отр|негатив(?:н\w*)?|отрицательн\w*|плох\w*",
+    POSITIVE: r"pos(?:itiv[e]?)?|good|\+|поз|пол|полож|позитив(?:н\w*)?|положительн\w*|хорош\w*",
+    NEGATIVE: r"neg(?:ativ[e]?)?|bad|нег|отр|отриц|негатив(?:н\w*)?|отрицательн\w*|плох\w*",
     NEUTRAL: r"neu(?:t|tr|tral)?|neautral|нейтр(?:ал(?:ьн\w*)?)?",
     MIXED: r"mix(?:ed)?|смешанн\w*|\+-|positive/negative",
 }
@@ -20,7 +20,7 @@ _TRUTH = {"true": "1", "yes": "1", "да": "1", "истина": "1", "false": "0
 
 
 def class_named(word: str) -> str | None:
-    return next((label for label, words in _WORDS.items() if re.fullmatch(words, word.casefold())), None)
+    return next((label for label, words in _WORDS.items() if re.fullmatch(words, word.casefold().rstrip("."))), None)
 
 
 def label_key(cell: object) -> str:
@@ -61,7 +61,7 @@ def label_meanings(column: str, cells: Iterable[object], label_map: Mapping[str,
     if "-1" in numbers and numbers <= SIGNS.keys():
         return dict(SIGNS)
     if not numbers or any(map(class_named, keys)):  # a stray number among words is one bad row
-        return {}
+        return {"-": NEGATIVE} if "+" in keys else {}
     if numbers <= {"0", "1"}:
         raise CorpusError(
             f"the column {column!r} holds only 0 and 1, so 0 could mean neutral or negative.\n"

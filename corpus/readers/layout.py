@@ -8,7 +8,7 @@ from corpus.classes import NEGATIVE, POSITIVE
 from corpus.errors import CorpusError
 from corpus.readers.dates import is_day_first
 from corpus.readers.headers import find_fields, is_bare_id, plain_name
-from corpus.readers.labels import given_meanings, label_meanings
+from corpus.readers.labels import class_named, given_meanings, label_meanings
 from corpus.readers.records import ReadOptions, UnrecognisedError
 from corpus.readers.values import is_rounded_id, spell
 
@@ -36,9 +36,9 @@ _RUTWEETCORP_COLUMNS = (
 _RUTWEETCORP_LABELS = {"1": POSITIVE, "-1": NEGATIVE, "0": "", "2": ""}
 
 
-def rutweetcorp_layout(options: ReadOptions) -> Layout:
-    fields = {field: index for index, field in enumerate(_RUTWEETCORP_COLUMNS.split())}
-    return Layout("RuTweetCorp", fields, 12, meanings=_RUTWEETCORP_LABELS | given_meanings(options.label_map))
+def rutweetcorp_layout(options: ReadOptions, shift: int = 0) -> Layout:
+    fields = {field: index for index, field in enumerate(_RUTWEETCORP_COLUMNS.split(), shift)}
+    return Layout("RuTweetCorp", fields, 12 + shift, meanings=_RUTWEETCORP_LABELS | given_meanings(options.label_map))
 
 
 def find_layout(rows: Sequence[Cells], options: ReadOptions) -> Layout | None:
@@ -47,12 +47,14 @@ def find_layout(rows: Sequence[Cells], options: ReadOptions) -> Layout | None:
     found = [find_fields(row, options.columns) for row in top]
     by_number = options.columns.get("text", "").isdecimal()
     for index, row in enumerate(top):
-        if _is_rutweetcorp(row) and not options.columns:
-            return replace(rutweetcorp_layout(options), first_row=index)
-        if _is_header(index, found, top, options):
-            header = tuple(spell(cell).strip() for cell in row)
-            if "text" in found[index] and not (by_number and not find_fields(row, {})):
-                return header_layout(header, options, first_row=index + 1)
+        for shift in (0, 1):  # pandas puts its index in front
+            if _is_rutweetcorp(row[shift:]) and not options.columns:
+                # A damaged row above is data too, and will be rejected as such.
+                first = next(place for place, above in enumerate(top) if len(_filled(above)) > 6 or above is row)
+                return replace(rutweetcorp_layout(options, shift), first_row=max(first, shift * index))
+        names_text = "text" in found[index] and not (by_number and not find_fields(row, {}))
+        if names_text and (len(found[index]) > 1 or _is_lone_header(index, found, top, "text" in options.columns)):
+            return header_layout(tuple(spell(cell).strip() for cell in row), options, first_row=index + 1)
     if by_number and (widest := max(top, key=len, default=())):
         numbers = tuple(str(number + 1) for number in range(len(widest)))
         fields = find_fields(numbers, options.columns)
@@ -60,10 +62,20 @@ def find_layout(rows: Sequence[Cells], options: ReadOptions) -> Layout | None:
     return None
 
 
-def _is_header(index: int, found: Sequence[Mapping[str, int]], top: Sequence[Cells], options: ReadOptions) -> bool:
-    """A title such as "Твиты" names a column too, so a fuller row below it wins."""
-    alone = len(found[index]) == 1 and len([cell for cell in top[index] if cell not in ("", None)]) == 1
-    return not alone or not any("text" in later and len(later) > 1 for later in found[index + 1 :])
+def _filled(row: Cells) -> list[object]:
+    return [cell for cell in row if cell not in ("", None)]
+
+
+def _is_lone_header(index: int, found: Sequence[Mapping[str, int]], top: Sequence[Cells], was_named: bool) -> bool:
+    """One known word could as well be a title, "Твиты", or a tweet, "Твит))"."""
+    row, below = top[index], [other for other in top[index + 1 :] if _filled(other)]
+    if len(_filled(row)) == 1 and any("text" in later and len(later) > 1 for later in found[index + 1 :]):
+        return False
+    if was_named or not any(map(_filled, top[:index])):
+        return was_named or len(row) > 1 or re.fullmatch(r"[\w\s]+", spell(row[0])) is not None
+    fits = 2 * sum(len(other) == len(row) for other in below) > len(below)
+    is_word = spell(row[found[index]["text"]]).strip().replace("_", "").isalpha()
+    return is_word and fits and (len(row) > 1 or sum(map(bool, map(_filled, top[:index]))) < 2)
 
 
 def header_layout(header: tuple[str, ...], options: ReadOptions, first_row: int = 0) -> Layout:
@@ -94,6 +106,12 @@ def settle(layout: Layout, rows: Sequence[Cells], options: ReadOptions) -> Layou
     if meanings is None and "label" in layout.fields:
         index = layout.fields["label"]
         name = layout.header[index] if layout.header else str(index + 1)
+        classes = [column for column in layout.header if class_named(column)]
+        if name in classes and len(classes) > 1 and not options.label_map:
+            raise CorpusError(
+                f"the columns {', '.join(classes)} each name a class, so a 0 in one says nothing.\n"
+                f"Make one column of labels, or read one class: --column label={name} --label-map 1={name},0="
+            )
         known = _RUTWEETCORP_LABELS if plain_name(name) == "ttype" else None
         meanings = known | given_meanings(options.label_map) if known else None
         meanings = meanings or label_meanings(name, cells("label"), options.label_map)

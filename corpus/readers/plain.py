@@ -8,11 +8,14 @@ from corpus.readers.records import TOO_LARGE, Reading, Record, Reject, Tweet
 from corpus.readers.streams import BAD_BYTES, Chunks, line_blocks
 from corpus.readers.values import parse_text
 
+_STRUCTURED = re.compile(r'\s*(?:\[\s*["\[]|__label__)')  # JSON strings, or fastText with its labels
 _RUSSIAN = re.compile("[а-яё]{2}", re.IGNORECASE)
 
 
 def read_plain(lines: list[str], chunks: Chunks) -> Reading | None:
     """Anything at all is lines of text, so this takes only what reads as Russian and not as a table."""
+    if _STRUCTURED.match("".join(lines[:2])):
+        return None
     if 2 * sum(_RUSSIAN.search(line) is not None for line in lines) < len(lines) or table_separator(lines):
         return None
     return Reading("text", (partial(_parse, line, block) for line, block in line_blocks(chunks)))
@@ -21,7 +24,7 @@ def read_plain(lines: list[str], chunks: Chunks) -> Reading | None:
 def table_separator(lines: list[str]) -> str | None:
     """A mark on nearly every line, not followed by a space as prose would have it."""
     for separator in SEPARATORS:
-        mark = re.compile(re.escape(separator) + ("" if separator == "\t" else r"(?![ )(-])"))
+        mark = re.compile(re.escape(separator) + ("" if separator == "\t" else r"(?![ )(]|-\D)"))
         if len(lines) > 1 and sum(mark.search(line) is not None for line in lines) >= 0.8 * len(lines):
             return separator
     return None

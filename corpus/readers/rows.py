@@ -6,7 +6,7 @@ from itertools import repeat
 from typing import Any
 
 from corpus.readers.dates import parse_date
-from corpus.readers.labels import parse_label
+from corpus.readers.labels import label_key, parse_label
 from corpus.readers.layout import Cells, Layout
 from corpus.readers.records import Record, Reject, Tweet
 from corpus.readers.values import (
@@ -52,6 +52,10 @@ def _read_columns(layout: Layout, lines: Sequence[int], rows: Sequence[Cells]) -
     cells: dict[str, Iterable[object]] = {field: columns[index] for field, index in layout.fields.items()}
     if "time" in cells:
         cells["created_at"] = map(_with_time, cells["created_at"], cells.pop("time"))
+    if longer := list(cells.pop("long_text", ())):  # API data, flattened into a table
+        cells["text"] = [text if is_missing(long) else long for text, long in zip(cells["text"], longer, strict=True)]
+        flags = zip(cells.get("truncated", repeat(None)), longer, strict=False)
+        cells["truncated"] = [is_missing(long) and flag for flag, long in flags]
     parsers = _parsers(layout)
     values = {field: list(map(parsers.get(field, parse_count), column)) for field, column in cells.items()}
     texts = values["text"]
@@ -79,6 +83,7 @@ def _parsers(layout: Layout) -> dict[str, Callable[[Any], Any]]:
         "author_id": parse_id,
         "lang": parse_language,
         "retweet_of": parse_id,
+        "truncated": lambda cell: 1 if label_key(cell) == "1" else None,
         "label": lru_cache(None)(partial(parse_label, meanings=layout.meanings or {})),
     }
 

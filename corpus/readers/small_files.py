@@ -23,10 +23,8 @@ FilePath = str | PathLike[str]
 
 _LARGEST_FILE = 256 * 2**20
 _HANDLE = re.compile(r"(?:(?:https?://)?(?:\w+\.)?(?:twitter|x)\.com/|@)?([A-Za-z\d_]{1,50})/?(?:\?.*)?")
-_LIST_HEADERS = {
-    *("account", "accounts", "handle", "username", "screenname", "author", "аккаунт", "аккаунты", "автор"),
-    *("id", "ids", "tweetid", "idstr"),
-}
+_ACCOUNT_HEADERS = ["screenname", "username", "handle", "account", "accounts", "author", "аккаунт", "аккаунты", "автор"]
+_ID_HEADERS = ["idstr", "tweetid", "id", "ids"]
 
 
 def read_table(path: FilePath, separators: str = "\t;,|") -> list[list[str]]:
@@ -63,13 +61,13 @@ def _split(text: str, separators: str) -> list[list[str]]:
     return [[cell.strip() for cell in row] for row in rows(text, max(separators, key=regularity))]
 
 
-def _entries(path: FilePath) -> list[tuple[int, str]]:
+def _entries(path: FilePath, headers: list[str]) -> list[tuple[int, str]]:
     """The items of a list with their lines: the column under a known header, or else every cell."""
     rows = [(line, row) for line, row in enumerate(read_table(path), 1) if any(row) and not row[0].startswith("#")]
     for index, (_, header) in enumerate(rows[:5]):
-        for column, name in enumerate(header):
-            if plain_name(name) in _LIST_HEADERS:
-                return [(line, cell) for line, row in rows[index + 1 :] for cell in row[column : column + 1] if cell]
+        names = list(map(plain_name, header))
+        if (column := next((names.index(name) for name in headers if name in names), None)) is not None:
+            return [(line, cell) for line, row in rows[index + 1 :] for cell in row[column : column + 1] if cell]
     return [(line, cell) for line, row in rows for cell in row if cell]
 
 
@@ -88,7 +86,7 @@ def read_accounts(accounts: FilePath | Iterable[str]) -> list[str]:
     if not isinstance(accounts, str | PathLike):
         return sorted(set(map(handle_of, accounts)))
     handles = set()
-    for line, cell in _entries(accounts):
+    for line, cell in _entries(accounts, _ACCOUNT_HEADERS):
         try:
             handles.add(handle_of(cell.partition(" #")[0]))
         except CorpusError as error:
@@ -110,7 +108,7 @@ def id_of(spelt: object) -> int:
 
 def read_ids(path: FilePath) -> list[int]:
     ids = []
-    for line, cell in _entries(path):
+    for line, cell in _entries(path, _ID_HEADERS):
         try:
             ids.append(id_of(cell))
         except CorpusError as error:

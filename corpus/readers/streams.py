@@ -24,7 +24,8 @@ def as_utf8(chunks: Chunks, encoding: str | None) -> Chunks:
     head, chunks = peek(chunks)
     if encoding is None:
         # A chunk can end in the middle of a letter, which no encoding would accept.
-        sample = head if len(head) < CHUNK_SIZE or b"\0" in head[:100] else head.rstrip(_NOT_ASCII)
+        sample = head if len(head) < CHUNK_SIZE else head.rstrip(_NOT_ASCII)
+        sample = head[:2] if head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else sample
         guess = from_bytes(sample, cp_isolation=["utf_8", "cp1251", "utf_16"], threshold=0.5).best()
         encoding = guess.encoding if guess else "utf-8"
     if codecs.lookup(encoding).name != "utf-8":

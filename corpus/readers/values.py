@@ -9,8 +9,10 @@ DAMAGED_ID = Remark("had an id that a spreadsheet has rounded (like 9.06E+17), a
 
 _MISSING = frozenset({"", "null", "none", "nan", "na", "n/a", "#n/a", "#н/д", "<na>", "nat", "-", "–", "—", "\\n"})
 _ROUNDED = re.compile(r"\d+(?:[.,]\d*)?[eE]\+?\d+|\d{16,}[.,]0*")
-_WHOLE = re.compile(r"""(?:'|=")?(\d{1,19}|\d{1,3}(?:[\s,.'’]\d{3}){1,6})(?:[.,]0{1,2})?["+]?""", re.ASCII)
+_WHOLE = re.compile(r"""(?:['x]|=")?(\d{1,19}|\d{1,3}(?:[\s,.'’]\d{3}){1,6})(?:[.,]0{1,2})?["+]?""", re.ASCII)
 _STATUS_LINK = re.compile(r"https?://[\w.]*(?:twitter|x)\.com/.*status(?:es)?/(\d{1,19})\b.*")
+_ABBREVIATED = re.compile(r"(\d{1,3}(?:[.,]\d{1,2})?)\s?(k|к|тыс|m|млн)\.?")
+_PRINTED_USER = re.compile(r"\{.*?['\"](?:screen_name|username)['\"]: ['\"](\w+)")  # pandas saves a dict so
 _LARGEST = 2**63 - 1
 _EXACT_IN_SPREADSHEETS = 10**15
 
@@ -46,9 +48,11 @@ def parse_id(cell: object) -> int | None:
 @lru_cache(maxsize=65_536)
 def parse_count(cell: object) -> int | None:
     """
-    >>> parse_count("1 200"), parse_count("1,200"), parse_count("12.0"), parse_count("")
-    (1200, 1200, 12, None)
+    >>> parse_count("1 200"), parse_count("1,200"), parse_count("1,2 тыс."), parse_count("12.0"), parse_count("")
+    (1200, 1200, 1200, 12, None)
     """
+    if isinstance(cell, str) and (short := _ABBREVIATED.fullmatch(cell.strip().lower())):
+        return round(float(short[1].replace(",", ".")) * (10**6 if short[2] in ("m", "млн") else 1000))
     # Scrapers and X itself write -1 for a count that they do not know.
     return None if is_missing(cell) or cell in (-1, "-1") else _whole(cell, "a count")
 
@@ -64,6 +68,8 @@ def _whole(cell: object, what: str) -> int:
 def parse_handle(cell: object) -> str | None:
     # Not is_missing: None and nan are real handles.
     handle = "" if cell is None or cell != cell else spell(cell).strip().removeprefix("@")
+    if handle.startswith("{"):
+        return user[1] if (user := _PRINTED_USER.match(handle)) else None
     return None if handle in ("", "NULL", "\\N", "-", "—", "N/A", "#N/A") else handle
 
 

@@ -176,8 +176,10 @@ class Store:
             self.run(f"CREATE INDEX IF NOT EXISTS {name} ON {columns}")
 
     def analyse(self) -> None:
-        with self.writing():
-            self.dialect.analyse(self.connection)
+        # Statistics of a tiny database would make the planner scan it whole, for every batch, as it grows.
+        if self.last_id("tweets") > BATCH:
+            with self.writing():
+                self.dialect.analyse(self.connection)
 
     def scrub(self) -> None:
         with self.writing():

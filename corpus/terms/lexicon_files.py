@@ -2,6 +2,7 @@
 
 import math
 import re
+import unicodedata
 from collections import defaultdict
 from difflib import get_close_matches
 from statistics import fmean
@@ -37,12 +38,12 @@ def read_lexicon(path: FilePath) -> tuple[dict[str, float], list[int]]:
     for line, row in rows[skipped:]:
         cells = [*row, *[""] * (max(term_column, weight_column) + 1)]
         term, weight = _rusentilex_entry(row) if is_rusentilex else (cells[term_column], _weight(cells[weight_column]))
-        words = _WORD.findall(fold(term))
+        words = _WORD.findall(fold(unicodedata.normalize("NFC", term))) if re.search(r"[^\W\d]", term) else []
         if weight is None or not 0 < len(words) <= _LONGEST_PHRASE or max(map(len, words)) >= LONGEST_WORD:
             unread.append(line)
         else:
             votes[" ".join(words)].append(weight)
-    if len(votes) <= len(unread):
+    if len(votes) <= len(unread) or _has_class_columns(top):
         raise CorpusError(f"{path}: a lexicon needs a column of terms and a column of weights (or positive/negative).")
     return {term: round(fmean(weights), 6) + 0.0 for term, weights in votes.items()}, unread
 
@@ -56,6 +57,11 @@ def _columns(top: list[list[str]]) -> tuple[int, int, int]:
         if term is not None and weight is not None:
             return index + 1, term, weight
     return 0, 0, 1
+
+
+def _has_class_columns(top: list[list[str]]) -> bool:
+    """word, positive, negative: no one column is the weight."""
+    return len(set(filter(None, map(class_named, top[0])))) > 1
 
 
 def _weight(cell: str) -> float | None:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from corpus.text.spans import Span
 
-_LIST_LETTERS = frozenset("абвгabcdАБВГABC")
+_LIST_LETTERS = frozenset("абвгдежabcdefАБВГДЕABC")
 _ENCLOSED = frozenset({"word", "number", "hashtag", "mention", "url", "punctuation", "symbol"})
 
 Place = tuple[int, int]

@@ -5,7 +5,7 @@ import re
 import unicodedata
 from collections.abc import Sequence
 from functools import lru_cache
-from itertools import chain
+from itertools import accumulate
 
 import msgspec
 
@@ -56,10 +56,12 @@ class Scanner:
 
     def spans(self, text: str) -> list[Span]:
         runs = self._runs(text)
-        spans = [run.spans for run in runs]
-        for (run_index, index), span in self._brackets(runs).items():
-            spans[run_index] = (*spans[run_index][:index], span, *spans[run_index][index + 1 :])
-        return list(chain.from_iterable(spans))
+        spans = [span for run in runs for span in run.spans]
+        if settled := self._brackets(runs):
+            starts = list(accumulate([len(run.spans) for run in runs], initial=0))
+            for (run_index, index), span in settled.items():
+                spans[starts[run_index] + index] = span
+        return spans
 
     def cues(self, text: str) -> list[Span]:
         runs = self._runs(text)

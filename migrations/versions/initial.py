@@ -27,11 +27,11 @@ VIEWS = {
         SELECT g.name AS tagger, k.tweet, k.position, a.form, a.lemma, a.pos, a.feats, a.kind
         FROM tokens k JOIN analyses a ON a.id = k.analysis JOIN taggers g ON g.id = k.tagger""",
     "snapshot_tweets": """
-        SELECT s.name AS snapshot, m.tweet, m.label, m.split, t.text, g.clean_text,
+        SELECT s.name AS snapshot, m.tweet, m.label, m.split, t.text,
+               (SELECT clean_text FROM tagged_tweets WHERE tweet = m.tweet AND tagger = s.tagger) AS clean_text,
                t.created_at, t.author, m.duplicate_key
         FROM snapshots s JOIN members m ON m.snapshot = s.id
-        LEFT JOIN tweets t ON t.id = m.tweet
-        LEFT JOIN tagged_tweets g ON g.tweet = m.tweet AND g.tagger = s.tagger""",
+        LEFT JOIN tweets t ON t.id = m.tweet""",
     "snapshot_tokens": """
         SELECT s.name AS snapshot, m.tweet, m.label, k.position, a.form, a.lemma, a.pos, a.feats, a.kind
         FROM snapshots s JOIN members m ON m.snapshot = s.id

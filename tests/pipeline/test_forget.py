@@ -153,3 +153,8 @@ def test_a_noticed_member_trains_no_new_model(lite, lines):
     lite.ingest(lines({"delete": {"status": {"id_str": str(id_of(100))}}}))
     lite.experiments.run("old", keep="model")
     assert "тайнословие" not in value(lite, "SELECT description FROM models")
+
+
+def test_a_cyrillic_name_in_any_case(corpus, lines):
+    corpus.ingest(lines({"text": "раз", "author": "Иван"}))
+    assert corpus.forget(authors="ИВАН")["named"][0] == 1

@@ -198,3 +198,14 @@ def test_the_shared_files_load_with_their_published_counts(db, data):
         assert (first["rejected"].sum(), first["notices"].sum()) == (1, 1037)
         assert corpus.ingest(folders)["stored"].sum() == 0
         assert corpus.ingest(data / "timeline")[["stored", "rejected"]].sum().tolist() == [427_796, 0]
+
+
+def test_a_tar_cut_between_files_fails(lite, tmp_path):
+    (tmp_path / "cut").write_bytes(tarred(jsonl(many(1)), "w")[:1200])
+    with pytest.raises(CorpusError, match="cut off"):
+        lite.ingest("cut")
+
+
+def test_a_label_that_is_no_class_is_mentioned(lite, lines, said):
+    lite.ingest(lines({"text": "да", "label": 1}), label_map={1: "postive"})
+    assert "1 tweets have the label 'postive'" in said[-1]

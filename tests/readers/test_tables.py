@@ -175,7 +175,62 @@ def test_not_dates(spelt):
         parse_date(spelt)
 
 
-@pytest.mark.parametrize("spelt", ["1.5", "1,2K", "много", "-7", "9" * 20])
+@pytest.mark.parametrize("spelt", ["1.5", "много", "-7", "9" * 20])
 def test_not_counts(spelt):
     with pytest.raises(ValueError, match="not a count"):
         parse_count(spelt)
+
+
+@pytest.mark.parametrize("line", ["Твит))", "пост (очень грустный)", "текст", "ну и, твит"])
+def test_a_tweet_is_not_taken_for_a_header(line):
+    content = f"Привет всем\nВсё плохо\n{line}\nНу ладно\n"
+    assert texts(content, "list.txt") == content.splitlines()
+
+
+@pytest.mark.parametrize(
+    "content",
+    ['["привет всем", "пока всем"]', "привет всем;-1\nвсё плохо;-1\nура ура;1\n", "__label__pos привет всем\n"],
+)
+def test_structure_is_not_taken_for_plain_text(content):
+    with pytest.raises(CorpusError):
+        texts(content, "list.txt")
+
+
+def test_signs_and_abbreviations_as_labels_but_not_one_column_a_class():
+    assert [tweet.label for tweet in tweets("text,label\nа,+\nб,-\nв,Отриц.\n")] == ["positive", "negative", "negative"]
+    with pytest.raises(CorpusError, match="each name a class"):
+        tweets("text,positive,negative,neutral\nну,0,0,1\n")
+
+
+def test_api_data_saved_through_pandas():
+    statuses = [
+        {
+            "text": "нача…",
+            "truncated": True,
+            "extended_tweet": {"full_text": "целиком"},
+            "user": {"screen_name": "kot"},
+        },
+        {"text": "обре…", "truncated": True, "user": {"screen_name": "pes"}},
+    ]
+    flat = tweets(pd.json_normalize(statuses).to_csv())
+    assert [(tweet.text, tweet.truncated, tweet.author) for tweet in flat] == [
+        ("целиком", None, "kot"),
+        ("обре…", 1, "pes"),
+    ]
+    assert [tweet.author for tweet in tweets(pd.DataFrame(statuses).to_csv())] == ["kot", "pes"]
+    assert facts(pd.read_csv(io.StringIO(CLEAN)).to_json(orient="table")) == EXPECTED
+
+
+def test_rutweetcorp_with_a_damaged_first_row_or_an_index():
+    row = ["408906692374446081", "1386325927", "kot", "Привет", "1", *"0000000"]
+    assert rejects(";".join(["oops", *row[1:]]) + "\n" + ";".join(row)) == [(1, "not an id: 'oops'")]
+    assert [(tweet.author, tweet.label) for tweet in tweets(pd.DataFrame([row]).to_csv())] == [("kot", "positive")]
+
+
+def test_rows_between_two_stray_quotes_are_noticed():
+    found = list(records('label\ttext\npos\t"привет\nneg\tплохо\npos\tура\nneu\tконец"\n'))
+    assert "stray quote" in found[-1].message
+
+
+def test_utf16_is_known_by_its_mark_even_when_cut():
+    assert facts(CLEAN.encode("utf-16")[:-1])[0] == EXPECTED[0]

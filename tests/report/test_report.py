@@ -7,7 +7,7 @@ import pytest
 from corpus import CorpusError
 from tests.support.tweets import NEWS_ACCOUNTS, SAMPLE, filler, status
 
-HOSTILE = "<script>alert(1)</script><img src=x onerror=alert(1)>"
+HOSTILE = "<script>alert(1)</script> <img src=x onerror=alert>"
 
 
 class Page(HTMLParser):
@@ -25,7 +25,7 @@ class Page(HTMLParser):
 
 
 def test_the_report_has_every_part_needs_no_network_and_keeps_text_as_text(corpus, lines):
-    hostile = lines(*(status(number, f"{filler(number, 12)} зловредное {HOSTILE} @victim :)") for number in range(30)))
+    hostile = lines(*(status(number, f"{filler(number, 12)} зловредное @victim {HOSTILE} ❤") for number in range(30)))
     name = "<b>$x$"
     corpus.build([SAMPLE, hostile], name, news_accounts=NEWS_ACCOUNTS)
     corpus.experiments.drift(name, by="year")

@@ -110,3 +110,12 @@ def test_a_lexicons_name_keeps_its_content(corpus, tmp_path):
     assert corpus.lexicons.add("one", "mine").equals(corpus.lexicons.add("one", "mine"))
     with pytest.raises(CorpusError, match="other terms"):
         corpus.lexicons.add("two", "mine")
+
+
+@pytest.mark.parametrize(
+    "content", [",0,1\n0,хороший,1\n1,плохой,-1\n", "word,positive,negative\nхороший,1,0\nплохой,0,1\n"]
+)
+def test_a_table_without_a_clear_weight_is_refused(tmp_path, content):
+    (tmp_path / "lexicon").write_text(content)
+    with pytest.raises(CorpusError, match="column of weights"):
+        read_lexicon("lexicon")
