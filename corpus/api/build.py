@@ -1,6 +1,8 @@
 """The main job: from files to a frozen corpus with its vocabulary and a baseline score."""
 
 from dataclasses import dataclass
+from importlib import resources
+from pathlib import Path
 
 import pandas as pd
 
@@ -16,7 +18,9 @@ from corpus.pipeline.ingest import ingest
 from corpus.pipeline.label import label
 from corpus.pipeline.labellers import COMPUTED, stored_labellers
 from corpus.pipeline.loading import tally_frame
+from corpus.pipeline.selection import MADE_UP
 from corpus.pipeline.snapshot import check_name, create_snapshot
+from corpus.readers.small_files import read_accounts
 from corpus.store.snapshots import Snapshot
 from corpus.terms.vocabulary import ensure_vocabulary
 
@@ -70,6 +74,20 @@ def build(
         scores,
         provenance_warnings(provenance(store, snapshot)),
     )
+
+
+def build_sample(context: Context, name: str) -> Build:
+    store, folder = context.store, Path(str(resources.files("corpus"))) / "sample"
+    with store.writing():
+        distant = stored_labellers(store).get("distant")
+        accounts = read_accounts(folder / "news_accounts.txt") + (distant.settings["news_accounts"] if distant else [])
+        options = Building(collection="demo", news_accounts=accounts)
+        built = build(context, folder / "posts.tsv", name, None, "context", True, options)
+        with store.transaction():
+            store.run(
+                "UPDATE sources SET format = :mark WHERE name = :name", mark=MADE_UP, name=built.sources["source"][0]
+            )
+    return built
 
 
 def _baseline(context: Context, snapshot: Snapshot) -> tuple[pd.DataFrame | None, bool]:

@@ -6,7 +6,6 @@ import logging
 import os
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager
-from importlib.resources import files as package_files
 from pathlib import Path
 from typing import TYPE_CHECKING, Self, Unpack
 
@@ -114,15 +113,9 @@ class Corpus:
 
     def demo(self, name: str = "demo") -> Build:
         """Build the bundled sample of made-up posts."""
-        sample = Path(str(package_files("corpus"))) / "sample"
-        return self.build(sample / "posts.tsv", name, collection="demo", news_accounts=self._with_sample_news(sample))
+        from corpus.api.build import build_sample
 
-    def _with_sample_news(self, sample: Path) -> list[str]:
-        from corpus.pipeline.labellers import stored_labellers
-        from corpus.readers.small_files import read_accounts
-
-        distant = stored_labellers(self._store).get("distant")
-        return read_accounts(sample / "news_accounts.txt") + (distant.settings["news_accounts"] if distant else [])
+        return build_sample(self._context, name)
 
     def ingest(self, files: Files, *, labels: str = "imported", **options: Unpack[Reading]) -> DataFrame:
         """Store the tweets of files or folders. Returns what became of each source's records."""

@@ -12,12 +12,13 @@ from corpus.store.database import Store, in_batches
 
 Mask = NDArray[np.bool_]  # indexed by tweets.id
 
+MADE_UP = "made-up sample"  # the format of the demo's source
 _IDS_PER_QUERY = 200_000
 
 
 @dataclass(frozen=True)
 class Selection:
-    """Empty means every tweet."""
+    """Empty means every tweet; but the demo's posts never slip into a corpus of real ones."""
 
     collections: Sequence[str] = ()
     sources: Sequence[int] = ()
@@ -30,6 +31,8 @@ def select(store: Store, selection: Selection) -> Mask:
     for name in selection.collections:
         check_choice("collection", name, sorted(set(store.column("SELECT collection FROM collection_sources"))))
         sources |= set(store.column("SELECT source FROM collection_sources WHERE collection = :name", name=name))
+    if not sources and store.value("SELECT id FROM sources WHERE format = :format", format=MADE_UP):
+        sources = set(store.column("SELECT id FROM sources WHERE format <> :format", format=MADE_UP))
     sql = "SELECT id FROM tweets WHERE id > :start AND id <= :end AND text IS NOT NULL"
     if sources:
         sql += """ AND (source IN :sources OR id IN (

@@ -27,7 +27,7 @@ _HEAD = re.compile(
 _STAND_INS = {"word": "жж", "mention": "@zz", "url": "http://t.co/zz"}
 _KEPT = WORD_KINDS | {"punctuation"}
 _EMOJI_VARIANTS = re.compile("[\ufe0e\ufe0f\U0001f3fb-\U0001f3ff]|\u200d.*")
-_SPACE_BEFORE_STOP = re.compile(r" (?=[,.!?…]+(?: |$))")
+_SPACE_BEFORE_STOP = re.compile(r" (?=[,.!?…]++(?: |$))")
 _PROSE_MARKS = frozenset('.,!?…"«»„“”')
 
 

@@ -158,3 +158,11 @@ def test_drop_takes_the_whole_and_frees_the_name(corpus, lines):
         value(corpus, f"SELECT count(*) FROM {table}") for table in ("members", "terms", "vocabularies", "tweets")
     ] == [0, 0, 0, 30]
     assert corpus.snapshots.create("gone", where="id < 3").classes["all"].sum() == 2
+
+
+def test_the_demos_posts_stay_out_of_a_real_corpus(lite, lines):
+    lite.demo()
+    assert lite.snapshots.create("alone").classes["all"].sum() == 320
+    lite.ingest(lines(*many(6)))
+    assert lite.snapshots.create("real").classes["all"].sum() == 4
+    assert not lite.demo().changed
