@@ -9,6 +9,8 @@ from corpus.morphology.taggers import Reading, format_features
 
 
 class ContextTagger:
+    uses_context = True
+
     def __init__(self) -> None:
         self._analyzer = Analyzer()
 

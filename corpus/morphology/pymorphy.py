@@ -43,13 +43,14 @@ _CYRILLIC_WORD = re.compile(r"[\d-]*[а-яё][а-яё\d-]*")
 
 
 class PymorphyTagger:
+    uses_context = False
+
     def __init__(self) -> None:
         self._analyzer = MorphAnalyzer(result_type=None)
-        self._word = lru_cache(maxsize=200_000)(self._read_word)
-        self._lowered = lru_cache(maxsize=200_000)(self._read_lowered)
+        self._lowered = lru_cache(maxsize=300_000)(self._read_lowered)
 
     def read(self, words: Sequence[str]) -> list[Reading]:
-        return list(map(self._word, words))
+        return list(map(self._read_word, words))
 
     def _read_word(self, word: str) -> Reading:
         lemma, part, features = self._lowered(word.lower())

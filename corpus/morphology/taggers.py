@@ -15,6 +15,8 @@ _PACKAGES = {"context": ("rumorph",), "pymorphy": ("pymorphy3", "pymorphy3-dicts
 
 
 class Tagger(Protocol):
+    uses_context: bool
+
     def read(self, words: Sequence[str]) -> list[Reading]:
         """One reading for each word of a text."""
 

@@ -1,8 +1,11 @@
 """From a text to its tagged tokens."""
 
+from collections.abc import Sequence
+
 from corpus.morphology.taggers import Tagger
 from corpus.text.folding import STRESS, unstressed
 from corpus.text.scanner import Scanner
+from corpus.text.spans import Span
 
 Token = tuple[str, str, str, str, str]  # form, kind of span, lemma, part of speech, features
 
@@ -19,12 +22,15 @@ _FIXED_PARTS = {
 
 
 def tag_text(text: str, scanner: Scanner, tagger: Tagger) -> list[Token]:
+    return tag_spans(scanner.spans(text), tagger)
+
+
+def tag_spans(spans: Sequence[Span], tagger: Tagger) -> list[Token]:
     """The tagger never sees a cue, so no lemma or tag depends on the label."""
-    spans = scanner.spans(text)
     words = [form for kind, form, _ in spans if kind in _READ_KINDS and len(form) <= LONGEST_WORD]
-    next_reading = iter(tagger.read(list(map(unstressed, words)) if STRESS.search(text) else words)).__next__
+    next_reading = iter(tagger.read(list(map(unstressed, words)) if STRESS.search("".join(words)) else words)).__next__
     return [
-        (form, kind) + next_reading()  # noqa: RUF005 (faster than unpacking)
+        (form, kind, *next_reading())
         if kind in _READ_KINDS and len(form) <= LONGEST_WORD
         else (form, kind, (cue or form)[:LONGEST_WORD], _FIXED_PARTS.get(kind, "X"), "_")
         for kind, form, cue in spans

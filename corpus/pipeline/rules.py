@@ -12,6 +12,7 @@ from corpus.text.retweets import looks_cut
 
 _NOT_LETTERS = re.compile(r"[\W\d_]+")
 _CYRILLIC = re.compile("[\u0400-\u052f]+")
+_OTHER_LETTER = re.compile(r"[^\u0400-\u052f\W\d_]")
 _FOREIGN_CYRILLIC = re.compile("[\u0400\u0402-\u040f\u0450\u0452-\u052f]")
 _ONLY_RUSSIAN = re.compile("[ыэёЫЭЁ]")
 _CYRILLIC_LANGUAGES = frozenset({"uk", "be", "bg", "sr", "mk", "kk", "ky", "mn", "tg", "tt"})
@@ -90,6 +91,8 @@ def undecodable(tweet: Candidate, filters: Filters, cues: CueTable) -> bool:
 
 def non_cyrillic(tweet: Candidate, filters: Filters, cues: CueTable) -> bool:
     """Judged on clean text, since handles and links are always Latin."""
+    if not _OTHER_LETTER.search(tweet.clean_text) and _CYRILLIC.search(tweet.clean_text):
+        return False  # most tweets, and far quicker than counting
     letters = _NOT_LETTERS.sub("", tweet.clean_text)
     return len(letters) - len(_CYRILLIC.sub("", letters)) < filters.min_cyrillic * max(len(letters), 1)
 

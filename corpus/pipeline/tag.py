@@ -10,7 +10,7 @@ import numpy as np
 
 from corpus.digests import digest, to_json
 from corpus.morphology.taggers import load_tagger, tagger_version
-from corpus.morphology.tokens import Token, tag_text
+from corpus.morphology.tokens import tag_spans
 from corpus.pipeline.context import Context
 from corpus.store.database import BATCH, Store, in_batches
 from corpus.store.dialect import Columns, Row
@@ -57,7 +57,7 @@ def tag(context: Context, tagging: Tagging, tweets: Ints) -> tuple[int, int]:
         known = _known_analyses(store, tagger) if len(missing) else {}
         is_bulk = len(missing) > max(BATCH * 5, store.value("SELECT count(*) FROM tagged_tweets") / 10)
         sql = "SELECT id, text FROM tweets WHERE id IN :ids ORDER BY id"
-        batches = (store.rows(sql, ids=ids) for ids in in_batches(missing))
+        batches = (store.rows(sql, ids=ids) for ids in in_batches(missing, 2 * BATCH))
         with context.track(f"Tagging ({tagging.tagger})", len(missing)) as advance, store.loading_tokens(is_bulk):
             for tagged in context.workers.map(partial(_tag_batch, tagging), batches):
                 _store_batch(store, tagger, tagged, known)
@@ -86,15 +86,17 @@ def _known_analyses(store: Store, tagger: int) -> dict[int, int]:
 
 def _tag_batch(tagging: Tagging, tweets: list[Row]) -> _Tagged:
     scanner, tagger = scanner_for(tagging.extra_cues), load_tagger(tagging.tagger)
-    places: defaultdict[Token, int] = defaultdict(count().__next__)
+    places: defaultdict[Any, int] = defaultdict(count().__next__)
     tokens: list[int] = []
     clean_texts, lengths = [], []
     for _, text in tweets:
-        tagged = tag_text(text, scanner, tagger)
-        tokens += map(places.__getitem__, tagged)
-        lengths.append(len(tagged))
+        spans = scanner.spans(text)
+        tokens += map(places.__getitem__, tag_spans(spans, tagger) if tagger.uses_context else spans)
+        lengths.append(len(spans))
         clean_texts.append(scanner.clean(text))
-    analyses = list(map("\t".join, places))  # no token holds a space of any kind
+    # Without context, each distinct span of the batch needs tagging only once.
+    distinct = places if tagger.uses_context else tag_spans(list(places), tagger)
+    analyses = list(map("\t".join, distinct))  # no token holds a space of any kind
     ids, packed = [tweet for tweet, _ in tweets], "\n".join(analyses).encode()
     return _Tagged(ids, clean_texts, np.array(lengths), np.array(tokens, np.int32), packed, list(map(digest, analyses)))
 

@@ -6,7 +6,7 @@ from corpus.classes import SPLITS
 from corpus.digests import digest
 
 STRESS = re.compile("[\u0300-\u036f]")
-_NOT_CYRILLIC = re.compile("[^а-я]+")
+_NOT_RUSSIAN = bytes(range("а".encode("cp1251")[0]))
 _NOT_LETTERS = re.compile(r"[\W\d_]+")
 _KEY_LETTERS = 40
 _FEW_LETTERS = 10
@@ -30,8 +30,9 @@ def duplicate_key(clean_text: str) -> int:
     >>> duplicate_key("Ёлки, опять понедельник!") == duplicate_key("елки опять понедельник")
     True
     """
+    # In Windows-1251 every Russian letter is one byte, which bytes.translate sifts far faster than a pattern.
     folded = clean_text.casefold().replace("ё", "е")
-    letters = _NOT_CYRILLIC.sub("", folded)[:_KEY_LETTERS]
+    letters = folded.encode("cp1251", "ignore").translate(None, _NOT_RUSSIAN)[:_KEY_LETTERS].decode("cp1251")
     return digest(letters if len(letters) >= _FEW_LETTERS else _NOT_LETTERS.sub("", folded))
 
 
