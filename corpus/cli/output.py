@@ -96,13 +96,8 @@ def _print_table(columns: Sequence[str], rows: Iterator[Sequence[Any]], spell: C
     ]
     indent = sum(widths[:-1]) + 2 * (len(widths) - 1)
     room = shutil.get_terminal_size().columns - indent if sys.stdout.isatty() else 0
-    rule = [
-        "─" * width
-        for width in (
-            *widths[:-1],
-            *(min(width, max(room, 60)) if room < _NARROWEST_WRAP else min(width, room) for width in widths[-1:]),
-        )
-    ]
+    longest_rule = room if room >= _NARROWEST_WRAP else _WIDEST_PADDING // 2
+    rule = ["─" * width for width in widths[:-1]] + ["─" * min(width, longest_rule) for width in widths[-1:]]
     for cells in chain([header, rule], map(spelt, chain(first, rows))):
         if cells and room >= _NARROWEST_WRAP:
             cells = [*cells[:-1], ("\n" + " " * indent).join(textwrap.wrap(cells[-1], room))]

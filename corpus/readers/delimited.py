@@ -121,7 +121,8 @@ def _holds_rows(row: list[str], syntax: _Syntax) -> bool:
     """A stray quote that a later one happens to close is well-formed, and shows only by what it encloses."""
     inner = max(row, key=len).split("\n")[1:-1]
     mark = syntax.separator
-    return bool(inner) and all(line.count(mark) - line.count(f"{mark} ") == len(row) - 1 > 0 for line in inner)
+    fits = all(line.count(mark) == len(row) - 1 > 0 and f"{mark} " not in line for line in inner)
+    return fits and len(inner) >= (1 if mark == "\t" else 3)  # people do write commas without a space
 
 
 def _parse_misquoted(layout: Layout, syntax: _Syntax, line: int, block: bytes) -> list[Record]:

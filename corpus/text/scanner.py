@@ -52,7 +52,7 @@ class Scanner:
     def __init__(self, extra_cues: tuple[str, ...] = ()) -> None:
         self._has_extra_cues = bool(extra_cues)
         self._pattern = span_pattern(extra_cues)
-        self._run = lru_cache(maxsize=150_000)(self._scan_run)
+        self._run = lru_cache(maxsize=100_000)(self._scan_run)
 
     def spans(self, text: str) -> list[Span]:
         runs = self._runs(text)
