@@ -60,7 +60,7 @@ def term_shares(store: Store, snapshot: Snapshot, terms: Sequence[str], unit: st
 def term_changes(store: Store, old: Snapshot, new: Snapshot, unit: str, n: int, top: int | None) -> pd.DataFrame:
     """Terms that are new, gone, or lean beyond chance to one polar class before and the other after."""
     before, after = (polar_counts(store, snapshot, unit, n)[["tweets", "z"]] for snapshot in (old, new))
-    both = before.join(after, how="outer", lsuffix="_before", rsuffix="_after").fillna(0).sort_index()
+    both = before.add_suffix("_before").join(after.add_suffix("_after"), how="outer").fillna(0).sort_index()
     ratio = new.tweets / old.tweets
     was, is_now = both["tweets_before"], both["tweets_after"]
     lean = both[["z_before", "z_after"]].abs().min(axis=1)

@@ -10,6 +10,8 @@ from dataclasses import asdict, dataclass, field, replace
 from functools import partial
 from pathlib import Path, PurePath
 
+from xxhash import xxh3_128
+
 from corpus.digests import fingerprint
 from corpus.errors import CorpusError, FatalError, check_choice
 from corpus.pipeline.batches import parse_block, storable
@@ -128,11 +130,11 @@ class _Run:
 
             content = None
             if file != STDIN and stream.seekable():
-                content = hashlib.file_digest(stream, "sha256").hexdigest()  # type: ignore[arg-type]
+                content = hashlib.file_digest(stream, xxh3_128).hexdigest()  # type: ignore[arg-type]
                 stream.seek(0)
             head, chunks = peek(chunks_of(read))
             # A pipe cannot be read twice, so it is known by its first megabyte.
-            content = content or hashlib.sha256(head).hexdigest()
+            content = content or xxh3_128(head).hexdigest()
             for member in unpack(chunks):
                 if not _CLUTTER.search(member.path):
                     yield (member, storable(str(PurePath("stdin" if file == STDIN else file, member.path))), content)
