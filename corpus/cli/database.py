@@ -57,7 +57,7 @@ def forget(
             ids or (), ids_file=ids_file, authors=author or (), author_ids=author_id or (), noticed=noticed
         )
     print_frame(result, format)
-    if not result["named"][0]:
+    if not result["named"][0] and not noticed:
         say("No stored tweet matched. Any that does will be refused from now on.")
     if same := result["same_text"][0]:
         say(f"{same:,} other tweets, with ids of their own, have the same text and were kept.")

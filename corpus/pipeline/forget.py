@@ -38,6 +38,8 @@ def forget(
     with store.writing():
         ids = [*tweet_ids, *(store.column("SELECT tweet_id FROM notices") if noticed else ())]
         authors = _aliases(store, [*map(_bare_handle, handles), *author_ids])
+        if not (ids or authors):  # there are no notices
+            return Forgotten(0, 0, 0, 0, 0)
         named = with_ids(store, ids) | _by_authors(store, authors)
         erased, snapshots, models = _erase_covered(store, named, [*map(id_mark, ids), *map(author_mark, authors)])
         # Even when nothing matched, since an earlier run may have been stopped before this.

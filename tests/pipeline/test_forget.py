@@ -158,3 +158,9 @@ def test_a_noticed_member_trains_no_new_model(lite, lines):
 def test_a_cyrillic_name_in_any_case(corpus, lines):
     corpus.ingest(lines({"text": "раз", "author": "Иван"}))
     assert corpus.forget(authors="ИВАН")["named"][0] == 1
+
+
+def test_without_notices_nothing_is_touched(lite, lines):
+    lite.ingest(lines(status(1, "раз"), {"broken": 1}))
+    assert lite.forget(noticed=True)["named"][0] == 0
+    assert value(lite, "SELECT raw FROM rejects") == '{"broken": 1}'
