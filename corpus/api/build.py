@@ -61,6 +61,7 @@ def build(
             )
         options = arguments.pass_options(labels, None, given, [tally.source_id for tally in tallies])
         snapshot, is_new = create_snapshot(context, name, options, tagger)
+        context.workers.close()  # their caches are of no more use, and counting needs the memory
         counted = ensure_vocabulary(store, snapshot, track=context.track)
     scores, was_run = _baseline(context, snapshot) if experiment else (None, False)
     return Build(

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from itertools import compress
 from typing import Any
 
+from msgspec import msgpack
 from msgspec.structs import astuple
 
 from corpus.classes import KNOWN_LABELS
@@ -30,6 +31,13 @@ class Batch:
 
     def __len__(self) -> int:
         return len(self.columns.get("text", ()))
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Between processes, MessagePack carries plain columns faster than pickle does."""
+        return vars(self) | {"columns": msgpack.encode(self.columns)}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, columns=msgpack.decode(state["columns"]))
 
     def column(self, name: str) -> list[Any]:
         return self.columns.get(name) or [None] * len(self)

@@ -1,6 +1,8 @@
 """From a table's rows to tweets. CSV, spreadsheets, Parquet, dumps and flat JSON all end here."""
 
+import re
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from functools import lru_cache, partial
 from itertools import repeat
 from typing import Any
@@ -22,6 +24,11 @@ from corpus.readers.values import (
 )
 
 _LARGEST_ROW_NUMBER = 10**9
+_PLAIN_COLUMNS: dict[object, re.Pattern[str]] = {
+    parse_count: re.compile(r"(?:[0-9]{1,18}+\n)*+"),
+    parse_id: re.compile(r"(?:[1-8][0-9]{0,18}+\n)*+"),
+    parse_handle: re.compile(r"(?:(?!NULL\n)[A-Za-z0-9_]++\n)*+"),
+}
 
 
 def read_rows(layout: Layout, lines: Sequence[int], rows: Sequence[Cells]) -> list[Record]:
@@ -57,7 +64,7 @@ def _read_columns(layout: Layout, lines: Sequence[int], rows: Sequence[Cells]) -
         flags = zip(cells.get("truncated", repeat(None)), longer, strict=False)
         cells["truncated"] = [is_missing(long) and flag for flag, long in flags]
     parsers = _parsers(layout)
-    values = {field: list(map(parsers.get(field, parse_count), column)) for field, column in cells.items()}
+    values = {field: _parse_column(parsers.get(field, parse_count), column) for field, column in cells.items()}
     texts = values["text"]
     if not all(map(str.strip, texts)):
         raise ValueError("the text is empty")
@@ -72,6 +79,16 @@ def _read_columns(layout: Layout, lines: Sequence[int], rows: Sequence[Cells]) -
     if None in values.get("tweet_id", ()):
         records += [DAMAGED_ID] * sum(map(is_rounded_id, cells["tweet_id"]))
     return records
+
+
+def _parse_column(parse: Callable[[Any], Any], column: Iterable[Any]) -> list[Any]:
+    """A column of plain digits or plain handles is recognised in one match, with no call for each cell."""
+    if type(column) is tuple and parse in _PLAIN_COLUMNS:
+        with suppress(TypeError):  # cells that are not text
+            joined = "\n".join(column) + "\n"
+            if _PLAIN_COLUMNS[parse].fullmatch(joined) and joined.count("\n") == len(column):
+                return list(column if parse is parse_handle else map(int, column))
+    return list(map(parse, column))
 
 
 def _parsers(layout: Layout) -> dict[str, Callable[[Any], Any]]:
