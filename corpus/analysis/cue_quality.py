@@ -83,8 +83,6 @@ def cue_checks(quality: pd.DataFrame, labeller: str) -> list[Check]:
 
 def confusion(store: Store, first: str, second: str) -> pd.DataFrame:
     """Tweets that both have labelled: the first's labels down, the second's across."""
-    for name in (first, second):
-        find_labeller(store, name)
     rows = store.rows(
         """SELECT a.label, b.label, count(*) FROM labels a JOIN labels b ON b.tweet = a.tweet AND b.labeller = :second
         WHERE a.labeller = :first GROUP BY a.label, b.label""",

@@ -59,6 +59,8 @@ def term_shares(store: Store, snapshot: Snapshot, terms: Sequence[str], unit: st
 
 def term_changes(store: Store, old: Snapshot, new: Snapshot, unit: str, n: int, top: int | None) -> pd.DataFrame:
     """Terms that are new, gone, or lean beyond chance to one polar class before and the other after."""
+    if unit == "lemma" and old.recipe["tagging"]["tagger"] != new.recipe["tagging"]["tagger"]:
+        raise CorpusError("the snapshots have different taggers, whose lemmas would look like changes. Use --unit form")
     before, after = (polar_counts(store, snapshot, unit, n)[["tweets", "z"]] for snapshot in (old, new))
     both = before.add_suffix("_before").join(after.add_suffix("_after"), how="outer").fillna(0).sort_index()
     ratio = new.tweets / old.tweets

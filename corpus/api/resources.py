@@ -103,8 +103,9 @@ class Labellers:
     def confusion(self, first: str, second: str) -> DataFrame:
         """The first labeller's labels down and the second's across, over tweets that both labelled."""
         from corpus.analysis.cue_quality import confusion
+        from corpus.pipeline.label import up_to_date
 
-        return confusion(self._context.store, first, second)
+        return confusion(self._context.store, *(up_to_date(self._context, name).name for name in (first, second)))
 
     def agreement(self, first: str, second: str) -> DataFrame:
         """The share of equal labels, and Cohen's kappa."""

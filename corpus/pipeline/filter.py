@@ -12,8 +12,8 @@ from corpus.classes import CLASSES
 from corpus.digests import to_json
 from corpus.pipeline.context import Context
 from corpus.pipeline.group_rules import FACTS, GROUP_RULES, Facts
-from corpus.pipeline.label import LabelOptions, label
-from corpus.pipeline.labellers import COMPUTED, Labeller, find_labeller, stored_labellers
+from corpus.pipeline.label import up_to_date
+from corpus.pipeline.labellers import COMPUTED, Labeller
 from corpus.pipeline.rules import TWEET_RULES, Candidate, Filters, mixed
 from corpus.pipeline.selection import Selection, label_codes, matching, select
 from corpus.pipeline.withdrawal import withdrawn
@@ -77,7 +77,7 @@ def run_pass(context: Context, options: PassOptions) -> Pass:
     """Decides, and stores nothing but the labels that it needs. Hold the writer's lock around it."""
     store = context.store
     options.check(store)
-    labellers = [_up_to_date(context, name) for name in options.labellers]
+    labellers = [up_to_date(context, name) for name in options.labellers]
     selected = select(store, options.selection)  # after labelling, since the condition may look at labels
     preset = options.preset or ("default" if any(labeller.kind in COMPUTED for labeller in labellers) else "none")
     filters = Filters.of(preset, options.min_length, options.min_cyrillic, options.max_per_author, options.balance)
@@ -104,13 +104,6 @@ def run_pass(context: Context, options: PassOptions) -> Pass:
             facts["rule"][left[GROUP_RULES[rule](facts[left], filters)]] = place
     recipe = _recipe(store, options, labellers) | {"filters": {"preset": preset, **asdict(filters)}}
     return Pass(recipe, cues, labels, rules, facts, int(selected.sum()) - len(candidates))
-
-
-def _up_to_date(context: Context, name: str) -> Labeller:
-    stored = stored_labellers(context.store).get(name)
-    if (stored.kind if stored else name) in COMPUTED:
-        label(context, name, LabelOptions())
-    return find_labeller(context.store, name)
 
 
 def _recipe(store: Store, options: PassOptions, labellers: list[Labeller]) -> dict[str, Any]:

@@ -11,7 +11,15 @@ from corpus.errors import CorpusError, check_choice
 from corpus.morphology.taggers import load_tagger, tagger_version
 from corpus.morphology.tokens import tag_text
 from corpus.pipeline.context import Context
-from corpus.pipeline.labellers import COMPUTED, Labeller, check_free, claim_labeller, current_cues, stored_labellers
+from corpus.pipeline.labellers import (
+    COMPUTED,
+    Labeller,
+    check_free,
+    claim_labeller,
+    current_cues,
+    find_labeller,
+    stored_labellers,
+)
 from corpus.store.database import BATCH, Store
 from corpus.store.dialect import Row
 from corpus.terms.documents import document_of
@@ -52,6 +60,14 @@ def label(context: Context, name: str, options: LabelOptions) -> int:
                 _store_verdicts(store, name, verdicts, start, min(start + BATCH, last))
                 advance(min(BATCH, last - start))
     return last - labeller.labelled_through
+
+
+def up_to_date(context: Context, name: str) -> Labeller:
+    """The labeller, after it has read any new tweets, if it is one that reads."""
+    stored = stored_labellers(context.store).get(name)
+    if (stored.kind if stored else name) in COMPUTED:
+        label(context, name, LabelOptions())
+    return find_labeller(context.store, name)
 
 
 def _store_verdicts(store: Store, name: str, verdicts: list[Verdict], start: int, end: int) -> None:

@@ -156,3 +156,10 @@ def test_cues_against_people(corpus, lines):
     assert "cues against people" in flagged(audit, "warning")
     with pytest.raises(CorpusError, match="no labeller"):
         corpus.analysis.audit("people", human="nobody")
+
+
+def test_lemmas_of_different_taggers_are_not_compared(lite, lines):
+    freeze(lite, lines, "one", ("нужно спать", "neg"))
+    lite.snapshots.create("other", labels="one", tagger="pymorphy")
+    with pytest.raises(CorpusError, match="different taggers"):
+        lite.analysis.changes("one", "other")

@@ -96,3 +96,10 @@ def test_agreement(corpus, lines):
     found = corpus.labellers.agreement("one", "two").iloc[0]
     assert (found["tweets"], found["kappa"]) == (7, pytest.approx(cohen_kappa_score(list(one), list(two))))
     assert corpus.labellers.confusion("one", "two").iloc[0].tolist() == ["positive", 2, 1, 0]
+
+
+def test_agreement_with_distant_labels_covers_new_tweets(lite, lines):
+    lite.label()
+    lite.ingest(lines(*many(2)))
+    lite.labellers.annotate("one", {1: "p", 2: "n"})
+    assert lite.labellers.agreement("one", "distant")[["tweets", "kappa"]].to_numpy().tolist() == [[2, 1]]
