@@ -108,12 +108,13 @@ def compare(store: Store, first: int, second: int | None) -> pd.DataFrame:
     pairs = [(one, other) for one, other in pairs if not is_drift or one[3:] == other[3:]]
     rows = []
     for one, other in pairs:
-        shared = store.rows(
-            """SELECT a.label, a.predicted, b.predicted, a.duplicate_key FROM predictions a
-            JOIN predictions b ON b.score = :other AND b.tweet = a.tweet AND b.label = a.label WHERE a.score = :one""",
-            one=one[0],
-            other=other[0],
-        )
+        # Joined here, since PostgreSQL plans badly on rows that it has no statistics of yet.
+        sql = "SELECT tweet, label, predicted, duplicate_key FROM predictions WHERE score = :id"
+        theirs = {(tweet, label): predicted for tweet, label, predicted, _ in store.rows(sql, id=other[0])}
+        ours = store.rows(sql, id=one[0])
+        shared = [
+            (label, guess, theirs[tweet, label], key) for tweet, label, guess, key in ours if (tweet, label) in theirs
+        ]
         if shared:
             truth, before, after = np.array([[CLASSES.index(label) for label in row[:3]] for row in shared]).T
             names = {
