@@ -22,12 +22,14 @@ VOCABULARY = "SELECT unit, n, term, label, a, c FROM vocabulary"
 # The command line, stopped just after its Nth insert into a table, before the commit.
 STOPPED = """
 import os, sys
+from signal import SIGINT, default_int_handler, signal as handle
 from corpus.cli import main
 from corpus.exports import folder
 from corpus.store.database import Store
 
 table, count, signal = sys.argv[1], int(sys.argv[2]), int(sys.argv[3])
 del sys.argv[1:4]
+handle(SIGINT, default_int_handler)  # a shell's background jobs start with it ignored
 insert = Store.insert
 
 def stop(*_):

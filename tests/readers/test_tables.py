@@ -234,3 +234,8 @@ def test_rows_between_two_stray_quotes_are_noticed():
 
 def test_utf16_is_known_by_its_mark_even_when_cut():
     assert facts(CLEAN.encode("utf-16")[:-1])[0] == EXPECTED[0]
+
+
+@pytest.mark.parametrize("text", ["焊炬炒床焊炬炒床", ":)))) (((( !!!! ;;; да", "😂😂😂 ツ"])
+def test_valid_utf8_is_never_read_as_another_encoding(text):
+    assert texts(f"text,label\nПривет,pos\n{text},neg\n") == ["Привет", text]
