@@ -70,7 +70,9 @@ class Postgres:
 
     def _create_database(self) -> None:
         name = safe.Identifier(self._settings.get("dbname", ""))
-        with self._open(dbname="postgres") as server, suppress(psycopg.errors.UniqueViolation):
+        # Another command may get there first: the error depends on whether it has committed yet.
+        taken = psycopg.errors.UniqueViolation, psycopg.errors.DuplicateDatabase
+        with self._open(dbname="postgres") as server, suppress(*taken):
             server.execute(safe.SQL("CREATE DATABASE {} ENCODING 'UTF8' TEMPLATE template0").format(name))
 
     def explain(self, error: Exception) -> str:

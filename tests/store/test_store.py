@@ -12,6 +12,7 @@ from sqlalchemy import inspect
 from corpus import Corpus, CorpusError
 from corpus.store import migrate
 from corpus.store.database import Store
+from corpus.store.postgres import Postgres
 from corpus.store.schema import Base
 from tests.support.postgres import PASSWORD
 from tests.support.tweets import id_of, many, rows, value
@@ -59,6 +60,13 @@ def test_a_foreign_database_is_refused_and_left_alone(db):
         with pytest.raises(CorpusError, match="not a senticorpus database"):
             open_it(db)
     assert run(db, Store(db).dialect.list_tables) == [("tweets",)]
+
+
+def test_a_database_that_another_command_has_just_created_is_used(postgres_db, monkeypatch):
+    create = Postgres._create_database
+    monkeypatch.setattr(Postgres, "_create_database", lambda dialect: (create(dialect), create(dialect)))
+    with Corpus(postgres_db) as corpus:
+        assert value(corpus, "SELECT count(*) FROM tweets") == 0
 
 
 def test_a_file_that_is_no_database():
