@@ -9,7 +9,7 @@ from corpus.morphology.taggers import load_tagger
 from corpus.morphology.tokens import tag_text
 from corpus.pipeline.batches import storable
 from corpus.pipeline.label import distant_labels
-from corpus.pipeline.labellers import current_cues, stored_labellers
+from corpus.pipeline.labellers import current_cues, current_news_accounts
 from corpus.pipeline.rules import TWEET_RULES, Candidate, Filters
 from corpus.readers.values import parse_text
 from corpus.store.database import Store
@@ -29,8 +29,7 @@ class Explanation:
 
 def explain(store: Store, text: str, author: str | None, tagger: str) -> Explanation:
     text, cues = parse_text(storable(text)), current_cues(store)
-    distant = stored_labellers(store).get("distant")
-    accounts = frozenset(distant.settings["news_accounts"] if distant else ())
+    accounts = frozenset(current_news_accounts(store))
     labelled = distant_labels(cues, accounts, [(0, text, author and author.removeprefix("@"), None)])
     _, label, evidence = labelled[0] if labelled else (0, None, None)
     candidate = Candidate(text, cues.scanner.clean(text), label or "")

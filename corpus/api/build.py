@@ -16,7 +16,7 @@ from corpus.morphology.taggers import tagger_version
 from corpus.pipeline.context import Context
 from corpus.pipeline.ingest import ingest
 from corpus.pipeline.label import label
-from corpus.pipeline.labellers import COMPUTED, stored_labellers
+from corpus.pipeline.labellers import COMPUTED, current_news_accounts, stored_labellers
 from corpus.pipeline.loading import tally_frame
 from corpus.pipeline.selection import MADE_UP
 from corpus.pipeline.snapshot import check_name, create_snapshot
@@ -80,8 +80,7 @@ def build(
 def build_sample(context: Context, name: str) -> Build:
     store, folder = context.store, Path(str(resources.files("corpus"))) / "sample"
     with store.writing():
-        distant = stored_labellers(store).get("distant")
-        accounts = read_accounts(folder / "news_accounts.txt") + (distant.settings["news_accounts"] if distant else [])
+        accounts = read_accounts(folder / "news_accounts.txt") + current_news_accounts(store)
         options = Building(collection="demo", news_accounts=accounts)
         built = build(context, folder / "posts.tsv", name, None, "context", True, options)
         with store.transaction():

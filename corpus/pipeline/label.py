@@ -17,6 +17,7 @@ from corpus.pipeline.labellers import (
     check_free,
     claim_labeller,
     current_cues,
+    current_news_accounts,
     find_labeller,
     stored_labellers,
 )
@@ -79,17 +80,16 @@ def _store_verdicts(store: Store, name: str, verdicts: list[Verdict], start: int
 
 
 def _configure(store: Store, name: str, options: LabelOptions) -> Labeller:
-    labellers = stored_labellers(store)
-    old = labellers.get(name)
+    old = stored_labellers(store).get(name)
     kind = options.kind or (old.kind if old and old.kind in COMPUTED else name if name in COMPUTED else "distant")
     check_choice("kind of labeller", kind, COMPUTED)
     check_free(store, name, kind)
     if options.lexicons and kind != "quiet":
         raise CorpusError("only a quiet labeller uses lexicons: add --kind quiet")
     # A new labeller starts from the news accounts and cues of the main one.
-    inherited = old or labellers.get("distant")
-    cues = (options.cues or current_cues(store, name if old else "distant")).ignoring(options.ignore_cues)
-    accounts = inherited.settings.get("news_accounts", []) if inherited else []
+    inherited = name if old else "distant"
+    cues = (options.cues or current_cues(store, inherited)).ignoring(options.ignore_cues)
+    accounts = current_news_accounts(store, inherited)
     settings: dict[str, Any] = {
         "scanner": SCANNER_VERSION,
         "cues": dict(cues.polarities),

@@ -42,6 +42,11 @@ def current_cues(store: Store, name: str = "distant") -> CueTable:
     return labeller.cues if labeller else default_cues()
 
 
+def current_news_accounts(store: Store, name: str = "distant") -> list[str]:
+    labeller = stored_labellers(store).get(name)
+    return list(labeller.settings.get("news_accounts", [])) if labeller else []
+
+
 def check_free(store: Store, name: str, kind: str) -> None:
     """Labels of different kinds under one name would overwrite each other."""
     if not name.strip():

@@ -32,10 +32,9 @@ def covered(
     store: Store, tweets: dict[int, Identified], marks: Iterable[int]
 ) -> tuple[dict[int, Identified], set[int]]:
     """The tweets and whatever else bears their marks or the given ones; and all of those marks."""
-    left = {*marks, *(mark for tweet in tweets.values() for mark in marks_left_by(tweet))}
     originals = [tweet.first_version for tweet in tweets.values() if tweet.first_version]
-    found = tweets | (with_ids(store, originals) if originals else {})
-    left.update(mark for tweet in found.values() for mark in marks_left_by(tweet))
+    found = tweets | with_ids(store, originals)
+    left = {*marks, *(mark for tweet in found.values() for mark in marks_left_by(tweet))}
     derived = "id > :start AND id <= :end AND (tweet_id IS NULL OR retweet_of IS NOT NULL OR text LIKE '%RT @%')"
     for start in range(0, store.last_id("tweets"), _IDS_PER_QUERY):
         candidates = stored_where(store, derived, start=start, end=start + _IDS_PER_QUERY)

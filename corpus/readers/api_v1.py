@@ -7,6 +7,7 @@ import msgspec
 from corpus.readers.dates import parse_date
 from corpus.readers.records import Notice, Tweet
 from corpus.readers.values import parse_count, parse_id, parse_text
+from corpus.text.retweets import whole_retweet
 
 _Count = Annotated[int, msgspec.Meta(ge=0, le=2**63 - 1)] | None
 _Id = int | float | str | None  # a float is kept as one, so that parse_id can refuse it
@@ -73,12 +74,9 @@ def read_status(status: Status, line: int) -> Tweet:
     original = status.retweeted_status
     text, truncated = _full_text(status)
     if original is not None:
-        # A retweet's own text is cut at 140 characters.
         body, body_truncated = _full_text(original)
-        handle = (original.user or _NOBODY).screen_name
-        prefix = f"RT @{handle}" if handle else text.partition(": ")[0]
-        if body and prefix.startswith("RT @"):
-            text, truncated = f"{prefix}: {body}", body_truncated
+        if whole := whole_retweet(text, (original.user or _NOBODY).screen_name, body):
+            text, truncated = whole, body_truncated
     user = status.user or _NOBODY
     return Tweet(
         line,

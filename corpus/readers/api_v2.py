@@ -9,6 +9,7 @@ from typing import Any
 from corpus.readers.dates import parse_date
 from corpus.readers.records import Notice, Record, Reject, Tweet
 from corpus.readers.values import parse_count, parse_handle, parse_id, parse_language, parse_text
+from corpus.text.retweets import whole_retweet
 
 Json = dict[str, Any]
 
@@ -53,9 +54,7 @@ def read_post(post: Json, line: int, users: Mapping[str, Json], posts: Mapping[s
     references = _either(post, "referenced_tweets", "referenced_posts") or ()
     retweeted = next((entry for entry in references if entry.get("type") in ("retweeted", "reposted")), None)
     if retweeted and (body := _full_text(original := posts.get(retweeted.get("id"), retweeted))):
-        handle = author_of(original).get("username")
-        prefix = f"RT @{handle}" if handle else text.partition(": ")[0]
-        text = f"{prefix}: {body}" if prefix.startswith("RT @") else text
+        text = whole_retweet(text, author_of(original).get("username"), body) or text
     author = author_of(post)
     counts, profile = post.get("public_metrics") or {}, author.get("public_metrics") or {}
     versions = _either(post, "edit_history_tweet_ids", "edit_history_post_ids") or []

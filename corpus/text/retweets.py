@@ -19,6 +19,12 @@ def retweets_in(text: str) -> list[tuple[str, str]]:
     return [(prefix[1], text[prefix.end() :]) for prefix in islice(_RETWEET.finditer(text), _LONGEST_CHAIN)]
 
 
+def whole_retweet(cut_text: str, handle: str | None, original_text: str) -> str | None:
+    """X cuts a retweet's own text at 140 characters. None where the original cannot restore it."""
+    prefix = f"RT @{handle}" if handle else cut_text.partition(": ")[0]
+    return f"{prefix}: {original_text}" if original_text and prefix.startswith("RT @") else None
+
+
 def mask_handles(text: str) -> str:
     return _HANDLE.sub("@user", text)
 
