@@ -4,6 +4,7 @@ POSITIVE, NEGATIVE, NEUTRAL, MIXED = "positive", "negative", "neutral", "mixed"
 CLASSES = (POSITIVE, NEGATIVE, NEUTRAL)
 KNOWN_LABELS = (*CLASSES, MIXED, "skip", "speech")
 SPLITS = ("train", "validation", "test")
+PLATFORMS = ("x", "telegram", "vk", "youtube", "bluesky")
 
 # What an annotator presses, or types into a table.
 LABEL_KEYS = {"p": POSITIVE, "n": NEGATIVE, "u": NEUTRAL, "m": MIXED, "s": "skip"}

@@ -11,6 +11,11 @@ class FatalError(CorpusError):
     """The database or the workers failed, so going on to the next file is of no use."""
 
 
+class NoDatabaseError(CorpusError):
+    def __init__(self, location: str) -> None:
+        super().__init__(f"there is no database at {location}. Check --db, or start one: corpus build FILE --name NAME")
+
+
 def check_choice(what: str, value: str, choices: Collection[str]) -> None:
     if value not in choices:
         listed = f"Choose from: {', '.join(choices)}." if choices else "There are none yet."

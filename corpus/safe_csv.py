@@ -1,13 +1,18 @@
 """CSV in which a text stays a text when a spreadsheet opens it."""
 
 import csv
+import re
 from collections.abc import Iterable, Sequence
 from typing import IO
 
+_ID = re.compile(r"-\d+_\d+")  # of a post on a VK community's wall
+
 
 def _defused(cell: object) -> object:
-    is_formula = isinstance(cell, str) and (
-        cell.startswith(("\t", "\r")) or cell.lstrip().startswith(("=", "+", "-", "@"))
+    is_formula = (
+        isinstance(cell, str)
+        and (cell.startswith(("\t", "\r")) or cell.lstrip().startswith(("=", "+", "-", "@")))
+        and not _ID.fullmatch(cell)
     )
     return f"'{cell}" if is_formula else cell
 

@@ -13,7 +13,7 @@ def blocks(page, language):
 
 
 def test_the_cookbook_gives_the_same_answers_on_both_databases(postgres_db, root):
-    Path("broken.csv").write_text("text,date\nдата в порядке,2020-01-01\nа здесь нет,вчера\n")
+    Path("broken.csv").write_text("text,date\nдата в порядке,2020-01-01\nа здесь лишнее,2020-01-01,вчера\n")
     queries = [*cookbook_queries().values(), *blocks(root / "docs" / "schema.md", "sql")]
     answers = []
     for db in ("corpus.db", postgres_db):

@@ -8,14 +8,14 @@ import numpy as np
 from corpus.classes import KNOWN_LABELS, LABEL_KEYS
 from corpus.digests import digest
 from corpus.errors import CorpusError
+from corpus.options import FilePath
 from corpus.pipeline.labellers import check_free, claim_labeller, current_cues
 from corpus.pipeline.selection import Selection, digests_of, select
-from corpus.pipeline.withdrawal import withdrawn
 from corpus.readers.headers import find_fields
 from corpus.readers.labels import class_named
-from corpus.readers.small_files import FilePath, read_table
-from corpus.store.database import Store
-from corpus.store.snapshots import find_snapshot
+from corpus.readers.lists import read_table
+from corpus.store import Store
+from corpus.terms.token_table import Ints
 from corpus.text.retweets import mask_handles
 
 _LETTERS = "bcdfghjkmnpqrstv"  # a spreadsheet makes no number, date or word of these
@@ -46,38 +46,29 @@ def sample(
     check_free(store, annotator, "human")
     if size < 1:
         raise CorpusError("the sample's size must be at least 1.")
-    chosen = select(store, selection)
-    chosen[list(withdrawn(store))] = False
-    tweets = np.flatnonzero(chosen)
+    tweets = np.flatnonzero(select(store, selection))
     if snapshot:
-        members = store.column("SELECT tweet FROM members WHERE snapshot = :id", id=find_snapshot(store, snapshot).id)
-        tweets = np.intersect1d(tweets, members)
+        tweets = np.intersect1d(tweets, store.members.columns(store.snapshots.find(snapshot))["tweet"])
     if not len(tweets):
         raise CorpusError("no tweet was selected.")
-    digests = digests_of(store, tweets)
-    ids = tweets[np.argsort((digests ^ digest(f"sample {seed}")).view(np.uint64) * _ODD)[:size]].tolist()
-    rows = store.rows(
-        """SELECT t.id, t.digest, t.text, l.label FROM tweets t
-        LEFT JOIN labels l ON l.tweet = t.id AND l.labeller = :annotator WHERE t.id IN :ids""",
-        annotator=annotator,
-        ids=ids,
-    )
-    show = current_cues(store).scanner.clean if hide_cues else mask_handles
+    ids = seeded_order(store, tweets, seed)[:size].tolist()
+    labels, show = store.labels.of(annotator, ids), current_cues(store).scanner.clean if hide_cues else mask_handles
     items = {
-        tweet: Item(tweet, row_key(tweet, tweet_digest), show(text), label) for tweet, tweet_digest, text, label in rows
+        tweet: Item(tweet, row_key(tweet, tweet_digest), show(text), labels.get(tweet))
+        for tweet, tweet_digest, text in store.tweets.fetch(ids, "id", "digest", "text")
     }
     return [items[tweet] for tweet in ids]
 
 
+def seeded_order(store: Store, tweets: Ints, seed: int) -> Ints:
+    return tweets[np.argsort((digests_of(store, tweets) ^ digest(f"sample {seed}")).view(np.uint64) * _ODD)]
+
+
 def save_labels(store: Store, annotator: str, labels: dict[int, str | None]) -> None:
-    """None takes a label back. A tweet that was forgotten meanwhile gets none."""
-    with store.transaction():
+    """None takes a label back. A tweet that was forgotten meanwhile gets none. It does not wait for a running build."""
+    with store.brief_transaction():
         claim_labeller(store, annotator, "human")
-        store.run("DELETE FROM labels WHERE labeller = :name AND tweet IN :ids", name=annotator, ids=list(labels))
-        present = store.column("SELECT id FROM tweets WHERE id IN :ids AND text IS NOT NULL", ids=list(labels))
-        store.insert_rows(
-            "labels", "tweet label", [(tweet, labels[tweet]) for tweet in present if labels[tweet]], labeller=annotator
-        )
+        store.labels.replace(annotator, {tweet: labels[tweet] for (tweet,) in store.tweets.fetch(labels, "id")})
 
 
 def label_named(spelt: str) -> str:
@@ -114,7 +105,7 @@ def _tweet_of(store: Store, key: re.Match[str] | None) -> int:
     if key is None:
         raise CorpusError("its key is missing or was changed.")
     tweet = int("".join(f"{_LETTERS.index(letter):x}" for letter in key[1]), 16) >> _CHECK_BITS
-    tweet_digest = store.value("SELECT digest FROM tweets WHERE id = :id", id=tweet)
+    tweet_digest = store.tweets.digest_of(tweet)
     if tweet_digest is None or row_key(tweet, tweet_digest) != key[0]:
         raise CorpusError("its key was changed, or is from another database.")
     return tweet

@@ -9,14 +9,18 @@ import numpy as np
 import pandas as pd
 
 from corpus.analysis.confounds import Buckets, Predictability, predictability, provenance
-from corpus.classes import CLASSES, NEUTRAL
+from corpus.classes import CLASSES, NEUTRAL, SPLITS
+from corpus.experiments.pool import members_ties
 from corpus.frames import to_frame
+from corpus.pipeline.identity import AUTHOR, author_key
+from corpus.pipeline.kinship import families, peoples_ties, related
+from corpus.pipeline.labellers import GIVEN, people
 from corpus.pipeline.snapshot import verify_snapshot
 from corpus.pipeline.tag import Tagging
-from corpus.store.database import Store
-from corpus.store.snapshots import Snapshot, member_batches, member_columns
-from corpus.text.folding import duplicate_key, fold
-from corpus.text.scanner import scanner_for
+from corpus.pipeline.workspace import Workspace
+from corpus.store import Store
+from corpus.store.records import Snapshot
+from corpus.text.folding import fold
 from corpus.text.spans import WORD_KINDS
 
 OK, WARNING, LEAK = "ok", "warning", "leak"
@@ -36,54 +40,72 @@ class Check(NamedTuple):
     finding: str
 
 
-def audit(store: Store, snapshot: Snapshot) -> list[Check]:
+def audit(workspace: Workspace, snapshot: Snapshot) -> list[Check]:
+    store = workspace.store
     verification = verify_snapshot(store, snapshot.name)
     finding = (
         f"matches; {verification.erased:,} members are erased" if verification.intact else "does not match the members"
     )
     checks = [Check("content hash", OK if verification.intact else LEAK, verification.altered, finding)]
-    if verification.intact and verification.erased < verification.members:
-        checks += [*_text_checks(store, snapshot), *_learnt_checks(store, snapshot)]
+    if verification.intact and verification.erased + verification.deleted < verification.members:
+        checks += [
+            *_text_checks(store, snapshot),
+            *_family_checks(workspace, snapshot),
+            *_trait_checks(store, snapshot),
+            *_learnt_checks(store, snapshot),
+        ]
         checks += [_confound(name, result, True) for name, result in provenance(store, snapshot).items()]
         checks.append(_author_check(store, snapshot))
     return checks
 
 
 def _text_checks(store: Store, snapshot: Snapshot) -> Iterator[Check]:
-    """Scans the stored clean text again, trusting neither it nor the stored keys."""
-    spans = scanner_for(Tagging.of(snapshot.recipe["tagging"]).extra_cues).spans
+    """Scans the stored clean text again, rather than trust it."""
+    spans = Tagging.of(snapshot.recipe["tagging"]).make_scanner().spans
+    allowed = WORD_KINDS | {"punctuation", "symbol"}
     leftovers: Counter[str] = Counter()
+    for rows in store.members.batches(snapshot, "clean_text"):
+        for _, clean in rows:
+            leftovers.update({text for kind, text, _ in spans(clean) if kind not in allowed})
+    shown = " ".join(text for text, _ in leftovers.most_common(8))
+    finding = f"clean text holds {shown}" if leftovers else "none in clean text"
+    yield Check("cue leftovers", LEAK if leftovers else OK, leftovers.total(), finding)
+
+
+def _family_checks(workspace: Workspace, snapshot: Snapshot) -> Iterator[Check]:
+    """Finds the families again, rather than trust the stored keys."""
+    store = workspace.store
+    ties, members = members_ties(store, snapshot), store.members.columns(snapshot, "split")
+    placed = np.unique(np.stack([families(ties), list(map(SPLITS.index, members["split"]))]), axis=1)[0]
+    crossing, copies = int((np.bincount(placed) > 1).sum()), len(ties) - len(placed)
+    finding = f"{crossing:,} posts, or their copies, stand in two splits"
+    finding = finding if crossing else f"none; {copies:,} copies stay within a split"
+    yield Check("duplicates across splits", LEAK if crossing else OK, crossing, finding)
+
+    own = snapshot.recipe["labellers"]
+    if all(one["kind"] in GIVEN for one in own):
+        return
+    is_computed = ~np.isin(
+        members["tweet"], store.labels.labelled_by([one["name"] for one in own if one["kind"] in GIVEN])
+    )
+    extra_cues = tuple(snapshot.recipe["tagging"]["extra_cues"])
+    for name in people(store):
+        if held := int((related(ties, peoples_ties(workspace, extra_cues, [name])) & is_computed).sum()):
+            finding = f"{held:,} members with computed labels are tweets that {name} labelled, or their copies"
+            yield Check(f"held out: {name}", LEAK, held, f"{finding}; a new snapshot leaves them out")
+        else:
+            yield Check(f"held out: {name}", OK, 0, "none of their tweets is a member under a computed label")
+
+
+def _trait_checks(store: Store, snapshot: Snapshot) -> Iterator[Check]:
     traits = {"length": Buckets(), "mentions": Buckets(), "links": Buckets()}
     facts = []
-    for rows in member_batches(store, snapshot, "m.label, m.split, t.text, g.clean_text"):
-        for *_, clean in rows:
-            leftovers.update(
-                {
-                    text
-                    for kind, text, _ in spans(clean)
-                    if kind not in WORD_KINDS and kind not in ("punctuation", "symbol")
-                }
-            )
-        traits["length"].add([min(len(row[4]) // 10, 30) for row in rows])
-        traits["mentions"].add(["@" in row[3] for row in rows])
-        traits["links"].add(["://" in row[3] for row in rows])
-        facts.append(
-            np.array(
-                [(CLASSES.index(row[1]), duplicate_key(row[4]), row[2] == "train", row[2] == "test") for row in rows]
-            )
-        )
-    labels, keys, in_train, in_test = np.concatenate(facts).T
-    shown = " ".join(text for text, _ in leftovers.most_common(8))
-    yield Check(
-        "cue leftovers",
-        LEAK if leftovers else OK,
-        leftovers.total(),
-        f"clean text holds {shown}" if leftovers else "none in clean text",
-    )
-    placed = np.unique(np.stack([keys, in_train + 2 * in_test]), axis=1)[0]
-    crossing, copies = len(placed) - len(set(placed.tolist())), len(keys) - len(placed)
-    finding = f"{crossing:,} texts stand in two splits" if crossing else f"none; {copies:,} copies stay within a split"
-    yield Check("duplicates across splits", LEAK if crossing else OK, crossing, finding)
+    for rows in store.members.batches(snapshot, "label", "duplicate_key", "text", "clean_text"):
+        traits["length"].add([min(len(member.clean_text) // 10, 30) for member in rows])
+        traits["mentions"].add(["@" in member.text for member in rows])
+        traits["links"].add(["://" in member.text for member in rows])
+        facts.append(np.array([(CLASSES.index(member.label), member.duplicate_key) for member in rows]))
+    labels, keys = np.concatenate(facts).T
     for name, buckets in traits.items():
         yield _confound(name, predictability(buckets.array(), labels, keys), name == "length")
 
@@ -101,8 +123,8 @@ def _confound(name: str, result: Predictability, reaches_models: bool) -> Check:
 
 def _learnt_checks(store: Store, snapshot: Snapshot) -> Iterator[Check]:
     """A marker that the scanner does not know shows only by how well it predicts."""
-    columns = member_columns(store, snapshot, "t.digest, m.label, m.duplicate_key, g.clean_text")
-    frame = pd.DataFrame(dict(zip(["digest", "label", "key", "text"], columns[1:], strict=True)))
+    frame = pd.DataFrame(store.members.columns(snapshot, "digest", "label", "duplicate_key", "clean_text"))
+    frame = frame.rename(columns={"duplicate_key": "key", "clean_text": "text"})
     sample = frame.sort_values("digest").drop_duplicates("key").groupby("label").head(_SAMPLE_PER_CLASS)
     yield _giveaways(sample)
     polar = sample[sample["label"] != NEUTRAL]
@@ -145,20 +167,15 @@ def character_model_f1(texts: list[str], labels: list[str]) -> float:
 
 
 def prolific_authors(store: Store, snapshot: Snapshot, top: int = 10) -> pd.DataFrame:
-    name = "coalesce(cast(t.author_id AS text), lower(t.author))"
-    rows = store.rows(
-        f"""SELECT coalesce(max(t.author), 'user ' || {name}), m.label, count(*),
-                   (SELECT count(*) FROM members WHERE snapshot = :id AND label = 'positive'),
-                   (SELECT count(*) FROM members WHERE snapshot = :id AND label = 'negative')
-            FROM members m JOIN tweets t ON t.id = m.tweet
-            WHERE m.snapshot = :id AND {name} IS NOT NULL
-            GROUP BY {name}, m.label ORDER BY 3 DESC, 1 LIMIT {top}""",
-        id=snapshot.id,
-    )
-    shares = [
-        (author, label, tweets, tweets / (*polar, snapshot.tweets - sum(polar))[CLASSES.index(label)])
-        for author, label, tweets, *polar in rows
-    ]
+    sizes, counts = Counter[str](), Counter[tuple[int, str]]()
+    names: dict[int, list[str]] = {}
+    for group in store.members.counts(snapshot, "label", *AUTHOR):
+        sizes[group.label] += group.tweets
+        if key := author_key(group.platform, group.author, group.author_id, group.account):
+            counts[key, group.label] += group.tweets
+            names.setdefault(key, []).append(group.author or f"user {group.account or group.author_id}")
+    shares = [(max(names[key]), label, tweets, tweets / sizes[label]) for (key, label), tweets in counts.items()]
+    shares = sorted(shares, key=lambda share: (-share[2], share))[:top]
     return to_frame(["author", "label", "tweets", "share_of_class"], shares)
 
 

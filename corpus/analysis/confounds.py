@@ -7,8 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from corpus.classes import CLASSES
-from corpus.store.database import Store
-from corpus.store.snapshots import Snapshot, as_frozen, member_batches
+from corpus.store import Store
+from corpus.store.records import Snapshot
 from corpus.terms.token_table import Ints
 
 _FOLDS = 5
@@ -60,14 +60,13 @@ def provenance(store: Store, snapshot: Snapshot) -> dict[str, Predictability]:
     """By the set of sources that a tweet came from, and by its month. No date is a month of its own."""
     sources, months = Buckets(), Buckets()
     facts = [np.zeros((0, 2), np.int64)]
-    for rows in member_batches(store, snapshot, f"m.label, m.duplicate_key, t.source, {as_frozen('created_at')}"):
+    for rows in store.members.batches(snapshot, "label", "duplicate_key", "source", "created_at"):
         others = defaultdict(list)
-        sql = "SELECT tweet, source FROM repeats WHERE tweet IN :ids AND source <= :last"
-        for tweet, source in store.rows(sql, ids=[row[0] for row in rows], last=snapshot.recipe["last_source"]):
+        for tweet, source in store.members.repeats(snapshot, [member.tweet for member in rows]):
             others[tweet].append(source)
-        sources.add([frozenset([source, *others.get(tweet, ())]) for tweet, _, _, source, _ in rows])
-        months.add([(row[4] or "")[:7] for row in rows])
-        facts.append(np.array([(CLASSES.index(row[1]), row[2]) for row in rows], np.int64))
+        sources.add([frozenset([member.source, *others.get(member.tweet, ())]) for member in rows])
+        months.add([(member.created_at or "")[:7] for member in rows])
+        facts.append(np.array([(CLASSES.index(member.label), member.duplicate_key) for member in rows], np.int64))
     labels, keys = np.concatenate(facts).T
     return {
         "source": predictability(sources.array(), labels, keys),

@@ -1,59 +1,79 @@
-"""How far people agree with each cue, and with each other."""
+"""How far people agree with each cue."""
 
-import math
 from collections import Counter, defaultdict
+from collections.abc import Iterator
 
-import numpy as np
 import pandas as pd
+from scipy.stats import binomtest
 
 from corpus.analysis.audit import OK, WARNING, Check
 from corpus.classes import CLASSES, NEGATIVE, NEUTRAL, POSITIVE
-from corpus.errors import CorpusError
 from corpus.frames import to_frame
-from corpus.pipeline.labellers import current_cues, find_labeller
-from corpus.store.database import Store
+from corpus.pipeline.labellers import current_cues
+from corpus.store import Store
+from corpus.store.records import in_batches
 from corpus.text.cues import NO_POLARITY
 
-_Z = 1.96
 _COLUMNS = [
-    *("cue", "polarity", "positive", "negative", "neutral", "coverage", "coverage_low", "coverage_high"),
-    *("leans", "precision", "precision_low", "precision_high"),
+    *("cue", "polarity", "positive", "negative", "neutral", "coverage", "coverage_low", "coverage_high", "leans"),
+    *("precision", "precision_low", "precision_high", "polar_precision", "polar_low", "polar_high"),
 ]
 
 
-def wilson(hits: int, total: int) -> tuple[float, float, float]:
-    """A share and its 95% interval."""
-    share, pull = hits / total, _Z**2 / total
-    spread = _Z * math.sqrt(share * (1 - share) / total + pull / (4 * total))
-    return (share, max((share + pull / 2 - spread) / (1 + pull), 0), min((share + pull / 2 + spread) / (1 + pull), 1))
+def _share(hits: int, total: int) -> tuple[float, float, float]:
+    """With its 95% interval."""
+    low, high = binomtest(hits, total).proportion_ci(method="wilson")
+    return hits / total, float(low), float(high)
+
+
+def _labelled_texts(store: Store, labeller: str) -> Iterator[tuple[str, str]]:
+    store.labels.labeller(labeller)
+    for ids in in_batches(store.labels.labelled_by([labeller])):
+        labels = store.labels.of(labeller, ids)
+        yield from (
+            (labels[tweet], text) for tweet, text in store.tweets.shown(ids, "id", "text") if labels[tweet] in CLASSES
+        )
 
 
 def cue_quality(store: Store, labeller: str) -> pd.DataFrame:
-    """Coverage and precision count the tweets that people called positive or negative.
+    """Precision is that of the cue's polarity or, where it has none, of the side that it leans to.
 
-    Precision is that of the cue's polarity or, where it has none, of the side that it leans to.
+    It counts the tweets that people called neutral as misses. Coverage and polar precision leave those out.
     """
-    find_labeller(store, labeller)
-    cues, polar, after = current_cues(store), 0, 0
+    cues, polar = current_cues(store), 0
     counts: dict[str, Counter[str]] = defaultdict(Counter)
-    sql = """SELECT l.tweet, l.label, t.text FROM labels l JOIN tweets t ON t.id = l.tweet
-        WHERE l.labeller = :labeller AND l.tweet > :after ORDER BY l.tweet LIMIT 20000"""
-    while rows := store.rows(sql, labeller=labeller, after=after):
-        after = rows[-1][0]
-        for _, label, text in rows:
-            polar += label in (POSITIVE, NEGATIVE)
-            for cue in {span.cue for span in cues.scanner.cues(text)}:
-                counts[cue][label] += 1
+    for label, text in _labelled_texts(store, labeller):
+        polar += label != NEUTRAL
+        for cue in {span.cue for span in cues.scanner.cues(text)}:
+            counts[cue][label] += 1
     table = []
     for cue, seen in sorted(counts.items(), key=lambda item: (-item[1][POSITIVE] - item[1][NEGATIVE], item[0])):
         if total := seen[POSITIVE] + seen[NEGATIVE]:
             polarity = cues.polarities.get(cue, NO_POLARITY)
             leans = POSITIVE if seen[POSITIVE] >= seen[NEGATIVE] else NEGATIVE
-            precision = wilson(seen[leans if polarity == NO_POLARITY else polarity], total)
-            table.append(
-                (cue, polarity, seen[POSITIVE], seen[NEGATIVE], seen[NEUTRAL], *wilson(total, polar), leans, *precision)
-            )
+            hits = seen[leans if polarity == NO_POLARITY else polarity]
+            shares = *_share(total, polar), leans, *_share(hits, seen.total()), *_share(hits, total)
+            table.append((cue, polarity, *(seen[label] for label in CLASSES), *shares))
     return to_frame(_COLUMNS, table)
+
+
+def label_check(store: Store, labeller: str) -> Check:
+    """How often people give a tweet the class that its cues give it."""
+    judge = current_cues(store).judge
+    verdicts = ((label, judge(text)[0]) for label, text in _labelled_texts(store, labeller))
+    outcomes = Counter(
+        "same" if label == verdict else NEUTRAL if label == NEUTRAL else "opposite"
+        for label, verdict in verdicts
+        if verdict in (POSITIVE, NEGATIVE)
+    )
+    same, neutral, opposite = (outcomes[one] / max(outcomes.total(), 1) for one in ("same", NEUTRAL, "opposite"))
+    finding = (
+        f"of {outcomes.total():,} tweets that cues label, {labeller} gave {same:.0%} the same class, "
+        f"{neutral:.0%} neutral and {opposite:.0%} the opposite"
+    )
+    return Check(
+        f"labels against {labeller}", OK, round(same, 3), finding if outcomes else "no cue labels their tweets"
+    )
 
 
 def cue_checks(quality: pd.DataFrame, labeller: str) -> list[Check]:
@@ -62,8 +82,8 @@ def cue_checks(quality: pd.DataFrame, labeller: str) -> list[Check]:
 
     unused = quality["polarity"] == NO_POLARITY
     wrong, clear = (
-        quality[~unused & (quality["precision_high"] < 0.5)],
-        quality[unused & (quality["precision_low"] > 0.5)],
+        quality[~unused & (quality["polar_high"] < 0.5)],
+        quality[unused & (quality["polar_low"] > 0.5)],
     )
     return [
         Check(
@@ -76,34 +96,7 @@ def cue_checks(quality: pd.DataFrame, labeller: str) -> list[Check]:
             "cues without polarity",
             OK,
             len(clear),
-            listed(clear, "{cue} is mostly {leans} ({precision:.0%})") or "none clearly leans to one side",
+            listed(clear, "{cue} leans {leans} ({precision:.0%}, counting neutral)")
+            or "none clearly leans to one side",
         ),
     ]
-
-
-def confusion(store: Store, first: str, second: str) -> pd.DataFrame:
-    """Tweets that both have labelled: the first's labels down, the second's across."""
-    rows = store.rows(
-        """SELECT a.label, b.label, count(*) FROM labels a JOIN labels b ON b.tweet = a.tweet AND b.labeller = :second
-        WHERE a.labeller = :first GROUP BY a.label, b.label""",
-        first=first,
-        second=second,
-    )
-    if not rows:
-        raise CorpusError(f"{first} and {second} have labelled no tweet in common.")
-    used = {label for row in rows for label in row[:2]}
-    labels = [*(label for label in CLASSES if label in used), *sorted(used - set(CLASSES))]
-    counts = {(one, other): count for one, other, count in rows}
-    return to_frame(["label", *labels], [(one, *(counts.get((one, other), 0) for other in labels)) for one in labels])
-
-
-def agreement(table: pd.DataFrame) -> dict[str, float | None]:
-    """Cohen's kappa, which is undefined where both always give the same one label."""
-    counts = table.iloc[:, 1:].to_numpy()
-    total = int(counts.sum())
-    observed, expected = float(np.trace(counts) / total), float(counts.sum(0) @ counts.sum(1) / total**2)
-    return {
-        "tweets": total,
-        "agreement": observed,
-        "kappa": (observed - expected) / (1 - expected) if expected < 1 else None,
-    }

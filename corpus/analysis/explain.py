@@ -7,12 +7,13 @@ import pandas as pd
 from corpus.frames import to_frame
 from corpus.morphology.taggers import load_tagger
 from corpus.morphology.tokens import tag_text
+from corpus.options import FilterOptions
 from corpus.pipeline.batches import storable
 from corpus.pipeline.label import distant_labels
-from corpus.pipeline.labellers import current_cues, current_news_accounts
-from corpus.pipeline.rules import TWEET_RULES, Candidate, Filters
+from corpus.pipeline.labellers import current_cues, news_accounts_of
+from corpus.pipeline.rules import TWEET_RULES, Candidate
 from corpus.readers.values import parse_text
-from corpus.store.database import Store
+from corpus.store import Store
 from corpus.text.folding import duplicate_key, split_of
 
 
@@ -29,11 +30,11 @@ class Explanation:
 
 def explain(store: Store, text: str, author: str | None, tagger: str) -> Explanation:
     text, cues = parse_text(storable(text)), current_cues(store)
-    accounts = frozenset(current_news_accounts(store))
-    labelled = distant_labels(cues, accounts, [(0, text, author and author.removeprefix("@"), None)])
+    accounts = frozenset(news_accounts_of(store.labels.labellers().get("distant")))
+    labelled = distant_labels(cues, accounts, [(0, text, author and author.removeprefix("@"), None, None, None)])
     _, label, evidence = labelled[0] if labelled else (0, None, None)
     candidate = Candidate(text, cues.scanner.clean(text), label or "")
-    filters = Filters.of("default")
+    limits = FilterOptions().with_limits()
     return Explanation(
         label,
         evidence,
@@ -44,7 +45,7 @@ def explain(store: Store, text: str, author: str | None, tagger: str) -> Explana
         ),
         to_frame(
             ["rule", "verdict"],
-            [(name, "drop" if rule(candidate, filters, cues) else "keep") for name, rule in TWEET_RULES.items()],
+            [(name, "drop" if rule(candidate, limits, cues) else "keep") for name, rule in TWEET_RULES.items()],
         ),
         to_frame(["form", "kind", "lemma", "pos", "feats"], tag_text(text, cues.scanner, load_tagger(tagger))),
     )

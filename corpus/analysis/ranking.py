@@ -1,23 +1,34 @@
 """A stored vocabulary, ranked for reading or saved as a lexicon."""
 
+from typing import Any, NamedTuple
+
 import numpy as np
 import pandas as pd
 
 from corpus.classes import CLASSES, NEGATIVE, POSITIVE
 from corpus.errors import CorpusError, check_choice
 from corpus.frames import to_frame
-from corpus.morphology.context import ContextTagger
-from corpus.pipeline.withdrawal import withdrawn
-from corpus.store.database import Store, in_batches
-from corpus.store.snapshots import Snapshot
+from corpus.morphology.rumorph import ContextTagger
+from corpus.store import Store
+from corpus.store.records import MIN_COUNT, Snapshot, in_batches
 from corpus.terms.documents import UNITS
 from corpus.terms.token_table import load_tokens
 from corpus.terms.vocabulary import count_terms
 from corpus.terms.weights import log_odds
 
 RANKINGS = {"rf": "rf", "log-odds": "log_odds"}
-_COLUMNS = ["label", "term", "a", "c", "rf", "log_odds", "authors", "example"]
 SIGNIFICANT = 1.96
+
+
+class _Term(NamedTuple):
+    label: str
+    term: str
+    a: int
+    c: int
+    rf: float
+    log_odds: float
+    authors: int | None
+    example: Any
 
 
 def top_terms(
@@ -28,26 +39,27 @@ def top_terms(
     rank: str,
     label: str | None,
     top: int | None,
-    min_count: int = 1,
+    min_count: int = MIN_COUNT,
 ) -> pd.DataFrame:
     check_choice("ranking", rank, RANKINGS)
     check_choice("class", label or POSITIVE, CLASSES)
     _check_terms(unit, n)
-    # Ties are broken here, since the two databases sort text differently.
-    terms = """FROM terms WHERE snapshot = :snapshot AND unit = :unit AND n = :n AND label = :label
-        AND a + c >= :min_count"""
-    by = RANKINGS[rank]
-    cut = f"(SELECT min({by}) FROM (SELECT {by} {terms} ORDER BY {by} DESC LIMIT {int(top)}) AS top)" if top else "-1e9"
-    rows = []
-    for name in [label] if label else CLASSES:
-        sql = f"SELECT {', '.join(_COLUMNS)} {terms} AND {by} >= {cut}"
-        found = store.rows(sql, snapshot=snapshot.id, unit=unit, n=n, label=name, min_count=min_count)
-        rows += sorted(found, key=lambda row: (-row[_COLUMNS.index(by)], -row[2], row[1]))[: top or None]
-    examples = texts_of(store, [row[-1] for row in rows])
-    frame = to_frame(_COLUMNS, [(*row[:-1], examples.get(row[-1])) for row in rows])
+    by, labels = RANKINGS[rank], [label] if label else CLASSES
+    with store.reading():
+        if (store.terms.min_count(snapshot) or min_count + 1) <= min_count:
+            stored = (store.terms.best(snapshot, unit, n, name, by, top, min_count) for name in labels)
+            terms = [_Term(*row) for rows in stored for row in rows]
+        else:
+            parts = (part for _, part in count_terms(load_tokens(store, snapshot), unit, [n], min_count))
+            terms = [_Term(*row) for part in parts for row in zip(*map(part.get, _Term._fields), strict=True)]
+        terms.sort(key=lambda term: (-getattr(term, by), -term.a, term.term))
+        terms = [term for name in labels for term in [one for one in terms if one.label == name][: top or None]]
+        shown = (store.tweets.shown(ids, "id", "text") for ids in in_batches([term.example for term in terms]))
+        examples = {tweet: text for rows in shown for tweet, text in rows}
+    frame = to_frame(_Term._fields, [term._replace(example=examples.get(term.example)) for term in terms])
     dictionary = ContextTagger()
     slang = [any(word.isalpha() and not dictionary.knows(word) for word in term.split()) for term in frame["term"]]
-    frame.insert(len(_COLUMNS) - 1, "slang", slang)
+    frame.insert(len(_Term._fields) - 1, "slang", slang)
     return frame
 
 
@@ -55,14 +67,6 @@ def _check_terms(unit: str, n: int) -> None:
     check_choice("unit", unit, UNITS)
     if n not in (1, 2):
         raise CorpusError("n must be 1 (words) or 2 (bigrams).")
-
-
-def texts_of(store: Store, tweets: list[int]) -> dict[int, str]:
-    """Texts to show. A tweet that its author has deleted is not shown."""
-    sql = "SELECT id, text FROM tweets WHERE id IN :ids"
-    return {
-        row[0]: row[1] for ids in in_batches(sorted(set(tweets) - withdrawn(store))) for row in store.rows(sql, ids=ids)
-    }
 
 
 def polar_counts(store: Store, snapshot: Snapshot, unit: str, n: int) -> pd.DataFrame:

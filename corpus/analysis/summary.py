@@ -7,8 +7,9 @@ import pandas as pd
 from corpus.classes import CLASSES, SPLITS
 from corpus.digests import fingerprint
 from corpus.frames import to_frame
-from corpus.store.database import Store
-from corpus.store.snapshots import Snapshot
+from corpus.options import FilterOptions
+from corpus.store import Store
+from corpus.store.records import Snapshot
 
 
 def _wide(first: str, counts: dict[tuple[str, str], int], rows: list[str], columns: list[str]) -> pd.DataFrame:
@@ -18,7 +19,7 @@ def _wide(first: str, counts: dict[tuple[str, str], int], rows: list[str], colum
 
 def funnel(store: Store, filter_pass: int) -> pd.DataFrame:
     """Tweets by class: those labelled, those that each rule dropped in turn, and those kept."""
-    rows = store.rows("SELECT rule, label, tweets FROM funnels WHERE pass = :id ORDER BY step", id=filter_pass)
+    rows = store.passes.funnel(filter_pass)
     counts: dict[tuple[str, str], int] = {}
     for rule, label, tweets in rows:
         cell = rule, label if label in CLASSES else "other"
@@ -28,42 +29,35 @@ def funnel(store: Store, filter_pass: int) -> pd.DataFrame:
 
 
 def class_sizes(store: Store, snapshot: Snapshot) -> pd.DataFrame:
-    rows = store.rows(
-        "SELECT label, split, count(*) FROM members WHERE snapshot = :id GROUP BY label, split", id=snapshot.id
-    )
-    counts = {(label, split): count for label, split, count in rows}
-    return _wide("label", counts, [label for label in CLASSES if any(row[0] == label for row in rows)], list(SPLITS))
+    counts = {(label, split): count for label, split, count in store.members.counts(snapshot, "label", "split")}
+    return _wide("label", counts, [label for label in CLASSES if label in dict(counts.keys())], list(SPLITS))
 
 
 def classes_by_month(store: Store, snapshot: Snapshot) -> pd.DataFrame:
-    rows = store.rows(
-        """SELECT coalesce(substr(cast(t.created_at AS text), 1, 7), 'no date'), m.label, count(*)
-        FROM members m JOIN tweets t ON t.id = m.tweet WHERE m.snapshot = :id GROUP BY 1, 2""",
-        id=snapshot.id,
-    )
-    counts = {(month, label): count for month, label, count in rows}
-    return _wide(
-        "month",
-        counts,
-        sorted({month for month, _ in counts}),
-        [c for c in CLASSES if any(row[1] == c for row in rows)],
-    )
+    rows = store.members.counts(snapshot, "month", "label")
+    counts = {(month or "no date", label): count for month, label, count in rows}
+    present = {label for _, label in counts}
+    return _wide("month", counts, sorted({month for month, _ in counts}), [one for one in CLASSES if one in present])
+
+
+def source_ids(store: Store, snapshot: Snapshot) -> set[int]:
+    """Later sources do not count."""
+    return {row.source for row in (*store.members.counts(snapshot, "source"), *store.members.repeats(snapshot))}
 
 
 def sources_of(store: Store, snapshot: Snapshot) -> list[str]:
-    """File names without their folders, which say too much about a machine. Later sources do not count."""
-    sql = """SELECT name FROM sources WHERE id <= :last AND id IN (
-        SELECT t.source FROM members m JOIN tweets t ON t.id = m.tweet WHERE m.snapshot = :id
-        UNION SELECT r.source FROM members m JOIN repeats r ON r.tweet = m.tweet WHERE m.snapshot = :id)"""
-    names = store.column(sql, id=snapshot.id, last=snapshot.recipe["last_source"])
+    """File names without their folders, which say too much about a machine."""
+    ids = source_ids(store, snapshot)
+    names = [source.name for source in store.sources.all() if source.id in ids]
     return sorted({name if name.startswith("X: ") else PurePath(name).name for name in names})
 
 
 def describe(store: Store, snapshot: Snapshot) -> dict[str, str]:
     """The recipe in a few lines. `snapshots.recipe` has all of it."""
     recipe, filters = snapshot.recipe, snapshot.recipe["filters"]
-    limits = {"too_short": "min_length", "non_cyrillic": "min_cyrillic", "author_cap": "max_per_author"}
+    limits = {one.rule: name for name, one in FilterOptions.declarations().items() if one.kind is not bool}
     rules = [f"{rule} ({filters[limits[rule]]})" if rule in limits else rule for rule in filters["rules"]]
+    shown = store.members.count(snapshot)
     labellers = [
         f"{one['name']} (cue table {fingerprint(one['settings']['cues'])[:8]}, "
         f"{len(one['settings']['news_accounts'])} news accounts)"
@@ -73,7 +67,7 @@ def describe(store: Store, snapshot: Snapshot) -> dict[str, str]:
     ]
     lines = {
         "content hash": snapshot.content_hash,
-        "tweets": f"{snapshot.tweets:,}",
+        "tweets": f"{shown:,}" + f", and {snapshot.tweets - shown:,} withdrawn" * (shown < snapshot.tweets),
         "sources": ", ".join(sources_of(store, snapshot)),
         "collections": ", ".join(recipe["collections"]),
         "where": recipe["where"],

@@ -9,10 +9,9 @@ from corpus.analysis.ranking import SIGNIFICANT, polar_counts
 from corpus.classes import CLASSES
 from corpus.errors import CorpusError, check_choice
 from corpus.experiments.protocols import PERIOD_LENGTHS
-from corpus.morphology.taggers import load_tagger
 from corpus.pipeline.tag import Tagging
-from corpus.store.database import Store
-from corpus.store.snapshots import Snapshot, member_columns
+from corpus.store import Store
+from corpus.store.records import Snapshot
 from corpus.terms.documents import UNITS
 from corpus.terms.token_table import PASSED_OVER, load_tokens
 from corpus.text.folding import fold
@@ -26,7 +25,7 @@ def term_shares(store: Store, snapshot: Snapshot, terms: Sequence[str], unit: st
     check_choice("period", by, PERIOD_LENGTHS)
     with store.reading():
         table = load_tokens(store, snapshot)
-        dates = member_columns(store, snapshot, "t.created_at")[1]
+        dates = store.members.columns(snapshot, "created_at")["created_at"]
     periods = pd.Series([date and date[: PERIOD_LENGTHS[by]] for date in dates], name="period", dtype=object)
     if periods.isna().all():
         raise CorpusError(f"no tweet of {snapshot.name} has a date.")
@@ -37,7 +36,7 @@ def term_shares(store: Store, snapshot: Snapshot, terms: Sequence[str], unit: st
     for term in terms:
         words = fold(term).split() or [""]
         if unit == "lemma":  # people type "санкции" for "санкция"
-            tagger = load_tagger(Tagging.of(snapshot.recipe["tagging"]).tagger)
+            tagger = Tagging.of(snapshot.recipe["tagging"]).make_tagger()
             words = [word if word in places or not word else fold(tagger.read([word])[0][0]) for word in words]
         starts = np.arange(max(len(ids) - len(words) + 1, 0))
         for shift, word in enumerate(words):
@@ -63,7 +62,7 @@ def term_changes(store: Store, old: Snapshot, new: Snapshot, unit: str, n: int, 
         raise CorpusError("the snapshots have different taggers, whose lemmas would look like changes. Use --unit form")
     before, after = (polar_counts(store, snapshot, unit, n)[["tweets", "z"]] for snapshot in (old, new))
     both = before.add_suffix("_before").join(after.add_suffix("_after"), how="outer").fillna(0).sort_index()
-    ratio = new.tweets / old.tweets
+    ratio = max(store.members.count(new), 1) / max(store.members.count(old), 1)
     was, is_now = both["tweets_before"], both["tweets_after"]
     lean = both[["z_before", "z_after"]].abs().min(axis=1)
     turned = (lean >= SIGNIFICANT) & (both["z_before"] * both["z_after"] < 0)

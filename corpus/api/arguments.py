@@ -1,102 +1,44 @@
-"""Keyword arguments that several methods share."""
-
-from __future__ import annotations
+"""What the methods' arguments may be."""
 
 from collections.abc import Iterable, Mapping
-from os import PathLike
-from typing import TYPE_CHECKING, Any, TypedDict
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+from corpus.errors import CorpusError
+from corpus.frames import plain_rows
+from corpus.options import FilePath, FilterOptions, listed
+from corpus.safe_csv import write_csv
 
 if TYPE_CHECKING:
-    from corpus.pipeline.filter import PassOptions
-    from corpus.pipeline.ingest import IngestOptions
-    from corpus.pipeline.label import LabelOptions
+    from pandas import DataFrame
+
+    from corpus.pipeline.filter import PassRequest
     from corpus.pipeline.selection import Selection
 
-FilePath = str | PathLike[str]
-Files = FilePath | Iterable[FilePath]
+Inputs: TypeAlias = "FilePath | Iterable[FilePath] | DataFrame | Iterable[Mapping[str, Any]]"
 Names = str | Iterable[str]
 
 
-def listed(value: Any) -> list[Any]:
-    """One value or several: a string is never taken for a list of letters."""
-    return [] if value is None else [value] if isinstance(value, str | int | PathLike) else list(value)
-
-
-class Reading(TypedDict, total=False):
-    collection: str | None
-    label_map: Mapping[Any, str] | None
-    columns: Mapping[str, str | int] | None
-    dates: str | None
-    encoding: str | None
-    language: str | None
-
-
-class Labelling(TypedDict, total=False):
-    news_accounts: Files | None  # a file, or a list of handles
-    cues: FilePath | None
-    ignore_cues: Names | None
-
-
-class Filtering(TypedDict, total=False):
-    where: str | None
-    filters: str | None
-    min_length: int | None
-    min_cyrillic: float | None
-    max_per_author: int | None
-    balance: bool
-
-
-class Building(Reading, Labelling, Filtering, total=False):
-    pass
-
-
-def check_keywords(given: Mapping[str, object], known: type) -> None:
-    """Python does not check **keywords, and a misspelt filter must not pass unnoticed."""
-    if unknown := given.keys() - known.__annotations__.keys():
-        raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
-
-
-def ingest_options(labeller: str, given: Reading) -> IngestOptions:
-    from corpus.pipeline.ingest import IngestOptions
-    from corpus.readers.records import ReadOptions
-
-    columns = {field: str(column) for field, column in (given.get("columns") or {}).items()}
-    label_map = {str(value): label for value, label in (given.get("label_map") or {}).items()}
-    reading = ReadOptions(columns, label_map, given.get("dates"), given.get("encoding"))
-    return IngestOptions(given.get("collection"), labeller, (given.get("language") or "").lower() or None, reading)
-
-
-def label_options(given: Labelling, kind: str | None = None, lexicons: Names | None = None) -> LabelOptions:
-    from corpus.pipeline.label import LabelOptions
-    from corpus.readers.small_files import read_accounts, read_cues
-
-    cues, accounts = given.get("cues"), given.get("news_accounts")
-    return LabelOptions(
-        kind,
-        None if cues is None else read_cues(cues),
-        listed(given.get("ignore_cues")),
-        None if accounts is None else read_accounts(accounts),  # type: ignore[arg-type]
-        listed(lexicons),
-    )
-
-
-def selection_of(collections: Names | None, where: str | None, sources: Iterable[int] = ()) -> Selection:
+def selection_of(collections: Names | None, where: str | None, sources: Iterable[int] = ()) -> "Selection":
     from corpus.pipeline.selection import Selection
 
     return Selection(listed(collections), sorted(set(sources)), where)
 
 
-def pass_options(
-    labels: Names | None, collections: Names | None, given: Filtering, sources: Iterable[int] = ()
-) -> PassOptions:
-    from corpus.pipeline.filter import PassOptions
+def pass_request(
+    labels: Names | None, collections: Names | None, options: FilterOptions, sources: Iterable[int] = ()
+) -> "PassRequest":
+    from corpus.pipeline.filter import PassRequest
 
-    return PassOptions(
-        selection_of(collections, given.get("where"), sources),
-        listed(labels) or ["distant"],
-        given.get("filters"),
-        given.get("min_length"),
-        given.get("min_cyrillic"),
-        given.get("max_per_author"),
-        given.get("balance", False),
-    )
+    return PassRequest(selection_of(collections, options.where, sources), listed(labels) or ["distant"], options)
+
+
+def save_new(frame: "DataFrame", path: FilePath) -> None:
+    """With a byte-order mark, without which Excel misreads Cyrillic."""
+    if Path(path).suffix.lower() in (".xlsx", ".xls", ".ods"):
+        raise CorpusError(f"{path}: the table is written as CSV, so end its name in .csv")
+    try:
+        with Path(path).open("x", encoding="utf-8-sig", newline="") as file:
+            write_csv(file, list(frame.columns), plain_rows(frame))
+    except FileExistsError:
+        raise CorpusError(f"{path} exists and may hold someone's work. Name another file.") from None

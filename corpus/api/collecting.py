@@ -5,23 +5,24 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from corpus.api.arguments import FilePath, Names
+from corpus.api.arguments import Names
 from corpus.frames import to_frame
-from corpus.pipeline.context import Context
+from corpus.options import FilePath
+from corpus.pipeline.workspace import Workspace
 
 if TYPE_CHECKING:
     from collections.abc import Iterable
 
     from pandas import DataFrame
 
-    from corpus.collect.plans import Plan
+    from corpus.collect.endpoints import Plan
 
 
 @dataclass(frozen=True)
 class Collect:
     """Reads cost money, so each method needs `max_posts`. With `dry_run` it returns the request and its cost."""
 
-    _context: Context
+    _workspace: Workspace
 
     def search(
         self,
@@ -37,7 +38,7 @@ class Collect:
         dry_run: bool = False,
     ) -> DataFrame:
         """Recent or full-archive search. A later run fetches what is new, then what the cap left."""
-        from corpus.collect.plans import search_plan
+        from corpus.collect.endpoints import search_plan
 
         return self._run(search_plan(query, preset, max_posts, archive, since, until, authors), collection, dry_run)
 
@@ -45,8 +46,8 @@ class Collect:
         self, accounts: FilePath | Names, *, max_posts: int, collection: str = "news", dry_run: bool = False
     ) -> DataFrame:
         """The timelines of accounts, given as a file or a list of handles. They share the cap."""
-        from corpus.collect.plans import TIMELINE, Plan
-        from corpus.readers.small_files import read_accounts
+        from corpus.collect.endpoints import TIMELINE, Plan
+        from corpus.readers.lists import read_accounts
 
         return self._run(Plan(TIMELINE, read_accounts(accounts), max_posts), collection, dry_run)
 
@@ -62,17 +63,17 @@ class Collect:
         """The posts of a file or list of ids. Those that are gone are recorded as deleted."""
         from os import PathLike
 
-        from corpus.collect.plans import LOOKUP, Plan
-        from corpus.readers.small_files import id_of, read_ids
+        from corpus.collect.endpoints import LOOKUP, Plan
+        from corpus.readers.lists import id_of, read_ids
 
-        wanted = read_ids(ids) if isinstance(ids, str | PathLike) else map(id_of, ids)
+        wanted = read_ids(ids, id_of) if isinstance(ids, str | PathLike) else map(id_of, ids)
         return self._run(Plan(LOOKUP, list(map(str, wanted)), max_posts, authors=authors), collection, dry_run)
 
     def gaps(self) -> DataFrame:
         """Periods that could not be fetched, or have not been yet."""
         from corpus.collect.cursors import list_gaps
 
-        return to_frame(["query", "since", "until", "reason"], list_gaps(self._context.store))
+        return to_frame(["query", "since", "until", "reason"], list_gaps(self._workspace.store))
 
     def _run(self, plan: Plan, collection: str, dry_run: bool) -> DataFrame:
         if dry_run:
@@ -83,4 +84,6 @@ class Collect:
         from corpus.collect.fetch import collect
         from corpus.pipeline.loading import tally_frame
 
-        return tally_frame(collect(self._context, XClient(self._context.store.say), plan, collection))
+        return tally_frame(collect(self._workspace, XClient(self._workspace.store.say), plan, collection)).drop(
+            columns=["columns", "left"]
+        )

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, TypedDict, Unpack
+from typing import TYPE_CHECKING, Any
 
-from corpus.api.arguments import Names, check_keywords, listed
-from corpus.pipeline.context import Context
+from corpus.api.arguments import Names
+from corpus.options import TrainOptions, listed
+from corpus.pipeline.workspace import Workspace
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -15,19 +16,9 @@ if TYPE_CHECKING:
     from corpus.experiments.results import Details
 
 
-class Training(TypedDict, total=False):
-    methods: Names | None
-    lexicons: Names | None
-    vectors: str | None
-    classes: Names | None
-    neutral_share: float | None
-    folds: int
-    seed: int
-
-
 @dataclass(frozen=True)
 class Experiments:
-    _context: Context
+    _workspace: Workspace
 
     def run(
         self,
@@ -37,7 +28,7 @@ class Experiments:
         train_where: str | None = None,
         test_where: str | None = None,
         keep: str | None = None,
-        **options: Unpack[Training],
+        **options: Any,
     ) -> DataFrame:
         """Cross-validate, or train on some snapshots and test on others. Returns a row per method and test."""
         from corpus.experiments.plans import TrainAndTest
@@ -52,23 +43,18 @@ class Experiments:
         where: str | None = None,
         equal_size: bool = False,
         min_size: int = 50,
-        **options: Unpack[Training],
+        **options: Any,
     ) -> DataFrame:
         """Every training period against every test period, static and updated. Returns a row per cell."""
         from corpus.experiments.plans import Drift
 
         return self._run(Drift(listed(snapshots), by, where, equal_size, min_size), options, None)
 
-    def _run(self, plan: TrainAndTest | Drift, options: Training, keep: str | None) -> DataFrame:
-        from corpus.experiments.plans import Settings
+    def _run(self, plan: TrainAndTest | Drift, options: dict[str, Any], keep: str | None) -> DataFrame:
         from corpus.experiments.results import scores_of
         from corpus.experiments.runner import run_experiment
 
-        check_keywords(options, Training)
-        given: dict[str, Any] = dict(options)
-        given |= {name: listed(given.get(name)) or None for name in ("methods", "lexicons", "classes")}
-        settings = Settings(**{name: value for name, value in given.items() if value is not None})
-        return scores_of(self._context.store, run_experiment(self._context, plan, settings, keep)[0])
+        return scores_of(self._workspace.store, run_experiment(self._workspace, plan, TrainOptions(**options), keep)[0])
 
     @staticmethod
     def matrix(scores: DataFrame, method: str, protocol: str = "static") -> DataFrame:
@@ -81,22 +67,20 @@ class Experiments:
         """Every experiment, oldest first."""
         from corpus.experiments.results import list_experiments
 
-        return list_experiments(self._context.store)
+        return list_experiments(self._workspace.store)
 
     def show(self, experiment: int, *, top: int = 10) -> Details:
         """Configuration, scores by class, confusion, top features and the most confident errors."""
         from corpus.experiments.results import details
 
-        return details(self._context.store, int(experiment), top)
+        return details(self._workspace.store, int(experiment), top)
 
     def compare(self, first: int, second: int | None = None) -> DataFrame:
         """A paired bootstrap between two experiments, or between the methods of one."""
         from corpus.experiments.results import compare
 
-        return compare(self._context.store, int(first), second and int(second))
+        return compare(self._workspace.store, int(first), second and int(second))
 
     def drop(self, experiment: int) -> None:
         """Delete an experiment with its predictions and kept models."""
-        from corpus.experiments.results import drop_experiment
-
-        drop_experiment(self._context.store, int(experiment))
+        self._workspace.store.results.drop(int(experiment))

@@ -4,25 +4,20 @@ import gc
 import io
 import os
 import sys
+from importlib import import_module
 
-from corpus.cli import annotating, building, collecting, database, experiments, looking, resources, snapshots
 from corpus.cli.app import app
 from corpus.cli.output import say
 from corpus.errors import CorpusError
 
-# Importing a module adds its commands.
-__all__ = [
-    "annotating",
-    "app",
-    "building",
-    "collecting",
-    "database",
-    "experiments",
-    "looking",
-    "main",
-    "resources",
-    "snapshots",
-]
+__all__ = ["app", "main"]
+
+# Importing a module adds its commands, and --help lists them in this order.
+for _module in (
+    *("building", "snapshots", "labellers", "collecting", "analysis", "annotating"),
+    *("experiments", "lexicons", "vectors", "exports", "forgetting", "database"),
+):
+    import_module(f"corpus.cli.{_module}")
 
 
 def main() -> None:

@@ -9,7 +9,15 @@ from typer import Argument, Option
 
 from corpus.api.corpus import Corpus
 from corpus.classes import LABEL_KEYS
-from corpus.cli.app import DEFAULT_DB, LOOK, Collections, Db, Output, Seed, Where, app, opened
+from corpus.cli.app import (
+    LOOK,
+    Collections,
+    Output,
+    Seed,
+    Where,
+    app,
+    command,
+)
 from corpus.cli.output import Format, print_sections, printable, say
 from corpus.frames import plain_rows
 
@@ -17,8 +25,9 @@ _UNDO, _QUIT = "z", "q"
 _RUSSIAN_LAYOUT = str.maketrans("зтгьыяй", "pnumszq")  # the same keys
 
 
-@app.command(rich_help_panel=LOOK)
+@command(app, LOOK)
 def annotate(
+    corpus: Corpus,
     annotator: Annotated[str, Option(metavar="NAME", help="The labeller to store the labels under.")],
     snapshot: Annotated[
         str | None, Argument(metavar="[SNAPSHOT]", help="Sample its members, rather than all tweets.")
@@ -30,27 +39,25 @@ def annotate(
     hide_cues: Annotated[bool, Option("--hide-cues", help="Show clean text, without its emoticons.")] = False,
     to_table: Annotated[Path | None, Option(metavar="FILE", help="Write the sample as a CSV to fill in.")] = None,
     from_table: Annotated[Path | None, Option(metavar="FILE", help="Read a filled-in table or workbook back.")] = None,
-    db: Db = DEFAULT_DB,
 ) -> None:
     """Label a seeded sample yourself, one key a tweet. Each label is saved at once; run it again to go on."""
-    with opened(db) as corpus:
-        if from_table:
-            say(f"Stored {corpus.labellers.annotate(annotator, from_table):,} labels under {annotator!r}.")
-            return
-        sample = corpus.labellers.sample(
-            annotator,
-            snapshot,
-            size=size,
-            seed=seed,
-            collections=collection,
-            where=where,
-            hide_cues=hide_cues,
-            save=to_table,
-        )
-        if to_table:
-            say(f"Wrote {len(sample):,} tweets to {to_table}. Fill in label with: {', '.join(LABEL_KEYS.values())}.")
-        else:
-            _ask(corpus, annotator, plain_rows(sample[["tweet", "text", "label"]]))
+    if from_table:
+        say(f"Stored {corpus.labellers.annotate(annotator, from_table):,} labels under {annotator!r}.")
+        return
+    sample = corpus.labellers.sample(
+        annotator,
+        snapshot,
+        size=size,
+        seed=seed,
+        collections=collection,
+        where=where,
+        hide_cues=hide_cues,
+        save=to_table,
+    )
+    if to_table:
+        say(f"Wrote {len(sample):,} tweets to {to_table}. Fill in label with: {', '.join(LABEL_KEYS.values())}.")
+    else:
+        _ask(corpus, annotator, plain_rows(sample[["tweet", "text", "label"]]))
 
 
 def _ask(corpus: Corpus, annotator: str, sample: list[tuple[int, str, str | None]]) -> None:
@@ -82,18 +89,17 @@ def _read_key() -> str:
             return key
 
 
-@app.command(rich_help_panel=LOOK)
+@command(app, LOOK)
 def agreement(
+    corpus: Corpus,
     first: Annotated[str, Argument(help="A labeller.")],
     second: Annotated[str, Argument(help="Another.")],
     show: Annotated[str | None, Option(metavar="kappa|confusion", help="One table.")] = None,
     format: Output = Format.table,
-    db: Db = DEFAULT_DB,
 ) -> None:
     """Show Cohen's kappa and the confusion between two labellers."""
-    with opened(db) as corpus:
-        sections = {
-            "kappa": ("Agreement", corpus.labellers.agreement(first, second)),
-            "confusion": (f"Confusion: {first} down, {second} across", corpus.labellers.confusion(first, second)),
-        }
+    sections = {
+        "kappa": ("Agreement", corpus.labellers.agreement(first, second)),
+        "confusion": (f"Confusion: {first} down, {second} across", corpus.labellers.confusion(first, second)),
+    }
     print_sections(sections, show, format)

@@ -1,18 +1,22 @@
-"""The root command, and the options that commands share."""
+"""The root command, the options that commands share, and how a function becomes a command."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
 from enum import StrEnum
+from functools import wraps
 from importlib.metadata import version
+from inspect import Parameter, Signature, signature
 from pathlib import Path
-from typing import Annotated
+from tempfile import TemporaryDirectory
+from typing import Annotated, Any
 
 import typer
 from typer import Argument, Option
 
 from corpus.api.corpus import Corpus
 from corpus.cli.output import Format, progress, say
-from corpus.errors import CorpusError
+from corpus.errors import CorpusError, NoDatabaseError
+from corpus.options import Declaration, Options, flag_of
 
 BUILD, LOOK, LEARN, SHIP = "Build a corpus", "Look at it", "Experiment", "Ship and maintain"
 
@@ -55,19 +59,16 @@ Db = Annotated[
 ]
 DEFAULT_DB = "corpus.db"
 Output = Annotated[Format, Option("--format", case_sensitive=False, help="How to print rows.")]
-Workers = Annotated[int | None, Option(min=1, help="Worker processes. By default, one per core.")]
-Scheduler = Annotated[str | None, Option(metavar="ADDRESS", help="Run the workers' part on this Dask scheduler.")]
+Name = Annotated[str, Argument(help="Its name.")]
+NewName = Annotated[str, Option("--name", help="The name to store it under.")]
 SnapshotName = Annotated[str, Argument(metavar="SNAPSHOT", help="The snapshot's name.")]
 TaggerName = Annotated[Tagger, Option("--tagger", help="context is the more accurate, pymorphy the faster.")]
 UnitName = Annotated[Unit, Option("--unit", help="Count words as written, or their lemmas.")]
 Collections = Annotated[list[str] | None, Option("--collection", help="Only this collection's tweets. Repeatable.")]
 Where = Annotated[str | None, Option(metavar="SQL", help="Only tweets that meet this condition on `tweets`.")]
 Seed = Annotated[int, Option(help="Seeds everything that is random.")]
-NewsAccounts = Annotated[Path | None, Option(metavar="FILE", help="Handles, one a line, whose tweets are neutral.")]
-Cues = Annotated[Path | None, Option(metavar="FILE", help="Your own cue table. Start from: corpus cues --save FILE")]
-IgnoreCues = Annotated[
-    list[str] | None, Option("--ignore-cue", metavar="CUE", help="Take a weak cue's polarity away. Repeatable.")
-]
+Since = Annotated[str | None, Option(metavar="DATE", help="From this UTC date on.")]
+Until = Annotated[str | None, Option(metavar="DATE", help="Before this UTC date.")]
 Labels = Annotated[
     list[str] | None,
     Option(
@@ -76,22 +77,93 @@ Labels = Annotated[
         help="Whose labels; distant by default. If repeated, the first with a label wins.",
     ),
 ]
-Filters = Annotated[
-    str | None, Option(metavar="default|paper|none", help="By default: default for distant labels, else none.")
-]
-MinLength = Annotated[int | None, Option(help="Drop shorter tweets. The filters' own value is 40.")]
-MinCyrillic = Annotated[
-    float | None, Option(help="Drop tweets with a lower share of Cyrillic letters. The filters' own is 0.5.")
-]
-MaxPerAuthor = Annotated[int | None, Option(help="Keep at most this many tweets of one author.")]
-Balance = Annotated[bool, Option("--balance", help="Cut every class to the size of the smallest.")]
+_WORKERS = {
+    "workers": Annotated[int | None, Option(min=1, help="Worker processes. By default, one per core.")],
+    "scheduler": Annotated[str | None, Option(metavar="ADDRESS", help="Run the workers' part on this Dask scheduler.")],
+}
+
+Command = Callable[..., None]
+Condition = bool | Callable[[dict[str, Any]], bool]  # on the command's arguments
+
+
+def command(
+    parent: typer.Typer,
+    panel: str | None = None,
+    name: str | None = None,
+    *,
+    creates: Condition = False,
+    needs_no_data: Condition = False,
+    parallel: bool = False,
+    takes_dashes: bool = False,
+) -> Callable[[Command], Command]:
+    """The function's first parameter gets the open corpus, and one of a class in options.py becomes its options.
+
+    Only a command that adds data `creates` a database. One that `needs_no_data` runs without one.
+    """
+
+    def register(function: Command) -> Command:
+        _, *own = signature(function).parameters.values()
+        shared = {one.name: one.annotation for one in own if Options in getattr(one.annotation, "__mro__", ())}
+        parameters = [part for one in own for part in (_expanded(one.annotation) if one.name in shared else [one])]
+        parameters += [_parameter(name, kind, None) for name, kind in _WORKERS.items() if parallel]
+        parameters += [_parameter("db", Db, DEFAULT_DB)] * ("db" not in signature(function).parameters)
+
+        @wraps(function)
+        def run(**given: Any) -> None:
+            db = given["db"] if "db" in signature(function).parameters else given.pop("db")
+            workers = {name: given.pop(name) for name in _WORKERS if parallel}
+            given |= {name: _parsed(options, given) for name, options in shared.items()}
+            create, scratch = (one(given) if callable(one) else one for one in (creates, needs_no_data))
+            with opened(db, create and not scratch, scratch, **workers) as corpus:
+                function(corpus, **given)
+
+        run.__signature__ = Signature([one.replace(kind=one.KEYWORD_ONLY) for one in parameters])  # type: ignore[attr-defined]
+        run.__annotations__ = {one.name: one.annotation for one in parameters}
+        settings = {"ignore_unknown_options": takes_dashes}
+        parent.command(name, rich_help_panel=panel, context_settings=settings)(run)
+        return function
+
+    return register
+
+
+def _parameter(name: str, annotation: Any, default: Any) -> Parameter:
+    return Parameter(name, Parameter.KEYWORD_ONLY, annotation=annotation, default=default)
+
+
+def _expanded(options: type[Options]) -> Iterator[Parameter]:
+    for name, declared in options.declarations().items():
+        is_repeatable, default = declared.kind in (list, dict), getattr(options, name)
+        flag = flag_of(name, declared)
+        notes = " Repeatable." * is_repeatable + f" The filters' own value is {declared.limit}." * bool(declared.limit)
+        metavar = declared.metavar or "|".join(declared.choices) or ("FILE" if declared.kind is Path else None)
+        option = Option(
+            f"{flag}/--no-{flag[2:]}" if default is True else flag, metavar=metavar, help=declared.help + notes
+        )
+        kind: Any = list[str] if is_repeatable else declared.kind
+        yield _parameter(
+            name, Annotated[kind if kind is bool else kind | None, option], None if is_repeatable else default
+        )
+
+
+def _parsed(options: type[Options], given: dict[str, Any]) -> Options:
+    def value(name: str, declared: Declaration) -> Any:
+        spelt = commas(given.pop(name)) if declared.commas else given.pop(name)
+        return _pairs(flag_of(name, declared), spelt or []) if declared.kind is dict else spelt
+
+    return options(**{name: value(name, declared) for name, declared in options.declarations().items()})
 
 
 @contextmanager
-def opened(db: str, workers: int | None = None, scheduler: str | None = None) -> Iterator[Corpus]:
+def opened(db: str, create: bool, may_be_absent: bool, **workers: Any) -> Iterator[Corpus]:
     try:
-        with Corpus(db, workers=workers, scheduler=scheduler, say=say, track=progress) as corpus:
-            yield corpus
+        with ExitStack() as stack:
+            try:
+                corpus = Corpus(db, create=create, say=say, track=progress, **workers)
+            except NoDatabaseError:
+                if not may_be_absent:
+                    raise
+                corpus = Corpus(Path(stack.enter_context(TemporaryDirectory()), "empty.db"), say=lambda _: None)
+            yield stack.enter_context(corpus)
     except KeyboardInterrupt:
         say("Interrupted. What was stored is intact: run the command again to finish.")
         raise typer.Exit(130) from None
@@ -102,7 +174,7 @@ def commas(values: list[str] | None) -> list[str]:
     return [part.strip() for value in values or () for part in value.split(",") if part.strip()]
 
 
-def pairs(option: str, values: list[str]) -> dict[str, str]:
+def _pairs(option: str, values: list[str]) -> dict[str, str]:
     if bad := [value for value in values if "=" not in value]:
         raise CorpusError(f"{option} takes NAME=VALUE, and {bad[0]!r} has no =.")
     return {name.strip(): value.strip() for name, _, value in (pair.partition("=") for pair in values)}

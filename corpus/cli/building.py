@@ -7,105 +7,59 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from corpus.api.arguments import Filtering, Reading
-from corpus.cli import app as shared
-from corpus.cli.app import BUILD, DEFAULT_DB, Db, Output, Scheduler, Tagger, Workers, app, commas, opened, pairs
-from corpus.cli.output import Format, print_facts, print_frame, print_rows, print_sections, say
+from corpus.api.corpus import Corpus
+from corpus.cli.app import (
+    BUILD,
+    DEFAULT_DB,
+    Collections,
+    Db,
+    Labels,
+    Output,
+    Tagger,
+    TaggerName,
+    Where,
+    app,
+    command,
+    commas,
+)
+from corpus.cli.output import Format, print_facts, print_frame, print_rows, print_sections, printable, say
 from corpus.frames import plain_rows
+from corpus.options import FilterOptions, LabelOptions, ReadOptions
 
 if TYPE_CHECKING:
+    from pandas import DataFrame
+
     from corpus.api.build import Build
 
 Files = Annotated[list[str], Argument(metavar="FILE...", help="Files, archives or folders; - is standard input.")]
-Collection = Annotated[str | None, Option(help="The collection to put them in. By default, the file's name.")]
-LabelMap = Annotated[
-    list[str] | None, Option(metavar="0=negative,1=positive", help="What a label column's values mean.")
-]
-Columns = Annotated[
-    list[str] | None,
-    Option("--column", metavar="FIELD=NAME", help="A column that cannot be guessed, by name or number. Repeatable."),
-]
-Dates = Annotated[str | None, Option(metavar="day-first|month-first", help="How to read 01/02/2020.")]
-Encoding = Annotated[str | None, Option(help="For files that are not UTF-8, UTF-16 or Windows-1251.")]
-Language = Annotated[
-    str | None, Option(metavar="ru", help="Count and leave out tweets that are tagged with another language.")
-]
 
 FUNNEL = "Funnel: the tweets that each rule dropped"
 
 
-def _reading(
-    collection: str | None,
-    label_map: list[str] | None,
-    columns: list[str] | None,
-    dates: str | None,
-    encoding: str | None,
-    language: str | None,
-) -> Reading:
-    maps = pairs("--label-map", commas(label_map)), pairs("--column", columns or [])
-    return Reading(
-        collection=collection, label_map=maps[0], columns=maps[1], dates=dates, encoding=encoding, language=language
-    )
-
-
-@app.command(rich_help_panel=BUILD)
-def demo(db: Db = DEFAULT_DB) -> None:
+@command(app, BUILD, creates=True)
+def demo(corpus: Corpus, db: Db = DEFAULT_DB) -> None:
     """Build the bundled sample of made-up posts, and print what to try next."""
-    with opened(db) as corpus:
-        say("Building the bundled sample. Its posts, authors and ids are made up.")
-        _print_build(corpus.demo(), db, Format.table, "experiment drift demo --by year")
+    say("Building the bundled sample. Its posts, authors and ids are made up.")
+    _print_build(corpus.demo(), db, Format.table, "experiment drift demo --by year")
 
 
-@app.command(rich_help_panel=BUILD)
+@command(app, BUILD, creates=True, parallel=True)
 def build(
+    corpus: Corpus,
     files: Files,
     name: Annotated[str, Option(metavar="SNAPSHOT", help="The snapshot's name.")],
-    news_accounts: shared.NewsAccounts = None,
-    labels: shared.Labels = None,
-    cues: shared.Cues = None,
-    ignore_cue: shared.IgnoreCues = None,
-    where: shared.Where = None,
-    filters: shared.Filters = None,
-    min_length: shared.MinLength = None,
-    min_cyrillic: shared.MinCyrillic = None,
-    max_per_author: shared.MaxPerAuthor = None,
-    balance: shared.Balance = False,
-    tagger: shared.TaggerName = Tagger.context,
+    labelling: LabelOptions,
+    filtering: FilterOptions,
+    reading: ReadOptions,
+    labels: Labels = None,
+    tagger: TaggerName = Tagger.context,
     experiment: Annotated[bool, Option(help="Score a bag-of-words baseline.")] = True,
-    collection: Collection = None,
-    label_map: LabelMap = None,
-    column: Columns = None,
-    dates: Dates = None,
-    encoding: Encoding = None,
-    language: Language = None,
-    workers: Workers = None,
-    scheduler: Scheduler = None,
     format: Output = Format.table,
     db: Db = DEFAULT_DB,
 ) -> None:
     """Ingest, label, filter, tag and freeze the files' tweets, count their terms and score a baseline."""
-    reading = _reading(collection, label_map, column, dates, encoding, language)
-    filtering = Filtering(
-        where=where,
-        filters=filters,
-        min_length=min_length,
-        min_cyrillic=min_cyrillic,
-        max_per_author=max_per_author,
-        balance=balance,
-    )
-    with opened(db, workers, scheduler) as corpus:
-        built = corpus.build(
-            files,
-            name,
-            labels=labels,
-            tagger=tagger.value,
-            experiment=experiment,
-            news_accounts=news_accounts,
-            cues=cues,
-            ignore_cues=ignore_cue,
-            **reading,
-            **filtering,
-        )
+    options = vars(reading) | vars(labelling) | vars(filtering)
+    built = corpus.build(files, name, labels=labels, tagger=tagger.value, experiment=experiment, **options)
     _print_build(built, db, format, f"experiment run --train {shlex.quote(name)} --method best")
 
 
@@ -117,7 +71,9 @@ def _print_build(built: "Build", db: str, format: Format, experiment: str) -> No
         for warning in built.warnings:
             say(warning)
         return
-    print_frame(built.sources.assign(source=built.sources["source"].map(lambda name: Path(name).name)), title="Records")
+    _print_sources(
+        built.sources.assign(source=built.sources["source"].map(lambda name: Path(name).name)), title="Records"
+    )
     print_frame(built.funnel[(built.funnel["all"] > 0) | (built.funnel["step"] == "kept")], title=FUNNEL)
     print_frame(built.classes, title=f"Snapshot {built.name} ({built.content_hash[:12]})")
     print("\nTop terms by RF")
@@ -126,119 +82,98 @@ def _print_build(built: "Build", db: str, format: Format, experiment: str) -> No
         row = built.scores.iloc[0]
         how = "five folds" if row["protocol"] == "cross-validation" else "the test split"
         interval = f"95% interval {row['f1_low']:.3f} to {row['f1_high']:.3f}"
-        print(f"\nBaseline (bow, {how}): macro-F1 {row['macro_f1']:.3f}, {interval}")
+        constant = f"always the commonest class: {row['majority_f1']:.3f}"
+        print(f"\nBaseline (bow, {how}): macro-F1 {row['macro_f1']:.3f}, {interval}; {constant}")
     for warning in built.warnings:
         print(warning)
     # A URL may hold a password, so it is not repeated.
     place = (
-        "" if db == os.environ.get("CORPUS_DB", DEFAULT_DB) else f" --db {'URL' if '://' in db else shlex.quote(db)}"
+        ""
+        if db == os.environ.get("CORPUS_DB", DEFAULT_DB)
+        else f" --db {'URL' if {':', '='} & set(db) else shlex.quote(db)}"
     )
     name = shlex.quote(built.name)
     print("\nNext")
-    for command in (f"vocab {name}", f"audit {name}", f"report {name}", experiment, f"export {name} out/"):
-        print(f"  corpus {command}{place}")
+    for step in (f"vocab {name}", f"audit {name}", f"report {name}", experiment, f"export {name} out/"):
+        print(f"  corpus {step}{place}")
 
 
-@app.command(rich_help_panel=BUILD)
+@command(app, BUILD, creates=True, needs_no_data=lambda given: given["dry_run"], parallel=True)
 def ingest(
+    corpus: Corpus,
     files: Files,
-    collection: Collection = None,
+    reading: ReadOptions,
     labels: Annotated[str, Option(metavar="LABELLER", help="The labeller to store a label column under.")] = "imported",
-    label_map: LabelMap = None,
-    column: Columns = None,
-    dates: Dates = None,
-    encoding: Encoding = None,
-    language: Language = None,
-    workers: Workers = None,
-    scheduler: Scheduler = None,
+    dry_run: Annotated[
+        bool, Option("--dry-run", help="Show how the first rows would be read, and store nothing.")
+    ] = False,
     format: Output = Format.table,
-    db: Db = DEFAULT_DB,
 ) -> None:
     """Store the tweets of dumps, archives and tables. Formats are recognised by their content."""
-    with opened(db, workers, scheduler) as corpus:
-        print_frame(
-            corpus.ingest(files, labels=labels, **_reading(collection, label_map, column, dates, encoding, language)),
-            format,
-        )
+    result = corpus.ingest(files, labels=labels, dry_run=dry_run, **vars(reading))
+    if dry_run or format is not Format.table:
+        print_frame(result, format)
+    else:
+        _print_sources(result)
 
 
-@app.command(rich_help_panel=BUILD)
+def _print_sources(sources: "DataFrame", title: str | None = None) -> None:
+    from corpus.api.ingesting import column_notes
+
+    print_frame(sources.drop(columns=["columns", "left"]), title=title)
+    for note in column_notes(sources):
+        print(printable(note))
+
+
+@command(app, BUILD, creates=lambda given: given["labelling"] != LabelOptions(), parallel=True)
 def label(
-    news_accounts: shared.NewsAccounts = None,
-    cues: shared.Cues = None,
-    ignore_cue: shared.IgnoreCues = None,
+    corpus: Corpus,
+    labelling: LabelOptions,
     name: Annotated[str | None, Option(metavar="LABELLER", help="The labeller's name. By default, its kind.")] = None,
     kind: Annotated[
         str | None, Option(metavar="distant|quiet", help="quiet calls tweets with no sign of feeling neutral.")
     ] = None,
     lexicon: Annotated[list[str] | None, Option(help="For quiet: the lexicons to use. By default, all.")] = None,
-    workers: Workers = None,
-    scheduler: Scheduler = None,
     format: Output = Format.table,
-    db: Db = DEFAULT_DB,
 ) -> None:
     """Label tweets by their cues and news accounts. Settings are stored, so a later plain run keeps them."""
-    with opened(db, workers, scheduler) as corpus:
-        counts = corpus.label(
-            name, kind=kind, lexicons=commas(lexicon), news_accounts=news_accounts, cues=cues, ignore_cues=ignore_cue
-        )
-        print_frame(counts, format)
+    print_frame(corpus.label(name, kind=kind, lexicons=commas(lexicon), **vars(labelling)), format)
 
 
-@app.command("filter", rich_help_panel=BUILD)
+@command(app, BUILD, "filter", parallel=True)
 def filter_(
-    collection: shared.Collections = None,
-    labels: shared.Labels = None,
-    where: shared.Where = None,
-    filters: shared.Filters = None,
-    min_length: shared.MinLength = None,
-    min_cyrillic: shared.MinCyrillic = None,
-    max_per_author: shared.MaxPerAuthor = None,
-    balance: shared.Balance = False,
-    workers: Workers = None,
-    scheduler: Scheduler = None,
+    corpus: Corpus,
+    filtering: FilterOptions,
+    collection: Collections = None,
+    labels: Labels = None,
     format: Output = Format.table,
-    db: Db = DEFAULT_DB,
 ) -> None:
     """Run a filter pass and show its funnel. Nothing is deleted: the verdicts go to `dropped_tweets`."""
-    filtering = Filtering(
-        where=where,
-        filters=filters,
-        min_length=min_length,
-        min_cyrillic=min_cyrillic,
-        max_per_author=max_per_author,
-        balance=balance,
-    )
-    with opened(db, workers, scheduler) as corpus:
-        print_frame(corpus.filter(labels=labels, collections=collection, **filtering), format, FUNNEL)
+    print_frame(corpus.filter(labels=labels, collections=collection, **vars(filtering)), format, FUNNEL)
 
 
-@app.command(rich_help_panel=BUILD)
+@command(app, BUILD, parallel=True)
 def tag(
-    tagger: shared.TaggerName = Tagger.context,
-    collection: shared.Collections = None,
-    where: shared.Where = None,
-    workers: Workers = None,
-    scheduler: Scheduler = None,
+    corpus: Corpus,
+    tagger: TaggerName = Tagger.context,
+    collection: Collections = None,
+    where: Where = None,
     format: Output = Format.table,
-    db: Db = DEFAULT_DB,
 ) -> None:
     """Give every token a lemma, part of speech and features, in `tweet_tokens`. A snapshot tags its own members."""
-    with opened(db, workers, scheduler) as corpus:
-        print_frame(corpus.tag(tagger.value, collections=collection, where=where), format)
+    print_frame(corpus.tag(tagger.value, collections=collection, where=where), format)
 
 
-@app.command(rich_help_panel=BUILD, context_settings={"ignore_unknown_options": True})
+@command(app, BUILD, needs_no_data=True, takes_dashes=True)
 def explain(
+    corpus: Corpus,
     text: Annotated[str, Argument(help="A tweet's text.")],
     author: Annotated[str | None, Option(help="Its author's handle, which may be a news account's.")] = None,
-    tagger: shared.TaggerName = Tagger.context,
+    tagger: TaggerName = Tagger.context,
     format: Output = Format.table,
-    db: Db = DEFAULT_DB,
 ) -> None:
     """Show the cues, label, filter verdicts and tags that a text would get."""
-    with opened(db) as corpus:
-        found = corpus.explain(text, author=author, tagger=tagger.value)
+    found = corpus.explain(text, author=author, tagger=tagger.value)
     facts = {"label": found.label, "evidence": found.evidence, "clean_text": found.clean_text, "split": found.split}
     tables = {"cues": found.cues, "verdicts": found.verdicts, "tokens": found.tokens}
     if format is Format.table:

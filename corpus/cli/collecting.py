@@ -5,7 +5,15 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from corpus.cli.app import BUILD, DEFAULT_DB, Db, Output, group, opened
+from corpus.api.corpus import Corpus
+from corpus.cli.app import (
+    BUILD,
+    Output,
+    Since,
+    Until,
+    command,
+    group,
+)
 from corpus.cli.output import Format, print_frame
 
 commands = group(
@@ -19,9 +27,12 @@ Authors = Annotated[
 Collection = Annotated[str, Option(help="The collection to put the posts in.")]
 DryRun = Annotated[bool, Option("--dry-run", help="Show the request and its highest cost, and fetch nothing.")]
 
+_fetching = command(commands, creates=True, needs_no_data=lambda given: given["dry_run"])
 
-@commands.command()
+
+@_fetching
 def search(
+    corpus: Corpus,
     max_posts: MaxPosts,
     query: Annotated[str | None, Argument(help="A query in X's syntax.")] = None,
     preset: Annotated[
@@ -29,66 +40,62 @@ def search(
         Option(metavar="positive|negative|words", help="A ready-made query: emoji, or frequent Russian words."),
     ] = None,
     archive: Annotated[bool, Option("--archive", help="Search the full archive, not the last 7 days.")] = False,
-    since: Annotated[str | None, Option(metavar="DATE", help="From this UTC date on.")] = None,
-    until: Annotated[str | None, Option(metavar="DATE", help="Before this UTC date.")] = None,
+    since: Since = None,
+    until: Until = None,
     authors: Authors = False,
     collection: Collection = "search",
     dry_run: DryRun = False,
     format: Output = Format.table,
-    db: Db = DEFAULT_DB,
 ) -> None:
     """Search X. A later run fetches what is new, then what a cap or a failure left."""
-    with opened(db) as corpus:
-        found = corpus.collect.search(
-            query,
-            max_posts=max_posts,
-            preset=preset,
-            archive=archive,
-            since=since,
-            until=until,
-            authors=authors,
-            collection=collection,
-            dry_run=dry_run,
-        )
+    found = corpus.collect.search(
+        query,
+        max_posts=max_posts,
+        preset=preset,
+        archive=archive,
+        since=since,
+        until=until,
+        authors=authors,
+        collection=collection,
+        dry_run=dry_run,
+    )
     print_frame(found, format)
 
 
-@commands.command()
+@_fetching
 def timelines(
+    corpus: Corpus,
     accounts: Annotated[Path, Argument(help="A file of handles, one a line.")],
     max_posts: MaxPosts,
     collection: Collection = "news",
     dry_run: DryRun = False,
     format: Output = Format.table,
-    db: Db = DEFAULT_DB,
 ) -> None:
     """Fetch the timelines of news accounts, which share the cap."""
-    with opened(db) as corpus:
-        print_frame(
-            corpus.collect.timelines(accounts, max_posts=max_posts, collection=collection, dry_run=dry_run), format
-        )
+    print_frame(corpus.collect.timelines(accounts, max_posts=max_posts, collection=collection, dry_run=dry_run), format)
 
 
-@commands.command()
+@_fetching
 def hydrate(
+    corpus: Corpus,
     ids: Annotated[Path, Argument(help="A file of tweet ids, one a line or in a tweet_id column.")],
     max_posts: MaxPosts,
     authors: Authors = False,
     collection: Collection = "hydrated",
     dry_run: DryRun = False,
     format: Output = Format.table,
-    db: Db = DEFAULT_DB,
 ) -> None:
     """Fetch posts by id, skipping those already stored. Those that are gone are recorded as deleted."""
-    with opened(db) as corpus:
-        print_frame(
-            corpus.collect.hydrate(ids, max_posts=max_posts, authors=authors, collection=collection, dry_run=dry_run),
-            format,
-        )
+    print_frame(
+        corpus.collect.hydrate(ids, max_posts=max_posts, authors=authors, collection=collection, dry_run=dry_run),
+        format,
+    )
 
 
-@commands.command()
-def gaps(format: Output = Format.table, db: Db = DEFAULT_DB) -> None:
+@command(commands)
+def gaps(
+    corpus: Corpus,
+    format: Output = Format.table,
+) -> None:
     """List the periods that could not be fetched, or have not been yet."""
-    with opened(db) as corpus:
-        print_frame(corpus.collect.gaps(), format)
+    print_frame(corpus.collect.gaps(), format)

@@ -6,104 +6,64 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from corpus.api.experiments import Experiments, Training
-from corpus.cli.app import DEFAULT_DB, LEARN, Db, Output, Seed, Where, app, commas, group, opened
+from corpus.api.corpus import Corpus
+from corpus.api.experiments import Experiments
+from corpus.cli.app import (
+    LEARN,
+    Output,
+    Where,
+    app,
+    command,
+    group,
+)
 from corpus.cli.output import Format, print_facts, print_frame, print_sections, say
+from corpus.options import TrainOptions
 
 if TYPE_CHECKING:
     from pandas import DataFrame
 
 commands = group("experiment", LEARN, "Train and score classifiers over snapshots.")
 
-Methods = Annotated[
-    list[str] | None,
-    Option(
-        "--method",
-        help="bow (the default), tfidf, tficf, tfrf, lexicon, vectors or best; "
-        "also like tficf:men_3 or bow+lexicon:NAME. Repeatable.",
-    ),
-]
-Lexicons = Annotated[
-    list[str] | None, Option("--lexicon", help="The lexicons for methods that name none. By default, all. Repeatable.")
-]
-Vectors = Annotated[str | None, Option(metavar="NAME", help="The word vectors for vectors and best.")]
-Classes = Annotated[list[str] | None, Option(metavar="positive,negative", help="Train and test on these classes only.")]
-NeutralShare = Annotated[
-    float | None, Option(help="For distant labels: call this share of ordinary tweets, the mildest, neutral.")
-]
-Folds = Annotated[int, Option(help="Folds of cross-validation.")]
 Number = Annotated[int, Argument(metavar="EXPERIMENT", help="Its number in the list.")]
 
 
-@commands.command()
+@command(commands)
 def run(
+    corpus: Corpus,
     train: Annotated[list[str], Option(metavar="SNAPSHOT", help="Train on it. Repeatable.")],
+    training: TrainOptions,
     test: Annotated[
         list[str] | None, Option(metavar="SNAPSHOT", help="Test on all of it or, if it trains too, on its test split.")
     ] = None,
-    method: Methods = None,
     train_where: Annotated[str | None, Option(metavar="SQL", help="A condition on the training tweets.")] = None,
     test_where: Annotated[str | None, Option(metavar="SQL", help="A condition on the test tweets.")] = None,
-    lexicon: Lexicons = None,
-    vectors: Vectors = None,
-    classes: Classes = None,
-    neutral_share: NeutralShare = None,
-    folds: Folds = 5,
-    seed: Seed = 0,
     keep: Annotated[str | None, Option(metavar="NAME", help="Keep the model, for corpus predict.")] = None,
     format: Output = Format.table,
-    db: Db = DEFAULT_DB,
 ) -> None:
-    """Train and test. Without --test, cross-validate with duplicates kept in one fold."""
-    training = Training(
-        methods=commas(method),
-        lexicons=commas(lexicon),
-        vectors=vectors,
-        classes=commas(classes),
-        neutral_share=neutral_share,
-        folds=folds,
-        seed=seed,
+    """Train and test. Without --test, cross-validate with a post's copies kept in one fold."""
+    scores = corpus.experiments.run(
+        train, test, train_where=train_where, test_where=test_where, keep=keep, **vars(training)
     )
-    with opened(db) as corpus:
-        scores = corpus.experiments.run(
-            train, test, train_where=train_where, test_where=test_where, keep=keep, **training
-        )
     _print_scores(scores, format)
 
 
-@commands.command()
+@command(commands)
 def drift(
+    corpus: Corpus,
     snapshots: Annotated[
         list[str], Argument(metavar="SNAPSHOT...", help="The periods, oldest first; or one snapshot with --by.")
     ],
+    training: TrainOptions,
     by: Annotated[str | None, Option(metavar="month|year", help="Take the periods from the tweets' dates.")] = None,
-    method: Methods = None,
     where: Where = None,
     equal_size: Annotated[bool, Option("--equal-size", help="Cut every training set to the smallest.")] = False,
     min_size: Annotated[int, Option(help="Leave out periods with fewer tweets.")] = 50,
-    lexicon: Lexicons = None,
-    vectors: Vectors = None,
-    classes: Classes = None,
-    neutral_share: NeutralShare = None,
-    folds: Folds = 5,
-    seed: Seed = 0,
     format: Output = Format.table,
-    db: Db = DEFAULT_DB,
 ) -> None:
     """Measure decay over time: each training period against each test period, static and updated."""
-    training = Training(
-        methods=commas(method),
-        lexicons=commas(lexicon),
-        vectors=vectors,
-        classes=commas(classes),
-        neutral_share=neutral_share,
-        folds=folds,
-        seed=seed,
+    scores = corpus.experiments.drift(
+        snapshots, by=by, where=where, equal_size=equal_size, min_size=min_size, **vars(training)
     )
-    with opened(db) as corpus:
-        scores = corpus.experiments.drift(
-            snapshots, by=by, where=where, equal_size=equal_size, min_size=min_size, **training
-        )
     _print_scores(scores, format)
 
 
@@ -117,33 +77,38 @@ def _print_scores(scores: "DataFrame", format: Format) -> None:
             scores.drop(columns=["experiment", "protocol"]), title=f"{title}: {', '.join(scores['protocol'].unique())}"
         )
         return
+    from corpus.experiments.results import majority_by_period
+
     for method in scores["method"].unique():
         for protocol, meaning in (("static", "trained on one period"), ("updated", "trained on all periods so far")):
             matrix = Experiments.matrix(scores, method, protocol).rename_axis("train \\ test").reset_index()
+            matrix.loc[len(matrix)] = ["commonest class", *majority_by_period(scores)[matrix.columns[1:]]]
             print_frame(matrix, title=f"{title}, {method}, {protocol} ({meaning}): macro-F1")
     say("\nWhere a model is tested on a period that it trains on, the score is cross-validated.")
+    say("The last row is what always answering a period's commonest class scores.")
 
 
-@commands.command("list")
-def list_(format: Output = Format.table, db: Db = DEFAULT_DB) -> None:
+@command(commands, name="list")
+def list_(
+    corpus: Corpus,
+    format: Output = Format.table,
+) -> None:
     """List the experiments and their kept models."""
-    with opened(db) as corpus:
-        print_frame(corpus.experiments.list(), format)
+    print_frame(corpus.experiments.list(), format)
 
 
-@commands.command()
+@command(commands)
 def show(
+    corpus: Corpus,
     experiment: Number,
     part: Annotated[
         str | None, Option("--show", metavar="PART", help="One table: scores, classes, confusion, features or errors.")
     ] = None,
     top: Annotated[int, Option(min=1, help="How many features a class, up to 20, and how many errors.")] = 10,
     format: Output = Format.table,
-    db: Db = DEFAULT_DB,
 ) -> None:
     """Show an experiment's configuration, scores, confusion matrix, top features and worst errors."""
-    with opened(db) as corpus:
-        found = corpus.experiments.show(experiment, top=top)
+    found = corpus.experiments.show(experiment, top=top)
     sections = {
         "scores": ("Scores", found.scores),
         "classes": ("By class", found.classes),
@@ -172,36 +137,36 @@ def show(
         )
 
 
-@commands.command()
+@command(commands)
 def compare(
+    corpus: Corpus,
     first: Number,
     second: Annotated[
         int | None, Argument(metavar="[OTHER]", help="Another experiment. Without it, the first's methods.")
     ] = None,
     format: Output = Format.table,
-    db: Db = DEFAULT_DB,
 ) -> None:
     """Compare results on the same test tweets, by a paired bootstrap of macro-F1."""
-    with opened(db) as corpus:
-        print_frame(corpus.experiments.compare(first, second), format)
+    print_frame(corpus.experiments.compare(first, second), format)
 
 
-@commands.command()
-def drop(experiment: Number, db: Db = DEFAULT_DB) -> None:
+@command(commands)
+def drop(
+    corpus: Corpus,
+    experiment: Number,
+) -> None:
     """Delete an experiment with its predictions and kept models."""
-    with opened(db) as corpus:
-        corpus.experiments.drop(experiment)
+    corpus.experiments.drop(experiment)
     say(f"Dropped experiment {experiment}.")
 
 
-@app.command(rich_help_panel=LEARN)
+@command(app, LEARN)
 def predict(
+    corpus: Corpus,
     texts: Annotated[list[str], Argument(metavar="TEXT...", help="Texts; - reads one a line from standard input.")],
     model: Annotated[str | None, Option(metavar="NAME", help="The kept model, where there are several.")] = None,
     format: Output = Format.table,
-    db: Db = DEFAULT_DB,
 ) -> None:
     """Label new texts with a kept model. Emoticons are removed first, as they were in training."""
     given = (line.rstrip("\r\n") for line in sys.stdin) if texts == ["-"] else texts
-    with opened(db) as corpus:
-        print_frame(corpus.predict(given, model=model)[["label", "margin", "text"]], format)
+    print_frame(corpus.predict(given, model=model)[["label", "margin", "text"]], format)

@@ -2,7 +2,6 @@
 
 import json
 import math
-import re
 import shutil
 import sys
 import textwrap
@@ -13,15 +12,13 @@ from itertools import chain, islice
 from typing import TYPE_CHECKING, Any
 
 from corpus.errors import check_choice
-from corpus.frames import plain_rows, shown
+from corpus.frames import CONTROL, escaped, plain_rows, shown
 from corpus.progress import Advance
 from corpus.safe_csv import write_csv
 
 if TYPE_CHECKING:
     from pandas import DataFrame
 
-# A tweet must not move the cursor or turn the line round.
-_CONTROL = re.compile("[\0-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
 _MEASURED_ROWS = 1000
 _WIDEST_PADDING = 160
 _NARROWEST_WRAP = 30
@@ -34,7 +31,7 @@ class Format(StrEnum):
 
 
 def printable(text: str) -> str:
-    return _CONTROL.sub(" ", text)
+    return CONTROL.sub(" ", text)
 
 
 def say(message: str) -> None:
@@ -65,6 +62,9 @@ def print_rows(
 ) -> None:
     rows = ([cell.hex() if isinstance(cell, bytes) else cell for cell in row] for row in rows)
     if format is Format.csv:
+        if sys.stdout.isatty():  # a file gets the exact text
+            columns = list(map(escaped, columns))
+            rows = ([escaped(cell) if isinstance(cell, str) else cell for cell in row] for row in rows)
         write_csv(sys.stdout, columns, rows)
     elif format is Format.json:
         _print_json(columns, rows)
@@ -78,7 +78,9 @@ def _print_json(columns: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
     opening = "["
     for row in rows:
         cells = [None if isinstance(cell, float) and not math.isfinite(cell) else cell for cell in row]
-        print(opening + json.dumps(dict(zip(keys, cells, strict=True)), ensure_ascii=False, default=str), end="")
+        print(
+            opening + escaped(json.dumps(dict(zip(keys, cells, strict=True)), ensure_ascii=False, default=str)), end=""
+        )
         opening = ",\n "
     print("[]" if opening == "[" else "]")
 

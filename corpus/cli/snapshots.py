@@ -4,13 +4,23 @@ from typing import Annotated
 
 from typer import Argument
 
-from corpus.api.arguments import Filtering
+from corpus.api.corpus import Corpus
 from corpus.api.snapshots import SnapshotDetails
-from corpus.cli import app as shared
-from corpus.cli.app import BUILD, DEFAULT_DB, Db, Output, SnapshotName, Tagger, group, opened
+from corpus.cli.app import (
+    BUILD,
+    Collections,
+    Labels,
+    Output,
+    SnapshotName,
+    Tagger,
+    TaggerName,
+    command,
+    group,
+)
 from corpus.cli.building import FUNNEL
 from corpus.cli.output import Format, print_facts, print_frame, print_rows, say
 from corpus.errors import CorpusError
+from corpus.options import FilterOptions
 
 commands = group("snapshot", BUILD, "Freeze a selection of labelled tweets, and look after what is frozen.")
 
@@ -27,78 +37,71 @@ def _print(details: SnapshotDetails, format: Format) -> None:
     print_rows(list(row), [list(row.values())], format)
 
 
-@commands.command()
+@command(commands, parallel=True)
 def create(
+    corpus: Corpus,
     name: SnapshotName,
-    collection: shared.Collections = None,
-    labels: shared.Labels = None,
-    where: shared.Where = None,
-    filters: shared.Filters = None,
-    min_length: shared.MinLength = None,
-    min_cyrillic: shared.MinCyrillic = None,
-    max_per_author: shared.MaxPerAuthor = None,
-    balance: shared.Balance = False,
-    tagger: shared.TaggerName = Tagger.context,
-    workers: shared.Workers = None,
-    scheduler: shared.Scheduler = None,
+    filtering: FilterOptions,
+    collection: Collections = None,
+    labels: Labels = None,
+    tagger: TaggerName = Tagger.context,
     format: Output = Format.table,
-    db: Db = DEFAULT_DB,
 ) -> None:
     """Label, filter, tag and freeze a selection, with splits of 80/10/10."""
-    filtering = Filtering(
-        where=where,
-        filters=filters,
-        min_length=min_length,
-        min_cyrillic=min_cyrillic,
-        max_per_author=max_per_author,
-        balance=balance,
+    _print(
+        corpus.snapshots.create(name, labels=labels, collections=collection, tagger=tagger.value, **vars(filtering)),
+        format,
     )
-    with opened(db, workers, scheduler) as corpus:
-        _print(
-            corpus.snapshots.create(name, labels=labels, collections=collection, tagger=tagger.value, **filtering),
-            format,
-        )
 
 
-@commands.command("list")
-def list_(format: Output = Format.table, db: Db = DEFAULT_DB) -> None:
+@command(commands, name="list")
+def list_(
+    corpus: Corpus,
+    format: Output = Format.table,
+) -> None:
     """List the snapshots."""
-    with opened(db) as corpus:
-        print_frame(corpus.snapshots.list(), format)
+    print_frame(corpus.snapshots.list(), format)
 
 
-@commands.command()
-def show(name: SnapshotName, format: Output = Format.table, db: Db = DEFAULT_DB) -> None:
+@command(commands)
+def show(
+    corpus: Corpus,
+    name: SnapshotName,
+    format: Output = Format.table,
+) -> None:
     """Show a snapshot's recipe, funnel and class sizes."""
-    with opened(db) as corpus:
-        _print(corpus.snapshots.show(name), format)
+    _print(corpus.snapshots.show(name), format)
 
 
-@commands.command()
+@command(commands)
 def diff(
+    corpus: Corpus,
     old: Annotated[str, Argument(help="The earlier snapshot.")],
     new: Annotated[str, Argument(help="The later one.")],
     format: Output = Format.table,
-    db: Db = DEFAULT_DB,
 ) -> None:
     """Count the tweets that were added, removed or relabelled between two snapshots."""
-    with opened(db) as corpus:
-        print_frame(corpus.snapshots.diff(old, new), format)
+    print_frame(corpus.snapshots.diff(old, new), format)
 
 
-@commands.command()
-def verify(name: SnapshotName, format: Output = Format.table, db: Db = DEFAULT_DB) -> None:
+@command(commands)
+def verify(
+    corpus: Corpus,
+    name: SnapshotName,
+    format: Output = Format.table,
+) -> None:
     """Check the members against the content hash, and count those erased. Fails if they differ."""
-    with opened(db) as corpus:
-        result = corpus.snapshots.verify(name)
+    result = corpus.snapshots.verify(name)
     print_frame(result, format)
     if not result["intact"].all():
         raise CorpusError(f"the snapshot {name!r} no longer matches its hash: its rows were changed from outside.")
 
 
-@commands.command()
-def drop(name: SnapshotName, db: Db = DEFAULT_DB) -> None:
+@command(commands)
+def drop(
+    corpus: Corpus,
+    name: SnapshotName,
+) -> None:
     """Delete a snapshot and its vocabulary. Its tweets, tags and experiments stay."""
-    with opened(db) as corpus:
-        corpus.snapshots.drop(name)
+    corpus.snapshots.drop(name)
     say(f"Dropped the snapshot {name!r}.")

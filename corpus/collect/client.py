@@ -11,7 +11,7 @@ import requests
 import tweepy
 
 from corpus.errors import CorpusError
-from corpus.readers.api_v2 import Json
+from corpus.readers.paths import Json
 
 TOKEN_VARIABLE = "X_BEARER_TOKEN"
 URL_VARIABLE = "X_API_URL"

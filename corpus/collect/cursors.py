@@ -4,9 +4,10 @@ from datetime import UTC, datetime, timedelta
 
 import msgspec
 
-from corpus.collect.plans import Plan
+from corpus.collect.endpoints import Plan
 from corpus.readers.dates import date_from_id, id_from_date
-from corpus.store.database import Store, now
+from corpus.store import Store
+from corpus.store.records import now
 
 _MARGIN = timedelta(minutes=2)  # for X's clock and ours
 
@@ -74,22 +75,18 @@ class Cursor(msgspec.Struct):
 
 
 def load_cursor(store: Store, source: int, query: str) -> Cursor:
-    state = store.value("SELECT state FROM cursors WHERE source = :source", source=source)
+    state = store.sources.cursor(source)
     return msgspec.json.decode(state, type=Cursor) if state else Cursor(query)
 
 
 def save_cursor(store: Store, source: int, cursor: Cursor) -> None:
-    store.run(
-        "INSERT INTO cursors VALUES (:source, :state) ON CONFLICT (source) DO UPDATE SET state = excluded.state",
-        source=source,
-        state=msgspec.json.encode(cursor).decode(),
-    )
+    store.sources.save_cursor(source, msgspec.json.encode(cursor).decode())
 
 
 def list_gaps(store: Store) -> list[tuple[str, str | None, str | None, str]]:
     """Query, since, until and reason: periods lost for good, then those that a later run can still fetch."""
-    cursors = [msgspec.json.decode(state, type=Cursor) for state in store.column("SELECT state FROM cursors")]
-    return store.rows("SELECT query, since, until, reason FROM gaps ORDER BY id") + [
+    cursors = [msgspec.json.decode(state, type=Cursor) for state in store.sources.cursors()]
+    return store.sources.gaps() + [
         (cursor.query, date_from_id(stretch.since_id), date_from_id(stretch.until_id), "not fetched yet")
         for cursor in cursors
         for stretch in cursor.unfetched

@@ -6,20 +6,21 @@ from typing import Any
 
 from corpus.collect.client import XClient
 from corpus.collect.cursors import Cursor, Stretch, load_cursor, save_cursor
-from corpus.collect.plans import LOOKUP, TIMELINE, Plan
+from corpus.collect.endpoints import LOOKUP, TIMELINE, Plan
 from corpus.digests import fingerprint
 from corpus.errors import CorpusError
 from corpus.pipeline.batches import make_batch, storable
-from corpus.pipeline.context import Context
-from corpus.pipeline.forget import forget_copies
-from corpus.pipeline.loading import Tally, add_repeats, load_batch, register_source
-from corpus.pipeline.marks import id_mark
-from corpus.pipeline.withdrawal import tombstones_among
+from corpus.pipeline.copies import Name
+from corpus.pipeline.loading import Loader, Tally
+from corpus.pipeline.workspace import Workspace
 from corpus.progress import Advance
-from corpus.readers.api_v2 import Json, read_page
 from corpus.readers.dates import date_from_id
+from corpus.readers.maps import Conventions
+from corpus.readers.paths import Json
 from corpus.readers.records import Notice
-from corpus.store.database import Store, in_batches, now
+from corpus.readers.x_formats import PAGE
+from corpus.store import Store
+from corpus.store.records import in_batches, now
 
 _POST_FIELDS = ["created_at", "author_id", "lang", "public_metrics", "referenced_tweets", "note_tweet"]
 _USER_FIELDS = ["username", "public_metrics"]
@@ -27,19 +28,20 @@ _MOST_EMPTY_PAGES = 200
 _NEAR_REACH = 50  # deleted posts count towards a timeline's reach
 
 
-def collect(context: Context, client: XClient, plan: Plan, collection: str) -> list[Tally]:
+def collect(workspace: Workspace, client: XClient, plan: Plan, collection: str) -> list[Tally]:
     # The lock is held throughout, or two runs at once would pay for the same posts.
-    with context.store.writing(), context.track("Collecting", plan.max_posts) as advance:
-        run = _Run(context.store, client, plan, collection, advance)
-        tallies = [run.hydrate()] if plan.endpoint is LOOKUP else run.follow_all()
-        if any(tally.met_forgotten for tally in tallies):
-            forget_copies(context.store)
-        return tallies
+    with workspace.store.writing(), workspace.track("Collecting", plan.max_posts) as advance:
+        run = _Run(workspace.store, client, plan, collection, advance)
+        try:
+            return [run.hydrate()] if plan.endpoint is LOOKUP else run.follow_all()
+        finally:
+            run.loader.finish()
 
 
 class _Run:
     def __init__(self, store: Store, client: XClient, plan: Plan, collection: str, advance: Advance) -> None:
         self.store, self.client, self.plan, self.collection, self.advance = (store, client, plan, collection, advance)
+        self.loader = Loader(store)
         self.left = plan.max_posts
         self.fields: dict[str, Any] = {"tweet_fields": _POST_FIELDS}
         if plan.authors:
@@ -47,17 +49,17 @@ class _Run:
 
     def _source(self, name: str, *identity: object) -> Tally:
         key = fingerprint([self.plan.endpoint.method, name, *identity])
-        return register_source(self.store, f"X: {name}", key, "API v2", self.collection)
+        return self.loader.open(f"X: {name}", key, "API v2", self.collection)
 
     def _store_page(self, page: Json, tally: Tally) -> None:
-        records = [record for record in read_page(page, 1) if record != Notice(None, "empty page")]
-        load_batch(self.store, make_batch(records), tally)
+        records = [record for record in PAGE.read(page, 1, Conventions()) if record != Notice(None, "empty page")]
+        self.loader.load(make_batch(records), tally)
         self.left -= len(page.get("data") or ())
         self.advance(len(page.get("data") or ()))
 
     def _record_gaps(self, query: str, periods: Iterable[tuple[str | None, str | None]], reason: str) -> None:
         for since, until in periods:
-            self.store.add("gaps", query=query, since=since, until=until, reason=storable(reason))
+            self.store.sources.add_gap(query, since, until, storable(reason))
             self.store.say(f"Gap in {query[:60]}, from {since or 'the start'} to {until}: {reason}.")
 
     def hydrate(self) -> Tally:
@@ -65,13 +67,13 @@ class _Run:
         listed, store = list(dict.fromkeys(map(int, self.plan.subjects))), self.store
         tally, wanted = self._source("lookup by id", sorted(listed)), []
         for ids in in_batches(listed):
-            whole: dict[int, int] = dict(
-                store.rows("SELECT id, tweet_id FROM tweets WHERE tweet_id IN :ids AND truncated IS NULL", ids=ids)
-            )
-            add_repeats(store, list(whole), tally.source_id)
-            done = [*whole.values(), *store.column("SELECT tweet_id FROM notices WHERE tweet_id IN :ids", ids=ids)]
-            skip = tombstones_among(store, map(id_mark, ids)).union(map(id_mark, done))
-            wanted += [tweet_id for tweet_id in ids if id_mark(tweet_id) not in skip]
+            stored = store.tweets.with_value("tweet_id", ids, "id", "post_id", "truncated")
+            whole = {row: post_id for row, post_id, truncated in stored if not truncated}
+            store.sources.add_repeats(whole, tally.source_id)
+            done = {*whole.values(), *(notice.subject for notice in store.notices.on_posts(list(map(str, ids))))}
+            marks = {Name("tweet", str(one)).mark: one for one in ids if str(one) not in done}
+            banned = store.notices.bans_of(marks)
+            wanted += [tweet_id for mark, tweet_id in marks.items() if mark not in banned]
         asked = 0
         while asked < len(wanted) and self.left > 0:
             ids = wanted[asked : (asked := asked + min(self.left, LOOKUP.largest_page))]

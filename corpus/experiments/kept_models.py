@@ -16,21 +16,20 @@ from corpus.errors import CorpusError, check_choice
 from corpus.experiments.features import TERM_KINDS, Features
 from corpus.experiments.models import Block, Linear, Model
 from corpus.experiments.vectors import load_vectors
-from corpus.morphology.taggers import load_tagger
 from corpus.morphology.tokens import tag_text
 from corpus.pipeline.batches import storable
 from corpus.pipeline.tag import Tagging
 from corpus.readers.values import parse_text
-from corpus.store.database import BATCH, Store
+from corpus.store import Store
+from corpus.store.records import BATCH
 from corpus.terms.documents import Document, document_of
 from corpus.terms.lexicons import Lexicon
 from corpus.terms.weights import Numbers
-from corpus.text.scanner import scanner_for
 
 
 def documents_of(tagging: Tagging, texts: Iterable[str]) -> list[Document]:
     """Cleaned and tagged as a snapshot's members are."""
-    scanner, tagger = scanner_for(tagging.extra_cues), load_tagger(tagging.tagger)
+    scanner, tagger = tagging.make_scanner(), tagging.make_tagger()
     return [document_of(scanner.clean(text), tag_text(text, scanner, tagger)) for text in texts]
 
 
@@ -73,9 +72,7 @@ def keep_model(store: Store, name: str, experiment: int, model: Model, features:
     }
     packed = io.BytesIO()
     np.savez_compressed(packed, *arrays)
-    store.insert_rows(
-        "models", "name experiment description arrays", [(name, experiment, to_json(description), packed.getvalue())]
-    )
+    store.results.keep_model(name, experiment, to_json(description), packed.getvalue())
 
 
 def _unpack(description: dict[str, Any], packed: bytes) -> Model:
@@ -98,14 +95,14 @@ def _unpack(description: dict[str, Any], packed: bytes) -> Model:
 
 def predict(store: Store, name: str | None, texts: Iterable[str]) -> Iterator[tuple[str, str, float]]:
     """Text, label and margin."""
-    names = sorted(store.column("SELECT name FROM models"))
+    names = list(store.results.models())
     if not names:
         raise CorpusError("no model is kept. Keep one: corpus experiment run --train SNAPSHOT --keep NAME")
     if name is None and len(names) > 1:
         raise CorpusError(f"several models are kept. Name one with --model: {', '.join(names)}")
     name = name or names[0]
     check_choice("model", name, names)
-    stored, packed = store.rows("SELECT description, arrays FROM models WHERE name = :name", name=name)[0]
+    stored, packed = store.results.model_description(name), store.results.model_arrays(name)
     remaining = iter(texts)
     try:
         description = json.loads(stored)

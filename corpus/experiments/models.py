@@ -13,7 +13,7 @@ from corpus.terms.lexicons import Lexicon
 from corpus.terms.token_table import Ints
 from corpus.terms.weights import Numbers
 
-GOOD, BAD, CALM = (CLASSES.index(label) for label in (POSITIVE, NEGATIVE, NEUTRAL))
+POSITIVE_CODE, NEGATIVE_CODE, NEUTRAL_CODE = (CLASSES.index(label) for label in (POSITIVE, NEGATIVE, NEUTRAL))
 
 
 @dataclass(frozen=True)
@@ -83,7 +83,9 @@ class Model:
             ordered = np.sort(scores)
             return np.array(self.classes)[scores.argmax(1)], ordered[:, -1] - ordered[:, -2]
         polarity, feeling = self.sense(features, rows)
-        predicted = np.where(feeling <= self.threshold, CALM, np.where(polarity >= 0, GOOD, BAD))
+        predicted = np.where(
+            feeling <= self.threshold, NEUTRAL_CODE, np.where(polarity >= 0, POSITIVE_CODE, NEGATIVE_CODE)
+        )
         return predicted, np.abs(feeling - self.threshold if np.isfinite(self.threshold) else polarity)
 
     def sense(self, features: Features, rows: Ints) -> tuple[Numbers, Numbers]:
@@ -97,11 +99,11 @@ class Model:
         named = [(block.kind, name) for block in linear.blocks for name in block.names(features)]
         return [
             (CLASSES[label], rank, named[place][0], named[place][1], float(row[place]))
-            for label, row in zip([GOOD, BAD] if self.voters else self.classes, weights, strict=True)
+            for label, row in zip([POSITIVE_CODE, NEGATIVE_CODE] if self.voters else self.classes, weights, strict=True)
             for rank, place in enumerate(np.argsort(-row, kind="stable")[:top].tolist(), 1)
             if row[place] > 0
         ]
 
 
 def emotion(scores: Numbers) -> Numbers:
-    return np.asarray(scores[:, [GOOD, BAD]].max(1) - scores[:, CALM])
+    return np.asarray(scores[:, [POSITIVE_CODE, NEGATIVE_CODE]].max(1) - scores[:, NEUTRAL_CODE])

@@ -5,31 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from corpus.classes import CLASSES
 from corpus.errors import CorpusError, check_choice
 from corpus.experiments import protocols
+from corpus.experiments.pool import Pool
 from corpus.experiments.protocols import PERIOD_LENGTHS, Trial
-from corpus.experiments.rows import Pool
-from corpus.store.snapshots import Snapshot
-
-
-@dataclass(frozen=True)
-class Settings:
-    methods: Sequence[str] = ("bow",)
-    lexicons: Sequence[str] | None = None  # None for all that are stored
-    vectors: str | None = None
-    classes: Sequence[str] = CLASSES
-    neutral_share: float | None = None
-    folds: int = 5
-    seed: int = 0
-
-    def __post_init__(self) -> None:
-        for label in self.classes:
-            check_choice("class", label, CLASSES)
-        if not 2 <= self.folds <= 100 or not 0 <= self.seed < 2**32 or not 0 <= (self.neutral_share or 0) < 1:
-            raise CorpusError(
-                "give 2 to 100 folds, a seed from 0 to 4294967295, and a neutral share from 0 to under 1."
-            )
+from corpus.options import TrainOptions
+from corpus.store.records import Snapshot
 
 
 @dataclass(frozen=True)
@@ -43,7 +24,7 @@ class TrainAndTest:
     def snapshots(self) -> list[str]:
         return [*self.train, *self.test]
 
-    def trials(self, pool: Pool, snapshots: dict[str, Snapshot], settings: Settings) -> list[Trial]:
+    def trials(self, pool: Pool, snapshots: dict[str, Snapshot], settings: TrainOptions) -> list[Trial]:
         if not self.train or (self.test_where and not self.test):
             raise CorpusError("name a snapshot with --train, and one with --test if there is a --test-where.")
         parts = {name: pool.take(snapshots[name], self.train_where) for name in self.train}
@@ -71,7 +52,7 @@ class Drift:
     equal_size: bool = False
     min_size: int = 50
 
-    def trials(self, pool: Pool, snapshots: dict[str, Snapshot], settings: Settings) -> list[Trial]:
+    def trials(self, pool: Pool, snapshots: dict[str, Snapshot], settings: TrainOptions) -> list[Trial]:
         if not self.snapshots or (len(self.snapshots) == 1 and not self.by):
             raise CorpusError("name several snapshots, or one with --by month or --by year.")
         periods = {name: pool.take(snapshots[name], self.where) for name in self.snapshots}

@@ -1,4 +1,4 @@
-"""Protocols: which rows train and which test. A duplicate never stands on both sides."""
+"""Protocols: which rows train and which test. A family of posts never stands on both sides."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
@@ -7,7 +7,7 @@ import numpy as np
 
 from corpus.digests import digest
 from corpus.errors import CorpusError
-from corpus.experiments.rows import Pool
+from corpus.experiments.pool import Pool
 from corpus.terms.token_table import Ints
 
 PERIOD_LENGTHS = {"year": 4, "month": 7}
@@ -37,7 +37,7 @@ def _shuffled(values: Ints, seed: int) -> Ints:
 
 
 def cross_validation(pool: Pool, rows: Ints, folds: int, seed: int, earlier: Ints | None = None) -> list[Fold]:
-    """Folds follow the duplicate key. `earlier` rows train in every fold."""
+    """Folds follow the family's key. `earlier` rows train in every fold."""
     fold_of = _shuffled(pool.rows["key"][rows], seed) % folds
     train = rows if earlier is None else pool.union([rows, earlier])
     return [apart(pool, train, rows[fold_of == fold]) for fold in np.unique(fold_of)]

@@ -1,6 +1,5 @@
 """Reading stored results."""
 
-import json
 from dataclasses import dataclass
 from itertools import combinations, product
 from typing import Any
@@ -12,12 +11,12 @@ from corpus.classes import CLASSES
 from corpus.errors import CorpusError
 from corpus.experiments.scores import paired_difference
 from corpus.frames import to_frame
-from corpus.pipeline.withdrawal import withdrawn
-from corpus.store.database import Store
+from corpus.store import Store
+from corpus.terms.token_table import PACKED
 
 _SCORES = [
     *("experiment", "method", "protocol", "train", "test", "train_size", "test_size"),
-    *("accuracy", "precision", "recall", "macro_f1", "f1_low", "f1_high"),
+    *("accuracy", "precision", "recall", "macro_f1", "f1_low", "f1_high", "majority_f1"),
 ]
 _RESULT = ["method", "train", "test"]
 
@@ -34,57 +33,37 @@ class Details:
     errors: pd.DataFrame
 
 
-def configuration_of(store: Store, experiment: int) -> dict[str, Any]:
-    stored = (
-        store.value("SELECT configuration FROM experiments WHERE id = :id", id=experiment)
-        if 0 < experiment < 2**31
-        else None
-    )
-    if stored is None:
-        raise CorpusError(f"there is no experiment {experiment}. See: corpus experiment list")
-    return dict(json.loads(stored))
-
-
 def scores_of(store: Store, experiment: int) -> pd.DataFrame:
-    sql = f"SELECT {', '.join(_SCORES)} FROM scores WHERE experiment = :id ORDER BY id"
-    return to_frame(_SCORES, store.rows(sql, id=experiment))
+    return to_frame(_SCORES, [[row._mapping[name] for name in _SCORES] for row in store.results.scores(experiment)])
 
 
 def list_experiments(store: Store) -> pd.DataFrame:
-    rows = []
-    for experiment, protocol, stored, created_at in store.rows(
-        "SELECT id, protocol, configuration, created_at FROM experiments ORDER BY id"
-    ):
-        configuration = json.loads(stored)
-        best = store.value("SELECT max(macro_f1) FROM scores WHERE experiment = :id", id=experiment)
-        models = sorted(store.column("SELECT name FROM models WHERE experiment = :id", id=experiment))
-        lists = (", ".join(names) for names in (configuration["snapshots"], configuration["methods"], models))
-        rows.append((experiment, created_at, protocol, *lists, best))
-    return to_frame(["experiment", "created_at", "protocol", "snapshots", "methods", "models", "best_macro_f1"], rows)
+    rows, kept = [], store.results.models()
+    for one in store.results.experiments():
+        models = [name for name, experiment in kept.items() if experiment == one.id]
+        lists = (", ".join(names) for names in (one.configuration["snapshots"], one.configuration["methods"], models))
+        best = max(store.results.scores(one.id), key=lambda score: score.macro_f1, default=None)
+        rows.append((one.id, one.created_at, one.protocol, *lists, best and best.macro_f1, best and best.majority_f1))
+    columns = ["experiment", "created_at", "protocol", "snapshots", "methods", "models", "best_macro_f1", "majority_f1"]
+    return to_frame(columns, rows)
 
 
 def details(store: Store, experiment: int, top: int) -> Details:
-    configuration, hidden = configuration_of(store, experiment), withdrawn(store)
+    results, configuration = store.results, store.results.configuration(experiment)
+    [(_, trained_on)] = results.training_sets(experiment)
+    if hides_features := np.isin(np.frombuffer(trained_on, PACKED), list(store.notices.withdrawn())).any():
+        store.say("No top features are shown: the experiment trained on tweets that are withdrawn since. Run it again.")
     classes, confusion, features, errors = [], [], [], []
-    for score, *result in store.rows(
-        "SELECT id, method, train, test FROM scores WHERE experiment = :id ORDER BY id", id=experiment
-    ):
-        by_class = store.rows(
-            "SELECT label, precision, recall, f1, support FROM class_scores WHERE score = :id", id=score
-        )
-        classes += [(*result, *row) for row in sorted(by_class, key=lambda row: CLASSES.index(row[0]))]
-        sql = "SELECT label, predicted, count(*) FROM predictions WHERE score = :id GROUP BY label, predicted"
-        cells = {(label, predicted): count for label, predicted, count in store.rows(sql, id=score)}
-        lines = [(label, *(cells.get((label, predicted), 0) for predicted in CLASSES)) for label in CLASSES]
-        confusion += [(*result, *line) for line in lines if any(line[1:])]
-        sql = """SELECT label, block, feature, weight FROM top_features
-            WHERE score = :id AND rank <= :top ORDER BY label DESC, rank"""
-        features += [(*result, *row) for row in store.rows(sql, id=score, top=top)]
-        sql = """SELECT p.tweet, p.label, p.predicted, p.margin, t.text
-            FROM predictions p JOIN tweets t ON t.id = p.tweet
-            WHERE p.score = :id AND p.label <> p.predicted AND t.text IS NOT NULL AND NOT p.tweet IN :hidden
-            ORDER BY p.margin DESC, t.digest LIMIT :top"""
-        errors += [(*result, *row) for row in store.rows(sql, id=score, top=top, hidden=list(hidden))]
+    for score in results.scores(experiment):
+        result = score.method, score.train, score.test
+        classes += [
+            (*result, *row) for row in sorted(results.class_scores(score.id), key=lambda row: CLASSES.index(row.label))
+        ]
+        cells = results.confusion(score.id)
+        lines = {label: [cells.get((label, predicted), 0) for predicted in CLASSES] for label in CLASSES}
+        confusion += [(*result, label, *line) for label, line in lines.items() if any(line)]
+        features += [(*result, *row) for row in results.top_features(score.id, 0 if hides_features else top)]
+        errors += [(*result, *row) for row in results.surest_errors(score.id, top)]
     return Details(
         configuration,
         scores_of(store, experiment),
@@ -98,34 +77,22 @@ def details(store: Store, experiment: int, top: int) -> Details:
 def compare(store: Store, first: int, second: int | None) -> pd.DataFrame:
     """Pairs results that were tested on the same tweets: across two experiments, or between the methods of one."""
 
-    def results(experiment: int) -> list[tuple[Any, ...]]:
-        configuration_of(store, experiment)
-        sql = "SELECT id, experiment, method, train, test FROM scores WHERE experiment = :id ORDER BY id"
-        return store.rows(sql, id=experiment)
-
-    pairs = list(product(results(first), results(second)) if second else combinations(results(first), 2))
-    is_drift = "equal_size" in configuration_of(store, first)["plan"]
-    pairs = [(one, other) for one, other in pairs if not is_drift or one[3:] == other[3:]]
+    is_drift = "equal_size" in store.results.configuration(first)["plan"]
+    store.results.configuration(second or first)
+    ours = store.results.scores(first)
     rows = []
-    for one, other in pairs:
+    for one, other in product(ours, store.results.scores(second)) if second else combinations(ours, 2):
+        if is_drift and (one.train, one.test) != (other.train, other.test):
+            continue
         # Joined here, since PostgreSQL plans badly on rows that it has no statistics of yet.
-        sql = "SELECT tweet, label, predicted, duplicate_key FROM predictions WHERE score = :id"
-        theirs = {(tweet, label): predicted for tweet, label, predicted, _ in store.rows(sql, id=other[0])}
-        ours = store.rows(sql, id=one[0])
-        shared = [
-            (label, guess, theirs[tweet, label], key) for tweet, label, guess, key in ours if (tweet, label) in theirs
-        ]
-        if shared:
-            truth, before, after = np.array([[CLASSES.index(label) for label in row[:3]] for row in shared]).T
-            names = {
-                "first": "{1}: {2} on {3}".format(*one),
-                "second": "{1}: {2} on {3}".format(*other),
-                "test": one[4],
-            }
+        theirs = {(row.tweet, row.label): row.predicted for row in store.results.predictions(other.id)}
+        if shared := [row for row in store.results.predictions(one.id) if (row.tweet, row.label) in theirs]:
+            verdicts = [(row.label, row.predicted, theirs[row.tweet, row.label]) for row in shared]
+            truth, before, after = np.array([list(map(CLASSES.index, labels)) for labels in verdicts]).T
+            first_name, second_name = (f"{score.experiment}: {score.method} on {score.train}" for score in (one, other))
             rows.append(
-                names
-                | {"tweets": len(shared)}
-                | paired_difference(truth, before, after, np.array([row[3] for row in shared]))
+                {"first": first_name, "second": second_name, "test": one.test, "tweets": len(shared)}
+                | paired_difference(truth, before, after, np.array([row.duplicate_key for row in shared]))
             )
     if not rows:
         raise CorpusError("there are no two results on the same test tweets with the same labels to compare.")
@@ -140,10 +107,6 @@ def drift_matrix(scores: pd.DataFrame, method: str, protocol: str) -> pd.DataFra
     return matrix.reindex(index=chosen["train"].unique(), columns=static["train"].unique())
 
 
-def drop_experiment(store: Store, experiment: int) -> None:
-    with store.transaction():
-        configuration_of(store, experiment)
-        store.run(
-            "DELETE FROM predictions WHERE score IN (SELECT id FROM scores WHERE experiment = :id)", id=experiment
-        )
-        store.run("DELETE FROM experiments WHERE id = :id", id=experiment)
+def majority_by_period(scores: pd.DataFrame) -> pd.Series:
+    """What always answering a test period's commonest class would score."""
+    return scores.groupby("test", sort=False)["majority_f1"].first()

@@ -2,39 +2,37 @@
 
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass
-from functools import partial
 from importlib.metadata import version
 from typing import Any
 
 import numpy as np
+from xxhash import xxh3_64_hexdigest
 
 from corpus.classes import CLASSES, NEUTRAL
-from corpus.digests import to_json
 from corpus.errors import CorpusError
 from corpus.experiments.features import Features
-from corpus.experiments.kept_models import documents_of, keep_model
+from corpus.experiments.kept_models import keep_model
 from corpus.experiments.methods import Method, parse_method
 from corpus.experiments.models import Model
-from corpus.experiments.plans import Drift, Settings, TrainAndTest
+from corpus.experiments.ordinary import ordinary_tweets
+from corpus.experiments.plans import Drift, TrainAndTest
+from corpus.experiments.pool import Pool
 from corpus.experiments.protocols import Trial
-from corpus.experiments.rows import Pool
 from corpus.experiments.scores import score
 from corpus.experiments.training import Trainer
 from corpus.experiments.vectors import Vectors, load_vectors
-from corpus.pipeline.context import Context
+from corpus.options import TrainOptions
 from corpus.pipeline.tag import Tagging
+from corpus.pipeline.workspace import Workspace
 from corpus.progress import Advance
-from corpus.store.database import Store, in_batches, now
-from corpus.store.snapshots import find_snapshot
+from corpus.store import Store
 from corpus.terms.documents import Document
 from corpus.terms.lexicons import OWN_VOCABULARY, Lexicon, load_lexicons
-from corpus.terms.token_table import Ints
+from corpus.terms.token_table import PACKED, Ints
 from corpus.terms.weights import Numbers
-from corpus.text.folding import duplicate_key
 
 _LIBRARIES = ("senticorpus", "scikit-learn", "numpy", "scipy")
 _TOP_FEATURES = 20
-_UNLABELLED_SAMPLE, _FEWEST_UNLABELLED = 10_000, 50
 
 
 @dataclass(frozen=True)
@@ -47,17 +45,34 @@ class _Outcome:
 
 
 def run_experiment(
-    context: Context, plan: TrainAndTest | Drift, settings: Settings, keep: str | None = None, reuse: bool = False
+    workspace: Workspace,
+    plan: TrainAndTest | Drift,
+    settings: TrainOptions,
+    keep: str | None = None,
+    reuse: bool = False,
 ) -> tuple[int, bool]:
     """Its id, and whether it was run: with `reuse`, one with the same configuration stands for it."""
-    store = context.store
+    store = workspace.store
     methods = [parse_method(name) for name in dict.fromkeys(settings.methods)]
     model_names = [keep if len(methods) == 1 else f"{keep}-{method.name}" for method in methods] if keep else []
     _check_model_names(store, model_names)
-    erasures = store.value("SELECT count(*) FROM tombstones")
-    snapshots = {name: find_snapshot(store, name) for name in plan.snapshots}
+    erasures = store.erasure.count()
+    snapshots = {name: store.snapshots.find(name) for name in plan.snapshots}
     lexicons, default_lexicons = _lexicons(store, methods, settings)
     vectors = _vectors(store, methods, settings)
+    pool = Pool(store, snapshots.values(), settings.classes)
+    trials = plan.trials(pool, snapshots, settings)
+    trained, tested = (
+        np.unique(np.concatenate([fold[side] for one in trials for fold in one.folds])) for side in (0, 1)
+    )
+    first = snapshots[plan.snapshots[0]]
+    tagging, unlabelled, sample = Tagging.of(first.recipe["tagging"]), list[Document](), None
+    if settings.neutral_share is not None:
+        # Copies of test rows stay out whatever their label; so do those of polar rows, which the model knows too well.
+        is_taken = pool.rows["label"] != CLASSES.index(NEUTRAL)
+        is_taken[tested] = True
+        digests, unlabelled = ordinary_tweets(workspace, first, pool.ties[is_taken])
+        sample = _fingerprint(digests)
     configuration = {
         **asdict(settings),
         "plan": asdict(plan),
@@ -65,18 +80,17 @@ def run_experiment(
         "taggers": {name: snapshot.recipe["tagging"] for name, snapshot in snapshots.items()},
         "lexicons": {lexicon.name: lexicon.content_hash for lexicon in lexicons},
         "vectors": {vectors.name: vectors.content_hash} if vectors else {},
+        "rows": {
+            "train": _fingerprint(pool.rows["digest"][trained]),
+            "test": _fingerprint(pool.rows["digest"][tested]),
+        },
+        "unlabelled": sample,
         "versions": {library: version(library) for library in _LIBRARIES},
     }
-    if reuse and (
-        known := store.value("SELECT max(id) FROM experiments WHERE configuration = :c", c=to_json(configuration))
-    ):
+    if reuse and (known := store.results.latest_with(configuration)):
         return known, False
 
-    pool = Pool(store, settings.classes)
-    trials = plan.trials(pool, snapshots, settings)
     _warn(store, pool, trials, settings, vectors)
-    tagging = Tagging.of(snapshots[plan.snapshots[0]].recipe["tagging"])
-    unlabelled = _unlabelled(context, pool, trials, tagging) if settings.neutral_share is not None else []
     trainer = Trainer(
         Features(pool.documents + unlabelled, vectors),
         pool.rows["label"],
@@ -87,17 +101,18 @@ def run_experiment(
         settings.neutral_share,
         len(pool.documents) + np.arange(len(unlabelled)),
     )
-    with context.track("Training", len(methods) * sum(len(trial.folds) for trial in trials)) as advance:
+    with workspace.track("Training", len(methods) * sum(len(trial.folds) for trial in trials)) as advance:
         outcomes = [outcome for method in methods for outcome in _try(trainer, method, trials, advance)]
         # A kept model is the one that was tested or, after cross-validation, one trained on every row.
         final_rows = np.unique(np.concatenate([train for train, _ in trials[0].folds]))
         models = {name: trainer.fit(method, final_rows) for name, method in zip(model_names, methods, strict=False)}
     with store.transaction():
-        if erasures != store.value("SELECT count(*) FROM tombstones"):
+        if erasures != store.erasure.count():
             raise CorpusError("tweets were forgotten while the experiment ran, so it is not stored. Run it again.")
         _check_model_names(store, model_names)
         protocol = "drift" if isinstance(plan, Drift) else trials[0].protocol
-        experiment = store.add("experiments", protocol=protocol, configuration=to_json(configuration), created_at=now())
+        trained_on = np.unique(pool.rows["tweet"][trained]).astype(PACKED).tobytes()
+        experiment = store.results.add_experiment(protocol, configuration, trained_on)
         for outcome in outcomes:
             _store_outcome(store, experiment, outcome, pool, settings.seed)
         for name, model in models.items():
@@ -105,27 +120,32 @@ def run_experiment(
     return experiment, True
 
 
+def _fingerprint(digests: Ints) -> str:
+    return f"{len(digests)} tweets, {xxh3_64_hexdigest(np.sort(digests).astype('<i8').tobytes())}"
+
+
 def _check_model_names(store: Store, names: list[Any]) -> None:
-    if taken := store.rows("SELECT name, experiment FROM models WHERE name IN :names", names=names):
+    kept = store.results.models()
+    if taken := next((name for name in names if name in kept), None):
         raise CorpusError(
-            f"a model named {taken[0][0]!r} is kept. Choose another name, or run: corpus experiment drop {taken[0][1]}"
+            f"a model named {taken!r} is kept. Choose another name, or run: corpus experiment drop {kept[taken]}"
         )
 
 
-def _lexicons(store: Store, methods: list[Method], settings: Settings) -> tuple[list[Lexicon], list[str]]:
+def _lexicons(store: Store, methods: list[Method], settings: TrainOptions) -> tuple[list[Lexicon], list[str]]:
     """The stored lexicons that any method uses, and the names that a method gets if it gives none."""
-    default = list(settings.lexicons or sorted(store.column("SELECT name FROM lexicons")))
+    default = list(settings.lexicons or store.lexicons.hashes())
     used = {name for method in methods if method.lexicons is not None for name in method.lexicons or default}
     return load_lexicons(store, sorted(used - {OWN_VOCABULARY})), default
 
 
-def _vectors(store: Store, methods: list[Method], settings: Settings) -> Vectors | None:
+def _vectors(store: Store, methods: list[Method], settings: TrainOptions) -> Vectors | None:
     """`best` takes vectors only when they are named, since they may have seen the test period."""
     if settings.vectors:
         return load_vectors(store, settings.vectors)
     if not any(method.vectors for method in methods):
         return None
-    names = sorted(store.column("SELECT name FROM vector_sets"))
+    names = sorted(store.vectors.sets())
     if len(names) != 1:
         raise CorpusError(
             f"name the vectors with --vectors: {', '.join(names)}"
@@ -135,7 +155,7 @@ def _vectors(store: Store, methods: list[Method], settings: Settings) -> Vectors
     return load_vectors(store, names[0])
 
 
-def _warn(store: Store, pool: Pool, trials: list[Trial], settings: Settings, vectors: Vectors | None) -> None:
+def _warn(store: Store, pool: Pool, trials: list[Trial], settings: TrainOptions, vectors: Vectors | None) -> None:
     messages = []
     for trial in trials:
         train, test = (pool.rows[np.concatenate(side)] for side in zip(*trial.folds, strict=True))
@@ -153,31 +173,6 @@ def _warn(store: Store, pool: Pool, trials: list[Trial], settings: Settings, vec
             )
     for message in dict.fromkeys(messages):
         store.say(message)
-
-
-def _unlabelled(context: Context, pool: Pool, trials: list[Trial], tagging: Tagging) -> list[Document]:
-    """Ordinary tweets, to standardise scores on: no labeller has a verdict on them, but for being quiet."""
-    texts = context.store.column(
-        f"""SELECT text FROM tweets t WHERE text IS NOT NULL AND NOT EXISTS (
-            SELECT 1 FROM labels l JOIN labellers r ON r.name = l.labeller WHERE l.tweet = t.id AND r.kind <> 'quiet')
-        ORDER BY digest LIMIT {_UNLABELLED_SAMPLE}"""
-    )
-    batches = ([texts[place] for place in places] for places in in_batches(range(len(texts)), 1000))
-    # Copies of test rows stay out whatever their label; so do those of polar rows, which the model knows too well.
-    is_taken = pool.rows["label"] != CLASSES.index(NEUTRAL)
-    is_taken[np.concatenate([test for trial in trials for _, test in trial.folds])] = True
-    taken = set(pool.rows["key"][is_taken].tolist())
-    documents = [
-        document
-        for batch in context.workers.map(partial(documents_of, tagging), batches)
-        for document in batch
-        if document.text and duplicate_key(document.text) not in taken
-    ]
-    if len(documents) < _FEWEST_UNLABELLED:
-        raise CorpusError(
-            f"a neutral share is measured on unlabelled tweets, and the database has only {len(documents)}."
-        )
-    return documents
 
 
 def _try(trainer: Trainer, method: Method, trials: list[Trial], advance: Advance) -> Iterator[_Outcome]:
@@ -201,9 +196,6 @@ def _store_outcome(store: Store, experiment: int, outcome: _Outcome, pool: Pool,
     scores = score(tested["label"], outcome.predicted, tested["key"], seed)
     sizes = {"train_size": round(np.mean([len(train) for train, _ in trial.folds])), "test_size": len(tested)}
     names = {"method": outcome.method.name, "train": trial.train, "test": trial.test, "protocol": trial.protocol}
-    score_id = store.add("scores", experiment=experiment, **names, **scores.overall, **sizes)
-    store.insert_rows("class_scores", "label precision recall f1 support", scores.by_class, score=score_id)
-    store.insert_rows("top_features", "label rank block feature weight", outcome.top_features, score=score_id)
     order = np.argsort(tested["tweet"])
     predictions = {
         "tweet": tested["tweet"][order].tolist(),
@@ -212,4 +204,5 @@ def _store_outcome(store: Store, experiment: int, outcome: _Outcome, pool: Pool,
         "margin": outcome.margins[order].tolist(),
         "duplicate_key": tested["key"][order].tolist(),
     }
-    store.insert("predictions", predictions, score=score_id)
+    overall = {"experiment": experiment, **names, **scores.overall, **sizes}
+    store.results.add_score(overall, scores.by_class, outcome.top_features, predictions)

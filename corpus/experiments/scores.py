@@ -34,6 +34,11 @@ def macro_f1(truth: Ints, predicted: Ints) -> float:
     return float(_macro_f1(_confusion(truth, predicted)))
 
 
+def majority_f1(truth: Ints) -> float:
+    """The score of always answering the commonest class."""
+    return macro_f1(truth, np.full_like(truth, np.bincount(truth).argmax()))
+
+
 def _confusion(truth: Ints, predicted: Ints) -> Numbers:
     return np.bincount(truth * _N + predicted, minlength=_N**2).reshape(_N, _N)
 
@@ -60,6 +65,7 @@ def score(truth: Ints, predicted: Ints, keys: Ints, seed: int) -> Scores:
         "macro_f1": f1[present].mean(),
         "f1_low": low,
         "f1_high": high,
+        "majority_f1": majority_f1(truth),
     }
     return Scores(
         {name: float(value) for name, value in overall.items()},
@@ -85,4 +91,5 @@ def paired_difference(truth: Ints, first: Ints, second: Ints, keys: Ints, seed: 
         "low": float(low),
         "high": float(high),
         "p": float(p),
+        "majority_f1": majority_f1(truth),
     }

@@ -13,7 +13,16 @@ from corpus.errors import CorpusError
 from corpus.experiments.class_counts import ClassCounts
 from corpus.experiments.features import Features
 from corpus.experiments.methods import Method
-from corpus.experiments.models import BAD, CALM, GOOD, Block, Linear, Model, design_matrix, emotion
+from corpus.experiments.models import (
+    NEGATIVE_CODE,
+    NEUTRAL_CODE,
+    POSITIVE_CODE,
+    Block,
+    Linear,
+    Model,
+    design_matrix,
+    emotion,
+)
 from corpus.terms import weights
 from corpus.terms.lexicons import OWN_VOCABULARY, Lexicon
 from corpus.terms.token_table import Ints
@@ -45,7 +54,7 @@ class Trainer:
 
     def fit(self, method: Method, rows: Ints) -> Model:
         classes = np.unique(self.labels[rows]).tolist()
-        if len(classes) < 2 or (self.neutral_share is not None and not {GOOD, BAD} <= set(classes)):
+        if len(classes) < 2 or (self.neutral_share is not None and not {POSITIVE_CODE, NEGATIVE_CODE} <= set(classes)):
             needed = "two classes" if self.neutral_share is None else "positive and negative tweets"
             found = " and ".join(CLASSES[label] for label in classes) or "none"
             raise CorpusError(f"training needs {needed}, and the {len(rows):,} tweets left to train on have {found}.")
@@ -53,7 +62,10 @@ class Trainer:
             return self._with_neutral_band(method, rows, classes, self.neutral_share)
         if method.is_untrained:
             return Model(
-                classes, None, [self._lexicon_score(method, rows)], _LEXICON_THRESHOLD if CALM in classes else -np.inf
+                classes,
+                None,
+                [self._lexicon_score(method, rows)],
+                _LEXICON_THRESHOLD if NEUTRAL_CODE in classes else -np.inf,
             )
         return Model(classes, self._svm(method, rows, _BEST_COST if method.scheme == "best" else 1.0), [])
 
@@ -133,7 +145,10 @@ class Trainer:
         columns = np.flatnonzero(tweets.sum(0) >= _OWN_LEXICON_MIN_COUNT)
         relevance = weights.rf(tweets[:, columns], (tweets.sum(0) - tweets)[:, columns])
         terms = self.features.terms("words")[1][columns]
-        return Lexicon(OWN_VOCABULARY, dict(zip(terms, (relevance[GOOD] - relevance[BAD]).tolist(), strict=True)))
+        return Lexicon(
+            OWN_VOCABULARY,
+            dict(zip(terms, (relevance[POSITIVE_CODE] - relevance[NEGATIVE_CODE]).tolist(), strict=True)),
+        )
 
     def _lexicon_score(self, method: Method, rows: Ints) -> Linear:
         """The lexicons' mean of positive words less negative ones."""
@@ -164,7 +179,7 @@ class Trainer:
         is_best = method.scheme == "best"
         if not method.is_untrained:
             polar = self._svm(
-                method, rows[self.labels[rows] != CALM], _POLARITY_COST if is_best else 1.0, balanced=True
+                method, rows[self.labels[rows] != NEUTRAL_CODE], _POLARITY_COST if is_best else 1.0, balanced=True
             )
             voters.append((Linear(polar.blocks, polar.weights[:1], polar.bias[:1]), 1))
         if lexicons := self._lexicons(method, rows):
@@ -173,10 +188,14 @@ class Trainer:
         standardised = [
             voter.scaled(vote / _spread(voter(self.features, self.unlabelled)[:, 0])) for voter, vote in voters if voter
         ]
-        model = Model([GOOD, BAD, CALM] if share else [GOOD, BAD], None, standardised)
+        model = Model(
+            [POSITIVE_CODE, NEGATIVE_CODE, NEUTRAL_CODE] if share else [POSITIVE_CODE, NEGATIVE_CODE],
+            None,
+            standardised,
+        )
         if not share:
             return model
-        if CALM in classes and not method.is_untrained:
+        if NEUTRAL_CODE in classes and not method.is_untrained:
             classifier = self._svm(method, rows, _BEST_COST if is_best else 1.0, balanced=True)
             strength = _spread(model.sense(self.features, self.unlabelled)[1])
             factor = _EMOTION_VOTE * strength / _spread(emotion(classifier(self.features, self.unlabelled)))

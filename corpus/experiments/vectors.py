@@ -13,18 +13,17 @@ from typing import Any
 
 import numpy as np
 
-from corpus.digests import to_json
 from corpus.errors import CorpusError, check_choice, missing_extra
 from corpus.morphology.tokens import LONGEST_WORD
+from corpus.options import FilePath, SkipGram
 from corpus.pipeline.batches import storable
-from corpus.pipeline.context import Context
-from corpus.pipeline.labellers import COMPUTED, current_cues, stored_labellers
-from corpus.pipeline.selection import Selection, digests_of, label_codes, select
-from corpus.pipeline.withdrawal import withdrawn
+from corpus.pipeline.kinship import load_ties, peoples_ties, related
+from corpus.pipeline.labellers import GIVEN, current_cues
+from corpus.pipeline.selection import Selection, digests_of, select
+from corpus.pipeline.workspace import Workspace
 from corpus.readers.containers import chunks_of, unpack
-from corpus.readers.small_files import FilePath
-from corpus.store.database import Store, in_batches
-from corpus.store.dialect import Row
+from corpus.store import Store
+from corpus.store.records import Row, in_batches
 from corpus.terms.documents import UNITS, quick_terms
 from corpus.terms.weights import Numbers
 from corpus.text.folding import fold
@@ -32,20 +31,6 @@ from corpus.text.scanner import scanner_for
 
 _STORED = np.dtype("<f4")
 _PART_OF_SPEECH = re.compile("_[A-Z]+$")  # RusVectōrēs: кот_NOUN
-
-
-@dataclass(frozen=True)
-class SkipGram:
-    """The 2018 paper's parameters."""
-
-    size: int = 300
-    window: int = 5
-    negative: int = 10
-    sample: float = 1e-4
-    min_count: int = 3
-    epochs: int = 15
-    seed: int = 0
-    unit: str = "form"
 
 
 @dataclass(frozen=True)
@@ -69,23 +54,24 @@ def _gensim() -> ModuleType:
     return models  # type: ignore[no-any-return]
 
 
-def train_vectors(context: Context, name: str, selection: Selection, parameters: SkipGram, labelled_too: bool) -> None:
-    """Tweets with imported or human labels stay out unless asked for, since they are what models are tested on."""
-    store, models = context.store, _gensim()
-    check_choice("unit", parameters.unit, UNITS)
-    if min(parameters.size, parameters.window, parameters.negative, parameters.min_count, parameters.epochs) < 1:
-        raise CorpusError("the size, window, negative samples, minimum count and epochs must be at least 1.")
-    if not 0 <= parameters.seed < 2**32:
-        raise CorpusError("the seed must be from 0 to 4294967295.")
+def train_vectors(
+    workspace: Workspace, name: str, selection: Selection, parameters: SkipGram, labelled_too: bool
+) -> None:
+    """Tweets with imported or human labels, and people's tweets' copies, stay out: models are tested on them."""
+    store, models = workspace.store, _gensim()
     with store.writing(), tempfile.TemporaryDirectory() as folder:
         _check_name(store, name)
         chosen = select(store, selection)
-        chosen[list(withdrawn(store))] = False
         if not labelled_too:
-            given = [labeller.name for labeller in stored_labellers(store).values() if labeller.kind not in COMPUTED]
-            chosen &= label_codes(store, given, len(chosen))[1] < 0
+            chosen[
+                store.labels.labelled_by([one.name for one in store.labels.labellers().values() if one.kind in GIVEN])
+            ] = False
+            if len(held := peoples_ties(workspace, ())):
+                chosen[chosen] = ~related(load_ties(workspace, np.flatnonzero(chosen), ()), held)
         sentences, tweets = Path(folder, "sentences"), np.flatnonzero(chosen)
-        last_date = _write_sentences(context, tweets[np.argsort(digests_of(store, tweets))], parameters.unit, sentences)
+        last_date = _write_sentences(
+            workspace, tweets[np.argsort(digests_of(store, tweets))], parameters.unit, sentences
+        )
         # More threads than one give other vectors on each run.
         model = models.Word2Vec(
             sg=1,
@@ -97,7 +83,7 @@ def train_vectors(context: Context, name: str, selection: Selection, parameters:
         model.build_vocab(lines)
         if not len(model.wv):
             raise CorpusError(f"{chosen.sum():,} unlabelled tweets are too few to train on. Try --labelled-too.")
-        with context.track("Training vectors", None):
+        with workspace.track("Training vectors", None):
             model.train(lines, total_examples=model.corpus_count, epochs=model.epochs)
         settings = {
             **vars(parameters),
@@ -109,12 +95,13 @@ def train_vectors(context: Context, name: str, selection: Selection, parameters:
         _store(store, name, dict(zip(model.wv.index_to_key, model.wv.vectors, strict=True)), settings)
 
 
-def _write_sentences(context: Context, tweets: Numbers, unit: str, path: Path) -> str:
-    store, last_date = context.store, ""
-    sql = "SELECT text, created_at FROM tweets WHERE id IN :ids ORDER BY digest"
-    batches = (store.rows(sql, ids=ids) for ids in in_batches(tweets))
-    with path.open("w", encoding="utf-8") as file, context.track("Reading tweets", len(tweets)) as advance:
-        for lines, latest in context.workers.map(partial(_sentences, current_cues(store).extra_cues, unit), batches):
+def _write_sentences(workspace: Workspace, tweets: Numbers, unit: str, path: Path) -> str:
+    store, last_date = workspace.store, ""
+    batches = (
+        list(map(tuple, store.tweets.fetch(ids, "text", "created_at", order="digest"))) for ids in in_batches(tweets)
+    )
+    with path.open("w", encoding="utf-8") as file, workspace.track("Reading tweets", len(tweets)) as advance:
+        for lines, latest in workspace.workers.map(partial(_sentences, current_cues(store).extra_cues, unit), batches):
             file.writelines(lines)
             last_date = max(last_date, latest)
             advance(len(lines))
@@ -164,7 +151,7 @@ def add_vectors(store: Store, name: str, path: FilePath, unit: str | None) -> No
 
 
 def _check_name(store: Store, name: str) -> None:
-    if store.value("SELECT id FROM vector_sets WHERE name = :name", name=name):
+    if name in store.vectors.sets():
         raise CorpusError(f"vectors named {name!r} exist. Choose another name, or run: corpus vectors drop {name}")
 
 
@@ -173,23 +160,21 @@ def _store(store: Store, name: str, vectors: dict[str, Numbers], settings: dict[
     content = hashlib.sha256()
     for word, vector in rows:
         content.update(word.encode() + vector)
-    with store.transaction():
-        row_id = store.add("vector_sets", name=name, content_hash=content.hexdigest()[:16], settings=to_json(settings))
-        store.insert_rows("word_vectors", "word vector", rows, vector_set=row_id)
+    store.vectors.add(name, content.hexdigest()[:16], settings, rows)
 
 
 def drop_vectors(store: Store, name: str) -> None:
     with store.transaction():
-        check_choice("set of vectors", name, sorted(store.column("SELECT name FROM vector_sets")))
-        store.run("DELETE FROM vector_sets WHERE name = :name", name=name)
+        for model in store.results.models():
+            if (json.loads(store.results.model_description(model))["vectors"] or [None])[0] == name:
+                raise CorpusError(f"the model {model!r} needs these vectors. Drop it first.")
+        store.vectors.drop(name)
 
 
 def load_vectors(store: Store, name: str) -> Vectors:
-    check_choice("set of vectors", name, sorted(store.column("SELECT name FROM vector_sets")))
-    row_id, content, settings = store.rows(
-        "SELECT id, content_hash, settings FROM vector_sets WHERE name = :name", name=name
-    )[0]
-    rows = sorted(store.rows("SELECT word, vector FROM word_vectors WHERE vector_set = :id", id=row_id))
-    settings = json.loads(settings)
-    matrix = np.frombuffer(b"".join([vector for _, vector in rows]), _STORED).reshape(len(rows), settings["size"])
-    return Vectors(name, content, settings, [word for word, _ in rows], matrix)
+    stored = store.vectors.find(name)
+    rows = store.vectors.words_and_vectors(stored.id)
+    matrix = np.frombuffer(b"".join([vector for _, vector in rows]), _STORED).reshape(
+        len(rows), stored.settings["size"]
+    )
+    return Vectors(name, stored.content_hash, stored.settings, [word for word, _ in rows], matrix)

@@ -8,7 +8,7 @@ from corpus.analysis.confounds import provenance, provenance_warnings
 from corpus.analysis.summary import describe, funnel
 from corpus.classes import CLASSES
 from corpus.exports.examples import Examples
-from corpus.frames import plain_rows
+from corpus.frames import escaped, plain_rows
 
 SIGNATURE = "Exported by senticorpus."
 
@@ -34,8 +34,14 @@ def _header(
     if format in _LOADABLE:
         yield from ("configs:", "- config_name: default", "  data_files:")
         yield from (f"  - {{split: {split}, path: {name}}}" for split, name in files.items() if written[split])
+        types = examples.contents.types
+        if format == "csv":  # pandas would take the text NA for a gap, and read a column of ids with gaps as floats
+            yield "  keep_default_na: false"
+            yield f"  na_values: {{{', '.join(f'{name}: [{chr(34) * 2}]' for name in types if name != 'text')}}}"
+            yield "  features:"
+            yield from (f"  - {{name: {name}, dtype: {kind.replace('int', 'float')}}}" for name, kind in types.items())
         yield from ("dataset_info:", "  features:")
-        yield from (f"  - {{name: {name}, dtype: {kind}}}" for name, kind in examples.contents.types.items())
+        yield from (f"  - {{name: {name}, dtype: {kind}}}" for name, kind in types.items())
     yield "---"
 
 
@@ -47,7 +53,7 @@ def _body(examples: Examples, format: str, written: Mapping[str, Counter[str]]) 
     )
     yield f"\nMembers left out because they were deleted: {examples.deleted:,}."
     if unwritten := snapshot.tweets - examples.deleted - sum(counts.total() for counts in written.values()):
-        yield f"Members left out for having no {'tweet id' if format == 'ids' else 'words'}: {unwritten:,}."
+        yield f"Members left out for having no {'usable id' if format == 'ids' else 'words'}: {unwritten:,}."
     if examples.contents.raw:
         yield "\n**The text is raw.** Its emoticons give the label away, and it names people."
     elif format != "ids":
@@ -68,7 +74,7 @@ def _body(examples: Examples, format: str, written: Mapping[str, Counter[str]]) 
 
 def _text(line: str) -> str:
     """Names and conditions are the user's, and must not become Markdown or HTML."""
-    return re.sub(r"[\\`*\[\]<>&|]|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", " ".join(line.split()))
+    return re.sub(r"[\\`*\[\]<>&|]|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", escaped(" ".join(line.split())))
 
 
 def _table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> Iterator[str]:

@@ -4,15 +4,12 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from corpus.exports.examples import Examples
-from corpus.text.spans import WORD_KINDS
-
-_CLEAN_KINDS = WORD_KINDS | {"punctuation"}
 
 
 def write_conllu(examples: Examples, split: str, path: Path) -> Iterator[str]:
     with path.open("w", encoding="utf-8", newline="\n") as file:
-        for number, (label, tweet_id, every) in enumerate(examples.tagged(split), 1):
-            if tokens := [token for token in every if examples.contents.raw or token[1] in _CLEAN_KINDS]:
+        for number, (label, tweet_id, tokens) in enumerate(examples.tagged(split), 1):
+            if tokens:
                 facts = {"sent_id": f"{split}-{number}", "tweet_id": tweet_id, "label": label}
                 facts["text"] = " ".join(token[0] for token in tokens)
                 file.writelines(f"# {name} = {value}\n" for name, value in facts.items() if value)

@@ -2,6 +2,7 @@
 
 import hmac
 import os
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
@@ -10,11 +11,11 @@ import numpy as np
 
 from corpus.classes import SPLITS
 from corpus.morphology.tokens import Token
-from corpus.pipeline.identity import COUNTS
-from corpus.pipeline.withdrawal import withdrawn
-from corpus.store.database import Store, in_batches
-from corpus.store.snapshots import MEMBER_JOINS, Snapshot, as_frozen, member_batches
-from corpus.terms.token_table import PACKED, author_key, load_analyses
+from corpus.pipeline.identity import AUTHOR, COUNTS, author_key
+from corpus.store import Store
+from corpus.store.records import Row, Snapshot, in_batches
+from corpus.terms.token_table import PACKED, load_analyses
+from corpus.text.spans import WORD_KINDS
 
 KEY_VARIABLE = "CORPUS_PSEUDONYM_KEY"
 _METADATA = {"created_at": "string", "lang": "string", **dict.fromkeys(COUNTS, "int64")}
@@ -23,7 +24,7 @@ Example = dict[str, Any]
 
 
 @dataclass(frozen=True)
-class Contents:
+class ExportOptions:
     raw: bool = False
     metadata: bool = False
 
@@ -34,56 +35,79 @@ class Contents:
 
 
 class Examples:
-    """Leaves out members that are erased or have a delete notice. Use it within one read transaction."""
+    """Use it within one read transaction."""
 
-    def __init__(self, store: Store, snapshot: Snapshot, contents: Contents) -> None:
+    def __init__(self, store: Store, snapshot: Snapshot, contents: ExportOptions) -> None:
         self.store, self.snapshot, self.contents = store, snapshot, contents
-        key = os.environ.get(KEY_VARIABLE) or store.value("SELECT value FROM secrets WHERE name = 'pseudonyms'")
-        self._key = key.encode()
-        batches = member_batches(store, snapshot, "t.digest, m.split")
-        parts = [np.array([(tweet, digest, SPLITS.index(split)) for tweet, digest, split in rows]) for rows in batches]
-        members = np.concatenate([np.zeros((0, 3), np.int64), *parts])
-        members = members[~np.isin(members[:, 0], list(withdrawn(store)))]
-        self._members = members[np.argsort(members[:, 1])]
+        self._key = (os.environ.get(KEY_VARIABLE) or store.tweets.pseudonym_key()).encode()
+        self.sizes, self.platforms = Counter[str](), set[str]()
+        parts, long_ids = [np.zeros((0, 3), np.int64)], Counter[tuple[int, bool]]()
+        for rows in store.members.batches(snapshot, "digest", "split", "label", "platform", "source", "tweet_id"):
+            parts.append(np.array([(one.tweet, one.digest, SPLITS.index(one.split)) for one in rows]))
+            self.sizes.update(one.label for one in rows)
+            self.platforms.update(one.platform for one in rows)
+            long_ids.update((one.source, _looks_rounded(one.tweet_id)) for one in rows if one.tweet_id)
+        self._rounding_sources = {
+            source for source, _ in long_ids if long_ids[source, True] > max(long_ids[source, False], 1)
+        }
+        members = np.concatenate(parts)
+        self._tweets, _, self._splits = members[np.argsort(members[:, 1])].T
         self.deleted = snapshot.tweets - len(members)
 
-    def _rows(self, split: str, columns: str) -> Iterator[list[tuple[Any, ...]]]:
-        sql = f"""
-            SELECT {columns} FROM members m {MEMBER_JOINS}
-            WHERE m.snapshot = :snapshot AND m.tweet IN :ids ORDER BY t.digest"""
-        for ids in in_batches(self._members[self._members[:, 2] == SPLITS.index(split), 0]):
-            yield self.store.rows(sql, tagger=self.snapshot.tagger, snapshot=self.snapshot.id, ids=ids)
+    def _rows(self, split: str, *columns: str) -> Iterator[list[Row]]:
+        for ids in in_batches(self._tweets[self._splits == SPLITS.index(split)]):
+            yield self.store.members.fetch(self.snapshot, ids, *columns, order="digest")
 
     def batches(self, split: str) -> Iterator[list[Example]]:
-        names = list(self.contents.types)
-        text = "t.text" if self.contents.raw else "g.clean_text"
-        columns = f"{text}, m.label, t.tweet_id, {as_frozen('author', 'author_id', *names[4:])}"
-        for rows in self._rows(split, columns):
+        text, metadata = "text" if self.contents.raw else "clean_text", list(_METADATA) * self.contents.metadata
+        for rows in self._rows(split, text, "label", "tweet_id", *AUTHOR, *metadata):
             yield [
-                dict(
-                    zip(
-                        names,
-                        (text, label, tweet_id and str(tweet_id), self._pseudonym(author, author_id), *rest),
-                        strict=True,
-                    )
-                )
-                for text, label, tweet_id, author, author_id, *rest in rows
+                {
+                    "text": shown,
+                    "label": label,
+                    "tweet_id": tweet_id and str(tweet_id),
+                    "author": self._pseudonym(author_key(platform, author, author_id, account)),
+                    **dict(zip(metadata, rest, strict=True)),
+                }
+                for shown, label, tweet_id, platform, author, author_id, account, *rest in rows
             ]
 
-    def of(self, split: str) -> Iterator[Example]:
-        return (example for batch in self.batches(split) for example in batch)
+    def identified(self, split: str) -> Iterator[list[Row]]:
+        """Platform, post id and label of those whose id leads to the post. A rounded one does not."""
+        for rows in self._rows(split, "platform", "post_id", "label", "tweet_id", "source"):
+            yield [
+                (one.platform, one.post_id, one.label)
+                for one in rows
+                if one.post_id and not (one.source in self._rounding_sources and _looks_rounded(one.tweet_id))
+            ]
 
     def tagged(self, split: str) -> Iterator[tuple[str, int | None, list[Token]]]:
-        """Label, tweet id and every token."""
-        for rows in self._rows(split, "m.label, t.tweet_id, g.analyses"):
-            ids = np.unique(np.frombuffer(b"".join([row[2] for row in rows]), PACKED))
+        """Label, tweet id and the tokens of the text that is exported."""
+        for rows in self._rows(split, "label", "tweet_id", "analyses"):
+            ids = np.unique(np.frombuffer(b"".join([member.analyses for member in rows]), PACKED))
             found = load_analyses(self.store, ids)
             columns = (found.forms, found.kinds, found.lemmas, found.parts, found.features)
             tokens = dict(zip(ids.tolist(), zip(*columns, strict=True), strict=True))
             for label, tweet_id, packed in rows:
-                yield label, tweet_id, [tokens[token] for token in np.frombuffer(packed, PACKED).tolist()]
+                every = [tokens[token] for token in np.frombuffer(packed, PACKED).tolist()]
+                yield label, tweet_id, every if self.contents.raw else _as_clean_text(every)
 
-    def _pseudonym(self, author: str | None, author_id: int | None) -> str | None:
+    def _pseudonym(self, identity: int) -> str | None:
         """Keyed, since anyone can hash a list of handles."""
-        identity = author_key(author, author_id)
         return "u" + hmac.digest(self._key, str(identity).encode(), "sha256").hex()[:16] if identity else None
+
+
+def _as_clean_text(tokens: list[Token]) -> list[Token]:
+    """Marks at the ends go as they do there: the colon of "RT @kot:" would tell a retweet."""
+    kept = [token for token in tokens if token[1] in WORD_KINDS or token[1] == "punctuation"]
+    start, end = 0, len(kept)
+    while start < end and not kept[start][0].strip(",.!?…:"):
+        start += 1
+    while start < end and not kept[end - 1][0].strip(",:;-–—/"):
+        end -= 1
+    return kept[start:end]
+
+
+def _looks_rounded(tweet_id: int | None) -> bool:
+    """A spreadsheet keeps 15 digits. One real id in a thousand looks so too, so it takes most of a source to tell."""
+    return tweet_id is not None and tweet_id > 10**17 and tweet_id % 1000 == 0

@@ -1,7 +1,9 @@
 """Writing an export: all of it or none, and over nothing unasked."""
 
 import glob
+import hashlib
 import os
+import re
 import shutil
 from collections import Counter
 from collections.abc import Callable, Iterator
@@ -12,13 +14,12 @@ from corpus.classes import SPLITS
 from corpus.errors import CorpusError, check_choice
 from corpus.exports.card import SIGNATURE, dataset_card
 from corpus.exports.conllu import write_conllu
-from corpus.exports.examples import Contents, Examples
+from corpus.exports.examples import Examples, ExportOptions
 from corpus.exports.fasttext import write_fasttext
 from corpus.exports.libsvm import write_libsvm
 from corpus.exports.tables import write_ids, write_jsonl, write_parquet, write_table
-from corpus.readers.small_files import FilePath
-from corpus.store.database import Store
-from corpus.store.snapshots import find_snapshot
+from corpus.options import FilePath
+from corpus.store import Store
 
 FORMATS: dict[str, tuple[str, Callable[[Examples, str, Path], Iterator[str]]]] = {
     "jsonl": ("jsonl", write_jsonl),
@@ -30,11 +31,11 @@ FORMATS: dict[str, tuple[str, Callable[[Examples, str, Path], Iterator[str]]]] =
     "ids": ("csv", write_ids),
 }
 _CARD = "README.md"
-_OURS = {_CARD, "features.txt", *(f"{split}.{suffix}" for split in SPLITS for suffix, _ in FORMATS.values())}
+_CHECKSUMS = "\n<!-- What this export wrote, which is all that --overwrite replaces:\n"
 
 
 def export(
-    store: Store, name: str, folder: FilePath, format: str, contents: Contents, overwrite: bool
+    store: Store, name: str, folder: FilePath, format: str, contents: ExportOptions, overwrite: bool
 ) -> list[tuple[str, str, int]]:
     """Returns each split with its file and number of tweets."""
     check_choice("export format", format, FORMATS)
@@ -45,15 +46,22 @@ def export(
     suffix, write = FORMATS[format]
     files = {split: f"{split}.{suffix}" for split in SPLITS}
     with store.reading():
-        snapshot = find_snapshot(store, name)
+        snapshot = store.snapshots.find(name)
         with _whole_folder(Path(folder), overwrite) as draft:
             examples = Examples(store, snapshot, contents)
             written = {split: Counter(write(examples, split, draft / file)) for split, file in files.items()}
-            if not any(written.values()):
-                raise CorpusError(
-                    f"nothing to export: no tweet of {name} " + ("has an id." if format == "ids" else "is left.")
-                )
-            (draft / _CARD).write_text(dataset_card(examples, format, files, written), encoding="utf-8", newline="\n")
+            if not examples.sizes:
+                raise CorpusError(f"nothing to export: no tweet of {name} is left.")
+            lost = examples.sizes - sum(written.values(), Counter[str]())
+            lacking = "a usable id" if format == "ids" else "words"
+            if gone := [label for label in lost if lost[label] == examples.sizes[label]]:
+                raise CorpusError(f"no {' or '.join(gone)} tweet of {name} has {lacking}, so a class would be lost.")
+            card = dataset_card(examples, format, files, written)
+            (draft / _CARD).write_bytes(card.encode())
+            (draft / _CARD).write_bytes(f"{card}{_CHECKSUMS}{_checksums(draft)}-->\n".encode())
+    if lost:
+        losses = ", ".join(f"{count:,} of {examples.sizes[label]:,} {label}" for label, count in sorted(lost.items()))
+        store.say(f"Left out for lack of {lacking}: {losses}.")
     if examples.deleted:
         store.say(f"Left out {examples.deleted:,} deleted tweets.")
     return [(split, str(Path(folder, file)), written[split].total()) for split, file in files.items()]
@@ -85,9 +93,33 @@ def _check_target(target: Path, overwrite: bool) -> None:
     if target.resolve() == Path.cwd().resolve():
         raise CorpusError("an export takes a folder of its own. Name one, such as out/")
     held = {path.name for path in target.iterdir()} if target.exists() else set()
-    if held and (held - _OURS or _CARD not in held or SIGNATURE.encode() not in (target / _CARD).read_bytes()):
+    if held and (foreign := _not_ours(target, held)):
         raise CorpusError(
-            f"{target} holds files that are not an export, so it is never overwritten. Name another folder."
+            f"{target} holds files that are not an export, or were changed since ({', '.join(foreign[:5])}), "
+            "so it is never overwritten. Name another folder."
         )
     if held and not overwrite:
         raise CorpusError(f"{target} holds an earlier export. Name another folder, or add --overwrite.")
+
+
+def _checksums(folder: Path) -> str:
+    lines = []
+    for path in sorted(filter(Path.is_file, folder.iterdir())):
+        with path.open("rb") as file:
+            own = hashlib.sha256(file.read().partition(_CHECKSUMS.encode())[0]) if path.name == _CARD else None
+            lines.append(f"{(own or hashlib.file_digest(file, 'sha256')).hexdigest()}  {path.name}\n")
+    return "".join(lines)
+
+
+def _not_ours(folder: Path, held: set[str]) -> list[str]:
+    card = (folder / _CARD).read_text("utf-8", "replace") if (folder / _CARD).is_file() else ""
+    if _CHECKSUMS in card:
+        listed = card.partition(_CHECKSUMS)[2]
+        intact = {line.partition("  ")[2] for line in _checksums(folder).splitlines() if f"{line}\n" in listed}
+        return sorted(held - (intact if listed.endswith("-->\n") else intact - {_CARD}))
+    # A card without checksums: the export is three splits of one format, as its header says if it has one.
+    named = re.search(r"path: \w+\.(\w+)", card)
+    for suffix in [named[1]] if named else [suffix for suffix, _ in FORMATS.values()]:
+        if SIGNATURE in card and (splits := {f"{split}.{suffix}" for split in SPLITS}) <= held:
+            return sorted(held - splits - {_CARD, *["features.txt"] * (suffix == "libsvm")})
+    return sorted(held)

@@ -32,17 +32,17 @@ def write_parquet(examples: Examples, split: str, path: Path) -> Iterator[str]:
 
 
 def write_table(examples: Examples, split: str, path: Path) -> Iterator[str]:
-    return _write_columns(examples, split, path, list(examples.contents.types))
+    with path.open("w", encoding="utf-8", newline="") as file:
+        write_csv(file, list(examples.contents.types), [])
+        for batch in examples.batches(split):
+            write_csv(file, None, (list(example.values()) for example in batch))
+            yield from (example["label"] for example in batch)
 
 
 def write_ids(examples: Examples, split: str, path: Path) -> Iterator[str]:
-    return _write_columns(examples, split, path, ["tweet_id", "label"])
-
-
-def _write_columns(examples: Examples, split: str, path: Path, columns: list[str]) -> Iterator[str]:
+    is_x = examples.platforms <= {"x"}
     with path.open("w", encoding="utf-8", newline="") as file:
-        file.write(",".join(columns) + "\n")
-        for batch in examples.batches(split):
-            kept = [example for example in batch if example[columns[0]] is not None]
-            write_csv(file, None, ([example[name] for name in columns] for example in kept))
-            yield from (example["label"] for example in kept)
+        write_csv(file, ["tweet_id", "label"] if is_x else ["platform", "post_id", "label"], [])
+        for rows in examples.identified(split):
+            write_csv(file, None, (row[is_x:] for row in rows))
+            yield from (label for _, _, label in rows)

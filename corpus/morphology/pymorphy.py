@@ -6,7 +6,7 @@ from functools import lru_cache
 
 from pymorphy3 import MorphAnalyzer
 
-from corpus.morphology.taggers import Reading, format_features
+from corpus.morphology.taggers import Parse, format_features
 
 
 def _pairs(table: str) -> dict[str, str]:
@@ -39,34 +39,38 @@ _BY_FORM = {
     for form in forms.split()
 }
 _BY_LEMMA = {"быть": "AUX", "который": "PRON", "один": "NUM"}
+_SYMBOLS = frozenset("%+₽$€№&")
 _CYRILLIC_WORD = re.compile(r"[\d-]*[а-яё][а-яё\d-]*")
 
 
 class PymorphyTagger:
     uses_context = False
 
-    def __init__(self) -> None:
+    def __init__(self, mapping: int) -> None:
+        self._mapping = mapping
         self._analyzer = MorphAnalyzer(result_type=None)
         self._lowered = lru_cache(maxsize=300_000)(self._read_lowered)
 
-    def read(self, words: Sequence[str]) -> list[Reading]:
+    def read(self, words: Sequence[str]) -> list[Parse]:
         return list(map(self._read_word, words))
 
-    def _read_word(self, word: str) -> Reading:
+    def _read_word(self, word: str) -> Parse:
         lemma, part, features = self._lowered(word.lower())
         if part == "PROPN":
             return (lemma.capitalize(), part, features) if word[0].isupper() else (lemma, "NOUN", features)
         return lemma, part, features
 
-    def _read_lowered(self, word: str) -> Reading:
+    def _read_lowered(self, word: str) -> Parse:
         # pymorphy3 raises on letters that have no Unicode name, and has nothing to say of other scripts.
         if not _CYRILLIC_WORD.fullmatch(word):
-            part = "NUM" if word[0].isdigit() else "X" if word[0].isalpha() else "PUNCT"
+            part = "NUM" if word[0].isdigit() else "X" if word[0].isalpha() else "SYM" if word in _SYMBOLS else "PUNCT"
             return word, part, "_"
         if word in _BY_FORM:
             return *_BY_FORM[word], "_"
         _, tag, lemma, *_ = self._analyzer.parse(word)[0]
         part, features = _universal(tag.grammemes)
+        if self._mapping > 1 and lemma.endswith("ие") and word.startswith(f"{lemma[:-2]}ь"):
+            lemma = f"{lemma[:-2]}ье"  # OpenCorpora files счастье under счастие
         return lemma, _BY_LEMMA.get(lemma, part), features
 
 
@@ -80,4 +84,6 @@ def _universal(grammemes: frozenset[str]) -> tuple[str, str]:
     elif part == "SCONJ" and "Prnt" in grammemes:
         part = "ADV"
     features = dict(_FEATURES[grammeme].split("=") for grammeme in sorted(grammemes) if grammeme in _FEATURES)
+    if "PRED" in grammemes:  # можно: an adverb has no tense
+        features.pop("Tense", None)
     return part, format_features(features)

@@ -7,35 +7,40 @@ from typing import Protocol
 
 from corpus.errors import check_choice
 
-Reading = tuple[str, str, str]  # lemma, part of speech, features as CoNLL-U writes them
+Parse = tuple[str, str, str]  # lemma, part of speech, features as CoNLL-U writes them
 
-# Raise this whenever our own part of tagging changes, so that stored tags are not reused.
-_MAPPING_VERSION = 1
+# Raise one whenever our own part of tagging changes, so that stored tags are not reused.
+_MAPPING_VERSIONS = {"context": 1, "pymorphy": 2}
 _PACKAGES = {"context": ("rumorph",), "pymorphy": ("pymorphy3", "pymorphy3-dicts-ru")}
 
 
 class Tagger(Protocol):
     uses_context: bool
 
-    def read(self, words: Sequence[str]) -> list[Reading]:
+    def read(self, words: Sequence[str]) -> list[Parse]:
         """One reading for each word of a text."""
 
 
 def tagger_version(name: str) -> str:
     check_choice("tagger", name, _PACKAGES)
-    return ", ".join([f"{package} {version(package)}" for package in _PACKAGES[name]] + [f"mapping {_MAPPING_VERSION}"])
+    return ", ".join(
+        [f"{package} {version(package)}" for package in _PACKAGES[name]] + [f"mapping {_MAPPING_VERSIONS[name]}"]
+    )
 
 
 @cache
-def load_tagger(name: str) -> Tagger:
+def load_tagger(name: str, mapping: int | None = None) -> Tagger:
+    """`mapping` is an earlier version of our own part, for a model that was trained with it."""
     check_choice("tagger", name, _PACKAGES)
+    if mapping == _MAPPING_VERSIONS[name]:
+        return load_tagger(name)
     if name == "context":
-        from corpus.morphology.context import ContextTagger
+        from corpus.morphology.rumorph import ContextTagger
 
         return ContextTagger()
     from corpus.morphology.pymorphy import PymorphyTagger
 
-    return PymorphyTagger()
+    return PymorphyTagger(mapping or _MAPPING_VERSIONS[name])
 
 
 def format_features(features: dict[str, str]) -> str:

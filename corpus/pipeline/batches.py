@@ -1,21 +1,29 @@
-"""The worker's half of ingest: from a block of a file to columns that are ready to store."""
+"""The worker's half of ingest: from a parcel of a file to columns that are ready to store."""
 
 import re
 from collections import Counter
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import compress
 from typing import Any
 
 from msgspec import msgpack
 from msgspec.structs import astuple
 
-from corpus.classes import KNOWN_LABELS
-from corpus.pipeline.identity import METADATA, merge, tweet_digest
+from corpus.classes import KNOWN_LABELS, MIXED
+from corpus.pipeline.identity import IDENTITY, METADATA, merge, tweet_digest
 from corpus.readers.dates import date_from_id
-from corpus.readers.records import LONGEST_TEXT, Block, Notice, Record, Reject, Remark, Tweet
+from corpus.readers.records import EMPTY_TEXT, LONGEST_TEXT, Notice, Parcel, Record, Reject, Remark, Skipped, Tweet
 
 _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
-_TEXT_COLUMNS = ("text", "author", "lang", "label")
+_MOJIBAKE = re.compile(
+    "(?:[РС][ЂЃ‚ѓ„…†‡€‰Љ‹ЊЌЋЏђ‘’“”•–—™љ›њќћџЎўЈ¤Ґ¦§Ё©Є«¬®Ї°±Ііґµ¶·ё№є»јЅѕї]|[ÐÑ][\x80-\xbf\u0152-\u2122]){4}"
+)
+_GARBLED = (
+    "look like UTF-8 that was once saved again in a Windows encoding (РџСЂРёРІРµС‚), and filters will drop them. "
+    "Export them again, or mend the file: iconv -f utf-8 -t cp1251"
+)
+_MADE_BY_US = ("created_at", "platform")
+DISAGREEING = "came again with another label, and are now mixed"
 
 
 @dataclass
@@ -24,7 +32,7 @@ class Batch:
 
     columns: dict[str, list[Any]] = field(default_factory=dict)
     repeated: int = 0
-    other_language: int = 0
+    skipped: Counter[str] = field(default_factory=Counter)
     notices: list[Notice] = field(default_factory=list)
     rejects: list[Reject] = field(default_factory=list)
     remarks: Counter[str] = field(default_factory=Counter)
@@ -51,8 +59,8 @@ def storable(text: str) -> str:
     return _UNSTORABLE.sub("\ufffd", text)
 
 
-def parse_block(language: str | None, block: Block) -> Batch:
-    return make_batch(block(), language)
+def parse_parcel(language: str | None, parcel: Parcel) -> Batch:
+    return make_batch(parcel(), language)
 
 
 def make_batch(records: list[Record], language: str | None = None) -> Batch:
@@ -62,13 +70,13 @@ def make_batch(records: list[Record], language: str | None = None) -> Batch:
         if type(record) is not Tweet:
             _set_aside(batch, record)
         elif language and record.lang not in (language, None):
-            batch.other_language += 1
+            batch.skipped["other_language"] += 1
         elif len(record.text) > LONGEST_TEXT:
             _set_aside(
                 batch, Reject.of(record.line, f"the text is over the limit of {LONGEST_TEXT:,} characters", record.text)
             )
         elif record.text.isspace() or not record.text:
-            _set_aside(batch, Reject(record.line, "the text is empty"))
+            _set_aside(batch, Reject(record.line, EMPTY_TEXT))
         else:
             tweets.append(record)
     if tweets:
@@ -76,15 +84,20 @@ def make_batch(records: list[Record], language: str | None = None) -> Batch:
         for label, count in Counter(batch.columns.get("label", ())).items():
             if label and label not in KNOWN_LABELS:
                 batch.remarks[f"have the label {label!r}, which is no class and stays out of snapshots"] += count
+        if _MOJIBAKE.search("".join([text[:60] for text in batch.columns["text"]])):
+            batch.remarks[_GARBLED] += sum(_MOJIBAKE.search(text) is not None for text in batch.columns["text"])
         _merge_repeats(batch)
     return batch
 
 
 def _set_aside(batch: Batch, record: Record) -> None:
     if isinstance(record, Notice):
-        batch.notices.append(Notice(record.tweet_id, storable(record.reason)))
+        subject = record.subject and storable(str(record.subject))
+        batch.notices.append(replace(record, subject=subject, reason=storable(record.reason)))
     elif isinstance(record, Reject):
         batch.rejects.append(Reject(record.line, storable(record.reason), record.raw and storable(record.raw)))
+    elif isinstance(record, Skipped):
+        batch.skipped[record.column] += 1
     elif isinstance(record, Remark):
         batch.remarks[record.message] += 1
 
@@ -94,14 +107,19 @@ def _fill_columns(batch: Batch, tweets: list[Tweet]) -> None:
     columns = batch.columns = {
         name: list(cells) for name, cells in fields if cells[0] is not None or set(cells) != {None}
     }
-    for name in _TEXT_COLUMNS:
-        if not _is_storable("".join(filter(None, columns.get(name, ())))):
-            columns[name] = [cell and storable(cell) for cell in columns[name]]
+    for name, cells in columns.items():
+        is_text = name not in _MADE_BY_US and isinstance(next(filter(None, cells), None), str)
+        if is_text and not _is_storable("".join(filter(None, cells))):
+            columns[name] = [cell and storable(cell) for cell in cells]
+    for number, spelt in (("tweet_id", "post_id"), ("retweet_of", "repost_of")):
+        if number in columns:
+            pairs = zip(columns[number], batch.column(spelt), strict=True)
+            columns[spelt] = [str(post) if post else other for post, other in pairs]
     if "tweet_id" in columns and not all(dates := batch.column("created_at")):
         columns["created_at"] = [
             date or date_from_id(id_) for date, id_ in zip(dates, columns["tweet_id"], strict=True)
         ]
-    identity = map(batch.column, ("text", "tweet_id", "created_at", "author", "author_id"))
+    identity = map(batch.column, IDENTITY)
     columns["digest"] = list(map(tweet_digest, *identity))
 
 
@@ -119,9 +137,11 @@ def _merge_repeats(batch: Batch) -> None:
     if not batch.repeated:
         return
     first: dict[int, int] = {}
-    tweet_ids = batch.column("tweet_id")
+    tweet_ids, labels = batch.column("tweet_id"), batch.columns.get("label")
     for index, digest in enumerate(digests):
         if (kept := first.setdefault(digest, index)) != index:
+            if labels and labels[index] and labels[kept] not in (None, labels[index], MIXED):
+                batch.remarks[DISAGREEING] += 1
             for name in batch.columns.keys() & {*METADATA, "label"}:
                 column = batch.columns[name]
                 column[kept] = merge(name, column[kept], column[index], tweet_ids[index])

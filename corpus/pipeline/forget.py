@@ -1,171 +1,185 @@
-"""Erasing tweets for good."""
+"""Erasing tweets for good, and banning them from coming back."""
 
-import json
-from collections.abc import Collection, Sequence
+import re
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from corpus.errors import CorpusError
-from corpus.pipeline.identity import METADATA
+from corpus.pipeline.copies import Name, marks_left_by, post_names
+from corpus.pipeline.indexing import update_index
 from corpus.pipeline.labellers import current_cues
-from corpus.pipeline.loading import without_content
-from corpus.pipeline.marks import Identified, author_mark, id_mark
-from corpus.pipeline.withdrawal import add_tombstones, covered, stored_where, with_ids
-from corpus.readers.records import Reject
-from corpus.readers.small_files import handle_of
-from corpus.store.database import BATCH, Store, in_batches
-from corpus.store.snapshots import find_snapshot
+from corpus.pipeline.withdrawal import Covered, copies_of, named_tweets, noticed, settle, with_aliases
+from corpus.readers.records import DELETIONS
+from corpus.store import Store
+from corpus.store.records import BATCH, ERASED
 from corpus.terms.documents import quick_terms
 from corpus.terms.token_table import PACKED
-from corpus.terms.vocabulary import store_vocabulary
+from corpus.text.folding import fold
+
+UNFINISHED = (
+    "the rows are gone, but an open query or transaction still holds their old bytes. "
+    "When it has ended, run: corpus db prune"
+)
+_REMOVED = "[forgotten]"
+_ESCAPE = re.compile(r"\\u([\da-fA-F]{4})|\\[nrt]")
+_WORD = re.compile(r"\w+")
+_PHRASE = 4  # words in a row that show a broken line to hold a text
 
 
 @dataclass(frozen=True)
-class Forgotten:
-    named: int  # tweets that matched the request
-    copies: int  # their retweets, other versions and copies without an id
-    same_text: int  # other tweets, with ids of their own, that say the same and stay
-    snapshots: int
-    models: int
+class Erasure:
+    """What a request to forget would take."""
+
+    names: Mapping[Name, Name]  # with aliases, each leading to the name that was given
+    tweets: Mapping[int, Covered]
+    same_text: int  # other tweets that say the same, and stay
+    snapshots: list[str]
+    experiments: list[int]  # that trained on any of the tweets
+    models: list[str]
+
+    @property
+    def unmatched(self) -> list[Name]:
+        causes = {one.cause for one in self.tweets.values()}
+        causes.update(name for one in self.tweets.values() for name in post_names(one.tweet))
+        return [name for name in dict.fromkeys(self.names.values()) if name not in causes]
 
 
-def forget(
-    store: Store, tweet_ids: Sequence[int], handles: Sequence[str], author_ids: Sequence[int], noticed: bool
-) -> Forgotten:
-    if not (tweet_ids or handles or author_ids or noticed):
-        raise CorpusError("say what to forget: tweet ids, --author or --noticed.")
-    with store.writing():
-        ids = [*tweet_ids, *(store.column("SELECT tweet_id FROM notices") if noticed else ())]
-        authors = _aliases(store, [*map(_bare_handle, handles), *author_ids])
-        if not (ids or authors):  # there are no notices
-            return Forgotten(0, 0, 0, 0, 0)
-        named = with_ids(store, ids) | _by_authors(store, authors)
-        erased, snapshots, models = _erase_covered(store, named, [*map(id_mark, ids), *map(author_mark, authors)])
-        # Even when nothing matched, since an earlier run may have been stopped before this.
-        store.scrub()
-        return Forgotten(len(named), erased - len(named), _count_same_text(store, named.values()), snapshots, models)
+def plan_erasure(store: Store, given: Sequence[Name], deletions_too: bool) -> Erasure:
+    with store.reading():
+        deleted = [name for name, reason in noticed(store).items() if reason in DELETIONS] if deletions_too else []
+        names = with_aliases(store, [*given, *deleted])
+        named = named_tweets(store, names)
+        return _with_consequences(store, names, named | copies_of(store, named, names))
 
 
-def forget_copies(store: Store) -> None:
-    """For when a forgotten tweet's text is first seen after its copies were stored."""
-    if erased := _erase_covered(store, {}, [])[0]:
-        store.scrub()
-        store.say(f"Erased {erased:,} copies of tweets that were forgotten earlier.")
-
-
-def _erase_covered(store: Store, named: dict[int, Identified], marks: list[int]) -> tuple[int, int, int]:
-    """Returns how many tweets, snapshots and models it touched."""
-    with store.transaction():
-        store.restore_indexes()
-        earlier = store.column("SELECT mark FROM tombstones")
-        tweets, left = covered(store, named, marks + earlier)
-        add_tombstones(store, left.union(tweet.digest for tweet in tweets.values()).difference(earlier))
-        snapshots = _erase(store, sorted(tweets))
-        _erase_rejects(store)
-        return len(tweets), len(snapshots), _erase_derived(store, tweets.values(), snapshots)
-
-
-def _bare_handle(spelt: str) -> str:
-    """Not only X's own handles: a table's authors may have any names."""
-    return handle_of(spelt) if "://" in spelt else spelt.strip().removeprefix("@")
-
-
-def _aliases(store: Store, authors: Sequence[str | int]) -> list[str | int]:
-    """Many tweets carry a user's id or their handle but not both. A handle that changed hands is no alias."""
-    theirs = _by_authors(store, authors).values()
-    known = {*authors, *(tweet.author_id for tweet in theirs if tweet.author_id)}
-    handles = {tweet.author for tweet in theirs if tweet.author}
-    namesakes = _by_authors(store, list(handles)).values()
-    shared = {(tweet.author or "").lower() for tweet in namesakes if tweet.author_id and tweet.author_id not in known}
-    return [*known, *(handle for handle in handles if handle.lower() not in shared)]
-
-
-def _by_authors(store: Store, authors: Sequence[str | int]) -> dict[int, Identified]:
-    if not authors:
-        return {}
-    lowered = {author.lower() for author in authors if isinstance(author, str)}
-    # SQL's lower() is dependable on ASCII only.
-    stored = [] if all(map(str.isascii, lowered)) else store.column("SELECT DISTINCT author FROM tweets")
-    return stored_where(
-        store,
-        "lower(author) IN :lowered OR author IN :spelt OR author_id IN :ids",
-        lowered=list(lowered),
-        spelt=[author for author in stored if author and author.lower() in lowered],
-        ids=[author for author in authors if isinstance(author, int)],
-    )
-
-
-def _erase(store: Store, tweets: list[int]) -> set[str]:
-    """Keeps a tweet's row, id and digest, which snapshots' hashes need. Returns the snapshots touched."""
-    blanks = ", ".join(f"{column} = NULL" for column in ("text", *METADATA))
-    snapshots: set[str] = set()
-    for ids in in_batches(tweets):
-        packed = b"".join(store.column("SELECT analyses FROM tagged_tweets WHERE tweet IN :ids", ids=ids))
-        store.run(f"UPDATE tweets SET {blanks} WHERE id IN :ids", ids=ids)
-        for table in ("labels", "tagged_tweets", "tokens", "frozen_metadata"):
-            store.run(f"DELETE FROM {table} WHERE tweet IN :ids", ids=ids)
-        store.run(
-            "DELETE FROM analyses WHERE id IN :used AND NOT EXISTS (SELECT 1 FROM tokens WHERE analysis = analyses.id)",
-            used=np.unique(np.frombuffer(packed, PACKED)).tolist(),
-        )
-        sql = (
-            "SELECT name FROM snapshots s WHERE EXISTS (SELECT 1 FROM members WHERE snapshot = s.id AND tweet IN :ids)"
-        )
-        snapshots.update(store.column(sql, ids=ids))
-    return snapshots
-
-
-def _erase_rejects(store: Store) -> None:
-    """A broken line may hold the text in any spelling, so every kept line goes."""
-    rows = store.rows("SELECT id, reason FROM rejected_records WHERE raw IS NOT NULL")
-    store.run_many(
-        "UPDATE rejected_records SET raw = NULL, reason = :reason WHERE id = :id",
-        [{"id": row_id, "reason": without_content(Reject(0, reason)).reason} for row_id, reason in rows],
-    )
-
-
-def _erase_derived(store: Store, tweets: Collection[Identified], snapshots: set[str]) -> int:
-    """Vocabularies are counted again. Models hold their training texts' n-grams, so they are deleted."""
-    for name in snapshots:
-        snapshot = find_snapshot(store, name)
-        if min_count := store.value("SELECT min_count FROM vocabularies WHERE snapshot = :id", id=snapshot.id):
-            store_vocabulary(store, snapshot, min_count)
-    if not tweets:
-        return 0
-    lost_vectors = _erase_vectors(store, tweets)
-    # The rows of a dropped snapshot are no longer known, so its experiments count as touched.
-    untouched = set(store.column("SELECT content_hash FROM snapshots WHERE NOT name IN :names", names=list(snapshots)))
-    touched = [
+def _with_consequences(store: Store, names: Mapping[Name, Name], tweets: Mapping[int, Covered]) -> Erasure:
+    texts = {one.tweet.text for one in tweets.values() if one.relation == "named"}
+    same_text = sum(row not in tweets for (row,) in store.tweets.with_value("text", texts, "id"))
+    experiments = [
         experiment
-        for experiment, configuration in store.rows("SELECT id, configuration FROM experiments")
-        if not untouched.issuperset(json.loads(configuration)["snapshots"].values())
-        or (lost_vectors and json.loads(configuration)["vectors"])
+        for experiment, trained_on in (store.results.training_sets() if tweets else ())
+        if np.isin(np.frombuffer(trained_on, PACKED), list(tweets)).any()
     ]
-    models = store.value("SELECT count(*) FROM models WHERE experiment IN :ids", ids=touched)
-    store.run("DELETE FROM models WHERE experiment IN :ids", ids=touched)
-    store.run("DELETE FROM top_features WHERE score IN (SELECT id FROM scores WHERE experiment IN :ids)", ids=touched)
-    return int(models)
+    models = [name for name, experiment in store.results.models().items() if experiment in experiments]
+    return Erasure(names, tweets, same_text, store.erasure.snapshots_holding(tweets), experiments, models)
 
 
-def _erase_vectors(store: Store, tweets: Collection[Identified]) -> bool:
+def erase(store: Store, erasure: Erasure, ban_unmatched: Collection[Name] = ()) -> None:
+    """Hold the writer's lock since the plan was made."""
+    unbanned = set(erasure.unmatched).difference(ban_unmatched)
+    names = {name: cause for name, cause in erasure.names.items() if cause not in unbanned}
+    with store.transaction():
+        store.notices.ban((name.mark, cause.mark) for name, cause in names.items())
+        _erase(store, erasure, list(erasure.tweets.values()), names)
+    _finish(store, bool(erasure.tweets))
+
+
+def forget_copies(store: Store, banned: Sequence[Covered]) -> None:
+    """For when a banned tweet's text is first seen after its copies were stored."""
+    copies = copies_of(store, {-place: one for place, one in enumerate(banned)}, {})
+    with store.transaction():
+        _erase(store, _with_consequences(store, {}, copies), [*banned, *copies.values()], {})
+    if copies:
+        store.say(f"Erased {len(copies):,} copies of tweets that were forgotten earlier.")
+    _finish(store, bool(copies))
+
+
+def lift_bans(store: Store, names: Sequence[Name]) -> None:
+    if not names:
+        raise CorpusError("say which ban to lift: tweet ids, --author or --author-id.")
+    with store.transaction():
+        if unknown := [name for name in names if not store.notices.bans_of([name.mark])]:
+            raise CorpusError(f"{unknown[0].value} is not banned. Nothing was changed.")
+        for name in names:
+            store.notices.lift(name.mark)
+
+
+def _erase(store: Store, erasure: Erasure, remembered: Sequence[Covered], names: Collection[Name]) -> None:
+    # A copy's own text may be anyone's, so only its digest and id are remembered.
+    for one in remembered:
+        is_own = one.relation in ("named", "version")
+        marks = (
+            marks_left_by(one.tweet) if is_own else [one.tweet.digest, *(name.mark for name in post_names(one.tweet))]
+        )
+        store.notices.ban((mark, one.cause.mark) for mark in marks)
+    if not erasure.tweets:
+        return
+    tweets = [one.tweet for one in erasure.tweets.values()]
+    store.tags.restore_indexes()
+    store.erasure.erase(sorted(erasure.tweets))
+    store.notices.withdraw(dict.fromkeys(erasure.tweets, ERASED))
+    store.results.drop_learnt_words(erasure.experiments)
+    _erase_vectors(store, [tweet.text for tweet in tweets])
+    words = {name.value for name in names} | {tweet.post_id for tweet in tweets if tweet.post_id}
+    _erase_lines(store, [one.tweet.text for one in remembered], words)
+    store.erasure.rewrite_settings(lambda settings: _without(settings, words))
+    authors = [one.tweet for one in erasure.tweets.values() if one.relation == "named" and one.cause.kind != "tweet"]
+    handles, author_ids = (
+        {one.author for one in authors if one.author},
+        {one.author_id for one in authors if one.author_id},
+    )
+    if authors:
+        store.erasure.erase_references(handles, author_ids)
+    if store.tweets.progress("search")[0]:
+        store.search.clear()
+        store.tweets.save_progress("search", 0, "wanted")
+
+
+def _finish(store: Store, was_erased: bool) -> None:
+    settle(store)
+    if store.tweets.progress("search")[1]:
+        update_index(store)
+    if was_erased and not store.erasure.compact():
+        store.say(UNFINISHED.capitalize())
+
+
+def _without(settings: Any, words: Collection[str], key: str = "") -> Any:
+    """Conditions and lists of accounts are where a user writes an author's name or a tweet's id."""
+    if isinstance(settings, dict):
+        return {name: _without(value, words, name) for name, value in settings.items()}
+    if isinstance(settings, list):
+        return [_without(one, words, key) for one in settings if key != "news_accounts" or one not in words]
+    if not (isinstance(settings, str) and key.endswith("where")):
+        return settings
+    # Quoted text, or a number too long to be a threshold.
+    for pattern in (r"(?<=')[^']*(?=')", r"\d{6,}"):
+        settings = re.sub(
+            pattern, lambda found: _REMOVED if found[0].strip("%@").lower() in words else found[0], settings
+        )
+    return settings
+
+
+def _erase_lines(store: Store, texts: Sequence[str], names: Collection[str]) -> None:
+    """Rejected lines that hold one of the ids or authors, or a part of one of the texts."""
+
+    def phrases(words: list[str], length: int) -> set[str]:
+        return {" ".join(words[start : start + length]) for start in range(len(words) - length + 1)}
+
+    if not (lines := store.erasure.kept_lines()):
+        return
+    signs = set(names)
+    for words in (_WORD.findall(fold(text)) for text in texts):
+        signs |= phrases(words, min(len(words), _PHRASE)) - {""}
+    holding = []
+    for row, raw in lines:
+        words = _WORD.findall(fold(_ESCAPE.sub(lambda found: chr(int(found[1], 16)) if found[1] else " ", raw)))
+        if any(not signs.isdisjoint(phrases(words, length + 1)) for length in range(_PHRASE)):
+            holding.append(row)
+    store.erasure.erase_lines(holding)
+
+
+def _erase_vectors(store: Store, texts: Sequence[str]) -> None:
     """Delete the trained vectors of words that no remaining tweet has."""
-    scanner, last, any_lost = current_cues(store).scanner, store.last_id("tweets"), False
-    for vector_set, stored in store.rows("SELECT id, settings FROM vector_sets"):
-        if "tweets" not in (settings := json.loads(stored)):  # loaded from a file
+    scanner, last = current_cues(store).scanner, store.tweets.last_id()
+    for stored in store.vectors.sets().values():
+        if "tweets" not in stored.settings:  # loaded from a file
             continue
-        condition = "FROM word_vectors WHERE vector_set = :id AND word IN :words"
-        words = {term for tweet in tweets for term in quick_terms(tweet.text, scanner, settings["unit"])}
-        lost, start = set(store.column(f"SELECT word {condition}", id=vector_set, words=list(words))), 0
-        while lost and start < last:
-            sql = "SELECT text FROM tweets WHERE id > :start AND id <= :end AND text IS NOT NULL"
-            for text in store.column(sql, start=start, end=(start := start + BATCH)):
-                lost.difference_update(quick_terms(text, scanner, settings["unit"]))
-        store.run(f"DELETE {condition}", id=vector_set, words=list(lost))
-        any_lost |= bool(lost)
-    return any_lost
-
-
-def _count_same_text(store: Store, tweets: Collection[Identified]) -> int:
-    texts = list({tweet.text for tweet in tweets})
-    return int(store.value("SELECT count(*) FROM tweets WHERE text IN :texts", texts=texts)) if texts else 0
+        unit = stored.settings["unit"]
+        lost = store.vectors.known(stored.id, {term for text in texts for term in quick_terms(text, scanner, unit)})
+        for start in range(0, last, BATCH):
+            for (text,) in store.tweets.between(start, start + BATCH, "text") if lost else ():
+                lost.difference_update(quick_terms(text, scanner, unit))
+        store.vectors.remove(stored.id, lost)

@@ -6,13 +6,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from corpus.pipeline.rules import Filters
+from corpus.options import FilterOptions
+from corpus.pipeline.kinship import TIES
 
 # What is known of each candidate. Unknown ids and authors are 0.
 FACTS = np.dtype(
     [
-        *((name, np.int64) for name in ("key", "digest", "tweet_id", "retweet_of", "first_version", "author", "time")),
-        *((name, np.int32) for name in ("tweet", "label")),
+        *TIES.descr,
+        *((name, np.int64) for name in ("digest", "tweet_id", "author", "handle", "time")),
+        *((name, np.int32) for name in ("tweet", "label", "length")),
         ("is_retweet", np.bool_),
         ("rule", np.int8),
     ]
@@ -21,43 +23,44 @@ Facts = NDArray[Any]
 Verdicts = NDArray[np.bool_]
 
 
-def retweet(tweets: Facts, filters: Filters) -> Verdicts:
+def retweet(tweets: Facts, limits: FilterOptions) -> Verdicts:
     """A retweet stays only where it is the one witness of its text."""
     originals = tweets[~tweets["is_retweet"]]
-    by_id = (tweets["retweet_of"] != 0) & np.isin(tweets["retweet_of"], originals["tweet_id"])
+    by_id = (tweets["repost_of"] != 0) & np.isin(tweets["repost_of"], originals["post"])
     verdicts: Verdicts = tweets["is_retweet"] & (by_id | np.isin(tweets["key"], originals["key"]))
     return verdicts
 
 
-def edited(tweets: Facts, filters: Filters) -> Verdicts:
-    """Each edit of a post has an id of its own; the latest stands."""
+def edited(tweets: Facts, limits: FilterOptions) -> Verdicts:
+    """Each edit of a post on X has an id of its own, and the latest stands. Of rows with one id, the fullest does."""
     verdicts = np.zeros(len(tweets), bool)
-    firsts = np.where(tweets["first_version"] != 0, tweets["first_version"], tweets["tweet_id"])
-    chained = np.flatnonzero(np.isin(firsts, tweets["first_version"][tweets["first_version"] != 0]))
-    versions = tweets[chained]
-    verdicts[chained] = _places(firsts[chained], -versions["tweet_id"], versions["digest"]) > 0
+    firsts = np.where(tweets["first_version"] != 0, tweets["first_version"], tweets["post"])
+    may_be_rounded = (tweets["tweet_id"] > 10**15) & (tweets["tweet_id"] % 1000 == 0)  # then it is no one post's
+    known = np.flatnonzero((firsts != 0) & ~(may_be_rounded & (tweets["first_version"] == 0)))
+    preferences = -tweets["tweet_id"][known], -tweets["length"][known], tweets["digest"][known]
+    verdicts[known] = _places(firsts[known], *preferences) > 0
     return verdicts
 
 
-def conflict(tweets: Facts, filters: Filters) -> Verdicts:
+def conflict(tweets: Facts, limits: FilterOptions) -> Verdicts:
     """Copies of one text with different labels."""
     order = np.argsort(tweets["key"])
     keys, labels = tweets["key"][order], tweets["label"][order]
     return np.isin(tweets["key"], keys[1:][(keys[1:] == keys[:-1]) & (labels[1:] != labels[:-1])])
 
 
-def duplicate(tweets: Facts, filters: Filters) -> Verdicts:
-    return _places(tweets["key"], tweets["tweet_id"] == 0, tweets["is_retweet"], tweets["time"], tweets["digest"]) > 0
+def duplicate(tweets: Facts, limits: FilterOptions) -> Verdicts:
+    return _places(tweets["key"], tweets["post"] == 0, tweets["is_retweet"], tweets["time"], tweets["digest"]) > 0
 
 
-def author_cap(tweets: Facts, filters: Filters) -> Verdicts:
+def author_cap(tweets: Facts, limits: FilterOptions) -> Verdicts:
     """Unknown authors are never one author."""
-    over = _places(tweets["author"], tweets["digest"]) >= (filters.max_per_author or len(tweets))
+    over = _places(tweets["author"], tweets["digest"]) >= (limits.max_per_author or len(tweets))
     verdicts: Verdicts = over & (tweets["author"] != 0)
     return verdicts
 
 
-def balance(tweets: Facts, filters: Filters) -> Verdicts:
+def balance(tweets: Facts, limits: FilterOptions) -> Verdicts:
     """Cuts every class to the size of the smallest. Digests are as good as a random order."""
     smallest = np.unique(tweets["label"], return_counts=True)[1].min()
     verdicts: Verdicts = _places(tweets["label"], tweets["digest"]) >= smallest
@@ -73,6 +76,6 @@ def _places(groups: NDArray[Any], *preferences: NDArray[Any]) -> NDArray[np.intp
     return places
 
 
-GROUP_RULES: dict[str, Callable[[Facts, Filters], Verdicts]] = {
+GROUP_RULES: dict[str, Callable[[Facts, FilterOptions], Verdicts]] = {
     rule.__name__: rule for rule in (retweet, edited, conflict, duplicate, author_cap, balance)
 }

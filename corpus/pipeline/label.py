@@ -1,131 +1,152 @@
 """Labels that follow from the text: distant ones from cues and news accounts, and quiet neutrals."""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
 from corpus.classes import MIXED, NEUTRAL
-from corpus.digests import to_json
 from corpus.errors import CorpusError, check_choice
 from corpus.morphology.taggers import load_tagger, tagger_version
 from corpus.morphology.tokens import tag_text
-from corpus.pipeline.context import Context
-from corpus.pipeline.labellers import (
-    COMPUTED,
-    Labeller,
-    check_free,
-    claim_labeller,
-    current_cues,
-    current_news_accounts,
-    find_labeller,
-    stored_labellers,
-)
-from corpus.store.database import BATCH, Store
-from corpus.store.dialect import Row
+from corpus.options import LabelOptions
+from corpus.pipeline.labellers import COMPUTED, check_free, cues_of, news_accounts_of
+from corpus.pipeline.workspace import Workspace
+from corpus.readers.lists import read_accounts, read_cues
+from corpus.store import Store
+from corpus.store.records import BATCH, Labeller, Row
 from corpus.terms.documents import document_of
 from corpus.terms.lexicons import Lexicon, load_lexicons
 from corpus.text.cues import CueTable
+from corpus.text.entities import entities_in
 from corpus.text.retweets import looks_cut
 from corpus.text.scanner import SCANNER_VERSION
 
 Verdict = tuple[int, str, str]  # tweet, label, evidence
+Judge = Callable[[Sequence[Row]], list[Verdict]]
+
+JUDGED = ("id", "text", "author", "author_id", "account", "truncated")  # the columns that a judge takes
 
 _QUIET_TAGGER = "pymorphy"  # every tweet is read, so speed counts
 _POLAR_WEIGHT = 0.25  # of a lexicon's strongest weight; crowd lexicons give most words a little
 
 
-@dataclass(frozen=True)
-class LabelOptions:
-    """None keeps what the labeller has stored."""
-
-    kind: str | None = None
-    cues: CueTable | None = None
-    ignore_cues: Sequence[str] = ()
-    news_accounts: Sequence[str] | None = None
-    lexicons: Sequence[str] | None = None
-
-
-def label(context: Context, name: str, options: LabelOptions) -> int:
+def label(
+    workspace: Workspace, name: str, options: LabelOptions, kind: str | None = None, lexicons: Sequence[str] = ()
+) -> int:
     """Bring a labeller up to date, and return how many tweets it had to read."""
-    store = context.store
+    store = workspace.store
     with store.writing():
-        labeller = _configure(store, name, options)
-        judge = _judge(store, labeller)
-        last = store.last_id("tweets")
-        starts = range(labeller.labelled_through, last, BATCH)
-        sql = "SELECT id, text, author, truncated FROM tweets WHERE id > :start AND id <= :end AND text IS NOT NULL"
-        batches = (store.rows(sql, start=start, end=start + BATCH) for start in starts)
-        with context.track(f"Labelling ({name})", last - labeller.labelled_through) as advance:
-            for verdicts, start in zip(context.workers.map(judge, batches), starts, strict=False):
-                _store_verdicts(store, name, verdicts, start, min(start + BATCH, last))
-                advance(min(BATCH, last - start))
-    return last - labeller.labelled_through
+        labeller = configured(store, name, options, kind, lexicons)
+        if labeller != store.labels.labellers().get(name):
+            store.labels.start_afresh(name, labeller.kind, labeller.settings)
+        judge, last = judge_of(store, labeller), store.tweets.last_id()
+        unread = labeller.labelled_through
+        _pass_over(workspace, f"Labelling ({name})", unread, JUDGED, judge, partial(store.labels.replace_range, name))
+        find_entities(workspace)
+        if options.news_accounts is not None:
+            _check_accounts(store, news_accounts_of(labeller))
+    return last - unread
 
 
-def up_to_date(context: Context, name: str) -> Labeller:
+def _check_accounts(store: Store, accounts: list[str]) -> None:
+    if missing := sorted(set(accounts) - store.tweets.author_names()):
+        share = "any of the" if len(missing) == len(accounts) else f"{len(missing):,} of the"
+        store.say(f"No stored tweet is by {share} {len(accounts):,} news accounts, such as {', '.join(missing[:3])}.")
+
+
+def find_entities(workspace: Workspace) -> None:
+    tweets = workspace.store.tweets
+    after = tweets.progress("entities")[0]
+    _pass_over(workspace, "Hashtags and links", after, ("id", "text", "links"), _entities, tweets.replace_entities)
+
+
+def _entities(tweets: Sequence[Row]) -> list[tuple[int, str, str, str | None]]:
+    return [(tweet, *entity) for tweet, text, links in tweets for entity in sorted(entities_in(text, links))]
+
+
+def _pass_over(
+    workspace: Workspace,
+    description: str,
+    after: int,
+    columns: Sequence[str],
+    work: Callable[[Sequence[Row]], Any],
+    save: Callable[[int, int, Any], None],
+) -> None:
+    last = workspace.store.tweets.last_id()
+    starts = range(after, last, BATCH)
+    batches = (list(map(tuple, workspace.store.tweets.between(start, start + BATCH, *columns))) for start in starts)
+    with workspace.track(description, last - after) as advance:
+        for result, start in zip(workspace.workers.map(work, batches), starts, strict=False):
+            save(start, min(start + BATCH, last), result)
+            advance(min(BATCH, last - start))
+
+
+def is_computed(store: Store, name: str) -> bool:
+    stored = store.labels.labellers().get(name)
+    return (stored.kind if stored else name) in COMPUTED
+
+
+def up_to_date(workspace: Workspace, name: str) -> Labeller:
     """The labeller, after it has read any new tweets, if it is one that reads."""
-    stored = stored_labellers(context.store).get(name)
-    if (stored.kind if stored else name) in COMPUTED:
-        label(context, name, LabelOptions())
-    return find_labeller(context.store, name)
+    if is_computed(workspace.store, name):
+        label(workspace, name, LabelOptions())
+    return workspace.store.labels.labeller(name)
 
 
-def _store_verdicts(store: Store, name: str, verdicts: list[Verdict], start: int, end: int) -> None:
-    with store.transaction():
-        sql = "DELETE FROM labels WHERE labeller = :name AND tweet > :start AND tweet <= :end"
-        store.run(sql, name=name, start=start, end=end)
-        store.insert_rows("labels", "tweet label evidence", verdicts, labeller=name)
-        store.run("UPDATE labellers SET labelled_through = :end WHERE name = :name", end=end, name=name)
-
-
-def _configure(store: Store, name: str, options: LabelOptions) -> Labeller:
-    old = stored_labellers(store).get(name)
-    kind = options.kind or (old.kind if old and old.kind in COMPUTED else name if name in COMPUTED else "distant")
+def configured(
+    store: Store, name: str, options: LabelOptions, kind: str | None = None, lexicons: Sequence[str] = ()
+) -> Labeller:
+    """The labeller as the options leave it. Stores nothing."""
+    stored = store.labels.labellers()
+    old = stored.get(name)
+    kind = kind or (old.kind if old and old.kind in COMPUTED else name if name in COMPUTED else "distant")
     check_choice("kind of labeller", kind, COMPUTED)
     check_free(store, name, kind)
-    if options.lexicons and kind != "quiet":
+    if lexicons and kind != "quiet":
         raise CorpusError("only a quiet labeller uses lexicons: add --kind quiet")
     # A new labeller starts from the news accounts and cues of the main one.
-    inherited = name if old else "distant"
-    cues = (options.cues or current_cues(store, inherited)).ignoring(options.ignore_cues)
-    accounts = current_news_accounts(store, inherited)
+    inherited = old or stored.get("distant")
+    cues = (cues_of(inherited) if options.cues is None else read_cues(options.cues)).ignoring(options.ignore_cues)
+    if (
+        inherited and inherited.settings.get("scanner") != SCANNER_VERSION
+    ):  # what was a cue of ours may now be the user's
+        cues = CueTable.of(cues.polarities.items())
+    accounts = options.news_accounts
     settings: dict[str, Any] = {
         "scanner": SCANNER_VERSION,
         "cues": dict(cues.polarities),
         "extra_cues": list(cues.extra_cues),
-        "news_accounts": accounts if options.news_accounts is None else list(options.news_accounts),
+        "news_accounts": news_accounts_of(inherited) if accounts is None else read_accounts(accounts),
     }
     if kind == "quiet":
-        lexicons = load_lexicons(store, options.lexicons or (list(old.settings["lexicons"]) if old else None))
-        if not lexicons:
+        used = load_lexicons(store, lexicons or (list(old.settings["lexicons"]) if old else None))
+        if not used:
             raise CorpusError("quiet neutrals need a lexicon. Add one: corpus lexicon add FILE --name NAME")
-        settings["lexicons"] = {lexicon.name: lexicon.content_hash for lexicon in lexicons}
+        settings["lexicons"] = {lexicon.name: lexicon.content_hash for lexicon in used}
         settings["tagger"] = tagger_version(_QUIET_TAGGER)
-    if old and old.settings == settings:
-        return old
-    with store.transaction():
-        claim_labeller(store, name, kind)
-        store.run("DELETE FROM labels WHERE labeller = :name", name=name)
-        sql = "UPDATE labellers SET settings = :settings, labelled_through = 0 WHERE name = :name"
-        store.run(sql, settings=to_json(settings), name=name)
-    return Labeller(name, kind, settings, 0)
+    return old if old and old.settings == settings else Labeller(name, kind, settings, 0)
 
 
-def _judge(store: Store, labeller: Labeller) -> Callable[[list[Row]], list[Verdict]]:
-    accounts = frozenset(labeller.settings["news_accounts"])
+def judge_of(store: Store, labeller: Labeller) -> Judge:
+    cues, accounts = cues_of(labeller), frozenset(news_accounts_of(labeller))
     if labeller.kind == "distant":
-        return partial(distant_labels, labeller.cues, accounts)
-    lexicons = load_lexicons(store, list(labeller.settings["lexicons"]))
-    polar = {term: 1.0 for lexicon in lexicons for term in lexicon.polar_terms(_POLAR_WEIGHT)}
-    return partial(quiet_labels, labeller.cues, accounts, Lexicon("polar", polar).with_lemmas())
+        return partial(distant_labels, cues, accounts)
+    return partial(quiet_labels, cues, accounts, polar_words(load_lexicons(store, list(labeller.settings["lexicons"]))))
+
+
+def polar_words(lexicons: Iterable[Lexicon]) -> Lexicon:
+    return Lexicon("polar", {term: 1.0 for one in lexicons for term in one.polar_terms(_POLAR_WEIGHT)}).with_lemmas()
+
+
+def is_listed(accounts: frozenset[str], *names: str | int | None) -> bool:
+    return bool(accounts) and any(str(name).lower() in accounts for name in names if name)
 
 
 def distant_labels(cues: CueTable, accounts: frozenset[str], tweets: Iterable[Row]) -> list[Verdict]:
     verdicts = []
-    for tweet, text, author, _ in tweets:
+    for tweet, text, author, author_id, account, _ in tweets:
         verdict, evidence = cues.judge(text)
-        if accounts and author and author.lower() in accounts:
+        if accounts and is_listed(accounts, author, author_id, account):
             # A headline with a smiley is neither neutral nor one person's feeling.
             verdicts.append((tweet, MIXED, f"news account {evidence}") if verdict else (tweet, NEUTRAL, "news account"))
         elif verdict:
@@ -138,8 +159,8 @@ def quiet_labels(cues: CueTable, accounts: frozenset[str], lexicon: Lexicon, twe
     scanner, tagger = cues.scanner, load_tagger(_QUIET_TAGGER)
     return [
         (tweet, NEUTRAL, "no cue, lexicon word or exclamation")
-        for tweet, text, author, truncated in tweets
+        for tweet, text, *author, truncated in tweets
         if "!" not in text
-        and not (truncated or looks_cut(text) or (author or "").lower() in accounts or scanner.cues(text))
+        and not (truncated or looks_cut(text) or is_listed(accounts, *author) or scanner.cues(text))
         and not lexicon.matches(document_of("", tag_text(text, scanner, tagger)))
     ]

@@ -1,70 +1,49 @@
-"""The register of labellers: who or what wrote a set of labels, and with which settings."""
+"""The kinds of labellers, and the settings that they store."""
 
-import json
-from dataclasses import dataclass
-from typing import Any
-
-from corpus.errors import CorpusError, check_choice
-from corpus.store.database import Store
+from corpus.errors import CorpusError
+from corpus.store import Store
+from corpus.store.records import Labeller
 from corpus.text.cues import CueTable, default_cues
 
 # Kinds whose labels follow from the text, each the default name of its labeller.
 COMPUTED = ("distant", "quiet")
+# Kinds whose labels come from outside.
+GIVEN = ("imported", "human")
 
 
-@dataclass(frozen=True)
-class Labeller:
-    name: str
-    kind: str  # distant, quiet, imported or human
-    settings: dict[str, Any]
-    labelled_through: int
-
-    @property
-    def cues(self) -> CueTable:
-        if "cues" not in self.settings:
-            return default_cues()
-        return CueTable(self.settings["cues"], tuple(self.settings["extra_cues"]))
-
-
-def stored_labellers(store: Store) -> dict[str, Labeller]:
-    rows = store.rows("SELECT name, kind, settings, labelled_through FROM labellers")
-    return {name: Labeller(name, kind, json.loads(settings), through) for name, kind, settings, through in sorted(rows)}
-
-
-def find_labeller(store: Store, name: str) -> Labeller:
-    labellers = stored_labellers(store)
-    check_choice("labeller", name, labellers)
-    return labellers[name]
+def cues_of(labeller: Labeller | None) -> CueTable:
+    if labeller is None or "cues" not in labeller.settings:
+        return default_cues()
+    return CueTable(labeller.settings["cues"], tuple(labeller.settings["extra_cues"]))
 
 
 def current_cues(store: Store, name: str = "distant") -> CueTable:
-    labeller = stored_labellers(store).get(name)
-    return labeller.cues if labeller else default_cues()
+    return cues_of(store.labels.labellers().get(name))
 
 
-def current_news_accounts(store: Store, name: str = "distant") -> list[str]:
-    labeller = stored_labellers(store).get(name)
+def news_accounts_of(labeller: Labeller | None) -> list[str]:
     return list(labeller.settings.get("news_accounts", [])) if labeller else []
+
+
+def is_people(name: str, kind: str) -> bool:
+    """A file's labels under the default name may as well come from emoticons, as RuTweetCorp's do."""
+    return kind == "human" or (kind == "imported" and name != "imported")
+
+
+def people(store: Store) -> list[str]:
+    return [one.name for one in store.labels.labellers().values() if is_people(one.name, one.kind)]
 
 
 def check_free(store: Store, name: str, kind: str) -> None:
     """Labels of different kinds under one name would overwrite each other."""
     if not name.strip():
         raise CorpusError("a labeller needs a name.")
-    taken = store.value("SELECT kind FROM labellers WHERE name = :name", name=name) or (
-        name if name in COMPUTED else kind
-    )
+    stored = store.labels.labellers().get(name)
+    taken = stored.kind if stored else name if name in (*COMPUTED, "imported") else kind
     if taken != kind:
         raise CorpusError(f"the name {name!r} is taken by {taken} labels. Choose another.")
 
 
 def claim_labeller(store: Store, name: str, kind: str) -> None:
     check_free(store, name, kind)
-    store.run("INSERT INTO labellers VALUES (:name, :kind, '{}', 0) ON CONFLICT DO NOTHING", name=name, kind=kind)
-
-
-def drop_labeller(store: Store, name: str) -> None:
-    with store.transaction():
-        find_labeller(store, name)
-        store.run("DELETE FROM labels WHERE labeller = :name", name=name)
-        store.run("DELETE FROM labellers WHERE name = :name", name=name)
+    store.labels.register(name, kind)

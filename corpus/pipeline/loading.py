@@ -1,24 +1,28 @@
 """The writer's half of ingest: storing batches, with every record accounted for."""
 
 from collections import Counter
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import chain
 from typing import TYPE_CHECKING, Any
 
+from corpus.classes import MIXED
 from corpus.frames import to_frame
 from corpus.pipeline.batches import Batch
+from corpus.pipeline.copies import Identified, Name, author_names, marks_borne_by, marks_left_by, post_names
 from corpus.pipeline.identity import METADATA, merge
 from corpus.pipeline.labellers import claim_labeller
-from corpus.pipeline.marks import Identified, marks_borne_by, marks_left_by, own_marks
-from corpus.pipeline.withdrawal import add_tombstones, tombstones_among
-from corpus.readers.records import Reject
-from corpus.store.database import Store, now
-from corpus.store.snapshots import FROZEN_COLUMNS
+from corpus.pipeline.withdrawal import Covered, settle
+from corpus.readers.records import Notice, Reject
+from corpus.store import Store
 
 if TYPE_CHECKING:
     import pandas as pd
 
 FORGOTTEN = "the tweet was forgotten"
+_CONTRADICTED = "had another label under {!r}, and are now mixed. To correct them, run it with --replace-labels"
+# Labels, entities and withdrawal depend on these.
+_READ_BY_PASSES = {"author", "author_id", "account", "truncated", "links", "repost_of", "first_version"}
 
 
 @dataclass
@@ -32,166 +36,161 @@ class Tally:
     known: int = 0
     notices: int = 0
     rejected: int = 0
-    other_language: int = 0
-    met_forgotten: bool = False
+    skipped: Counter[str] = field(default_factory=Counter)
+    taken: Mapping[str, str] = field(default_factory=dict)
+    left: Sequence[str] = ()
     remarks: Counter[str] = field(default_factory=Counter)
     reasons: Counter[str] = field(default_factory=Counter)
 
     @property
     def read(self) -> int:
-        return self.stored + self.known + self.notices + self.rejected + self.other_language
+        return self.stored + self.known + self.notices + self.rejected + self.skipped.total()
+
+    def count(self, batch: Batch) -> None:
+        self.stored += len(batch)
+        self.notices += len(batch.notices)
+        self.rejected += len(batch.rejects)
+        self.skipped += batch.skipped
+        self.remarks += batch.remarks
+        self.reasons.update(reject.reason for reject in batch.rejects)
 
 
 def tally_frame(tallies: list[Tally]) -> "pd.DataFrame":
     columns = ["source", "format", "read", "stored", "known", "notices", "rejected"]
-    columns += ["other_language"] * any(tally.other_language for tally in tallies)
-    return to_frame(columns, [[getattr(tally, column) for column in columns] for tally in tallies])
-
-
-def register_source(store: Store, name: str, fingerprint: str, format: str, collection: str) -> Tally:
-    with store.transaction():
-        source = store.value("SELECT id FROM sources WHERE fingerprint = :fingerprint", fingerprint=fingerprint)
-        source = source or store.add("sources", name=name, fingerprint=fingerprint, format=format, added_at=now())
-        store.run(
-            "INSERT INTO collection_sources VALUES (:collection, :source) ON CONFLICT DO NOTHING",
-            collection=collection,
-            source=source,
+    skipped = sorted({column for tally in tallies for column in tally.skipped})
+    rows = [
+        (
+            *(getattr(tally, column) for column in columns),
+            *(tally.skipped[column] for column in skipped),
+            ", ".join(name if name == column else f"{name}={column}" for name, column in tally.taken.items()) or None,
+            ", ".join(tally.left) or None,
         )
-    return Tally(name, source, format)
-
-
-def load_batch(store: Store, batch: Batch, tally: Tally, labeller: str = "imported") -> None:
-    with store.transaction():
-        any_forgotten = store.value("SELECT 1 FROM tombstones LIMIT 1")
-        if any_forgotten and len(batch):
-            tally.met_forgotten |= _refuse_forgotten(store, batch)
-        if "label" in batch.columns:
-            claim_labeller(store, labeller, "imported")
-        known = _find_known(store, batch)
-        tally.known += batch.repeated + len(known)
-        if known:
-            _merge_known(store, batch, known, tally.source_id, labeller)
-            batch.keep([digest not in known for digest in batch.columns["digest"]])
-        _insert_new(store, batch, tally.source_id, labeller)
-        store.run_many(
-            "INSERT INTO notices VALUES (:tweet_id, :reason) ON CONFLICT DO NOTHING",
-            [vars(notice) for notice in batch.notices if notice.tweet_id],
-        )
-        if batch.rejects:
-            # A broken line may hold a forgotten text in any spelling, so none is kept once anything is forgotten.
-            rejects = [without_content(reject) for reject in batch.rejects] if any_forgotten else batch.rejects
-            _insert_rejects(store, sorted(rejects, key=lambda reject: reject.line), tally.source_id)
-    tally.stored += len(batch)
-    tally.notices += len(batch.notices)
-    tally.rejected += len(batch.rejects)
-    tally.other_language += batch.other_language
-    tally.remarks += batch.remarks
-    tally.reasons.update(without_content(reject).reason for reject in batch.rejects)
-
-
-def without_content(reject: Reject) -> Reject:
-    return Reject(reject.line, reject.reason.partition(": '")[0])
-
-
-def _refuse_forgotten(store: Store, batch: Batch) -> bool:
-    """Returns whether a tweet that was forgotten unseen has now shown its text, by which its copies are known."""
-    tweets = [Identified(*cells) for cells in zip(*map(batch.column, Identified._fields), strict=True)]
-    borne = list(map(marks_borne_by, tweets))
-    found = tombstones_among(store, chain.from_iterable(borne))
-    named = (tweet for tweet in tweets if found and not found.isdisjoint(own_marks(tweet)))
-    left = {mark for tweet in named for mark in marks_left_by(tweet)}
-    learnt = left - tombstones_among(store, left)
-    add_tombstones(store, learnt)
-    found |= left
-    allowed = [found.isdisjoint(marks) for marks in borne]
-    batch.rejects += [
-        Reject(line, FORGOTTEN) for line, ok in zip(batch.columns["line"], allowed, strict=True) if not ok
+        for tally in tallies
     ]
-    batch.keep(allowed)
-    return bool(learnt)
+    return to_frame([*columns, *skipped, "columns", "left"], rows)
+
+
+class Loader:
+    """Hold the writer's lock around it, and call `finish` after the last batch."""
+
+    def __init__(self, store: Store, labeller: str = "imported", replace_labels: bool = False) -> None:
+        self._store, self.labeller = store, labeller
+        self._replaced: set[int] | None = set() if replace_labels else None
+        self._banned: list[Covered] = []  # tweets whose text is first seen after their ban
+
+    def open(self, name: str, fingerprint: str, format: str, collection: str) -> Tally:
+        return Tally(name, self._store.sources.register(name, fingerprint, format, collection), format)
+
+    def load(self, batch: Batch, tally: Tally) -> None:
+        store = self._store
+        with store.transaction():
+            any_forgotten = store.notices.any_tombstone()
+            if any_forgotten and len(batch):
+                self._refuse_forgotten(batch)
+            if "label" in batch.columns:
+                claim_labeller(store, self.labeller, "imported")
+            known = _find_known(store, batch)
+            tally.known += batch.repeated + len(known)
+            if known:
+                self._merge_known(batch, known, tally)
+                batch.keep([digest not in known for digest in batch.columns["digest"]])
+            self._add_new(batch, tally.source_id)
+            _take_notices(store, batch)
+            # A broken line may hold a forgotten text in any spelling, so none is kept once anything is forgotten.
+            rejects = [(one.line, one.reason, None if any_forgotten else one.raw) for one in batch.rejects]
+            if rejects:
+                store.sources.add_rejects(tally.source_id, sorted(rejects, key=lambda reject: reject[0]))
+        tally.count(batch)
+
+    def finish(self) -> None:
+        if self._banned:
+            from corpus.pipeline.forget import forget_copies
+
+            forget_copies(self._store, self._banned)
+        settle(self._store)
+
+    def _refuse_forgotten(self, batch: Batch) -> None:
+        notices = self._store.notices
+        tweets = [Identified(*cells) for cells in zip(*map(batch.column, Identified._fields), strict=True)]
+        borne = list(map(marks_borne_by, tweets))
+        found = notices.bans_of(chain.from_iterable(borne))
+        for tweet in tweets if found else ():
+            ban: Name | None = next(
+                (one for one in (*post_names(tweet), *author_names(tweet)) if one.mark in found), None
+            )
+            if ban and tweet.digest not in found:
+                self._banned.append(Covered(tweet, "named", ban))
+                found |= dict.fromkeys(marks_left_by(tweet), ban.mark)
+        allowed = [found.keys().isdisjoint(marks) for marks in borne]
+        batch.rejects += [
+            Reject(line, FORGOTTEN) for line, ok in zip(batch.columns["line"], allowed, strict=True) if not ok
+        ]
+        batch.keep(allowed)
+
+    def _add_new(self, batch: Batch, source: int) -> None:
+        left_out = ("line", "label", *["platform"] * (set(batch.column("platform")) == {"x"}))
+        ids = self._store.tweets.add(
+            {name: cells for name, cells in batch.columns.items() if name not in left_out}, source
+        )
+        if labels := batch.columns.get("label"):
+            self._store.labels.add(self.labeller, {row: label for row, label in zip(ids, labels, strict=True) if label})
+            if self._replaced is not None:
+                self._replaced.update(ids)
+
+    def _merge_known(self, batch: Batch, known: dict[int, int], tally: Tally) -> None:
+        store = self._store
+        places = {known[digest]: index for index, digest in enumerate(batch.columns["digest"]) if digest in known}
+        fields = [name for name in METADATA if name in batch.columns]
+        changes: dict[int, dict[str, Any]] = {}
+        to_revisit = []
+        for row, tweet_id, *old in store.tweets.fetch(places, "id", "tweet_id", *fields):
+            new = [batch.columns[name][places[row]] for name in fields]
+            if new != old and (merged := [merge(*one, tweet_id) for one in zip(fields, old, new, strict=True)]) != old:
+                changes[row] = dict(zip(fields, merged, strict=True))
+                if any(
+                    changes[row][name] != was for name, was in zip(fields, old, strict=True) if name in _READ_BY_PASSES
+                ):
+                    to_revisit.append(row)
+        store.tweets.change_metadata(changes)
+        if to_revisit:
+            store.tweets.revisit_from(min(to_revisit))
+        store.sources.add_repeats(places, tally.source_id)
+        if labels := batch.columns.get("label"):
+            self._merge_labels({row: labels[index] for row, index in places.items() if labels[index]}, tally)
+
+    def _merge_labels(self, given: dict[int, str], tally: Tally) -> None:
+        stored = self._store.labels.of(self.labeller, given)
+        changes = {row: label for row, label in given.items() if stored.get(row) != label}
+        # Even a correction is not believed where it contradicts itself.
+        disputed = [row for row in changes if row in stored and (self._replaced is None or row in self._replaced)]
+        self._store.labels.replace(self.labeller, changes | dict.fromkeys(disputed, MIXED))
+        tally.remarks += Counter({_CONTRADICTED.format(self.labeller): len(disputed)})
+        if self._replaced is not None:
+            self._replaced.update(given)
+            tally.remarks += Counter({"had their label replaced": len(changes.keys() & stored.keys()) - len(disputed)})
 
 
 def _find_known(store: Store, batch: Batch) -> dict[int, int]:
     """Row ids by digest."""
     tweet_ids, digests = batch.column("tweet_id"), batch.column("digest")
-    stored = store.rows("SELECT digest, id FROM tweets WHERE tweet_id IN :ids", ids=list(filter(None, tweet_ids)))
-    if not all(tweet_ids):
-        idless = [digest for digest, tweet_id in zip(digests, tweet_ids, strict=True) if tweet_id is None]
-        stored += store.rows(
-            "SELECT digest, id FROM tweets WHERE tweet_id IS NULL AND digest IN :idless", idless=idless
-        )
+    others = [] if all(tweet_ids) else [one for one, tweet_id in zip(digests, tweet_ids, strict=True) if not tweet_id]
+    stored = store.tweets.known(list(filter(None, tweet_ids)), others)
     wanted = set(digests) if stored else ()
-    return {digest: row_id for digest, row_id in stored if digest in wanted}
+    return {digest: row for digest, row in stored if digest in wanted}
 
 
-def _insert_new(store: Store, batch: Batch, source: int, labeller: str) -> None:
-    first = store.last_id("tweets") + 1
-    ids = range(first, first + len(batch))
-    columns = {name: column for name, column in batch.columns.items() if name not in ("line", "label")}
-    store.insert("tweets", {"id": ids, **columns}, source=source)
-    if labels := batch.columns.get("label"):
-        labelled = ids if all(labels) else [row_id for row_id, label in zip(ids, labels, strict=True) if label]
-        store.insert("labels", {"tweet": labelled, "label": list(filter(None, labels))}, labeller=labeller)
+def _take_notices(store: Store, batch: Batch) -> None:
+    """A noticed post is hidden with the batch. Its copies, and authors' tweets, follow when the load is finished."""
+    store.notices.record([_event(notice) for notice in batch.notices if notice.subject])
+    if not all(notice.active for notice in batch.notices):
+        store.tweets.save_progress("withdrawal", 0)  # any tweet may have come back
+    if store.notices.any_active():
+        posts = {*filter(None, batch.column("post_id")), *(str(notice.subject) for notice in batch.notices)}
+        reasons = dict(store.notices.on_posts(posts))
+        named = store.tweets.with_value("post_id", reasons, "id", "post_id")
+        store.notices.withdraw({row: reasons[post_id] for row, post_id in named})
 
 
-def _merge_known(store: Store, batch: Batch, known: dict[int, int], source: int, labeller: str) -> None:
-    places = {known[digest]: index for index, digest in enumerate(batch.columns["digest"]) if digest in known}
-    fields = [name for name in METADATA if name in batch.columns]
-    stored = store.rows(f"SELECT {', '.join(['id, tweet_id', *fields])} FROM tweets WHERE id IN :ids", ids=list(places))
-    updates: list[dict[str, Any]] = []
-    for row_id, tweet_id, *old in stored:
-        new = [batch.columns[name][places[row_id]] for name in fields]
-        if (
-            new != old
-            and (merged := [merge(*triple, tweet_id) for triple in zip(fields, old, new, strict=True)]) != old
-        ):
-            changes = dict(zip(fields, merged, strict=True))
-            updates.append({"id": row_id, **changes})
-            if any(
-                changes[name] != was for name, was in zip(fields, old, strict=True) if name in ("author", "truncated")
-            ):
-                # Labels depend on these two, so labellers must look at the tweet again.
-                store.run("UPDATE labellers SET labelled_through = :id - 1 WHERE labelled_through >= :id", id=row_id)
-    if updates:
-        _keep_for_snapshots(store, [update["id"] for update in updates])
-    store.run_many(f"UPDATE tweets SET {', '.join(f'{name} = :{name}' for name in fields)} WHERE id = :id", updates)
-    add_repeats(store, list(places), source)
-    if labels := batch.columns.get("label"):
-        _merge_labels(store, {row_id: labels[index] for row_id, index in places.items() if labels[index]}, labeller)
-
-
-def add_repeats(store: Store, tweets: list[int], source: int) -> None:
-    """Record that a source holds these stored tweets too."""
-    sql = """INSERT INTO repeats SELECT id, :source FROM tweets
-        WHERE id IN :ids AND source <> :source ON CONFLICT DO NOTHING"""
-    store.run(sql, source=source, ids=tweets)
-
-
-def _keep_for_snapshots(store: Store, tweets: list[int]) -> None:
-    """Set aside what snapshots knew of these tweets, so that their exports stay the same."""
-    columns = ", ".join(FROZEN_COLUMNS)
-    store.run(
-        f"""INSERT INTO frozen_metadata (tweet, snapshot, {columns})
-        SELECT m.tweet, m.snapshot, {columns} FROM members m JOIN tweets t ON t.id = m.tweet
-        WHERE m.snapshot IN (SELECT id FROM snapshots) AND m.tweet IN :ids ON CONFLICT DO NOTHING""",
-        ids=tweets,
-    )
-
-
-def _merge_labels(store: Store, labels: dict[int, str], labeller: str) -> None:
-    sql = "SELECT tweet, label FROM labels WHERE labeller = :labeller AND tweet IN :ids"
-    stored: dict[int, str] = dict(store.rows(sql, labeller=labeller, ids=list(labels)))
-    store.insert_rows(
-        "labels", "tweet label", [pair for pair in labels.items() if pair[0] not in stored], labeller=labeller
-    )
-    store.run(
-        "UPDATE labels SET label = 'mixed' WHERE labeller = :labeller AND tweet IN :ids",
-        labeller=labeller,
-        ids=[tweet for tweet, label in stored.items() if label != labels[tweet]],
-    )
-
-
-def _insert_rejects(store: Store, rejects: list[Reject], source: int) -> None:
-    numbered = enumerate(rejects, store.last_id("rejected_records") + 1)
-    rows = [(number, reject.line, reject.reason, reject.raw) for number, reject in numbered]
-    store.insert_rows("rejected_records", "id line reason raw", rows, source=source)
+def _event(notice: Notice) -> dict[str, Any]:
+    is_tweet = notice.kind == "post" and notice.platform == "x"
+    return vars(notice) | {"active": int(notice.active), "tweet_id": int(notice.subject or 0) if is_tweet else None}

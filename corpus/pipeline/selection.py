@@ -3,16 +3,18 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import islice
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from corpus.errors import CorpusError, check_choice
-from corpus.store.database import Store, in_batches
+from corpus.pipeline.labellers import GIVEN
+from corpus.store import Store
+from corpus.store.records import Snapshot, in_batches
 
 Mask = NDArray[np.bool_]  # indexed by tweets.id
 
-MADE_UP = "made-up sample"  # the format of the demo's source
 _IDS_PER_QUERY = 200_000
 
 
@@ -25,49 +27,54 @@ class Selection:
     where: str | None = None
 
 
-def select(store: Store, selection: Selection) -> Mask:
-    """Tweets that are selected and not erased."""
-    sources = set(selection.sources)
+def sources_of(store: Store, selection: Selection) -> list[int]:
+    """None stands for all."""
+    sources, collections = set(selection.sources), store.sources.collections()
     for name in selection.collections:
-        check_choice("collection", name, sorted(set(store.column("SELECT collection FROM collection_sources"))))
-        sources |= set(store.column("SELECT source FROM collection_sources WHERE collection = :name", name=name))
-    if not sources and store.value("SELECT id FROM sources WHERE format = :format", format=MADE_UP):
-        sources = set(store.column("SELECT id FROM sources WHERE format <> :format", format=MADE_UP))
-    sql = "SELECT id FROM tweets WHERE id > :start AND id <= :end AND text IS NOT NULL"
-    if sources:
-        sql += """ AND (source IN :sources OR id IN (
-            SELECT tweet FROM repeats WHERE tweet > :start AND tweet <= :end AND source IN :sources))"""
-    mask = np.zeros(store.last_id("tweets") + 1, bool)
-    for start in range(0, len(mask), _IDS_PER_QUERY):
-        mask[store.column(sql, start=start, end=start + _IDS_PER_QUERY, sources=sorted(sources))] = True
+        check_choice("collection", name, collections)
+        sources.update(collections[name])
+    if not sources and any(source.made_up for source in store.sources.all()):
+        sources = {source.id for source in store.sources.all() if not source.made_up}
+    return sorted(sources)
+
+
+def select(store: Store, selection: Selection, withdrawn_too: bool = False) -> Mask:
+    """Tweets that are selected and not erased."""
+    mask = np.zeros(store.tweets.last_id() + 1, bool)
+    for ids in store.tweets.ids_from(sources_of(store, selection), len(mask)):
+        mask[ids] = True
+    if not withdrawn_too:
+        mask[[tweet for tweet in store.notices.withdrawn() if tweet < len(mask)]] = False
     return mask & matching(store, selection.where, len(mask)) if selection.where else mask
 
 
-def matching(store: Store, where: str, size: int) -> Mask:
-    """The user's condition runs on a connection of its own that cannot write."""
+def matching(store: Store, where: str, size: int, snapshot: Snapshot | None = None) -> Mask:
+    """With a snapshot, the condition sees its members as they were frozen."""
     mask = np.zeros(size, bool)
     try:
-        with store.query(f"SELECT id FROM tweets WHERE id < {size} AND ({where}\n)") as (_, rows):
-            while ids := [row[0] for row in islice(rows, _IDS_PER_QUERY)]:
-                mask[ids] = True
+        found = store.tweets.meeting(where, size, store.members.as_tweets(snapshot) if snapshot else None)
+        while ids := list(islice(found, _IDS_PER_QUERY)):
+            mask[ids] = True
     except (CorpusError, IndexError) as error:
         raise CorpusError(f"the condition on tweets, {where}, failed: {error}") from None
     return mask
 
 
-def digests_of(store: Store, tweets: NDArray[np.intp]) -> NDArray[np.int64]:
+def digests_of(store: Store, tweets: NDArray[np.integer[Any]]) -> NDArray[np.int64]:
     """For sorted ids. Digests put tweets in an order that ingestion cannot change."""
-    sql = "SELECT digest FROM tweets WHERE id IN :ids ORDER BY id"
-    return np.fromiter((digest for ids in in_batches(tweets) for digest in store.column(sql, ids=ids)), np.int64)
+    return np.fromiter((row[0] for ids in in_batches(tweets) for row in store.tweets.fetch(ids, "digest")), np.int64)
 
 
-def label_codes(store: Store, labellers: Sequence[str], size: int) -> tuple[list[str], NDArray[np.int32]]:
-    """The labels in use, and each tweet's place among them or -1. The first labeller that has a label wins."""
+def label_codes(store: Store, labellers: Sequence[str], size: int) -> tuple[list[str], NDArray[np.int32], Mask]:
+    """The labels in use, each tweet's place among them or -1, and whether it was given rather than computed.
+
+    The first labeller that has a label wins.
+    """
     places: dict[str, int] = {}
-    codes = np.full(size, -1, np.int32)
-    sql = "SELECT tweet, label FROM labels WHERE labeller = :name AND tweet > :start AND tweet <= :end"
+    codes, is_given, stored = np.full(size, -1, np.int32), np.zeros(size, bool), store.labels.labellers()
     for name in reversed(labellers):
-        for start in range(0, size, _IDS_PER_QUERY):
-            rows = store.rows(sql, name=name, start=start, end=start + _IDS_PER_QUERY)
-            codes[[tweet for tweet, _ in rows]] = [places.setdefault(label, len(places)) for _, label in rows]
-    return list(places), codes
+        for rows in store.labels.batches(name, size):
+            tweets = [tweet for tweet, _ in rows]
+            codes[tweets] = [places.setdefault(label, len(places)) for _, label in rows]
+            is_given[tweets] = stored[name].kind in GIVEN
+    return list(places), codes, is_given

@@ -2,22 +2,20 @@
 
 import hashlib
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass
 from importlib.metadata import version
 
 import numpy as np
 
 from corpus.classes import CLASSES, SPLITS
-from corpus.digests import to_json
 from corpus.errors import CorpusError
-from corpus.pipeline.context import Context
-from corpus.pipeline.filter import Pass, PassOptions, run_pass, store_pass
-from corpus.pipeline.identity import tweet_digest
-from corpus.pipeline.labellers import stored_labellers
+from corpus.pipeline.filter import KEPT, Pass, PassRequest, run_pass, store_pass
+from corpus.pipeline.identity import IDENTITY, tweet_digest
 from corpus.pipeline.tag import Tagging, tag
-from corpus.pipeline.withdrawal import withdrawn
-from corpus.store.database import Store, now
-from corpus.store.snapshots import Snapshot, find_snapshot, member_batches, member_columns
+from corpus.pipeline.workspace import Workspace
+from corpus.store import Store
+from corpus.store.records import ERASED, Columns, Snapshot
 from corpus.terms.token_table import Ints
 from corpus.text.folding import split_of
 
@@ -31,7 +29,7 @@ class Verification:
     intact: bool
     members: int
     erased: int
-    deleted: int  # have a delete notice and are not erased yet
+    deleted: int  # withdrawn by a notice, and not erased
     altered: int
 
 
@@ -47,56 +45,63 @@ def check_name(name: str) -> None:
         raise CorpusError("a snapshot's name must have 1 to 100 printable characters, and no slash or plus.")
 
 
-def create_snapshot(context: Context, name: str, options: PassOptions, tagger: str) -> tuple[Snapshot, bool]:
+def create_snapshot(workspace: Workspace, name: str, request: PassRequest, tagger: str) -> tuple[Snapshot, bool]:
     """The snapshot, and whether it is new. A name never changes its content."""
-    store = context.store
+    store = workspace.store
     check_name(name)
     Tagging.current(tagger, ())
     with store.writing():
-        outcome = run_pass(context, options)
-        kept = outcome.kept
+        outcome = run_pass(workspace, request)
+        is_kept = outcome.facts["rule"] == KEPT
+        kept, keys = outcome.facts[is_kept], outcome.family_keys[is_kept]
         if not len(kept):
             raise CorpusError(f"the snapshot would be empty: {_why_empty(store, outcome)}")
         labels = np.array([CLASSES.index(label) if label in CLASSES else -1 for label in outcome.labels])[kept["label"]]
-        splits = np.array([SPLITS.index(split_of(digit)) for digit in range(10)])[kept["key"] % 10]
+        splits = np.array([SPLITS.index(split_of(digit)) for digit in range(10)])[keys % 10]
         frozen = content_hash(kept["digest"], labels, splits)
-        if store.value("SELECT id FROM snapshots WHERE name = :name", name=name):
-            return _same_as_stored(store, name, frozen, tagger), False
         tagging = Tagging.current(tagger, outcome.cues.extra_cues)
-        tagger_id, _ = tag(context, tagging, kept["tweet"])
-        made = {
-            "tagging": vars(tagging),
-            "senticorpus": version("senticorpus"),
-            "last_source": store.last_id("sources"),
-        }
-        recipe = to_json(outcome.recipe | made)
-        with store.transaction():
-            # Members go in first: the snapshot's row seals them.
-            snapshot_id = store.last_id("snapshots") + 1
+        if name in store.snapshots.names():
+            return _same_as_stored(store, name, frozen, tagging), False
+        tagger_id, _ = tag(workspace, tagging, kept["tweet"])
+
+        def members() -> Iterator[Columns]:
             for start in range(0, len(kept), _ROWS_PER_INSERT):
                 part = slice(start, start + _ROWS_PER_INSERT)
-                members = {
+                yield {
                     "tweet": kept["tweet"][part].tolist(),
                     "label": [CLASSES[label] for label in labels[part].tolist()],
                     "split": [SPLITS[split] for split in splits[part].tolist()],
-                    "duplicate_key": kept["key"][part].tolist(),
+                    "duplicate_key": keys[part].tolist(),
+                    **outcome.aliases.missing_from(kept[part]),
                 }
-                store.insert("members", members, snapshot=snapshot_id)
-            facts = {"content_hash": frozen, "recipe": recipe, "pass": store_pass(store, outcome)}
-            store.add("snapshots", name=name, created_at=now(), tweets=len(kept), tagger=tagger_id, **facts)
-        store.analyse()
-        return find_snapshot(store, name), True
+
+        made = {"tagging": vars(tagging), "senticorpus": version("senticorpus"), "last_source": store.sources.last_id()}
+        facts = {"content_hash": frozen, "recipe": outcome.recipe | made, "tweets": len(kept), "tagger": tagger_id}
+        with store.transaction():
+            store.snapshots.add(name, members(), store_pass(store, outcome), **facts)
+        store.tweets.analyse()
+        return store.snapshots.find(name), True
 
 
-def _same_as_stored(store: Store, name: str, frozen: str, tagger: str) -> Snapshot:
-    snapshot = find_snapshot(store, name)
-    if snapshot.content_hash != frozen or Tagging.of(snapshot.recipe["tagging"]).tagger != tagger:
-        other = "other content" if snapshot.content_hash != frozen else "another tagger"
-        raise CorpusError(
-            f"the snapshot {name!r} exists with {other}, and snapshots never change.\n"
-            f"Choose another name, or first run: corpus snapshot drop {name}"
-        )
-    return snapshot
+def _same_as_stored(store: Store, name: str, frozen: str, tagging: Tagging) -> Snapshot:
+    snapshot = store.snapshots.find(name)
+    stored = Tagging.of(snapshot.recipe["tagging"])
+    if snapshot.content_hash != frozen or (stored != tagging and not _cleans_alike(store, snapshot, tagging)):
+        other = "other content"
+    elif stored.tagger != tagging.tagger:
+        other = "another tagger"
+    else:
+        return snapshot
+    raise CorpusError(
+        f"the snapshot {name!r} exists with {other}, and snapshots never change.\n"
+        f"Choose another name, or first run: corpus snapshot drop {name}"
+    )
+
+
+def _cleans_alike(store: Store, snapshot: Snapshot, tagging: Tagging) -> bool:
+    clean = tagging.make_scanner().clean
+    batches = store.members.batches(snapshot, "text", "clean_text")
+    return all(clean(member.text) == member.clean_text for rows in batches for member in rows)
 
 
 def _why_empty(store: Store, outcome: Pass) -> str:
@@ -107,41 +112,34 @@ def _why_empty(store: Store, outcome: Pass) -> str:
     if not outcome.unlabelled:
         return "no tweet was selected."
     used = [labeller["name"] for labeller in outcome.recipe["labellers"]]
-    others = [name for name in stored_labellers(store) if name not in used]
+    others = [name for name in store.labels.labellers() if name not in used]
     advice = f" Try: --labels {others[0]}" if others else ""
     return f"none of the {outcome.unlabelled:,} selected tweets has a label from {', '.join(used)}.{advice}"
 
 
-def drop_snapshot(store: Store, name: str) -> None:
-    with store.transaction():
-        store.run("DELETE FROM snapshots WHERE id = :id", id=find_snapshot(store, name).id)
-
-
 def verify_snapshot(store: Store, name: str) -> Verification:
     """Recompute the hash from the members, and each member's digest from its text."""
-    members, erased, altered, deleted = [np.empty((0, 3), np.int64)], 0, 0, 0
+    members, altered, withdrawn = [np.empty((0, 3), np.int64)], 0, Counter[bool]()
     with store.reading():
-        snapshot, noticed = find_snapshot(store, name), withdrawn(store)
-        columns = "t.digest, m.label, m.split, t.text, t.tweet_id, t.created_at, t.author, t.author_id"
-        for rows in member_batches(store, snapshot, columns, erased_too=True):
-            whole = [row for row in rows if row[1] is not None and row[2] in CLASSES and row[3] in SPLITS]
-            facts = [(row[1], CLASSES.index(row[2]), SPLITS.index(row[3])) for row in whole]
+        snapshot = store.snapshots.find(name)
+        for rows in store.members.batches(snapshot, "digest", "label", "split", "withdrawn", withdrawn_too=True):
+            whole = [one for one in rows if one.digest is not None and one.label in CLASSES and one.split in SPLITS]
+            facts = [(one.digest, CLASSES.index(one.label), SPLITS.index(one.split)) for one in whole]
             members.append(np.array(facts, np.int64).reshape(-1, 3))
-            erased += sum(row[4] is None for row in whole)
-            deleted += sum(row[0] in noticed for row in whole)
-            altered += (
-                len(rows) - len(whole) + sum(row[4] is not None and tweet_digest(*row[4:]) != row[1] for row in whole)
-            )
+            withdrawn.update(one.withdrawn == ERASED for one in whole if one.withdrawn)
+            present = store.tweets.fetch([one.tweet for one in whole], "digest", *IDENTITY)
+            altered += len(rows) - sum(one.withdrawn == ERASED for one in whole)
+            altered -= sum(tweet_digest(*identity) == stored for stored, *identity in present)
     found = np.concatenate(members)
     intact = not altered and content_hash(*found.T) == snapshot.content_hash
-    return Verification(name, intact, len(found), erased, deleted, altered)
+    return Verification(name, intact, len(found), withdrawn[True], withdrawn[False], altered)
 
 
 def diff_snapshots(store: Store, old: str, new: str) -> list[tuple[str, str | None, str | None, int]]:
     """How many tweets were added, removed, relabelled or left unchanged, by their two labels."""
     with store.reading():
         before, after = (
-            dict(zip(*member_columns(store, find_snapshot(store, name), "m.label", erased_too=True), strict=True))
+            dict(zip(*store.members.columns(store.snapshots.find(name), "label").values(), strict=True))
             for name in (old, new)
         )
     moves = Counter((before.get(tweet), after.get(tweet)) for tweet in before.keys() | after.keys())

@@ -8,14 +8,15 @@ from typing import Any
 
 import numpy as np
 
-from corpus.digests import digest, to_json
-from corpus.morphology.taggers import load_tagger, tagger_version
+from corpus.digests import digest
+from corpus.morphology.taggers import Tagger, load_tagger, tagger_version
 from corpus.morphology.tokens import tag_spans
-from corpus.pipeline.context import Context
-from corpus.store.database import BATCH, Store, in_batches
-from corpus.store.dialect import Columns, Row
+from corpus.pipeline.workspace import Workspace
+from corpus.store import Store
+from corpus.store.records import BATCH, Columns, Row, in_batches
 from corpus.terms.token_table import PACKED, Ints
-from corpus.text.scanner import SCANNER_VERSION, scanner_for
+from corpus.text.folding import fold
+from corpus.text.scanner import SCANNER_VERSION, Scanner, scanner_for
 
 
 @dataclass(frozen=True)
@@ -35,6 +36,12 @@ class Tagging:
     def of(cls, stored: dict[str, Any]) -> "Tagging":
         return cls(stored["tagger"], stored["version"], stored["scanner"], tuple(stored["extra_cues"]))
 
+    def make_scanner(self) -> Scanner:
+        return scanner_for(self.extra_cues, self.scanner)
+
+    def make_tagger(self) -> Tagger:
+        return load_tagger(self.tagger, int(self.version.rpartition(" ")[2]))
+
 
 @dataclass(frozen=True)
 class _Tagged:
@@ -46,20 +53,18 @@ class _Tagged:
     digests: list[int]
 
 
-def tag(context: Context, tagging: Tagging, tweets: Ints) -> tuple[int, int]:
+def tag(workspace: Workspace, tagging: Tagging, tweets: Ints) -> tuple[int, int]:
     """Tag those that are not tagged yet. Returns the tagger's id and how many there were."""
-    store = context.store
+    store = workspace.store
     with store.writing():
         tagger = _register(store, tagging)
-        sql = "SELECT tweet FROM tagged_tweets WHERE tagger = :tagger AND tweet IN :ids"
-        done = [np.array(store.column(sql, tagger=tagger, ids=ids), int) for ids in in_batches(tweets, 50_000)]
+        done = [np.array(store.tags.tagged_among(tagger, ids), int) for ids in in_batches(tweets, 50_000)]
         missing = np.setdiff1d(tweets, np.concatenate([[0], *done]))
-        known = _known_analyses(store, tagger) if len(missing) else {}
-        is_bulk = len(missing) > max(BATCH * 5, store.value("SELECT count(*) FROM tagged_tweets") / 10)
-        sql = "SELECT id, text FROM tweets WHERE id IN :ids ORDER BY id"
-        batches = (store.rows(sql, ids=ids) for ids in in_batches(missing, 2 * BATCH))
-        with context.track(f"Tagging ({tagging.tagger})", len(missing)) as advance, store.loading_tokens(is_bulk):
-            for tagged in context.workers.map(partial(_tag_batch, tagging), batches):
+        known = store.tags.analysis_ids(tagger) if len(missing) else {}
+        is_bulk = len(missing) > max(BATCH * 5, store.tags.count_tagged() / 10)
+        batches = (list(map(tuple, store.tweets.fetch(ids, "id", "text"))) for ids in in_batches(missing, 2 * BATCH))
+        with workspace.track(f"Tagging ({tagging.tagger})", len(missing)) as advance, store.tags.loading(is_bulk):
+            for tagged in workspace.workers.map(partial(_tag_batch, tagging), batches):
                 _store_batch(store, tagger, tagged, known)
                 advance(len(tagged.tweets))
     return tagger, len(missing)
@@ -67,25 +72,15 @@ def tag(context: Context, tagging: Tagging, tweets: Ints) -> tuple[int, int]:
 
 def _register(store: Store, tagging: Tagging) -> int:
     """The first version of a tagger has its plain name; later ones are context#2 and so on."""
-    settings = to_json(vars(tagging))
-    if known := store.value("SELECT id FROM taggers WHERE settings = :settings", settings=settings):
+    stored = store.tags.taggers()
+    if known := next((one.id for one in stored if Tagging.of(one.settings) == tagging), None):
         return int(known)
-    earlier = sum(name.partition("#")[0] == tagging.tagger for name in store.column("SELECT name FROM taggers"))
-    return store.add(
-        "taggers", name=f"{tagging.tagger}#{earlier + 1}" if earlier else tagging.tagger, settings=settings
-    )
-
-
-def _known_analyses(store: Store, tagger: int) -> dict[int, int]:
-    known: dict[int, int] = {}
-    sql = "SELECT digest, id FROM analyses WHERE tagger = :tagger AND id > :start AND id <= :end"
-    for start in range(0, store.last_id("analyses"), 100_000):
-        known.update(store.rows(sql, tagger=tagger, start=start, end=start + 100_000))
-    return known
+    earlier = sum(one.name.partition("#")[0] == tagging.tagger for one in stored)
+    return store.tags.add_tagger(f"{tagging.tagger}#{earlier + 1}" if earlier else tagging.tagger, vars(tagging))
 
 
 def _tag_batch(tagging: Tagging, tweets: list[Row]) -> _Tagged:
-    scanner, tagger = scanner_for(tagging.extra_cues), load_tagger(tagging.tagger)
+    scanner, tagger = tagging.make_scanner(), tagging.make_tagger()
     places: defaultdict[Any, int] = defaultdict(count().__next__)
     tokens: list[int] = []
     clean_texts, lengths = [], []
@@ -105,19 +100,23 @@ def _store_batch(store: Store, tagger: int, tagged: _Tagged, known: dict[int, in
     with store.transaction():
         fresh = [place for place, analysis in enumerate(tagged.digests) if analysis not in known]
         lines = tagged.analyses.split(b"\n")
-        numbered = list(enumerate(fresh, store.last_id("analyses") + 1))
-        rows = [(row_id, tagged.digests[place], *lines[place].decode().split("\t")) for row_id, place in numbered]
-        store.insert_rows("analyses", "id digest form kind lemma pos feats", rows, tagger=tagger)
-        known.update((tagged.digests[place], row_id) for row_id, place in numbered)
+        digests = [tagged.digests[place] for place in fresh]
+        rows = [_analysis_row(tagged.digests[place], lines[place].decode()) for place in fresh]
+        known.update(zip(digests, store.tags.add_analyses(tagger, rows), strict=True))
         analyses = np.array([known[analysis] for analysis in tagged.digests], PACKED)[tagged.tokens]
         ends = np.cumsum(tagged.lengths)
         starts = ends - tagged.lengths
         packed = [analyses[start:end].tobytes() for start, end in zip(starts.tolist(), ends.tolist(), strict=True)]
         tweets: Columns = {"tweet": tagged.tweets, "clean_text": tagged.clean_texts, "analyses": packed}
-        store.insert("tagged_tweets", tweets, tagger=tagger)
         tokens = {
             "tweet": np.repeat(tagged.tweets, tagged.lengths).tolist(),
             "position": (np.arange(len(analyses)) - np.repeat(starts, tagged.lengths)).tolist(),
             "analysis": analyses.tolist(),
         }
-        store.insert("tokens", tokens, tagger=tagger)
+        store.tags.add_tweets(tagger, tweets, tokens)
+
+
+def _analysis_row(analysis_digest: int, line: str) -> tuple[Any, ...]:
+    form, kind, lemma, part, features = line.split("\t")
+    folded = (None if (plain := fold(word)) == word else plain for word in (form, lemma))
+    return analysis_digest, form, kind, lemma, part, features, *folded

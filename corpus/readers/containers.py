@@ -17,6 +17,7 @@ from pathlib import PurePosixPath
 from typing import IO, Any
 
 from corpus.errors import CorpusError
+from corpus.readers.companions import reading_order
 from corpus.readers.streams import CHUNK_SIZE, Chunks, peek
 
 DEEPEST_ARCHIVE = 6
@@ -106,11 +107,6 @@ def unpack(chunks: Chunks, path: str = "", depth: int = 0) -> Iterator[Member]:
         yield from _untar(chunks, path, depth + 1)
     else:
         yield Member(path, chunks, is_workbook=head.startswith(b"\xd0\xcf\x11\xe0"))
-
-
-def reading_order(path: str) -> tuple[bool, str]:
-    """An X archive's account.js comes first, since it says that the files beside it are private."""
-    return PurePosixPath(path).name != "account.js", path
 
 
 def _inside(path: str, name: str) -> str:

@@ -5,16 +5,21 @@ import time
 from collections.abc import Iterable
 from datetime import UTC, date, datetime, timedelta
 from functools import lru_cache
+from typing import Any
 
 from corpus.errors import CorpusError
-from corpus.readers.values import is_missing, quoted
+from corpus.readers.values import is_missing
 
 _SNOWFLAKE_EPOCH_MS = 1_288_834_974_657
 _FIRST_PLAUSIBLE_ID = 10**15  # three days after ids began to carry the time
 _MONTHS = ["Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec"]
 _MONTH_NUMBERS = {name: f"{number:02}" for number, name in enumerate(_MONTHS, 1)}
 _RUSSIAN_MONTHS = ["янв", "фев", "мар", "апр", "ма[йя]", "июн", "июл", "авг", "сен", "окт", "ноя", "дек"]
-_ZONES = {"UTC": 0, "GMT": 0, "Z": 0, "MSK": 3 * 3600}
+# Hours east of UTC. Names that several zones share, such as CST and IST, are left out.
+_ZONES = {
+    **{"UTC": 0, "GMT": 0, "Z": 0, "WET": 0, "WEST": 1, "BST": 1, "CET": 1, "CEST": 2, "EET": 2, "EEST": 3, "MSD": 4},
+    **{"EST": -5, "EDT": -4, "CDT": -5, "MST": -7, "MDT": -6, "PST": -8, "PDT": -7, "JST": 9, "KST": 9},
+}
 _NUMBER = re.compile(r"\d{1,19}(?:[.,]\d+)?")
 _DAY_AND_MONTH = re.compile(r"(\d\d?)([./-])(\d\d?)\2(\d{4}|\d\d)(?!\d)")
 _EXCEL_EPOCH = datetime(1899, 12, 30)
@@ -75,10 +80,20 @@ def parse_date(cell: object, day_first: bool | None = None) -> str | None:
         if not 1970 <= moment.year < 2100:
             raise ValueError
     except (ValueError, ArithmeticError, KeyError, OSError):
-        raise ValueError(f"not a date: {quoted(cell)}") from None
+        raise ValueError("not a date") from None
     except CorpusError as ambiguity:
         raise ValueError(str(ambiguity)) from None
     return moment.isoformat(" ", "seconds")[:19]
+
+
+def parse_bound(spelt: object) -> str | None:
+    """The start or end of a period, as a user gives it: a date, or only its year or month."""
+    if re.fullmatch(r"\d{4}(-\d\d)?", str(spelt)):
+        spelt = f"{spelt}-01-01"[:10]
+    try:
+        return parse_date(spelt)
+    except ValueError as error:
+        raise CorpusError(f"{str(spelt)[:40]!r}: {error}. Write it as 2020-12-31.") from None
 
 
 def _moment(spelt: str, day_first: bool | None) -> datetime:
@@ -109,7 +124,7 @@ def _free_form(spelt: str, day_first: bool | None) -> datetime:
         if day_first is None:
             day_first = _order_shown(numeric)
         if day_first is None and int(first) != int(second):
-            raise CorpusError(f"a date could have the day or the month first. {_ASK_ORDER}: {quoted(spelt)}")
+            raise CorpusError(f"a date could have the day or the month first. {_ASK_ORDER}")
         day, month = (first, second) if day_first else (second, first)
         spelt = (
             f"{date(int(year) + (2000 if len(year) == 2 else 0), int(month), int(day))} {spelt.replace(numeric[0], '')}"
@@ -125,8 +140,24 @@ def _free_form(spelt: str, day_first: bool | None) -> datetime:
     return one
 
 
-def _zone(name: str | None, offset: int | None) -> int | None:
-    return _ZONES[name] if name and offset is None else offset
+def _zone(name: str | None, offset: int | None) -> Any:
+    from dateutil import tz
+
+    if name == "MSK" and offset is None:  # it was UTC+4 from 2011 to 2014
+        return tz.gettz("Europe/Moscow")
+    return _ZONES[name] * 3600 if name and offset is None else offset
+
+
+def in_utc(moment: str | None, tweet_id: int | None) -> str | None:
+    """A scraper may write its own local time, to the minute. The id's time wins where they differ by a zone.
+
+    >>> in_utc("2013-12-06 14:32:00", 408906692374446080), in_utc("2013-12-06 14:40:00", 408906692374446080)
+    ('2013-12-06 10:32:07', '2013-12-06 14:40:00')
+    """
+    if not moment or not (exact := date_from_id(tweet_id)) or moment[:16] == exact[:16]:
+        return moment
+    minutes = (datetime.fromisoformat(moment[:16]) - datetime.fromisoformat(exact[:16])).total_seconds() // 60
+    return exact if abs(minutes) <= 14 * 60 and minutes % 15 == 0 and not moment.endswith("00:00:00") else moment
 
 
 def _order_shown(numeric: re.Match[str]) -> bool | None:

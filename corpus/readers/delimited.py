@@ -3,19 +3,22 @@
 import csv
 import io
 import re
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
 from itertools import islice
 
-from corpus.readers.layout import HEADER_WITHIN, Layout, find_layout, settle
-from corpus.readers.records import LARGEST_RECORD, TOO_LARGE, Block, Reading, ReadOptions, Record, Reject, Remark
+from corpus.options import ReadOptions
+from corpus.readers.layout import HEADER_WITHIN, Layout, described, find_layout, guess_layout, settle
+from corpus.readers.records import LARGEST_RECORD, TOO_LARGE, Contents, Parcel, Record, Reject, Remark
 from corpus.readers.rows import read_rows
 from corpus.readers.streams import BAD_BYTES, Chunks, line_blocks
 
 SEPARATORS = ",;\t|"
 _ONE_COLUMN = "\x1f"
 _LONGEST_QUOTED = 2**20  # past this, a quote that has not closed is taken as never closing
+_LONGEST_MISQUOTED = 10_000
 _SWALLOWED = Remark("hold lines that look like rows of the table. Check the file for a stray quote")
 _UNDECODED = re.compile("[\udc80-\udcff]")
 
@@ -45,7 +48,32 @@ class _Syntax:
         )
 
 
-def read_delimited(head: bytes, chunks: Chunks, options: ReadOptions) -> Reading | None:
+def split_rows(text: str, separator: str) -> list[list[str]]:
+    return list(_Syntax(separator, padded=True).reader(text))
+
+
+def separator_of(text: str, separators: str = SEPARATORS) -> tuple[str, float]:
+    """The one that gives the most rows of one width, and the share of rows that it does so for.
+
+    In prose a comma is followed by a space, or a bracket: such a row counts for a little less.
+    """
+
+    def regularity(separator: str) -> float:
+        rows = [row for row in islice(_Syntax(separator).reader(text[:100_000]), 200) if any(row)]
+        widths: Counter[int] = Counter()
+        for row in rows:
+            is_prose = separator != "\t" and all(re.match(r"[ )(]|-\D", cell) for cell in row[1:])
+            widths[len(row)] += (len(row) > 1) * (0.5 if is_prose else 1)  # type: ignore[assignment]
+        return max(widths.values(), default=0) / max(len(rows), 1)
+
+    return max(((separator, regularity(separator)) for separator in separators), key=lambda pair: pair[1])
+
+
+def is_table(text: str) -> bool:
+    return text.strip().count("\n") > 0 and separator_of(text)[1] >= 0.8
+
+
+def read_delimited(head: bytes, chunks: Chunks, options: ReadOptions, is_named_as_table: bool) -> Contents | None:
     sample = head[: head.rfind(b"\n") + 1 if len(head) > 2**19 else None].decode(errors="replace")
     found = []
     for separator in SEPARATORS:
@@ -54,22 +82,28 @@ def read_delimited(head: bytes, chunks: Chunks, options: ReadOptions) -> Reading
             header = top[layout.first_row - 1] if layout.header else top[layout.first_row]
             padded = len(header) > 1 and all(cell.startswith(" ") for cell in header[1:])
             found.append((layout, _Syntax(separator if layout.width > 1 else _ONE_COLUMN, padded)))
+    likeliest = separator_of(sample)[0] if is_table(sample) else _ONE_COLUMN
+    if not found and (likeliest != _ONE_COLUMN or is_named_as_table):
+        layout = guess_layout(list(islice(_Syntax(likeliest).reader(sample), 200)), options)
+        found = [(layout, _Syntax(likeliest))] if layout else []
     if not found:
         return None
-    layout, syntax = max(found, key=lambda pair: (len(pair[0].fields), pair[0].width))
+    layout, syntax = max(found, key=lambda pair: (len(pair[0].fields), pair[1].separator == likeliest, pair[0].width))
     reader = syntax.reader(sample)
     above = list(islice(reader, layout.first_row))
     first_line = reader.line_num + 1
     layout = settle(layout, above + list(reader), options)
-    return Reading("CSV" if layout.format == "table" else layout.format, _blocks(chunks, layout, syntax, first_line))
+    return described(
+        "CSV" if layout.format == "table" else layout.format, _blocks(chunks, layout, syntax, first_line), layout
+    )
 
 
-def _blocks(chunks: Chunks, layout: Layout, syntax: _Syntax, first_line: int) -> Iterator[Block]:
+def _blocks(chunks: Chunks, layout: Layout, syntax: _Syntax, first_line: int) -> Iterator[Parcel]:
     """Cuts between rows. A row that breaks the quoting rules costs one line, not the rows after it."""
     good_rows, open_row = syntax.patterns()
     line, pending = first_line, b""
 
-    def drain(more_follows: bool) -> Iterator[Block]:
+    def drain(more_follows: bool) -> Iterator[Parcel]:
         nonlocal line, pending
         start = 0
         while start < len(pending):
@@ -129,6 +163,13 @@ def _parse_misquoted(layout: Layout, syntax: _Syntax, line: int, block: bytes) -
     # "Привет" — сказал он: whoever wrote this did not quote cells at all.
     if syntax.separator in ("\t", _ONE_COLUMN) or (block.count(b'"') % 2 == 0 and not _quotes_cells(block, syntax)):
         return _parse(layout, syntax, line, block, quoting=False)
+    # "Смотрели "Зимний сад" вчера": a cell ends at the first quote that a separator follows.
+    mark, text = re.escape(syntax.separator), block.decode(errors="replace")
+    cells = (
+        list(re.finditer(rf'(?:"(.*?)"|((?!")[^{mark}\n]*))[{mark}\n]', text)) if len(text) < _LONGEST_MISQUOTED else []
+    )
+    if len(cells) == layout.width and sum(len(cell[0]) for cell in cells) == len(text) and "\ufffd" not in text:
+        return read_rows(layout, [line], [[cell[1] or cell[2] or "" for cell in cells]])
     return [Reject.of(line, "a quote is not closed, or is not doubled inside a quoted cell", block)]
 
 

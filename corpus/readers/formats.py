@@ -1,19 +1,21 @@
 """Recognising a file's format by its content."""
 
-import csv
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import PurePath
 
-from corpus.readers.api_v2 import Json
-from corpus.readers.containers import Member, spooled
-from corpus.readers.delimited import SEPARATORS, read_delimited
+from corpus.errors import CorpusError
+from corpus.options import ReadOptions
+from corpus.readers.containers import spooled
+from corpus.readers.delimited import is_table, read_delimited, separator_of, split_rows
+from corpus.readers.inputs import Opened
 from corpus.readers.json_files import read_json
 from corpus.readers.layout import no_text_column
+from corpus.readers.maps import Companions
 from corpus.readers.mysql_dump import is_mysql_dump, read_mysql_dump
-from corpus.readers.plain import read_plain, table_separator
-from corpus.readers.records import Reading, ReadOptions, UnrecognisedError
+from corpus.readers.plain import read_plain
+from corpus.readers.records import Contents, UnrecognisedError
 from corpus.readers.sentirueval import read_sentirueval
 from corpus.readers.spreadsheets import read_parquet, read_workbook
 from corpus.readers.streams import Chunks, as_utf8, peek, unix_newlines
@@ -27,17 +29,19 @@ _KNOWN = "See docs/sources.md for the formats that can be read."
 
 
 @contextmanager
-def open_reading(member: Member, name: str, options: ReadOptions, owner: Json | None, named: bool) -> Iterator[Reading]:
-    """`named` says that the user gave this very file, not a folder or archive that holds it."""
+def open_contents(opened: Opened, options: ReadOptions) -> Iterator[Contents]:
+    member = opened.member
     head, chunks = peek(member.chunks)
     if member.is_workbook or head.startswith(b"PAR1"):
         with spooled(chunks) as file:
             yield read_workbook(file, options) if member.is_workbook else read_parquet(file, options)
     else:
-        yield _read_text(as_utf8(chunks, options.encoding), PurePath(name), options, owner, named)
+        yield _read_text(
+            as_utf8(chunks, options.encoding), PurePath(opened.name), options, opened.companions, opened.is_named
+        )
 
 
-def _read_text(chunks: Chunks, name: PurePath, options: ReadOptions, owner: Json | None, named: bool) -> Reading:
+def _read_text(chunks: Chunks, name: PurePath, options: ReadOptions, companions: Companions, named: bool) -> Contents:
     head, chunks = peek(unix_newlines(chunks))
     if not head.strip():
         raise UnrecognisedError("the file is empty.")
@@ -49,14 +53,26 @@ def _read_text(chunks: Chunks, name: PurePath, options: ReadOptions, owner: Json
         return read_sentirueval(chunks)
     if is_mysql_dump(head):
         return read_mysql_dump(chunks, options)
-    if reading := read_json(head, chunks, options, owner) or read_delimited(head, chunks, options):
-        return reading
-    lines = [line for line in head[:200_000].decode(errors="replace").split("\n") if line.strip()] or [""]
+    text = head[:200_000].decode(errors="replace")
+    if not options.encoding and _is_koi8(text[:20_000]):
+        raise CorpusError("its letters read as KOI8-R would if taken for Windows-1251. Add: --encoding koi8-r")
     suffixes = {suffix.lower() for suffix in name.suffixes}
-    if suffixes & _TABLE_SUFFIXES or options.columns or table_separator(lines):
-        separator = table_separator(lines) or max(SEPARATORS, key=lines[0].count)
-        raise no_text_column(next(csv.reader([lines[0][:1000]], delimiter=separator)), options)
+    is_named_as_table = bool(suffixes & _TABLE_SUFFIXES)
+    if reading := read_json(head, chunks, options, companions) or read_delimited(
+        head, chunks, options, is_named_as_table
+    ):
+        return reading
+    lines = [line for line in text.split("\n") if line.strip()] or [""]
+    if is_named_as_table or options.columns or is_table(text):
+        raise no_text_column(split_rows(lines[0][:1000], separator_of(text)[0])[0], options)
     may_be_plain = named or (".txt" in suffixes and not _NOTES.search(name.name))
     if reading := read_plain(lines, chunks) if may_be_plain else None:
         return reading
     raise UnrecognisedError(f"no tweets were recognised in it. {_KNOWN}")
+
+
+def _is_koi8(text: str) -> bool:
+    """Its cases come out swapped: Привет is рТЙЧЕФ."""
+    words = re.findall("[А-Яа-я]{3,}", text)
+    is_swapped = sum(word[1:].isupper() for word in words) > 0.8 * len(words) > 0
+    return is_swapped and any(word[0].islower() or word in ("ЮФП", "ЬФП", "ЛБЛ", "ЧУЕ") for word in words)

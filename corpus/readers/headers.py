@@ -1,45 +1,140 @@
-"""The usual names of columns."""
+"""Matching columns and keys to our fields by their words, whatever the prefix, case or nesting."""
 
 import re
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
 
 from corpus.readers.values import spell
 
 # For each field, its names from the surest to the least sure.
+# One that ends in ! is so common a word that it takes only a prefix that means nothing.
 _NAMES = {
-    "text": "full_text rawcontent text ttext tweet_text tweet content renderedcontent message body post sentence "
-    "comment review texts tweets текст текст_твита твит твиты сообщение текст_сообщения текст_поста пост "
-    "содержание комментарий отзыв",
-    "tweet_id": "id_str twitid tweet_id status_id post_id twitter_id id_твита ид_твита id ид идентификатор",
-    "created_at": "created_at tdate date_time datetime date timestamp created published published_at publish_date "
-    "tweet_date posted_at date_created дата дата_и_время дата_публикации дата_создания дата_твита опубликовано",
-    "time": "time время время_публикации",
-    "author": "screen_name user.screen_name author.username user.username username tname author user handle login "
-    "nickname автор пользователь имя_пользователя ник логин аккаунт",
-    "author_id": "user_id_str user.id_str author_id user_id id_автора id_пользователя",
-    "lang": "lang language язык",
-    "retweets": "retweets retweet_count retweets_count public_metrics.retweet_count public_metrics.repost_count "
-    "repost_count reposts nretweets trtw ретвиты ретвитов репосты репостов",
-    "favourites": "favourites favorites favorite_count likes like_count likes_count public_metrics.like_count "
-    "nlikes tfav лайки лайков избранное",
-    "replies": "replies reply_count replies_count public_metrics.reply_count nreplies trep ответы ответов",
-    "followers": "followers followers_count user_followers user.followers_count "
-    "author.public_metrics.followers_count tfoll подписчики подписчиков читатели",
-    "friends": "friends following friends_count following_count user_friends user.friends_count "
-    "author.public_metrics.following_count tfrien друзья подписки подписок",
-    "listed": "listed listed_count user.listed_count author.public_metrics.listed_count listcount списки",
-    "statuses": "statuses statuses_count user.statuses_count author.public_metrics.tweet_count "
-    "author.public_metrics.post_count tstcount",
-    "retweet_of": "retweet_of retweeted_status_id retweeted_status.id_str "
-    "referenced_tweets.retweeted.id retweetedtweet.id",
     "long_text": "extended_tweet.full_text note_tweet.text",
+    "text": "full_text rawcontent text ttext tweet! content! renderedcontent message! body! post! sentence! "
+    "comment! review! texts! tweets! текст текст_твита твит! твиты! сообщение! текст_сообщения текст_поста пост! "
+    "содержание! комментарий! отзыв! текст_комментария",
+    "retweet_of": "retweet_of retweeted_status_id retweet_status_id retweeted_id retweeted_tweet_id retweet_id",
+    "original_text": "retweeted_tweet.raw_content retweeted_tweet.content retweeted_tweet.text retweet.full_text "
+    "retweet.text",
+    "retweeted_author": "retweeted_status.user.screen_name retweet_screen_name retweeted_username "
+    "retweeted_tweet.user.username retweet.author.username",
+    "retweeted_author_id": "retweeted_status.user.id retweet_user_id retweeted_user_id retweeted_tweet.user.id",
+    "reply_to": "in_reply_to_status_id reply_to_status_id in_reply_to_tweet_id replied_to.id in_reply_to_id "
+    "reply_to_id reply_to! parent_id",
+    "reply_to_author": "reply_to_screen_name reply_to_username reply_to_user.username",
+    "reply_to_author_id": "reply_to_user_id",
+    "quote_of": "quote_of quoted_status_id quoted_tweet_id quoted.id quote_id",
+    "conversation": "conversation_id conversation! thread_id",
+    "author_id": "user_id author_id user.rest_id from_id id_автора id_пользователя",
+    "tweet_id": "id_str! twitid tweet_id status_id comment_id post_id twitter_id id_твита ид_твита rest_id! id! ид! "
+    "идентификатор!",
+    "created_at": "created_at tdate date_time! datetime! date! timestamp! created! published! published_at "
+    "publish_date posted_at date_created date_utc! дата! дата_и_время дата_публикации дата_создания дата_твита "
+    "опубликовано",
+    "time": "time! время! время_публикации",
+    "author": "screen_name username tname author! user! handle login nickname автор! пользователь! имя_пользователя "
+    "ник логин аккаунт",
+    "lang": "lang language язык",
+    "retweets": "retweets retweet_count retweets_count repost_count reposts reposts_count nretweets trtw "
+    "ретвиты ретвитов репосты репостов",
+    "favourites": "favourites! favorites! favorite_count favourite_count likes like_count likes_count nlikes tfav "
+    "лайки лайков избранное",
+    "replies": "replies reply_count replies_count nreplies trep ответы ответов",
+    "quotes": "quotes! quote_count quotes_count",
+    "followers": "followers followers_count tfoll подписчики подписчиков читатели",
+    "friends": "friends following! friends_count following_count tfrien друзья подписки подписок",
+    "listed": "listed listed_count listcount списки",
+    "statuses": "statuses! statuses_count tweet_count! post_count! tstcount",
     "truncated": "truncated",
-    "label": "label sentiment sentiment_label ttype polarity class target tonality labels метка тональность "
-    "класс оценка разметка "
-    "настроение сентимент positive is_positive negative is_negative позитив негатив",
+    "client": "client! source_label! source_app!",
+    "links": "links! urls! urls_expanded_url! outlinks!",
+    "label": "label sentiment sentiment_label ttype polarity class! target! tonality labels! метка тональность "
+    "класс! оценка! разметка настроение сентимент positive! is_positive negative! is_negative позитив! негатив!",
 }
-FIELDS = tuple(field for field in _NAMES if field not in ("time", "long_text", "truncated"))
-_BARE_IDS = ("id", "ид", "идентификатор")
+_INTERNAL = ("time", "long_text", "original_text", "truncated")
+FIELDS = tuple(field for field in _NAMES if field not in _INTERNAL)
+
+_OF_THE_AUTHOR = ("author", "author_id", "followers", "friends", "listed", "statuses")
+_REFERENCES = ("retweet_of", "reply_to", "reply_to_author", "reply_to_author_id", "quote_of")
+_AUTHOR_WORDS = frozenset({"user", "author", "from", "owner", "account", "profile", "автора"})
+_EMPTY_WORDS = frozenset(
+    [
+        "tweet",
+        "status",
+        "post",
+        "comment",
+        "message",
+        "data",
+        "legacy",
+        "node",
+        "item",
+        "result",
+        "results",
+        "record",
+        "core",
+        "doc",
+        "public",
+        "metrics",
+        "stats",
+        "snippet",
+        "fields",
+        "attributes",
+        "value",
+        "payload",
+        "source",
+        "twitter",
+        "x",
+    ]
+)
+# A prefix with one of these is about something else than the tweet.
+_ELSEWHERE = _AUTHOR_WORDS | frozenset(
+    [
+        "retweeted",
+        "retweet",
+        "rt",
+        "quoted",
+        "quote",
+        "reply",
+        "replied",
+        "replies",
+        "parent",
+        "original",
+        "referenced",
+        "in",
+        "to",
+        "place",
+        "media",
+        "entities",
+        "urls",
+        "url",
+        "card",
+        "video",
+        "channel",
+        "mention",
+        "mentions",
+        "mentioned",
+        "hashtags",
+        "hashtag",
+        "geo",
+        "pinned",
+        "attachments",
+        "link",
+        "alt",
+        "predicted",
+        "pred",
+        "prediction",
+        "collected",
+        "scraped",
+        "display",
+    ]
+)
+_LONGEST_NAME = 8  # words
+
+
+@lru_cache(maxsize=4096)
+def _words(name: str) -> tuple[str, ...]:
+    spaced = re.sub(r"\(.*?\)", "", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name[:200]))
+    return tuple(re.findall(r"[^\W_]+", spaced.casefold().replace("ё", "е")))
 
 
 def plain_name(cell: object) -> str:
@@ -47,31 +142,67 @@ def plain_name(cell: object) -> str:
     >>> plain_name(" Tweet ID "), plain_name("Дата (UTC)")
     ('tweetid', 'дата')
     """
-    return re.sub(r"\(.*?\)|[\W_]", "", spell(cell)[:200].casefold().replace("ё", "е"))
+    return "".join(_words(spell(cell)))
 
 
-_PLAIN_NAMES = {field: [plain_name(name) for name in names.split()] for field, names in _NAMES.items()}
+_PLACES = {
+    field: {plain_name(name): (place, name.endswith("!")) for place, name in enumerate(names.split())}
+    for field, names in _NAMES.items()
+}
 
 
 def is_bare_id(name: object) -> bool:
     """A column that may hold row numbers as well as tweet ids."""
-    return plain_name(name) in _BARE_IDS
+    return plain_name(name) in ("id", "ид", "идентификатор")
+
+
+@lru_cache(maxsize=4096)
+def _meanings(name: str) -> dict[str, tuple[int, int, bool]]:
+    """The fields that a name may stand for, each with its rank: the lower, the surer.
+
+    >>> list(_meanings("tweet/full_text")), list(_meanings("author.userName")), list(_meanings("user_lang"))
+    (['text'], ['author'], [])
+    """
+    words, ranks = _words(name), dict[str, tuple[int, int, bool]]()
+    is_string_id = words[-2:] == ("id", "str")  # never rounded, so it is the better of two
+    is_prose = " " in name.strip() and (len(words) > 4 or not name.isascii())
+    for cut in range(min(len(words), 1 if is_prose or len(words) > _LONGEST_NAME else _LONGEST_NAME)):
+        prefix, ending = set(words[:cut]) - _EMPTY_WORDS, "".join(words[cut:])
+        for field, places in _PLACES.items():
+            place, is_strict = places.get(ending) or places.get(ending.removesuffix("str") * is_string_id, (-1, True))
+            rest = prefix - _AUTHOR_WORDS if field in _OF_THE_AUTHOR else prefix
+            is_of_another = (rest - {"in", "referenced"} if field in _REFERENCES else rest) & _ELSEWHERE
+            if place >= 0 and not is_of_another and not (is_strict and rest):
+                rank = (2 if rest else int(cut > 0 and field not in _OF_THE_AUTHOR), place, not is_string_id)
+                ranks[field] = min(ranks.get(field, rank), rank)
+    return ranks
+
+
+def is_sure(name: str, field: str) -> bool:
+    return field in _meanings(name) and _meanings(name)[field][0] < 2
 
 
 def find_fields(header: Sequence[object], given: Mapping[str, str]) -> dict[str, int]:
-    """The column of each field. `given` maps a field to a name, a number from 1, or '' for none."""
-    names = [plain_name(cell) for cell in header]
-    fields = {}
+    """The column of each field. `given` maps a field to a name or path, a number from 1, or '' for none."""
+    names, fields = [spell(cell) for cell in header], {}
     for field, column in given.items():
-        if column and plain_name(column) in names:
-            fields[field] = names.index(plain_name(column))
+        plain = list(map(plain_name, names))
+        # A path may begin with the lists that the records are wrapped in.
+        steps = re.split("[./]", column)
+        endings = (plain_name(" ".join(steps[start:])) for start in range(len(steps)))
+        if found := next((ending for ending in endings if ending and ending in plain), None):
+            fields[field] = plain.index(found)
         elif column.isdecimal() and 0 < int(column) <= len(names):
             fields[field] = int(column) - 1
-    for field, usual in _PLAIN_NAMES.items():
-        if field not in given:
-            free = (names.index(name) for name in usual if name in names and names.index(name) not in fields.values())
-            if (index := next(free, None)) is not None:
-                fields[field] = index
+    meanings = list(map(_meanings, names))
+    for field in _NAMES:
+        free = [
+            (one[field], place) for place, one in enumerate(meanings) if field in one and place not in fields.values()
+        ]
+        if free and field not in given:
+            fields[field] = min(free)[1]
     if "time" in fields and "created_at" not in fields and "created_at" not in given:
         fields["created_at"] = fields.pop("time")
+    if "long_text" in fields and "text" not in fields:
+        fields["text"] = fields.pop("long_text")
     return fields

@@ -1,38 +1,42 @@
-"""JSON as files hold it: one record a line, an array, or the JavaScript of an X account archive."""
+"""JSON as files hold it: one record a line, an array, an object, or the JavaScript of an X account archive."""
 
-import json
 import re
 from collections.abc import Iterator
-from contextlib import suppress
 from functools import partial
 from itertools import chain
 
-from corpus.readers.api_v2 import Json
-from corpus.readers.json_records import Conventions, conventions_of, parse_values
+from corpus.options import ReadOptions
+from corpus.readers.companions import archive_part
+from corpus.readers.json_records import conventions_of, parse_values
 from corpus.readers.json_values import split_objects
-from corpus.readers.records import TOO_LARGE, Block, Reading, ReadOptions, Record, Reject, UnrecognisedError
+from corpus.readers.layout import Layout, described
+from corpus.readers.maps import Companions, Conventions
+from corpus.readers.records import TOO_LARGE, Contents, Parcel, Record, Reject, UnrecognisedError
 from corpus.readers.streams import Chunks, line_blocks
 
-_ARCHIVE_PART = re.compile(rb"\s*window\.YTD\.(\w+)\.part\d+\s*=")
+PUBLIC_PARTS = ("tweet", "tweets", "deleted_tweet", "deleted_tweets")
+
+_ASSIGNMENT = re.compile(rb"\s*(?:var )?[A-Za-z_][\w.]{0,80}\s*=\s*[\[{]")
 _START = re.compile(rb'\s*(?:\{\s*["}]|\[[\s\[]*(?:\{|\]\s*$|$))')
 _SAMPLE = 2000
 
 
-def read_json(head: bytes, chunks: Chunks, options: ReadOptions, owner: Json | None) -> Reading | None:
-    part = _ARCHIVE_PART.match(head)
-    if part and not is_archived_tweets(head):
+def read_json(head: bytes, chunks: Chunks, options: ReadOptions, companions: Companions) -> Contents | None:
+    if archive_part(head) not in ("", *PUBLIC_PARTS):
         raise UnrecognisedError("this part of an X archive holds no public tweets. Give tweets.js or the whole zip.")
     lines = [line for line in head.split(b"\n", _SAMPLE)[:_SAMPLE] if line.strip()]
-    if not part and _is_one_a_line(lines[:20]):
-        name, conventions = conventions_of(lines, options, owner)
-        return Reading(name, (partial(_parse_lines, conventions, *block) for block in line_blocks(chunks)))
-    if not (part or _START.match(head)):
+    parcels: Iterator[Parcel]
+    if not _ASSIGNMENT.match(head) and _is_one_a_line(lines[:20]):
+        name, conventions, layout = conventions_of(lines, options, companions)
+        parcels = (partial(_parse_lines, conventions, layout, *block) for block in line_blocks(chunks))
+    elif _ASSIGNMENT.match(head) or _START.match(head):
+        batches = filter(None, split_objects(chunks))
+        first = next(batches, [])
+        name, conventions, layout = conventions_of((raw for _, raw in first[:_SAMPLE]), options, companions)
+        parcels = (partial(parse_values, conventions, layout, batch) for batch in chain([first], batches))
+    else:
         return None
-    batches = split_objects(chunks)
-    first = next(batches, [])
-    name, conventions = conventions_of((raw for _, raw in first[:_SAMPLE]), options, owner)
-    blocks: Iterator[Block] = (partial(parse_values, conventions, batch) for batch in chain([first], batches))
-    return Reading(name, blocks)
+    return described(name, parcels, layout) if layout else Contents(name, parcels)
 
 
 def _is_one_a_line(lines: list[bytes]) -> bool:
@@ -44,21 +48,7 @@ def _is_one_a_line(lines: list[bytes]) -> bool:
     return whole > 0 and (trimmed[0].startswith(b"{") or 2 * whole >= len(trimmed))
 
 
-def _parse_lines(conventions: Conventions, first_line: int, block: bytes | None) -> list[Record]:
+def _parse_lines(conventions: Conventions, layout: Layout | None, first_line: int, block: bytes | None) -> list[Record]:
     if block is None:
         return [Reject(first_line, TOO_LARGE)]
-    return parse_values(conventions, enumerate(block.split(b"\n"), first_line))
-
-
-def is_archived_tweets(head: bytes) -> bool:
-    return (part := _ARCHIVE_PART.match(head)) is not None and part[1] in (b"tweet", b"tweets")
-
-
-def archive_owner(head: bytes) -> Json | None:
-    """The user that an X archive's account.js describes."""
-    part = _ARCHIVE_PART.match(head)
-    if part and part[1] == b"account":
-        with suppress(ValueError, LookupError, TypeError, RecursionError):
-            account = json.loads(head[part.end() :])[0]["account"]
-            return {"id_str": account["accountId"], "screen_name": account["username"]}
-    return None
+    return parse_values(conventions, layout, enumerate(block.split(b"\n"), first_line))

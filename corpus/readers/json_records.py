@@ -1,198 +1,168 @@
-"""Tells, record by record, which kind of JSON this is, and hands it to its reader."""
+"""Finds the records in a JSON value, however they are wrapped, and reads each by its format or as a row."""
 
 import json
-from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from functools import lru_cache
+from itertools import groupby
 from typing import Any
 
-import msgspec
-
-from corpus.readers import api_v1, api_v2
-from corpus.readers.api_v2 import Json
-from corpus.readers.json_values import is_too_deep
-from corpus.readers.labels import given_meanings, parse_label
-from corpus.readers.layout import Layout, header_layout, settle
-from corpus.readers.records import TOO_DEEP, Notice, ReadOptions, Record, Reject, Tweet
+from corpus.options import ReadOptions
+from corpus.readers.headers import find_fields
+from corpus.readers.json_values import WRAPPER, is_too_deep
+from corpus.readers.known import format_of
+from corpus.readers.labels import given_meanings
+from corpus.readers.layout import Layout, header_layout, settle, text_column
+from corpus.readers.maps import Companions, Conventions, Format
+from corpus.readers.paths import Json, flattened
+from corpus.readers.records import TOO_DEEP, Record, Reject
 from corpus.readers.rows import read_rows
+from corpus.readers.statuses import regular_status
 from corpus.readers.streams import BAD_BYTES
-from corpus.readers.values import DAMAGED_ID, is_rounded_id, parse_id
+from corpus.readers.x_formats import POST
 
-_decode_status = msgspec.json.Decoder(api_v1.Status).decode
-_STATUS_KEYS = frozenset({"retweeted_status", "extended_tweet", "display_text_range", "truncated"})
-_NESTED_IN_ROWS = ("user", "author", "retweetedTweet")
+_MOST_COLUMNS = 1000
+_decoder = json.JSONDecoder(strict=False)  # unlike msgspec, it takes lone surrogates, NaN and raw control characters
 
-
-@dataclass(frozen=True)
-class Conventions:
-    """What holds for a whole file."""
-
-    options: ReadOptions
-    meanings: Mapping[str, str]
-    day_first: bool | None = None
-    owner: Json | None = None  # an account archive names its author once, in another file
+Found = tuple[Format | None, Json]  # a record with its format, or a flattened one with none
 
 
-def conventions_of(sample: Iterable[bytes], options: ReadOptions, owner: Json | None) -> tuple[str, Conventions]:
-    """The name of the file's format, and its conventions, from its first records."""
-    objects = [value for raw in sample for value in _objects_in(raw)]
-    kinds = [kind for value in objects if (kind := _kind(value, options))]
-    rows = [_flat(value) for value in objects]
-    header = tuple(dict.fromkeys(key for row in rows for key in row))[:1000]
-    layout = header_layout(header, options)
-    conventions = Conventions(options, given_meanings(options.label_map), owner=owner)
-    if "text" in layout.fields:
-        layout = settle(layout, [[row.get(key) for key in header] for row in rows], options)
-        conventions = replace(conventions, meanings=layout.meanings or conventions.meanings, day_first=layout.day_first)
-    return max(sorted(set(kinds)), key=kinds.count, default="JSON"), conventions
-
-
-def _objects_in(raw: bytes) -> list[Json]:
+def load(raw: bytes) -> list[Any]:
+    """Usually one value, but a writer may have forgotten the line breaks between several."""
+    if is_too_deep(raw):
+        raise ValueError(TOO_DEEP)
     try:
-        value = _load(raw)
-    except (ValueError, RecursionError):
-        return []
-    inner = _unwrapped(value)
-    return [item for item in (inner if isinstance(inner, list) else [inner]) if isinstance(item, dict)]
-
-
-def _unwrapped(value: Any) -> Any:
-    """The list inside {"statuses": [...]}, or inside {"data": [...]} where that is a table and no page of API v2."""
-    if not isinstance(value, dict):
-        return value
-    data = value.get("data")
-    first = data[0] if isinstance(data, list) and data else None
-    if isinstance(first, dict) and (not isinstance(first.get("id"), str) or "label" in first) and "meta" not in value:
-        return data
-    return value["statuses"] if isinstance(value.get("statuses"), list) else value
-
-
-def parse_values(conventions: Conventions, values: Iterable[tuple[int, bytes]]) -> list[Record]:
-    records: list[Record] = []
-    layouts: dict[tuple[str, ...], Layout] = {}
-    for line, raw in values:
+        text = raw.decode(errors="surrogatepass").strip().removeprefix("\ufeff")
+    except UnicodeDecodeError:
+        raise ValueError(BAD_BYTES) from None
+    values, end = list[Any](), 0
+    while end < len(text):
         try:
-            if status := _plain_status(raw, conventions):
-                records.append(api_v1.read_status(status, line))
-            elif raw.strip():
-                records += list(_read(_load(raw), line, conventions, layouts))
+            value, end = _decoder.raw_decode(text, end)
+        except ValueError as error:
+            failure = ValueError(f"not valid JSON: {getattr(error, 'msg', 'a number is too long')}")
+            return [*values, failure]
+        values.append(value)
+        while end < len(text) and text[end] in ", \t\r\n":
+            end += 1
+    return values
+
+
+@lru_cache(maxsize=256)
+def _text_key(header: tuple[str, ...], given: str | None) -> str | None:
+    place = find_fields(header, {"text": given} if given else {}).get("text")
+    return None if place is None else header[place]
+
+
+def _records_in(value: Any, conventions: Conventions, as_rows: bool = True) -> Iterator[Found]:
+    if isinstance(value, list):
+        yield from (found for item in value for found in _records_in(item, conventions, as_rows))
+    if not isinstance(value, dict):
+        return
+    given = conventions.options.columns.get("text")
+    format = POST if conventions.companions.includes else format_of(value)
+    if format and not (given and format.platform == "x" and _text_key(tuple(flattened(value)), given)):
+        yield format, value
+        return
+    row = flattened(value) if as_rows else {}
+    key = _text_key(tuple(row), given)
+    is_row = key is not None and not isinstance(row[key], list)
+    if not is_row or ("." in str(key) and not given):
+        inner = [one for one in value.values() if isinstance(one, dict | list)]
+        if known := list(_records_in(inner, conventions, as_rows=False)):
+            yield from known
+            return
+    if is_row:
+        yield None, row
+    else:
+        yield from _records_in([cell for cell in row.values() if isinstance(cell, list)], conventions, as_rows)
+
+
+def conventions_of(
+    sample: Iterable[bytes], options: ReadOptions, companions: Companions
+) -> tuple[str, Conventions, Layout | None]:
+    """From a file's first records: its format's name, its conventions, and the layout of any rows."""
+    conventions, values = Conventions(options, given_meanings(options.label_map), companions=companions), []
+    for raw in sample:
+        try:
+            values += load(raw)
+        except (ValueError, RecursionError):
+            continue
+    found = [one for value in values for one in _safely(value, conventions)]
+    names = [format.name for format, _ in found if format]
+    rows = [
+        record if format is None else {key: record.get(key) for key in ("text", "label", "sentiment")}
+        for format, record in found
+    ]
+    rows = rows or [flattened(value) for value in values if isinstance(value, dict)]
+    header = tuple(dict.fromkeys(key for row in rows for key in row))[:_MOST_COLUMNS]
+    cells = [[row.get(key) for key in header] for row in rows]
+    if not found and "text" not in options.columns and (column := text_column(cells)) is not None:
+        options = replace(options, columns={**options.columns, "text": header[column]})
+    layout: Layout | None = header_layout(header, options)
+    if layout and "text" in layout.fields:
+        layout = settle(layout, cells, replace(options, columns={}) if names else options)
+        conventions = replace(
+            conventions, options=options, meanings=layout.meanings or conventions.meanings, day_first=layout.day_first
+        )
+    name = max(sorted(set(names)), key=names.count, default="snscrape" if "renderedContent" in header else "JSON")
+    return name, conventions, layout if layout and "text" in layout.fields and not names else None
+
+
+def _safely(value: Any, conventions: Conventions) -> list[Found]:
+    try:
+        return list(_records_in(value, conventions))
+    except (TypeError, AttributeError, RecursionError):
+        return []
+
+
+def parse_values(conventions: Conventions, sampled: Layout | None, values: Iterable[tuple[int, bytes]]) -> list[Record]:
+    records: list[Record] = []
+    rows: list[tuple[int, Json]] = []
+    is_plain = not (conventions.options.columns or conventions.options.keep)
+    for line, raw in values:
+        if is_plain and (tweet := regular_status(raw, line)) and not is_too_deep(raw):
+            if rows:
+                records += _read_rows(rows, conventions, sampled)
+            records.append(tweet)
+            continue
+        try:
+            for value in load(raw):
+                for format, record in _found_or_refused(value, conventions):
+                    if format:
+                        records += _read_rows(rows, conventions, sampled) + list(format.read(record, line, conventions))
+                    else:
+                        rows.append((line, record))
         except ValueError as error:
             records.append(Reject.of(line, error, raw))
         except RecursionError:
             records.append(Reject.of(line, TOO_DEEP, raw))
-        except (TypeError, AttributeError, KeyError):
+        except (TypeError, AttributeError, LookupError, ArithmeticError):
             records.append(Reject.of(line, "a field has an unexpected shape", raw))
-    return records
+    return records + _read_rows(rows, conventions, sampled)
 
 
-def _plain_status(raw: bytes, conventions: Conventions) -> api_v1.Status | None:
-    """The common case, decoded straight into a struct: three times as fast as going through a dict."""
-    try:
-        status = _decode_status(raw)
-    except (ValueError, RecursionError):
-        return None
-    if is_too_deep(raw):
-        return None
-    is_plain = status.id_str and status.user and status.label is None and status.sentiment is None
-    has_text = status.text or status.full_text
-    return status if is_plain and has_text and status.created_at and not conventions.options.columns else None
-
-
-def _load(raw: bytes) -> Any:
-    if is_too_deep(raw):
-        raise ValueError(TOO_DEEP)
-    try:
-        # Unlike msgspec, this takes lone surrogates, NaN and raw control characters.
-        return json.loads(
-            raw.decode(errors="surrogatepass").strip().removeprefix("\ufeff").removesuffix(","), strict=False
-        )
-    except UnicodeDecodeError:
-        raise ValueError(BAD_BYTES) from None
-    except ValueError as error:
-        raise ValueError(f"not valid JSON: {getattr(error, 'msg', 'a number is too long')}") from None
-
-
-def _kind(value: Json, options: ReadOptions) -> str | None:
-    user = value.get("user")
-    if isinstance(value.get("tweet"), dict):
-        return "X archive"
-    if "text" in options.columns:
-        return "JSON rows"
-    if "text" in value or "full_text" in value or "extended_tweet" in value:
-        has_profile = isinstance(user, dict) and "username" not in user
-        if has_profile or (user is None and not _STATUS_KEYS.isdisjoint(value) and "author" not in value):
-            return "API v1.1"
-        if isinstance(value.get("author"), dict) or not api_v2.POST_KEYS.isdisjoint(value):
-            return "API v2"
-    elif isinstance(value.get("delete"), dict):
-        return "API v1.1"
-    elif isinstance(value.get("data"), list | dict) or "meta" in value or "errors" in value:
-        return None if "text" in header_layout(tuple(value), options).fields else "API v2"
-    elif "action" in value and "id" in value:
-        return "compliance"
-    return "snscrape" if "snscrape" in str(value.get("_type")) or "renderedContent" in value else None
-
-
-def _read(value: Any, line: int, conventions: Conventions, layouts: dict[tuple[str, ...], Layout]) -> Iterator[Record]:
-    value = _unwrapped(value)
-    if isinstance(value, list) and not any(isinstance(item, list) for item in value):
-        yield from parse_values(conventions, ((line, json.dumps(item).encode()) for item in value))
-        return
-    if not isinstance(value, dict):
+def _found_or_refused(value: Any, conventions: Conventions) -> list[Found]:
+    if isinstance(value, ValueError):
+        raise value
+    if not isinstance(value, dict | list):
         raise ValueError("not a JSON object")
-    kind = _kind(value, conventions.options)
-    if notice := api_v1.read_stream_message(value):
-        yield notice
-    elif kind == "X archive":
-        yield from _archived(value["tweet"], line, conventions)
-    elif kind == "API v1.1":
-        yield from _labelled(api_v1.read_status(api_v1.status_of(value), line), value, conventions)
-    elif kind == "API v2" and "text" in value:
-        yield from _labelled(api_v2.read_post(value, line, {}, {}), value, conventions)
-    elif kind == "API v2":
-        yield from api_v2.read_page(value, line)
-    elif kind == "compliance":
-        yield api_v2.read_compliance_result(value)
-    else:
-        yield from _row(value, line, conventions, layouts)
+    if (found := list(_records_in(value, conventions))) or not isinstance(value, dict) or WRAPPER in value:
+        return found
+    if isinstance(value.get("text"), dict | list):
+        raise ValueError('the JSON holds columns, not records (in pandas, save with orient="records")')
+    raise ValueError("no field holds a text (name it with --column text=PATH)")
 
 
-def _archived(status: Json, line: int, conventions: Conventions) -> Iterator[Record]:
-    tweet = api_v1.read_status(api_v1.status_of({"user": conventions.owner, **status}), line)
-    edits = status.get("edit_info") or {}
-    if first := (edits.get("edit") or {}).get("initialTweetId"):
-        tweet.first_version = parse_id(first)
-    yield Notice(tweet.tweet_id, "deleted") if "deleted_at" in status else tweet
-
-
-def _labelled(tweet: Tweet, value: Json, conventions: Conventions) -> Iterator[Record]:
-    column = conventions.options.columns.get("label")
-    label = value.get(column) if column is not None else value.get("label", value.get("sentiment"))
-    tweet.label = parse_label(label, conventions.meanings)
-    yield tweet
-    if tweet.tweet_id is None and is_rounded_id(value.get("id")):
-        yield DAMAGED_ID
-
-
-def _flat(value: Json) -> Json:
-    row = {key: cell for key, cell in value.items() if not isinstance(cell, dict | list)}
-    for key in _NESTED_IN_ROWS:
-        if isinstance(nested := value.get(key), dict):
-            row |= {f"{key}.{name}": cell for name, cell in nested.items() if not isinstance(cell, dict | list)}
-    return row
-
-
-def _row(value: Json, line: int, conventions: Conventions, layouts: dict[tuple[str, ...], Layout]) -> list[Record]:
-    row = _flat(value)
-    # snscrape cuts a retweet's text as X does, and keeps the original beside it.
-    key = "rawContent" if "rawContent" in row else "content"
-    if body := row.get(f"retweetedTweet.{key}"):
-        row[key] = f"{str(row.get(key)).partition(': ')[0]}: {body}"
-    header = tuple(row)
-    if header not in layouts:
-        layout = header_layout(header, conventions.options)
-        layouts[header] = replace(layout, meanings=conventions.meanings, day_first=conventions.day_first, header=())
-    if "text" not in layouts[header].fields:
-        if isinstance(value.get("text"), dict | list):
-            raise ValueError('the JSON holds columns, not records (in pandas, save with orient="records")')
-        raise ValueError("no field holds a text (name it with --column text=NAME)")
-    return read_rows(layouts[header], [line], [list(row.values())]) or [Reject(line, "the text is empty")]
+def _read_rows(rows: list[tuple[int, Json]], conventions: Conventions, sampled: Layout | None) -> list[Record]:
+    """Empties `rows`. Neighbours with the same keys are read together, as a table is."""
+    records: list[Record] = []
+    layouts: dict[tuple[str, ...], Layout] = {}
+    for header, group in groupby(rows, key=lambda pair: tuple(pair[1])):
+        if header not in layouts:
+            layout = replace(header_layout(header, conventions.options), is_nested=True)
+            layouts[header] = layout.like(sampled, conventions.meanings, conventions.day_first)
+        lines, found = zip(*group, strict=True)
+        records += read_rows(layouts[header], lines, [list(row.values()) for row in found])
+    rows.clear()
+    return records

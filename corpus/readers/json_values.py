@@ -2,13 +2,16 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from itertools import chain
 
 from corpus.errors import CorpusError
 from corpus.readers.records import DEEPEST_RECORD, LARGEST_RECORD, TOO_DEEP, TOO_LARGE
 
 _STRING = rb'"[^"\\]*+(?:\\.[^"\\]*+)*+"'
 _TO_BRACKET = re.compile(rb'(?:[^"\[\]{}]++|' + _STRING + rb")*+([\[\]{}])", re.DOTALL)
-_WRAPPER = re.compile(rb'[{,]\s*"(?:statuses|tweets|results|items|rows|records)"\s*:\s*\[\Z')
+WRAPPER = "$wrapper"  # a key that marks what we have wrapped a record in again
+_TOO_LARGE_FOR_ONE = LARGEST_RECORD // 2
+_WORTH_SALVAGING = 100_000
 
 
 def is_too_deep(raw: bytes) -> bool:
@@ -23,30 +26,33 @@ def is_too_deep(raw: bytes) -> bool:
 def split_objects(chunks: Iterable[bytes]) -> Iterator[list[tuple[int, bytes]]]:
     """For each chunk, the objects that ended in it, each with the line that it began on.
 
-    Arrays and wrappers such as {"statuses": [...]} are entered; any other object is a record.
+    An object that is too large for a record, such as a chat, is entered. Each object in its lists is then wrapped
+    in what stood before that list, so that it reads as a small one of its kind.
     """
     buffer, position, line, counted = b"", 0, 1, 0
-    stack: list[bytes] = []
+    stack: list[bytes] = []  # the open brackets; for a list in an entered object, what to wrap its items in
     start, record_depth = None, 0
-    for chunk in chunks:
+    for chunk in chain(chunks, [b""]):
         buffer += chunk
+        if start is not None and len(buffer) - start > (_TOO_LARGE_FOR_ONE if chunk else _WORTH_SALVAGING):
+            position, start = start + 1, None
+            del stack[record_depth + 1 :]
         objects = []
-        while found := _TO_BRACKET.match(buffer, position):
+        while len(stack) <= DEEPEST_RECORD and (found := _TO_BRACKET.match(buffer, position)):
             bracket, position = found[1], found.end()
             if bracket in b"]}":
                 del stack[-1:]
                 if start is not None and len(stack) == record_depth:
                     line, counted = line + buffer.count(b"\n", counted, start), start
-                    objects.append((line, buffer[start:position]))
+                    wrapping = stack[-1] if stack and stack[-1] != b"[" else b""
+                    objects.append((line, wrapping + buffer[start:position] + b"]}" * bool(wrapping)))
                     start = None
                 continue
-            if start is not None and len(stack) == 1 and _WRAPPER.search(buffer, max(position - 40, 0), position):
-                start = None
-            elif start is None and bracket == b"{" and stack[-1:] != [b"{"]:
+            if start is None and bracket == b"{" and stack[-1:] != [b"{"]:
                 start, record_depth = position - 1, len(stack)
+            elif start is None and bracket == b"[" and stack[-1:] == [b"{"]:
+                bracket = b'{"%s": 1, ' % WRAPPER.encode() + _without_long_values(found[0]).lstrip(b", \t\n")
             stack.append(bracket)
-            if len(stack) > DEEPEST_RECORD:
-                break
         yield objects
         used = position if start is None else start
         line, counted = line + buffer.count(b"\n", counted, used), 0
@@ -56,3 +62,8 @@ def split_objects(chunks: Iterable[bytes]) -> Iterator[list[tuple[int, bytes]]]:
             raise CorpusError(f"line {line}: {problem}. What came before is stored.")
     if stack:
         raise CorpusError(f"the JSON is cut off or damaged after line {line}. What came before is stored.")
+
+
+def _without_long_values(members: bytes) -> bytes:
+    """They would be repeated for every record."""
+    return re.sub(_STRING, lambda string: string[0] if len(string[0]) < 200 else b'""', members)

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 
 from corpus.classes import MIXED, NEGATIVE, NEUTRAL, POSITIVE
 from corpus.errors import CorpusError
-from corpus.readers.values import is_missing, quoted, spell
+from corpus.readers.values import is_missing, spell
 
 SIGNS = {"1": POSITIVE, "0": NEUTRAL, "-1": NEGATIVE}
 
@@ -38,10 +38,8 @@ def parse_label(cell: object, meanings: Mapping[str, str]) -> str | None:
         return meanings[key] or None
     if is_missing(cell):
         return None
-    if _NUMBER.fullmatch(key):
-        raise ValueError(f"a label has no known meaning (give it one with --label-map): {quoted(key)}")
-    if len(key) > 40:
-        raise ValueError(f"not a label: {quoted(key)}")
+    if _NUMBER.fullmatch(key) or len(key) > 40:
+        raise ValueError("not a label")
     return class_named(key) or key
 
 

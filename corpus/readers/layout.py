@@ -1,20 +1,35 @@
 """Working out, from a table's first rows, where its header is and what its columns hold."""
 
 import re
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 
 from corpus.classes import NEGATIVE, POSITIVE
 from corpus.errors import CorpusError
-from corpus.readers.dates import is_day_first
-from corpus.readers.headers import find_fields, is_bare_id, plain_name
+from corpus.options import ReadOptions
+from corpus.readers.dates import date_from_id, is_day_first, parse_date
+from corpus.readers.headers import find_fields, is_bare_id, is_sure, plain_name
+from corpus.readers.known import platform_table
 from corpus.readers.labels import class_named, given_meanings, label_meanings
-from corpus.readers.records import ReadOptions, UnrecognisedError
-from corpus.readers.values import is_rounded_id, spell
+from corpus.readers.records import Contents, Parcel, UnrecognisedError
+from corpus.readers.values import is_missing, is_rounded_id, parse_id, spell
 
 Cells = Sequence[object]
 
 HEADER_WITHIN = 30
+
+_WORD = re.compile(r"[^\W\d_]+")
+_NAME = re.compile(r"(?![\d-])[\w./-]+(?:[ :]+\w+)?")
+# Fields that their values give away.
+_RECOGNISABLE: dict[str, Callable[[object], object]] = {
+    "tweet_id": lambda cell: len(spell(cell)) >= 17 and date_from_id(parse_id(cell)),
+    "created_at": lambda cell: (
+        not spell(cell).isdecimal() and re.search(r"\d\d", spell(cell)) and parse_date(cell, True)
+    ),
+    "label": lambda cell: class_named(spell(cell).strip()),
+}
 
 
 @dataclass(frozen=True)
@@ -27,6 +42,42 @@ class Layout:
     meanings: Mapping[str, str] | None = None
     day_first: bool | None = None
     id_may_be_row_number: bool = False
+    is_nested: bool = False  # flattened JSON
+    options: ReadOptions = field(default_factory=ReadOptions)
+
+    def name(self, column: int) -> str:
+        return self.header[column] if self.header else f"column {column + 1}"
+
+    @property
+    def left(self) -> list[int]:
+        """The columns that go to `extra`. pandas' index does not."""
+        unused = sorted(set(range(self.width)) - set(self.fields.values()))
+        is_table = self.format not in ("RuTweetCorp", "SentiRuEval")
+        return [column for column in unused if is_table and not re.fullmatch(r"|Unnamed: \d+", self.name(column))]
+
+    def like(self, sampled: "Layout | None", meanings: Mapping[str, str], day_first: bool | None) -> "Layout":
+        """Records of JSON differ in their keys, but a key means what it did in the first ones."""
+        if sampled is None:
+            return replace(self, meanings=meanings, day_first=day_first)
+        places = {name: place for place, name in enumerate(self.header)}
+        settled = {
+            one: places[name] for one, column in sampled.fields.items() if (name := sampled.name(column)) in places
+        }
+        spare = {one: column for one, column in self.fields.items() if column not in settled.values()}
+        spare = {
+            one: column
+            for one, column in spare.items()
+            if one in sampled.fields or self.name(column) not in sampled.header
+        }
+        return replace(self, fields=spare | settled, meanings=meanings, day_first=day_first)
+
+
+def described(format: str, parcels: Iterator[Parcel], layout: Layout) -> Contents:
+    if platform := platform_table(layout.header):
+        return Contents(platform.name, parcels)
+    taken = {name: layout.name(column) for name, column in sorted(layout.fields.items(), key=lambda pair: pair[1])}
+    is_fixed = layout.format == "RuTweetCorp"
+    return Contents(format, parcels, {} if is_fixed else taken, list(map(layout.name, layout.left)))
 
 
 _RUTWEETCORP_COLUMNS = (
@@ -37,7 +88,7 @@ _RUTWEETCORP_LABELS = {"1": POSITIVE, "-1": NEGATIVE, "0": "", "2": ""}
 
 
 def rutweetcorp_layout(options: ReadOptions, shift: int = 0) -> Layout:
-    fields = {field: index for index, field in enumerate(_RUTWEETCORP_COLUMNS.split(), shift)}
+    fields = {name: index for index, name in enumerate(_RUTWEETCORP_COLUMNS.split(), shift)}
     return Layout("RuTweetCorp", fields, 12 + shift, meanings=_RUTWEETCORP_LABELS | given_meanings(options.label_map))
 
 
@@ -58,8 +109,61 @@ def find_layout(rows: Sequence[Cells], options: ReadOptions) -> Layout | None:
     if by_number and (widest := max(top, key=len, default=())):
         numbers = tuple(str(number + 1) for number in range(len(widest)))
         fields = find_fields(numbers, options.columns)
-        return Layout("table", fields, len(widest)) if "text" in fields else None
+        return Layout("table", fields, len(widest), options=options) if "text" in fields else None
     return None
+
+
+def text_column(rows: Sequence[Cells]) -> int | None:
+    """The one column whose cells mostly have three words or more, if there is just one."""
+
+    def holds_texts(cells: list[object]) -> bool:
+        return 2 * sum(
+            isinstance(cell, str) and len(_WORD.findall(cell[:200])) >= 3 and " " in cell for cell in cells
+        ) > len(cells)
+
+    width = max(map(len, rows), default=0)
+    columns = ([row[place] for row in rows[:200] if len(row) == width] for place in range(width))
+    found = [place for place, cells in enumerate(columns) if holds_texts(cells) and not _mostly(parse_date, cells)]
+    return found[0] if len(found) == 1 else None
+
+
+def _mostly(read: Callable[[object], object], cells: Sequence[object]) -> bool:
+    hits = 0
+    for cell in cells[:50]:
+        with suppress(ValueError, TypeError):
+            hits += bool(read(cell))
+    return hits > 0.8 * len(cells[:50])
+
+
+def guess_layout(rows: Sequence[Cells], options: ReadOptions) -> Layout | None:
+    """For a table whose header is missing, or does not name its texts."""
+    filled = [(place, row) for place, row in enumerate(rows[:200]) if _filled(row)]
+    widths = Counter(len(row) for _, row in filled)
+    regular = [(place, row) for place, row in filled if len(row) == widths.most_common(1)[0][0]]
+    if "text" in options.columns or not regular:
+        return None
+    (first_row, first), data = regular[0], [row for _, row in regular]
+    if (column := text_column(data[1:] or data)) is None:
+        return None
+    names = tuple(spell(cell).strip() for cell in first)
+    is_numbering = names == tuple(map(str, range(len(names)))) or names == ("", *map(str, range(len(names) - 1)))
+    if len(data) > 1 and (is_numbering or all(_NAME.fullmatch(name) for name in names if name)):
+        layout = header_layout(
+            names, replace(options, columns={**options.columns, "text": str(column + 1)}), first_row + 1
+        )
+        layout, data = replace(layout, fields={**layout.fields, "text": column}, options=options), data[1:]
+    else:
+        given = find_fields([str(place + 1) for place in range(len(first))], options.columns)
+        layout = Layout("table", given | {"text": column}, len(first), first_row=first_row, options=options)
+    fields = dict(layout.fields)
+    for name, read in _RECOGNISABLE.items():
+        free = (place for place in range(layout.width) if place not in fields.values() and name not in fields)
+        if (
+            name not in options.columns
+            and (place := next((at for at in free if _mostly(read, [row[at] for row in data])), None)) is not None
+        ):
+            fields[name] = place
+    return replace(layout, fields=fields)
 
 
 def _filled(row: Cells) -> list[object]:
@@ -71,6 +175,8 @@ def _is_lone_header(index: int, found: Sequence[Mapping[str, int]], top: Sequenc
     row, below = top[index], [other for other in top[index + 1 :] if _filled(other)]
     if len(_filled(row)) == 1 and any("text" in later and len(later) > 1 for later in found[index + 1 :]):
         return False
+    if not was_named and not is_sure(spell(row[found[index]["text"]]), "text"):
+        return not index and len(row) > 1 and all(_NAME.fullmatch(spell(cell).strip()) for cell in _filled(row))
     if was_named or not any(map(_filled, top[:index])):
         return was_named or len(row) > 1 or re.fullmatch(r"[\w\s]+", spell(row[0])) is not None
     fits = 2 * sum(len(other) == len(row) for other in below) > len(below)
@@ -85,22 +191,28 @@ def header_layout(header: tuple[str, ...], options: ReadOptions, first_row: int 
     if {"tweet", "timezone", "conversationid"} <= names:
         # Its dates are in the scraping machine's zone, so the ids tell the time better.
         kind = "twint"
-        fields = {field: index for field, index in fields.items() if field not in ("created_at", "time")}
+        fields = {name: index for name, index in fields.items() if name not in ("created_at", "time", "reply_to")}
     elif any(name.startswith("twarc") or name == "referencedtweetsretweetedid" for name in names):
         kind = "twarc-csv"
+    if {"fulltext", "text"} <= names and "long_text" not in fields and "text" not in options.columns:
+        fields["long_text"] = [*map(plain_name, header)].index("text")  # scrapers differ on which is the whole
+    if "client" not in fields and "source" in header and "tweet_id" in fields and "author" in fields:
+        fields["client"] = header.index("source")
     bare_id = "tweet_id" in fields and "tweet_id" not in options.columns and is_bare_id(header[fields["tweet_id"]])
-    return Layout(kind, fields, len(header), header, first_row, id_may_be_row_number=bare_id)
+    return Layout(kind, fields, len(header), header, first_row, id_may_be_row_number=bare_id, options=options)
 
 
 def settle(layout: Layout, rows: Sequence[Cells], options: ReadOptions) -> Layout:
     """Decide what label numbers and numeric dates mean, or say why that cannot be known."""
-    for field, column in options.columns.items():
-        if column and field not in layout.fields:
-            raise CorpusError(f"there is no column {column!r} for {field}. It has: {', '.join(layout.header)}")
+    for wanted, column in options.columns.items():
+        if column and wanted not in layout.fields:
+            raise CorpusError(f"there is no column {column!r} for {wanted}. It has: {', '.join(layout.header)}")
     data = [row for row in rows[layout.first_row :] if len(row) >= layout.width]
 
-    def cells(field: str) -> list[object]:
-        return [row[layout.fields[field]] for row in data] if field in layout.fields else []
+    def cells(name: str) -> list[object]:
+        return [row[layout.fields[name]] for row in data] if name in layout.fields else []
+
+    layout = replace(layout, fields=_by_their_values(layout, cells, options))
 
     meanings = layout.meanings
     if meanings is None and "label" in layout.fields:
@@ -116,6 +228,31 @@ def settle(layout: Layout, rows: Sequence[Cells], options: ReadOptions) -> Layou
         meanings = known | given_meanings(options.label_map) if known else None
         meanings = meanings or label_meanings(name, cells("label"), options.label_map)
     return replace(layout, meanings=meanings, day_first=is_day_first(cells("created_at"), options.dates))
+
+
+def _by_their_values(layout: Layout, cells: Callable[[str], list[object]], options: ReadOptions) -> dict[str, int]:
+    """Some names mislead."""
+    fields = dict(layout.fields)
+
+    def guessed(name: str) -> list[str]:
+        return [spell(cell) for cell in cells(name) if not is_missing(cell)] if name not in options.columns else []
+
+    if (
+        "author" not in fields
+        and (ids := guessed("author_id"))
+        and all(re.fullmatch(r"@?(?!x?\d+$)\w{2,20}", one) for one in ids)
+    ):
+        fields["author"] = fields.pop("author_id")
+    labels = set(guessed("label"))
+    is_doubtful = labels and layout.header and not is_sure(layout.name(fields["label"]), "label")
+    if is_doubtful and not (options.label_map or any(map(class_named, labels))):
+        del fields["label"]
+    # Comments may carry the id of the post that they stand under.
+    is_post_id = layout.header and "tweet_id" in fields and plain_name(layout.name(fields["tweet_id"])) == "postid"
+    own = next((place for place, name in enumerate(layout.header) if is_bare_id(name)), None)
+    if is_post_id and own is not None and len(set(ids := guessed("tweet_id"))) < 0.8 * len(ids):
+        fields |= {"reply_to": fields["tweet_id"], "tweet_id": own}
+    return fields
 
 
 def no_text_column(first_row: Cells, options: ReadOptions) -> UnrecognisedError:

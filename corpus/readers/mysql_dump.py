@@ -3,8 +3,9 @@
 import re
 from functools import partial
 
+from corpus.options import ReadOptions
 from corpus.readers.layout import Layout, rutweetcorp_layout
-from corpus.readers.records import TOO_LARGE, Reading, ReadOptions, Record, Reject
+from corpus.readers.records import TOO_LARGE, Contents, Record, Reject
 from corpus.readers.rows import read_rows
 from corpus.readers.streams import Chunks, line_blocks
 
@@ -26,9 +27,9 @@ def is_mysql_dump(head: bytes) -> bool:
     )
 
 
-def read_mysql_dump(chunks: Chunks, options: ReadOptions) -> Reading:
+def read_mysql_dump(chunks: Chunks, options: ReadOptions) -> Contents:
     layout = rutweetcorp_layout(options)
-    return Reading("MySQL dump", (partial(_parse, layout, line, block) for line, block in line_blocks(chunks)))
+    return Contents("MySQL dump", (partial(_parse, layout, line, block) for line, block in line_blocks(chunks)))
 
 
 def _parse(layout: Layout, first_line: int, block: bytes | None) -> list[Record]:

@@ -3,8 +3,8 @@
 import re
 from functools import partial
 
-from corpus.readers.delimited import SEPARATORS
-from corpus.readers.records import TOO_LARGE, Reading, Record, Reject, Tweet
+from corpus.readers.delimited import is_table
+from corpus.readers.records import TOO_LARGE, Contents, Record, Reject, Tweet
 from corpus.readers.streams import BAD_BYTES, Chunks, line_blocks
 from corpus.readers.values import parse_text
 
@@ -12,22 +12,13 @@ _STRUCTURED = re.compile(r'\s*(?:\[\s*["\[]|__label__)')  # JSON strings, or fas
 _RUSSIAN = re.compile("[а-яё]{2}", re.IGNORECASE)
 
 
-def read_plain(lines: list[str], chunks: Chunks) -> Reading | None:
+def read_plain(lines: list[str], chunks: Chunks) -> Contents | None:
     """Anything at all is lines of text, so this takes only what reads as Russian and not as a table."""
     if _STRUCTURED.match("".join(lines[:2])):
         return None
-    if 2 * sum(_RUSSIAN.search(line) is not None for line in lines) < len(lines) or table_separator(lines):
+    if 2 * sum(_RUSSIAN.search(line) is not None for line in lines) < len(lines) or is_table("\n".join(lines)):
         return None
-    return Reading("text", (partial(_parse, line, block) for line, block in line_blocks(chunks)))
-
-
-def table_separator(lines: list[str]) -> str | None:
-    """A mark on nearly every line, not followed by a space as prose would have it."""
-    for separator in SEPARATORS:
-        mark = re.compile(re.escape(separator) + ("" if separator == "\t" else r"(?![ )(]|-\D)"))
-        if len(lines) > 1 and sum(mark.search(line) is not None for line in lines) >= 0.8 * len(lines):
-            return separator
-    return None
+    return Contents("text", (partial(_parse, line, block) for line, block in line_blocks(chunks)))
 
 
 def _parse(first_line: int, block: bytes | None) -> list[Record]:

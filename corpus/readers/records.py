@@ -1,6 +1,6 @@
 """What readers take and what they yield."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 import msgspec
@@ -13,6 +13,8 @@ LONGEST_TEXT = 100_000
 DEEPEST_RECORD = 500
 TOO_LARGE = f"the record is over the limit of {LARGEST_RECORD // 2**20} MB"
 TOO_DEEP = f"the record is nested over the limit of {DEEPEST_RECORD} levels"
+DELETIONS = ("deleted", "account deleted")  # the reasons for which `forget --noticed` erases
+EMPTY_TEXT = "the text is empty"
 _KEPT_OF_RAW = 4000
 
 
@@ -35,18 +37,39 @@ class Tweet(msgspec.Struct, gc=False):
     first_version: int | None = None  # the id that an edited post began with
     truncated: int | None = None
     label: str | None = None
+    platform: str = "x"
+    post_id: str | None = None  # on X it follows from tweet_id, as repost_of does from retweet_of
+    account: str | None = None  # the author's id, as a platform other than X spells it
+    reply_to: str | None = None
+    reply_to_author: str | None = None
+    reply_to_author_id: int | None = None
+    quote_of: str | None = None
+    conversation: str | None = None
+    repost_of: str | None = None
+    retweeted_author: str | None = None
+    retweeted_author_id: int | None = None
+    quotes: int | None = None
+    client: str | None = None
+    links: str | None = None  # addresses that the text shortens or hides, with spaces between them
+    extra: str | None = None  # a JSON object
 
 
 @dataclass(frozen=True)
 class Notice:
-    """A deletion or, without an id, a service message that changes nothing here."""
+    """Withdraws or restores a post or an author. Without a subject it is a service message, and changes nothing."""
 
-    tweet_id: int | None
+    subject: int | str | None
     reason: str
+    kind: str = "post"  # or author
+    active: bool = True
+    event_at: str | None = None
+    platform: str = "x"
 
 
 @dataclass(frozen=True)
 class Reject:
+    """`reason` never quotes the record, since `forget` must be able to erase all of that."""
+
     line: int
     reason: str
     raw: str | None = None
@@ -64,26 +87,25 @@ class Remark:
     message: str
 
 
-Record = Tweet | Notice | Reject | Remark
+@dataclass(frozen=True)
+class Skipped:
+    """A sound record that is no tweet for us. `column` is where it is counted: no_text, private or other_language."""
 
-# Cutting a file into blocks is cheap and sequential. Parsing one is neither, so it can go to a worker.
-Block = Callable[[], list[Record]]
+    column: str
+
+
+Record = Tweet | Notice | Reject | Skipped | Remark
+
+# Cutting a file into parcels is cheap and sequential. Parsing one is neither, so it can go to a worker.
+Parcel = Callable[[], list[Record]]
 
 
 @dataclass(frozen=True)
-class Reading:
+class Contents:
     format: str
-    blocks: Iterator[Block]
-
-
-@dataclass(frozen=True)
-class ReadOptions:
-    """What a user says where a file does not."""
-
-    columns: Mapping[str, str] = field(default_factory=dict)
-    label_map: Mapping[str, str] = field(default_factory=dict)
-    dates: str | None = None  # day-first or month-first
-    encoding: str | None = None
+    parcels: Iterator[Parcel]
+    taken: Mapping[str, str] = field(default_factory=dict)  # of a table: each field's column
+    left: Sequence[str] = ()
 
 
 class UnrecognisedError(CorpusError):

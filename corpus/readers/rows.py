@@ -1,27 +1,19 @@
-"""From a table's rows to tweets. CSV, spreadsheets, Parquet, dumps and flat JSON all end here."""
+"""From a table's rows to tweets. CSV, spreadsheets, Parquet, dumps and JSON without a field map all end here."""
 
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
-from functools import lru_cache, partial
 from itertools import repeat
 from typing import Any
 
-from corpus.readers.dates import parse_date
-from corpus.readers.labels import label_key, parse_label
+from corpus.readers.dates import in_utc
+from corpus.readers.fields import extra_of, parsers_for, unreadable
+from corpus.readers.known import platform_table
 from corpus.readers.layout import Cells, Layout
-from corpus.readers.records import Record, Reject, Tweet
-from corpus.readers.values import (
-    DAMAGED_ID,
-    is_missing,
-    is_rounded_id,
-    parse_count,
-    parse_handle,
-    parse_id,
-    parse_language,
-    parse_text,
-    spell,
-)
+from corpus.readers.maps import Conventions
+from corpus.readers.records import EMPTY_TEXT, Record, Reject, Tweet
+from corpus.readers.values import DAMAGED_ID, is_missing, is_rounded_id, parse_count, parse_handle, parse_id, spell
+from corpus.text.retweets import whole_retweet
 
 _LARGEST_ROW_NUMBER = 10**9
 _PLAIN_COLUMNS: dict[object, re.Pattern[str]] = {
@@ -43,7 +35,7 @@ def read_rows(layout: Layout, lines: Sequence[int], rows: Sequence[Cells]) -> li
             return read_rows(layout, lines[:half], rows[:half]) + read_rows(layout, lines[half:], rows[half:])
         cells = ["" if cell is None else spell(cell) for cell in rows[0]]
         if not "".join(cells).strip():
-            return []
+            return [Reject(lines[0], EMPTY_TEXT)] * layout.is_nested
         if len(cells) > layout.width and not "".join(cells[layout.width :]).strip():
             return read_rows(layout, lines, [rows[0][: layout.width]])
         reason = error if isinstance(error, ValueError) else "a cell holds a list or an object"
@@ -55,60 +47,89 @@ def read_rows(layout: Layout, lines: Sequence[int], rows: Sequence[Cells]) -> li
 def _read_columns(layout: Layout, lines: Sequence[int], rows: Sequence[Cells]) -> list[Record]:
     if wrong := set(map(len, rows)) - {layout.width}:
         raise ValueError(f"the row has {wrong.pop()} cells where {layout.width} are expected")
-    columns = list(zip(*rows, strict=True))
-    cells: dict[str, Iterable[object]] = {field: columns[index] for field, index in layout.fields.items()}
-    if "time" in cells:
-        cells["created_at"] = map(_with_time, cells["created_at"], cells.pop("time"))
-    if longer := list(cells.pop("long_text", ())):  # API data, flattened into a table
-        cells["text"] = [text if is_missing(long) else long for text, long in zip(cells["text"], longer, strict=True)]
-        flags = zip(cells.get("truncated", repeat(None)), longer, strict=False)
-        cells["truncated"] = [is_missing(long) and flag for flag, long in flags]
-    parsers = _parsers(layout)
-    values = {field: _parse_column(parsers.get(field, parse_count), column) for field, column in cells.items()}
-    texts = values["text"]
-    if not all(map(str.strip, texts)):
-        raise ValueError("the text is empty")
-    if layout.header and layout.header[layout.fields["text"]] in texts and layout.header in map(tuple, rows):
+    if not layout.is_nested and layout.header in map(tuple, rows):
         raise ValueError("the header is repeated")
-    if layout.format == "twarc-csv":  # it writes a line break as \n
-        values["text"] = [text.replace("\\n", "\n") for text in texts]
-    nothing = repeat(None)
-    records: list[Record] = list(
-        map(Tweet, lines, *(values.get(name, nothing) for name in Tweet.__struct_fields__[1:]))
-    )
+    if platform := platform_table(layout.header):
+        conventions = Conventions(layout.options, layout.meanings or {}, layout.day_first)
+        posts = (
+            (line, dict(zip(layout.header, row, strict=True)))
+            for line, row in zip(lines, rows, strict=True)
+            if any(row)
+        )
+        return [record for line, post in posts for record in platform.read(post, line, conventions)]
+    columns = list(zip(*rows, strict=True))
+    cells: dict[str, Sequence[Any]] = {field: columns[index] for field, index in layout.fields.items()}
+    _join_parts(cells, layout)
+    parsers = parsers_for("x", layout.meanings or {}, layout.day_first)
+    if layout.id_may_be_row_number:
+        parsers["tweet_id"] = _id_unless_row_number
+    texts = list(map(parsers["text"], cells.pop("text")))
+    if not all(map(str.strip, texts)):
+        raise ValueError(EMPTY_TEXT)
+    records: list[Record] = []
+    values: dict[str, Any] = {"platform": repeat("x")}
+    for field, column in cells.items():
+        values[field] = _parse_column(parsers[field], column, records, field, layout.name(layout.fields.get(field, 0)))
+    # twarc-csv writes a line break as \n.
+    values["text"] = [text.replace("\\n", "\n") for text in texts] if layout.format == "twarc-csv" else texts
+    if "tweet_id" in values and "created_at" in values and layout.format not in ("RuTweetCorp", "SentiRuEval"):
+        values["created_at"] = list(map(in_utc, values["created_at"], values["tweet_id"]))
+    if left := {layout.name(index): index for index in layout.left}:
+        values["extra"] = [extra_of({name: row[index] for name, index in left.items()}) for row in rows]
     if None in values.get("tweet_id", ()):
         records += [DAMAGED_ID] * sum(map(is_rounded_id, cells["tweet_id"]))
-    return records
+    fields = Tweet.__struct_fields__[
+        1 : 1 + max(Tweet.__struct_fields__.index(name) for name in values.keys() - {"platform"})
+    ]
+    return [*map(Tweet, lines, *(values.get(name, repeat(None)) for name in fields)), *records]
 
 
-def _parse_column(parse: Callable[[Any], Any], column: Iterable[Any]) -> list[Any]:
+def _join_parts(cells: dict[str, Sequence[Any]], layout: Layout) -> None:
+    """A date or a text may be spread over two columns."""
+    if "time" in cells:
+        cells["created_at"] = list(map(_with_time, cells.get("created_at", repeat(None)), cells.pop("time")))
+    if longer := cells.pop("long_text", None):
+        pairs = list(zip(cells["text"], longer, strict=True))
+        is_longer = [
+            isinstance(long, str) and not is_missing(long) and len(long) > len(spell(text or ""))
+            for text, long in pairs
+        ]
+        cells["text"] = [pair[chosen] for pair, chosen in zip(pairs, is_longer, strict=True)]
+        if "truncated" in cells:
+            cells["truncated"] = [
+                flag and not chosen for flag, chosen in zip(cells["truncated"], is_longer, strict=True)
+            ]
+    if (originals := cells.pop("original_text", None)) and layout.is_nested:  # scrapers cut a retweet's text as X does
+        pairs = list(zip(cells["text"], originals, strict=True))
+        cells["text"] = [
+            (isinstance(body, str) and whole_retweet(str(text), None, body)) or text for text, body in pairs
+        ]
+
+
+def _parse_column(
+    parse: Callable[[Any], Any], column: Sequence[Any], remarks: list[Record], field: str, name: str
+) -> list[Any]:
     """A column of plain digits or plain handles is recognised in one match, with no call for each cell."""
-    if type(column) is tuple and parse in _PLAIN_COLUMNS:
-        with suppress(TypeError):  # cells that are not text
-            joined = "\n".join(column) + "\n"
-            if _PLAIN_COLUMNS[parse].fullmatch(joined) and joined.count("\n") == len(column):
-                return list(column if parse is parse_handle else map(int, column))
-    return list(map(parse, column))
-
-
-def _parsers(layout: Layout) -> dict[str, Callable[[Any], Any]]:
-    return {
-        "text": parse_text,
-        "tweet_id": _id_unless_row_number if layout.id_may_be_row_number else parse_id,
-        "created_at": parse_date if layout.day_first is None else partial(parse_date, day_first=layout.day_first),
-        "author": parse_handle,
-        "author_id": parse_id,
-        "lang": parse_language,
-        "retweet_of": parse_id,
-        "truncated": lambda cell: 1 if label_key(cell) == "1" else None,
-        "label": lru_cache(None)(partial(parse_label, meanings=layout.meanings or {})),
-    }
+    with suppress(TypeError):  # cells that are not text
+        joined = "\n".join(column) + "\n" if parse in _PLAIN_COLUMNS else ""
+        if joined and _PLAIN_COLUMNS[parse].fullmatch(joined) and joined.count("\n") == len(column):
+            return list(column if parse is parse_handle else map(int, column))
+    with suppress(ValueError, TypeError):
+        return list(map(parse, column))
+    values = []
+    for cell in column:
+        try:
+            values.append(parse(cell))
+        except (ValueError, TypeError) as error:
+            values.append(None)
+            remarks.append(unreadable(field, name, error))
+    return values
 
 
 def _id_unless_row_number(cell: object) -> int | None:
     try:
         number = parse_id(cell)
-    except ValueError:  # the table's own key, such as a UUID
+    except (ValueError, TypeError):  # the table's own key, such as a UUID
         return None
     return number if number and number > _LARGEST_ROW_NUMBER else None
 

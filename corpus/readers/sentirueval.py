@@ -7,9 +7,10 @@ from xml.parsers import expat
 
 from corpus.classes import MIXED
 from corpus.errors import CorpusError
+from corpus.readers.fields import extra_of
 from corpus.readers.labels import SIGNS
 from corpus.readers.layout import Layout
-from corpus.readers.records import DEEPEST_RECORD, LARGEST_RECORD, TOO_DEEP, TOO_LARGE, Block, Reading
+from corpus.readers.records import DEEPEST_RECORD, LARGEST_RECORD, TOO_DEEP, TOO_LARGE, Contents, Parcel, Record, Tweet
 from corpus.readers.rows import read_rows
 from corpus.readers.streams import Chunks
 
@@ -17,18 +18,28 @@ _COLUMNS = {"twitid": "tweet_id", "date": "created_at", "name": "author", "text"
 _LAYOUT = Layout("SentiRuEval", {field: index for index, field in enumerate([*_COLUMNS.values(), "label"])}, 5)
 
 
-def read_sentirueval(chunks: Chunks) -> Reading:
-    return Reading(_LAYOUT.format, _blocks(chunks))
+def read_sentirueval(chunks: Chunks) -> Contents:
+    return Contents(_LAYOUT.format, _blocks(chunks))
 
 
-def _blocks(chunks: Chunks) -> Iterator[Block]:
+def _blocks(chunks: Chunks) -> Iterator[Parcel]:
     tables = _Tables()
     for chunk in chain(chunks, [None]):
         failure = tables.feed(chunk)
-        yield partial(read_rows, _LAYOUT, tables.lines, tables.rows)
-        tables.lines, tables.rows = [], []
+        yield partial(_parse, tables.lines, tables.rows, tables.companies)
+        tables.lines, tables.rows, tables.companies = [], [], []
         if failure:
             raise CorpusError(f"the XML is damaged or cut off: {failure}. What came before is stored.")
+
+
+def _parse(lines: list[int], rows: list[list[str | None]], companies: list[dict[str, str]]) -> list[Record]:
+    records = []
+    for line, row, verdicts in zip(lines, rows, companies, strict=True):
+        for record in read_rows(_LAYOUT, [line], [row]):
+            if isinstance(record, Tweet):
+                record.extra = extra_of(verdicts)
+            records.append(record)
+    return records
 
 
 class _Tables:
@@ -37,6 +48,7 @@ class _Tables:
     def __init__(self) -> None:
         self.lines: list[int] = []
         self.rows: list[list[str | None]] = []
+        self.companies: list[dict[str, str]] = []
         self._cells: dict[str, str] = {}
         self._text: list[str] = []
         self._open: list[tuple[str, int]] = []
@@ -72,9 +84,9 @@ class _Tables:
         elif tag == "table":
             row = [self._cells.pop(column, None) for column in _COLUMNS]
             self._cells.pop("id", None)  # a row number
-            verdicts = {
-                SIGNS.get(cell.strip(), MIXED) for cell in self._cells.values() if cell.strip() not in ("NULL", "")
-            }
+            named = {name: cell.strip() for name, cell in self._cells.items() if cell.strip() not in ("NULL", "")}
+            self.companies.append({company: SIGNS.get(sign, MIXED) for company, sign in named.items()})
+            verdicts = set(self.companies[-1].values())
             self.rows.append([*row, MIXED if len(verdicts) > 1 else next(iter(verdicts), None)])
             self.lines.append(line)
             self._cells, self._since_row = {}, 0

@@ -1,23 +1,37 @@
 """Workbooks and Parquet: tables whose cells come typed."""
 
+import io
 import re
 import zipfile
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
-from itertools import chain
+from itertools import chain, product
 from pathlib import Path
+from string import ascii_uppercase
 from typing import IO, Any
 
 from corpus.errors import CorpusError
-from corpus.readers.layout import Layout, find_layout, header_layout, no_text_column, settle
-from corpus.readers.records import Block, Reading, ReadOptions, UnrecognisedError
+from corpus.options import ReadOptions
+from corpus.readers.layout import (
+    Layout,
+    described,
+    find_layout,
+    guess_layout,
+    header_layout,
+    no_text_column,
+    settle,
+    text_column,
+)
+from corpus.readers.records import Contents, Parcel, UnrecognisedError
 from corpus.readers.rows import read_rows
 
 _ROWS_PER_BLOCK = 5000
 # A sheet is unpacked whole, as a dense grid.
 _LARGEST_UNPACKED = 2**30
-_MOST_CELLS = 100_000_000
-_EXTENT = re.compile(rb'<dimension ref="\w+:([A-Z]+)(\d+)"')
+_MOST_CELLS = 30_000_000
+_HARMLESS_CELLS = 1_000_000
+_CELL = re.compile(rb'(<(?:\w+:)?c\b[^<>]*? r=")([A-Z]{1,3})(\d{1,9})"')
 
 
 def sheets(file: IO[bytes]) -> list[list[list[Any]]]:
@@ -25,7 +39,7 @@ def sheets(file: IO[bytes]) -> list[list[list[Any]]]:
 
     try:
         if zipfile.is_zipfile(file):
-            _check_size(zipfile.ZipFile(file))
+            file = _compacted(zipfile.ZipFile(file)) or file
         file.seek(0)
         book = CalamineWorkbook.from_filelike(file)
         return [
@@ -36,20 +50,39 @@ def sheets(file: IO[bytes]) -> list[list[list[Any]]]:
         raise CorpusError(f"the workbook is damaged or protected: {error}") from None
 
 
-def _check_size(book: zipfile.ZipFile) -> None:
+def _compacted(book: zipfile.ZipFile) -> IO[bytes] | None:
+    """One stray cell far below a table would make its grid vast, so such a sheet's empty rows and columns are cut."""
     if sum(part.file_size for part in book.infolist()) > _LARGEST_UNPACKED:
         raise CorpusError("the workbook unpacks to over the limit of 1 GB. Save it as CSV.")
-    for part in book.namelist():
-        if Path(part).parent.name == "worksheets" and (extent := _EXTENT.search(book.open(part).read(4096))):
-            columns = sum((letter - 64) * 26**place for place, letter in enumerate(reversed(extent[1])))
-            if columns * int(extent[2]) > _MOST_CELLS:
-                raise CorpusError(f"a sheet spans over the limit of {_MOST_CELLS:,} cells. Save it as CSV.")
+    sheets = (part for part in book.namelist() if Path(part).parent.name == "worksheets")
+    changed = {part: compact for part in sheets if (compact := _compact_sheet(book.read(part)))}
+    if not changed:
+        return None
+    with zipfile.ZipFile(copy := io.BytesIO(), "w") as rewritten:
+        for part in book.namelist():
+            rewritten.writestr(part, changed.get(part) or book.read(part))
+    return copy
 
 
-def read_workbook(file: IO[bytes], options: ReadOptions) -> Reading:
+def _compact_sheet(sheet: bytes) -> bytes | None:
+    used = {cell[2] for cell in _CELL.finditer(sheet)}, {int(cell[3]) for cell in _CELL.finditer(sheet)}
+    letters, rows = sorted(used[0], key=lambda name: (len(name), name)), sorted(used[1])
+    if len(letters) * len(rows) > _MOST_CELLS:
+        raise CorpusError(f"a sheet spans over the limit of {_MOST_CELLS:,} cells. Save it as CSV.")
+    names = [bytes(name) for size in (1, 2, 3) for name in product(ascii_uppercase.encode(), repeat=size)]
+    if not rows or (names.index(letters[-1]) + 1) * rows[-1] <= 2 * len(letters) * len(rows) + _HARMLESS_CELLS:
+        return None
+    columns, lines = dict(zip(letters, names, strict=False)), {row: place for place, row in enumerate(rows, 1)}
+    moved = _CELL.sub(lambda cell: b'%s%s%d"' % (cell[1], columns[cell[2]], lines[int(cell[3])]), sheet)
+    return re.sub(rb"<(?:\w+:)?dimension [^<>]*/>", b"", moved)
+
+
+def read_workbook(file: IO[bytes], options: ReadOptions) -> Contents:
     """Every sheet that has a column of texts."""
     grids = [grid for grid in sheets(file) if grid]
     found = [(settle(layout, grid, options), grid) for grid in grids if (layout := find_layout(grid, options))]
+    if not found and grids and (layout := guess_layout(grids[0], options)):
+        found = [(settle(layout, grids[0], options), grids[0])]
     if not found:
         raise no_text_column(grids[0][0], options) if grids else UnrecognisedError("the workbook is empty")
     blocks = (
@@ -57,28 +90,30 @@ def read_workbook(file: IO[bytes], options: ReadOptions) -> Reading:
         for layout, grid in found
         for start in range(layout.first_row, len(grid), _ROWS_PER_BLOCK)
     )
-    return Reading("workbook", blocks)
+    return described("workbook", blocks, found[0][0])
 
 
-def _block(layout: Layout, first_line: int, rows: list[Any]) -> Block:
+def _block(layout: Layout, first_line: int, rows: list[Any]) -> Parcel:
     return partial(read_rows, layout, range(first_line, first_line + len(rows)), rows)
 
 
-def read_parquet(file: IO[bytes], options: ReadOptions) -> Reading:
+def read_parquet(file: IO[bytes], options: ReadOptions) -> Contents:
     batches = _parquet_batches(file)
     header, first = next(batches, ((), []))
     layout = header_layout(header, options)
+    if "text" not in layout.fields and not options.columns.get("text") and (column := text_column(first)) is not None:
+        layout = replace(layout, fields={**layout.fields, "text": column})
     if "text" not in layout.fields:
         raise no_text_column(header, options)
     layout = settle(layout, first, options)
 
-    def blocks() -> Iterator[Block]:
+    def blocks() -> Iterator[Parcel]:
         line = 1
         for rows in chain([first], (rows for _, rows in batches)):
             yield _block(layout, line, rows)
             line += len(rows)
 
-    return Reading("Parquet", blocks())
+    return described("Parquet", blocks(), layout)
 
 
 def _parquet_batches(file: IO[bytes]) -> Iterator[tuple[tuple[str, ...], list[Any]]]:
@@ -87,7 +122,7 @@ def _parquet_batches(file: IO[bytes]) -> Iterator[tuple[tuple[str, ...], list[An
 
     try:
         for batch in parquet.ParquetFile(file).iter_batches(_ROWS_PER_BLOCK):
-            table = pyarrow.Table.from_batches([batch]).flatten()
+            table = pyarrow.Table.from_batches([batch]).flatten().flatten().flatten()
             yield (
                 tuple(table.column_names),
                 list(zip(*(column.to_pylist() for column in table.columns), strict=True)),

@@ -12,7 +12,6 @@ Chunks = Iterator[bytes]
 
 CHUNK_SIZE = 2**20
 _NOT_ASCII = bytes(range(128, 256))
-_MOST_CHAOS = 0.2
 BAD_BYTES = "the record has bytes that are not in the file's encoding (name it with --encoding)"
 
 
@@ -27,10 +26,9 @@ def as_utf8(chunks: Chunks, encoding: str | None) -> Chunks:
         # A chunk can end in the middle of a letter, which no encoding would accept.
         sample = head if len(head) < CHUNK_SIZE else head.rstrip(_NOT_ASCII)
         sample = head[:2] if head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else sample
-        fits = from_bytes(sample, cp_isolation=["utf_8", "cp1251", "utf_16"], threshold=100)
-        # Bytes that are valid UTF-8 are UTF-8, however untidy the text. So are those that nothing reads well.
-        best = None if any("utf_8" in fit.could_be_from_charset for fit in fits) else fits.best()
-        encoding = best.encoding if best and best.chaos < _MOST_CHAOS else "utf-8"
+        # With KOI8-R among them, one short Windows-1251 file in fifty is misread.
+        found = from_bytes(sample, cp_isolation=["utf_8", "cp1251", "utf_16"]).best()
+        encoding = found.encoding if found else "utf-8"
     if codecs.lookup(encoding).name != "utf-8":
         chunks = codecs.iterencode(codecs.iterdecode(chunks, encoding, "replace"), "utf-8")
     return chain([next(chunks, b"").removeprefix(codecs.BOM_UTF8)], chunks)

@@ -1,6 +1,10 @@
-"""Ids, counts and texts as files spell them. Each function raises ValueError with a reject's reason."""
+"""Ids, counts and texts as files spell them. Each function raises ValueError for what it cannot read."""
 
+import codecs
+import json
 import re
+from contextlib import suppress
+from decimal import Decimal
 from functools import lru_cache
 
 from corpus.readers.records import Remark
@@ -13,17 +17,13 @@ _WHOLE = re.compile(r"""(?:['x]|=")?(\d{1,19}|\d{1,3}(?:[\s,.'’]\d{3}){1,6})(?
 _STATUS_LINK = re.compile(r"https?://[\w.]*(?:twitter|x)\.com/.*status(?:es)?/(\d{1,19})\b.*")
 _ABBREVIATED = re.compile(r"(\d{1,3}(?:[.,]\d{1,2})?)\s?(k|к|тыс|m|млн)\.?")
 _PRINTED_USER = re.compile(r"\{.*?['\"](?:screen_name|username)['\"]: ['\"](\w+)")  # pandas saves a dict so
+_PRINTED_BYTES = re.compile(r"""b(['"])(?:[ -\[\]-~]|\\(?:x[\da-f]{2}|[nrt\\'"]))*+(?<=\1)""")
 _LARGEST = 2**63 - 1
 _EXACT_IN_SPREADSHEETS = 10**15
 
 
 def is_missing(cell: object) -> bool:
     return cell is None or cell != cell or (isinstance(cell, str) and cell.strip().lower() in _MISSING)
-
-
-def quoted(cell: object) -> str:
-    """Short enough for a reason. `forget` strips reasons from their first quotation mark."""
-    return f"'{str(cell)[:30]}'"
 
 
 def is_rounded_id(cell: object) -> bool:
@@ -53,14 +53,20 @@ def parse_count(cell: object) -> int | None:
     """
     if isinstance(cell, str) and (short := _ABBREVIATED.fullmatch(cell.strip().lower())):
         return round(float(short[1].replace(",", ".")) * (10**6 if short[2] in ("m", "млн") else 1000))
+    if isinstance(cell, str) and re.fullmatch(r"\d[.,]?\d{0,15}[eE]\+?[01]?\d", cell):  # a spreadsheet's 1.2E+03
+        cell = Decimal(cell.replace(",", "."))
     # Scrapers and X itself write -1 for a count that they do not know.
     return None if is_missing(cell) or cell in (-1, "-1") else _whole(cell, "a count")
 
 
 def _whole(cell: object, what: str) -> int:
-    spelt = _WHOLE.fullmatch(" ".join(str(cell).split()))
-    if spelt is None or (number := int(re.sub(r"\D", "", spelt[1]))) > _LARGEST:
-        raise ValueError(f"not {what}: {quoted(cell)}")
+    spelt = _WHOLE.fullmatch(" ".join(spell(cell).split()))
+    if (
+        spelt is None
+        or (isinstance(cell, Decimal | float) and cell % 1)
+        or (number := int(re.sub(r"\D", "", spelt[1]))) > _LARGEST
+    ):
+        raise ValueError(f"not {what}")
     return number
 
 
@@ -80,7 +86,10 @@ def parse_language(cell: object) -> str | None:
 
 def spell(cell: object) -> str:
     """Spreadsheets hold 1 as 1.0."""
-    return str(int(cell)) if isinstance(cell, float) and cell.is_integer() else str(cell)
+    is_whole = (isinstance(cell, float) and cell.is_integer()) or (
+        isinstance(cell, Decimal) and cell == cell.to_integral()
+    )
+    return str(int(cell)) if is_whole else str(cell)  # type: ignore[call-overload]
 
 
 def parse_text(cell: object) -> str:
@@ -93,4 +102,20 @@ def parse_text(cell: object) -> str:
         if isinstance(cell, list | dict | bytes):
             raise ValueError("the text is not a string")
         return "" if is_missing(cell) else spell(cell)
+    if "\\" in cell:
+        cell = _unprinted(cell)
     return cell.replace("&lt;", "<").replace("&gt;", ">").replace("&amp;", "&") if "&" in cell else cell
+
+
+def _unprinted(cell: str) -> str:
+    r"""A script may have printed the text rather than written it.
+
+    >>> _unprinted(r"b'\xd0\xb4\xd0\xb0 :)'"), _unprinted(r'"\u0434\u0430 :)"')
+    ('да :)', 'да :)')
+    """
+    with suppress(ValueError):
+        if _PRINTED_BYTES.fullmatch(cell):
+            return bytes(codecs.decode(cell[2:-1], "unicode_escape"), "latin-1").decode()
+        if cell.isascii() and cell[0] == cell[-1] == '"' and "\\u" in cell:
+            return str(json.loads(cell))
+    return cell

@@ -12,6 +12,7 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter, StrMethodFormatter
 
 from corpus.classes import CLASSES
 
+SIGNATURE = "<!-- Drawn by senticorpus. -->"
 _COLOURS = {"positive": "#0072b2", "negative": "#d55e00", "neutral": "#999999", "emotional": "#009e73"}
 _STYLE: Any = {
     "svg.hashsalt": "senticorpus",  # the same bytes on every run
@@ -35,7 +36,7 @@ def _svg(axes: Axes) -> str:
     figure = axes.get_figure(root=True)
     assert figure is not None
     figure.savefig(text, format="svg", metadata=dict.fromkeys(("Date", "Creator", "Format", "Type")))
-    return text.getvalue()
+    return f"{text.getvalue()}{SIGNATURE}\n"
 
 
 @rc_context(_STYLE)

@@ -1,7 +1,6 @@
 """One self-contained page about a snapshot."""
 
 import base64
-import json
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -16,11 +15,12 @@ from corpus.analysis import profile, summary
 from corpus.analysis.audit import Check, audit
 from corpus.analysis.ranking import top_terms
 from corpus.errors import CorpusError
-from corpus.experiments.results import drift_matrix, scores_of
+from corpus.experiments.results import drift_matrix, majority_by_period, scores_of
 from corpus.frames import plain_rows, shown, to_frame
+from corpus.pipeline.workspace import Workspace
 from corpus.report import figures
-from corpus.store.database import Store
-from corpus.store.snapshots import Snapshot
+from corpus.store import Store
+from corpus.store.records import Snapshot
 from corpus.terms.token_table import TokenTable, load_tokens
 from corpus.text.retweets import mask_handles
 
@@ -45,14 +45,15 @@ class Table:
     frame: pd.DataFrame
 
 
-def write_report(store: Store, snapshot: Snapshot, path: Path, svg_folder: Path | None) -> None:
+def write_report(workspace: Workspace, snapshot: Snapshot, path: Path, svg_folder: Path | None) -> None:
+    store = workspace.store
     if path.is_file() and path.stat().st_size and _SIGNATURE not in path.read_bytes()[:1000]:
         raise CorpusError(f"{path} exists and is not a report. Name another file with --output.")
     with store.reading():
         tokens = load_tokens(store, snapshot)
         if not len(tokens.tweets):
-            raise CorpusError(f"every member of {snapshot.name} is erased, so there is nothing to report.")
-        checks = audit(store, snapshot)
+            raise CorpusError(f"every member of {snapshot.name} is withdrawn, so there is nothing to report.")
+        checks = audit(workspace, snapshot)
         sections: dict[str, list[Any]] = {
             "Classes": list(_classes(store, snapshot, tokens)),
             "Audit": [
@@ -63,6 +64,10 @@ def write_report(store: Store, snapshot: Snapshot, path: Path, svg_folder: Path 
             "Vocabulary": list(_vocabulary(store, snapshot)),
         }
         recipe = summary.describe(store, snapshot)
+    drawn = [item for items in sections.values() for item in items if isinstance(item, Plot)]
+    plots = {svg_folder / f"{plot.name}.svg": plot.svg for plot in drawn} if svg_folder else {}
+    if foreign := [file for file in plots if file.exists() and figures.SIGNATURE.encode() not in file.read_bytes()]:
+        raise CorpusError(f"{foreign[0]} exists and is not a report's plot. Name another folder with --svg.")
     environment = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)
     environment.filters |= {"rows": plain_rows, "shown": shown}
     template = environment.from_string(files("corpus.report").joinpath("page.html.jinja").read_text(encoding="utf-8"))
@@ -72,10 +77,9 @@ def write_report(store: Store, snapshot: Snapshot, path: Path, svg_folder: Path 
         template.render(snapshot=snapshot, recipe=recipe, checks=checks, sections=sections), encoding="utf-8"
     )
     draft.replace(path)
-    if svg_folder:
-        svg_folder.mkdir(parents=True, exist_ok=True)
-        for plot in (item for items in sections.values() for item in items if isinstance(item, Plot)):
-            (svg_folder / f"{plot.name}.svg").write_text(plot.svg, encoding="utf-8")
+    for file, svg in plots.items():
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.write_text(svg, encoding="utf-8")
 
 
 def _classes(store: Store, snapshot: Snapshot, tokens: TokenTable) -> Iterator[Plot | Table]:
@@ -117,15 +121,15 @@ def _vocabulary(store: Store, snapshot: Snapshot) -> Iterator[Table]:
 
 
 def _experiments(store: Store, snapshot: Snapshot) -> Iterator[Plot | Table]:
-    for experiment, protocol, configuration in store.rows(
-        "SELECT id, protocol, configuration FROM experiments ORDER BY id"
-    ):
-        if snapshot.content_hash not in json.loads(configuration)["snapshots"].values():
+    for experiment, protocol, configuration, _ in store.results.experiments():
+        if snapshot.content_hash not in configuration["snapshots"].values():
             continue
         scores = scores_of(store, experiment)
         if protocol != "drift":
             yield Table(f"Experiment {experiment}: {protocol}.", scores.drop(columns=["experiment", "protocol"]))
             continue
+        majority = majority_by_period(scores).reset_index()
+        yield Table(f"Experiment {experiment}: what always answering a period's commonest class scores.", majority)
         limits = scores["macro_f1"].min() - 0.01, scores["macro_f1"].max() + 0.01
         for method in scores["method"].unique():
             name, caption = (

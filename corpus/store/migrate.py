@@ -3,69 +3,53 @@
 from importlib.resources import files
 from typing import TYPE_CHECKING
 
-from corpus.errors import CorpusError
-from corpus.store.database import Store
+from sqlalchemy import column, inspect, select, table
+
+from corpus.errors import CorpusError, NoDatabaseError
+from corpus.store import Store
 
 if TYPE_CHECKING:
     from alembic.config import Config
-    from sqlalchemy import Engine
 
 # Spelt out so that opening a current database need not import Alembic. A test ties it to the migrations.
-CURRENT_FORMAT = "senticorpus_1"
+CURRENT_FORMAT = "senticorpus_2"
 
 
-def open_current(store: Store) -> None:
-    """Create the schema in an empty database; refuse any format but the current one."""
-    found = stored_format(store)
+def open_current(store: Store, create: bool) -> None:
+    """Make the schema in an empty database if `create`; refuse any format but the current one."""
+    found = stored_format(store, create)
+    if found is None and not create:
+        raise NoDatabaseError(store.location)
     if found is None:
         upgrade(store)
-        store.say(f"Created a new database: {store.dialect.location}")
+        store.say(f"Created a new database: {store.location}")
     elif found != CURRENT_FORMAT:
-        _check_known(store, found)
-        raise CorpusError(f"{store.dialect.location} has an older format. Back it up, then run: corpus db upgrade")
+        check_known(store, found)
+        raise CorpusError(f"{store.location} has an older format. Back it up, then run: corpus db upgrade")
 
 
-def stored_format(store: Store) -> str | None:
-    with store.reading():
-        tables = store.column(store.dialect.list_tables)
-        found = store.value("SELECT version_num FROM alembic_version") if "alembic_version" in tables else None
+def stored_format(store: Store, create: bool = False) -> str | None:
+    with store.db.explained():
+        if not store.db.backend.ensure_exists(create):
+            return None
+    with store.reading() as connection:
+        tables = inspect(connection).get_table_names()
+        versions = select(table("alembic_version", column("version_num")))
+        found = connection.scalar(versions) if "alembic_version" in tables else None
     if not tables:
         return None
     if not str(found).startswith("senticorpus_"):
-        raise CorpusError(f"{store.dialect.location} is not a senticorpus database: it holds other tables.")
+        raise CorpusError(f"{store.location} is not a senticorpus database: it holds other tables.")
     return str(found)
 
 
-def upgrade(store: Store) -> str | None:
-    """Bring the database to the current format, in one transaction. Returns the format that it had."""
+def upgrade(store: Store) -> None:
+    """Bring the database to the current format, in one transaction."""
     from alembic import command
-    from sqlalchemy.exc import DBAPIError
 
-    if found := stored_format(store):  # before the lock, which would touch a foreign database
-        _check_known(store, found)
-    with store.writing():
-        engine = sqlalchemy_engine(store)
-        try:
-            with engine.connect() as connection:
-                if store.dialect.name == "sqlite":
-                    # Alembic's batch mode would cascade-delete children, and the driver does not begin for DDL.
-                    connection.exec_driver_sql("PRAGMA foreign_keys = OFF")
-                connection.exec_driver_sql(store.dialect.begin_writing)
-                config = alembic_config()
-                config.attributes["connection"] = connection
-                command.upgrade(config, "head")
-                connection.commit()
-        except DBAPIError as error:
-            raise error.orig or error from None
-        finally:
-            engine.dispose()
-    return found
-
-
-def sqlalchemy_engine(store: Store) -> "Engine":
-    from sqlalchemy import NullPool, create_engine
-
-    return create_engine(store.dialect.sqlalchemy_url, creator=store.dialect.connect, poolclass=NullPool)
+    config = alembic_config()
+    config.attributes["store"] = store
+    command.upgrade(config, "head")
 
 
 def alembic_config() -> "Config":
@@ -76,8 +60,8 @@ def alembic_config() -> "Config":
     return config
 
 
-def _check_known(store: Store, found: str) -> None:
+def check_known(store: Store, found: str) -> None:
     from alembic.script import ScriptDirectory
 
     if found not in {script.revision for script in ScriptDirectory.from_config(alembic_config()).walk_revisions()}:
-        raise CorpusError(f"{store.dialect.location} was made by a newer senticorpus ({found}). Upgrade senticorpus.")
+        raise CorpusError(f"{store.location} was made by a newer senticorpus ({found}). Upgrade senticorpus.")

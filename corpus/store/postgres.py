@@ -1,167 +1,215 @@
-"""PostgreSQL."""
+"""PostgreSQL. Nothing outlives a transaction, so a pooler in transaction mode is safe."""
 
-import json
 import re
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import closing, contextmanager, suppress
-from itertools import repeat
+import time
+from collections.abc import Callable, Collection, Iterator
+from contextlib import AbstractContextManager, closing, contextmanager, nullcontext, suppress
 from typing import Any
-from urllib.parse import unquote
 
 import psycopg
 from psycopg import sql as safe
 from psycopg.adapt import Loader
 from psycopg.conninfo import conninfo_to_dict
 from psycopg.types.string import TextLoader
+from sqlalchemy import ARRAY, ColumnElement, Table, Text, any_, cast, create_engine, func, literal, select
+from sqlalchemy.dialects.postgresql import REGCLASS, insert
+from sqlalchemy.types import UserDefinedType
 
 from corpus.errors import CorpusError
-from corpus.store.dialect import PARAMETER, Columns, Row
+from corpus.store.columns import Moment
+from corpus.store.records import Row
+from corpus.store.tables import metadata
 
 _WRITER_LOCK = 0x53656E7469
-_URL = re.compile(r"[\w+]+://(?:([^:/@]*)(?::(.*))?@)?([^@?]*)(\?.*)?", re.DOTALL)
 _EXPLAIN = re.compile(r"\s*explain\b", re.IGNORECASE)
 _READ_ONLY = "only one query that reads (SELECT, WITH, VALUES or EXPLAIN) is allowed here"
+_TABLES = (*metadata.tables, "tweet_search")
+_READERS_WAIT = 5  # seconds
+# In mid-load a table has no statistics, and the planner would scan it whole for every batch.
+_PLANNING = "SET LOCAL jit = off; SET LOCAL enable_seqscan = off"
 
 Connection = psycopg.Connection[Row]
 
 
+class _SpeltIntegers(UserDefinedType[str]):
+    """psycopg would adapt a list one item at a time, in Python."""
+
+    cache_ok = True
+
+    def get_col_spec(self, **options: Any) -> str:
+        return "bigint[]"
+
+
 class Postgres:
-    name = "postgresql"
     errors: tuple[type[Exception], ...] = (psycopg.Error,)
-    begin_writing = "BEGIN"
-    begin_reading = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY"
-    sqlalchemy_url = "postgresql+psycopg://"
-    list_tables = "SELECT tablename FROM pg_tables WHERE schemaname = current_schema()"
+    begin_writing = f"BEGIN ISOLATION LEVEL READ COMMITTED; {_PLANNING}"
+    begin_reading = f"BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; {_PLANNING}"
+    keeps_indexes_in_bulk = True
 
-    def __init__(self, url: str) -> None:
-        # The password is taken out first, since libpq quotes parts of a URL that it cannot parse.
-        parts = _URL.fullmatch(url)
-        unreadable = CorpusError("the database URL should look like postgresql://user:password@host/database")
-        if parts is None:
-            raise unreadable
-        user, password, place, query = parts.groups("")
-        self.location = f"postgresql://{user + '@' if user else ''}{place}"
+    def __init__(self, target: str) -> None:
+        unreadable = CorpusError(
+            "the database URL should look like postgresql://user:password@host/database. "
+            "In a password, write @ as %40, / as %2F and % as %25."
+        )
         try:
-            self._settings: dict[str, Any] = {"connect_timeout": 10, **conninfo_to_dict(self.location + query)}
-        except psycopg.Error:
+            given: dict[str, Any] = conninfo_to_dict(target)
+        except (psycopg.Error, UnicodeError):  # libpq quotes the part that it cannot read
             raise unreadable from None
-        if password:
-            self._settings["password"] = unquote(password)
+        user, host, port, name = (given.get(key, "") for key in ("user", "host", "port", "dbname"))
+        # An unescaped @ or / in a password spills its tail into these.
+        if "@" in host[1:] + name or not re.fullmatch(r"[\d,]*", port) or re.search(r"password=", user + name):
+            raise unreadable
+        self.location = f"postgresql://{user + '@' if user else ''}{host}{':' + port if port else ''}/{name}"
+        self._settings = {"connect_timeout": 10, **given, "client_encoding": "utf8"}
+        self.engine = create_engine("postgresql+psycopg://", creator=self._connect, pool_pre_ping=True, max_overflow=-1)
 
-    def connect(self) -> Connection:
+    def _connect(self, **changes: Any) -> Connection:
+        return psycopg.connect(autocommit=True, prepare_threshold=None, **self._settings | changes)
+
+    def ensure_exists(self, create: bool) -> bool:
         try:
-            connection = self._open()
+            connection = self._connect()
         except psycopg.OperationalError as refusal:
             try:
-                self._create_database()
+                if not self._find_database(create):
+                    return False
             except psycopg.Error:
                 raise refusal from None
-            connection = self._open()
-        connection.execute("SET timezone = 'UTC'; SET datestyle = 'ISO'; SET jit = off")
-        # In mid-load a table has no statistics, and the planner would scan it whole for every batch.
-        connection.execute("SET enable_seqscan = off")
-        # The same Python values as SQLite gives.
-        connection.adapters.register_loader("timestamp", TextLoader)
-        return connection
+            connection = self._connect()
+        with connection:
+            if (encoding := connection.info.parameter_status("server_encoding")) != "UTF8":
+                raise CorpusError(
+                    f"{self.location} is in {encoding}, and tweets need UTF8. "
+                    "Use a database made with: createdb --encoding UTF8 --template template0 NAME"
+                )
+        return True
 
-    def _open(self, **changes: Any) -> Connection:
-        settings = {**self._settings, **changes}
-        return psycopg.connect(autocommit=True, prepare_threshold=None, client_encoding="utf8", **settings)
+    def _find_database(self, create: bool) -> bool:
+        name = self._settings.get("dbname", "")
+        with self._connect(dbname="postgres") as server:
+            kinds = dict(server.execute("SELECT datname, datctype FROM pg_database").fetchall())
+            if name in kinds or not create:
+                return name in kinds
+            # Under the C locale, lower() leaves Cyrillic as it is.
+            locales = ["LC_CTYPE 'C.UTF-8'", ""] if kinds.get("template0") in ("C", "POSIX") else [""]
+            # Another command may get there first: the error depends on whether it has committed yet.
+            with suppress(psycopg.errors.UniqueViolation, psycopg.errors.DuplicateDatabase):
+                for locale in locales:
+                    with suppress(*[psycopg.errors.WrongObjectType] * bool(locale)):
+                        command = safe.SQL("CREATE DATABASE {} ENCODING 'UTF8' TEMPLATE template0 {}")
+                        server.execute(command.format(safe.Identifier(name), safe.SQL(locale)))
+                        break
+        return True
 
-    def _create_database(self) -> None:
-        name = safe.Identifier(self._settings.get("dbname", ""))
-        # Another command may get there first: the error depends on whether it has committed yet.
-        taken = psycopg.errors.UniqueViolation, psycopg.errors.DuplicateDatabase
-        with self._open(dbname="postgres") as server, suppress(*taken):
-            server.execute(safe.SQL("CREATE DATABASE {} ENCODING 'UTF8' TEMPLATE template0").format(name))
+    def migrating(self) -> AbstractContextManager[None]:
+        return nullcontext()
 
-    def explain(self, error: Exception) -> str:
+    def can_write(self) -> bool:
+        with self.engine.connect() as connection:
+            allowed = func.has_table_privilege("_terms", "INSERT")
+            return bool(
+                connection.scalar(select(allowed).where(func.current_setting("transaction_read_only") == "off"))
+            )
+
+    def explain(self, error: BaseException) -> str:
         if isinstance(error, psycopg.errors.DiskFull):
             return "the server's disk is full. What was stored is intact: free some space and run the command again"
-        if isinstance(error, psycopg.errors.ReadOnlySqlTransaction):
-            return _READ_ONLY
         primary = error.diag.message_primary if isinstance(error, psycopg.Error) else None
         message = primary or str(error).strip().partition("\n")[0]
         if isinstance(error, psycopg.OperationalError):
             return f"{message}. What was stored is intact: run the command again when the server accepts it"
         return message
 
-    def bind(self, sql: str, parameters: Mapping[str, Any]) -> tuple[str, Mapping[str, Any]]:
-        def placeholder(found: re.Match[str]) -> str:
-            if not found[1]:
-                return f"%({found[2]})s"
-            return f"= ANY(%({found[2]})s{'::bigint[]' if _is_integers(parameters[found[2]]) else ''})"
+    def insert(self, table: Table) -> Any:
+        return insert(table)
 
-        return (
-            PARAMETER.sub(placeholder, sql.replace("%", "%%")),
-            # psycopg would adapt a list one item at a time, in Python.
-            {
-                name: f"{{{json.dumps(value)[1:-1]}}}" if _is_integers(value) else value
-                for name, value in parameters.items()
-            },
-        )
+    def among(self, column: ColumnElement[Any], values: Collection[Any]) -> ColumnElement[bool]:
+        if isinstance(column.type, Text):
+            return column == any_(literal(list(values), ARRAY(Text)))
+        return column == any_(cast(f"{{{','.join(map(str, values))}}}", _SpeltIntegers()))
 
-    def insert(self, connection: Connection, table: str, columns: Columns, constants: Mapping[str, int | str]) -> None:
-        with connection.cursor().copy(f"COPY {table} ({', '.join([*constants, *columns])}) FROM STDIN") as copy:
-            for row in zip(*map(repeat, constants.values()), *columns.values(), strict=False):
-                copy.write_row(row)
+    def plain(self, column: ColumnElement[Any]) -> ColumnElement[Any]:
+        if isinstance(column.type, Moment):
+            return func.to_char(column, "YYYY-MM-DD HH24:MI:SS", type_=Text)
+        return cast(column, Text)
 
     @contextmanager
-    def writer_lock(self, connection: Connection, on_wait: Callable[[], None]) -> Iterator[None]:
-        if connection.execute(f"SELECT pg_try_advisory_lock({_WRITER_LOCK})").fetchone() != (True,):
-            on_wait()
-            connection.execute(f"SELECT pg_advisory_lock({_WRITER_LOCK})")
-        try:
-            yield
-        finally:
-            with suppress(psycopg.Error):  # a lost connection has freed it already
-                connection.execute(f"SELECT pg_advisory_unlock({_WRITER_LOCK})")
+    def writer_lock(self, on_wait: Callable[[], None]) -> Iterator[Callable[[], None]]:
+        """Held by a transaction of its own, which does nothing else."""
+        with self.engine.connect().execution_options(begin="BEGIN ISOLATION LEVEL READ COMMITTED") as holder:
+            run = holder.exec_driver_sql
+            run("SET LOCAL idle_in_transaction_session_timeout = 0; SET LOCAL statement_timeout = 0")
+            if not run(f"SELECT pg_try_advisory_xact_lock({_WRITER_LOCK})").scalar():
+                on_wait()
+                run(f"SELECT pg_advisory_xact_lock({_WRITER_LOCK})")
+            yield lambda: run("SELECT 1").close()
 
     @contextmanager
-    def read_only(self, sql: str) -> Iterator[tuple[list[str], Iterator[Row]]]:
-        with closing(self.connect()) as connection:
+    def read_only(self, sql: str, parameters: Any) -> Iterator[tuple[list[str], Iterator[Row]]]:
+        with closing(self._connect()) as connection:
+            # The same Python values as SQLite gives.
             connection.adapters.register_loader("numeric", _NumberLoader)
-            connection.execute("RESET enable_seqscan; BEGIN READ ONLY")
+            for kind in ("timestamp", "json"):
+                connection.adapters.register_loader(kind, TextLoader)
+            connection.execute("BEGIN READ ONLY; SET LOCAL timezone = 'UTC'; SET LOCAL datestyle = 'ISO'")
+            connection.execute("SET LOCAL jit = off")
             # Either form takes one statement only, so `commit; insert` cannot leave the transaction.
-            cursor: psycopg.Cursor[Row]
-            if _EXPLAIN.match(sql):
-                cursor = connection.execute(sql.encode(), binary=True)
-            else:
-                cursor = named = connection.cursor("query")
-                named.itersize = 20_000
+            is_plan = _EXPLAIN.match(sql) is not None
+            cursor: Any = connection.cursor(binary=True) if is_plan else connection.cursor("query")
             try:
-                if cursor.description is None:
-                    _declare(cursor, sql)
-                yield [column.name for column in cursor.description or ()], iter(cursor)
+                cursor.execute(sql.encode(), parameters)
+                yield [column.name for column in cursor.description or ()], _fetched(cursor)
+            except (psycopg.errors.SyntaxError, psycopg.errors.FeatureNotSupported) as error:
+                raise CorpusError(f"{error.diag.message_primary}: {_READ_ONLY}") from None
+            except psycopg.errors.ReadOnlySqlTransaction:
+                raise CorpusError(_READ_ONLY) from None
             finally:
                 with suppress(psycopg.Error):
                     cursor.close()
 
-    def analyse(self, connection: Connection) -> None:
-        connection.execute(f"ANALYZE {self._tables(connection)}".encode())
+    def analyse(self) -> None:
+        with self._connect() as connection:
+            connection.execute(safe.SQL("ANALYZE {}").format(safe.SQL(", ").join(map(safe.Identifier, _TABLES))))
 
-    def scrub(self, connection: Connection) -> None:
-        connection.execute(f"VACUUM (FULL, ANALYZE) {self._tables(connection)}".encode())
+    def compact(self) -> bool:
+        """It never queues for a table, since every later reader would queue behind it."""
+        left, deadline = list(_TABLES), time.monotonic() + _READERS_WAIT
+        with self._connect() as connection:
 
-    def _tables(self, connection: Connection) -> str:
-        names = connection.execute(self.list_tables).fetchall()
-        return ", ".join(safe.Identifier(name).as_string() for (name,) in names)
+            def file_of(table: str) -> Row:
+                return connection.execute("SELECT pg_relation_filenode(%s::regclass)", [table]).fetchone()
+
+            # An older transaction could still see the deleted rows, so they would be copied.
+            older = """SELECT 1 FROM pg_stat_activity WHERE datname = current_database() AND pid <> pg_backend_pid()
+                AND backend_type = 'client backend' AND age(backend_xmin) > age(%s::xid)"""
+            [(start,)] = connection.execute("SELECT pg_snapshot_xmax(pg_current_snapshot())::xid::text")
+            while True:
+                for table in [] if connection.execute(older, [start]).fetchone() else list(left):
+                    before = file_of(table)
+                    connection.execute(
+                        safe.SQL("VACUUM (FULL, ANALYZE, SKIP_LOCKED) {}").format(safe.Identifier(table))
+                    )
+                    if file_of(table) != before:
+                        left.remove(table)
+                if not left or time.monotonic() > deadline:
+                    return not left
+                time.sleep(0.25)
+
+    def size(self) -> int:
+        with self.engine.connect() as connection:
+            return sum(
+                connection.scalar(select(func.pg_total_relation_size(cast(name, REGCLASS)))) or 0 for name in _TABLES
+            )
 
 
 class _NumberLoader(Loader):
-    """sum() and avg() give Python numbers, as in SQLite, rather than Decimal."""
+    """sum() and avg() give Python numbers rather than Decimal."""
 
     def load(self, data: Any) -> float:
         digits = bytes(data)
         return int(digits) if digits.lstrip(b"-").isdigit() else float(digits)
 
 
-def _is_integers(value: object) -> bool:
-    return isinstance(value, list) and bool(value) and isinstance(value[0], int)
-
-
-def _declare(cursor: psycopg.Cursor[Row], sql: str) -> None:
-    try:
-        cursor.execute(sql.encode())
-    except (psycopg.errors.SyntaxError, psycopg.errors.FeatureNotSupported) as error:
-        raise CorpusError(f"{error.diag.message_primary}: {_READ_ONLY}") from None
+def _fetched(cursor: psycopg.Cursor[Row]) -> Iterator[Row]:
+    while rows := cursor.fetchmany(20_000):
+        yield from rows

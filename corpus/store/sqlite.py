@@ -1,20 +1,23 @@
 """SQLite."""
 
 import json
+import os
 import sqlite3
-import time
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator
 from contextlib import closing, contextmanager
-from itertools import chain
 from pathlib import Path
 from typing import Any
 
-from corpus.errors import CorpusError
-from corpus.store.dialect import PARAMETER, Columns, Row
+from filelock import FileLock, Timeout
+from sqlalchemy import ColumnElement, QueuePool, Table, Text, create_engine, func, select, type_coerce
+from sqlalchemy.dialects.sqlite import insert
 
-_ROWS_PER_INSERT = 200
+from corpus.errors import FatalError
+from corpus.store.records import Row
+
 _READING = {sqlite3.SQLITE_SELECT, sqlite3.SQLITE_READ, sqlite3.SQLITE_FUNCTION, sqlite3.SQLITE_RECURSIVE}
 _DESCRIBING = {"table_info", "table_xinfo", "table_list", "index_list", "index_info", "foreign_key_list"}
+_READERS_WAIT_MS = 5000
 _ADVICE = {
     "SQLITE_NOTADB": "this is not a senticorpus database",
     "SQLITE_FULL": "the disk is full. What was stored is intact: free some space and run the command again",
@@ -26,97 +29,110 @@ _ADVICE = {
 
 
 class Sqlite:
-    name = "sqlite"
     errors: tuple[type[Exception], ...] = (sqlite3.Error,)
     begin_writing = "BEGIN IMMEDIATE"
     begin_reading = "BEGIN"
-    sqlalchemy_url = "sqlite://"
-    list_tables = "SELECT name FROM sqlite_master"
+    keeps_indexes_in_bulk = False  # each batch would rewrite most of an index
 
     def __init__(self, path: str) -> None:
         self.location = path
         self._path = Path(path).expanduser().resolve()
+        self._foreign_keys = "ON"
+        self.engine = create_engine("sqlite://", creator=self._connect, poolclass=QueuePool, max_overflow=-1)
 
-    def connect(self) -> sqlite3.Connection:
-        connection = sqlite3.connect(self._path, timeout=60, isolation_level=None, check_same_thread=False)
+    def _connect(self) -> sqlite3.Connection:
+        # WAL needs two files beside the database. Where they are absent and we may not make them, no one is writing.
+        is_alone = not Path(f"{self._path}-wal").exists()
+        mode = "rwc" if self.can_write() else "ro&immutable=1" if is_alone else "ro"
+        connection = sqlite3.connect(
+            f"{self._path.as_uri()}?mode={mode}", uri=True, timeout=60, isolation_level=None, check_same_thread=False
+        )
         connection.executescript(
-            "PRAGMA page_size = 8192; PRAGMA synchronous = NORMAL; PRAGMA foreign_keys = ON;"
+            f"PRAGMA page_size = 8192; PRAGMA synchronous = NORMAL; PRAGMA foreign_keys = {self._foreign_keys};"
             "PRAGMA cache_size = -64000; PRAGMA wal_autocheckpoint = 8000; PRAGMA secure_delete = OFF;"
             "PRAGMA threads = 2; PRAGMA journal_size_limit = 100000000"
         )
+        for change_case in (str.lower, str.upper):  # SQLite's own know ASCII only
+            connection.create_function(change_case.__name__, 1, _on_text(change_case), deterministic=True)
         return connection
 
-    def explain(self, error: Exception) -> str:
+    def ensure_exists(self, create: bool) -> bool:
+        return create or self._path.exists()
+
+    @contextmanager
+    def migrating(self) -> Iterator[None]:
+        """With foreign keys on, Alembic's batch mode would delete a table's children."""
+        self.engine.dispose()
+        self._foreign_keys = "OFF"
+        try:
+            yield
+        finally:
+            self._foreign_keys = "ON"
+            self.engine.dispose()
+
+    def can_write(self) -> bool:
+        return not self._path.exists() or all(os.access(path, os.W_OK) for path in (self._path, self._path.parent))
+
+    def explain(self, error: BaseException) -> str:
         return _ADVICE.get(getattr(error, "sqlite_errorname", ""), str(error))
 
-    def bind(self, sql: str, parameters: Mapping[str, Any]) -> tuple[str, Mapping[str, Any]]:
-        return (
-            PARAMETER.sub(
-                lambda found: f"IN (SELECT value FROM json_each(:{found[2]}))" if found[1] else found[0], sql
-            ),
-            {name: json.dumps(value) if isinstance(value, list) else value for name, value in parameters.items()},
-        )
+    def insert(self, table: Table) -> Any:
+        return insert(table)
 
-    def insert(
-        self, connection: sqlite3.Connection, table: str, columns: Columns, constants: Mapping[str, int | str]
-    ) -> None:
-        # Many rows a statement, and constants bound once, halve the time of a row a statement.
-        # OR FAIL spares SQLite a journal of each statement; a failure rolls the whole transaction back anyway.
-        head = f"INSERT OR FAIL INTO {table} ({', '.join([*constants, *columns])}) VALUES "
-        shared = [f"?{number + 1}" for number in range(len(constants))]
-        row = f"({', '.join(shared + ['?'] * len(columns))})"
-        values = list(chain.from_iterable(zip(*columns.values(), strict=True)))
-        step = _ROWS_PER_INSERT * len(columns)
-        whole = head + ", ".join([row] * _ROWS_PER_INSERT)
-        fixed = list(constants.values())
-        for start in range(0, len(values), step):
-            part = values[start : start + step]
-            sql = whole if len(part) == step else head + ", ".join([row] * (len(part) // len(columns)))
-            connection.execute(sql, fixed + part)
+    def among(self, column: ColumnElement[Any], values: Collection[Any]) -> ColumnElement[bool]:
+        return column.in_(select(func.json_each(json.dumps(list(values))).table_valued("value").c.value))
+
+    def plain(self, column: ColumnElement[Any]) -> ColumnElement[Any]:
+        return type_coerce(column, Text)
 
     @contextmanager
-    def writer_lock(self, connection: sqlite3.Connection, on_wait: Callable[[], None]) -> Iterator[None]:
-        """A lock on an empty database beside ours, which the system frees however we die."""
-        with closing(sqlite3.connect(f"{self._path}-lock", timeout=0, isolation_level=None)) as lock:
-            if not _try_lock(lock):
-                on_wait()
-                while not _try_lock(lock):
-                    time.sleep(0.1)
-            connection.execute("PRAGMA journal_mode = WAL")  # readers never wait for the writer
-            yield
+    def writer_lock(self, on_wait: Callable[[], None]) -> Iterator[Callable[[], None]]:
+        if not self.can_write():
+            raise FatalError(f"{self.location}: this command writes, and the file or its folder is read-only.")
+        lock = FileLock(f"{self._path}-lock")
+        try:
+            lock.acquire(blocking=False)
+        except Timeout:
+            on_wait()
+            lock.acquire()
+        try:
+            self._outside_transactions("PRAGMA journal_mode = WAL")  # readers never wait for the writer
+            yield lambda: None
+        finally:
+            lock.release()
 
     @contextmanager
-    def read_only(self, sql: str) -> Iterator[tuple[list[str], Iterator[Row]]]:
-        with closing(self.connect()) as connection:
+    def read_only(self, sql: str, parameters: Any) -> Iterator[tuple[list[str], Iterator[Row]]]:
+        with closing(self._connect()) as connection:
             connection.execute("PRAGMA query_only = ON")
-            # Table-valued functions register themselves on first use, which the authorizer would refuse.
+            # Virtual tables register themselves on first use, which the authorizer would refuse.
             connection.execute("SELECT * FROM json_each('[]'), json_tree('[]'), pragma_table_info('')")
+            connection.execute("SELECT * FROM pragma_table_info('tweet_search')").fetchall()
             connection.set_authorizer(_allow_reading)  # query_only alone lets ATTACH and VACUUM INTO write
             connection.set_progress_handler(lambda: 0, 100_000)  # gives Ctrl-C a chance
-            cursor = connection.execute(sql)
+            cursor = connection.execute(sql, parameters or ())
             yield [column[0] for column in cursor.description or ()], cursor
 
-    def analyse(self, connection: sqlite3.Connection) -> None:
-        connection.executescript("PRAGMA analysis_limit = 1000; ANALYZE")
+    def analyse(self) -> None:
+        self._outside_transactions("PRAGMA analysis_limit = 1000", "ANALYZE")
 
-    def scrub(self, connection: sqlite3.Connection) -> None:
-        connection.execute("VACUUM")
-        blocked, _, _ = connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
-        if blocked:
-            raise CorpusError("the rows are erased, but an open query holds their old bytes. Close it and run again.")
+    def compact(self) -> bool:
+        waiting = f"PRAGMA busy_timeout = {_READERS_WAIT_MS}"
+        blocked, _, _ = self._outside_transactions("VACUUM", waiting, "PRAGMA wal_checkpoint(TRUNCATE)")
+        return not blocked
+
+    def size(self) -> int:
+        return sum(path.stat().st_size for path in (self._path, Path(f"{self._path}-wal")) if path.exists())
+
+    def _outside_transactions(self, *statements: str) -> Any:
+        with closing(self._connect()) as connection:
+            return [connection.execute(statement).fetchone() for statement in statements][-1]
 
 
-def _try_lock(lock: sqlite3.Connection) -> bool:
-    try:
-        lock.execute("PRAGMA journal_mode = OFF")
-        lock.execute("BEGIN IMMEDIATE")
-    except sqlite3.OperationalError as error:
-        if error.sqlite_errorname != "SQLITE_BUSY":
-            raise
-        return False
-    return True
+def _on_text(change: Callable[[str], str]) -> Callable[[Any], str | None]:
+    return lambda value: None if value is None else change(str(value))
 
 
 def _allow_reading(action: int, subject: str | None, *_: str | None) -> int:
-    allowed = action in _READING or (action == sqlite3.SQLITE_PRAGMA and (subject or "").lower() in _DESCRIBING)
-    return sqlite3.SQLITE_OK if allowed else sqlite3.SQLITE_DENY
+    is_description = action == sqlite3.SQLITE_PRAGMA and (subject or "").lower() in (*_DESCRIBING, "data_version")
+    return sqlite3.SQLITE_OK if action in _READING or is_description else sqlite3.SQLITE_DENY

@@ -10,9 +10,10 @@ from statistics import fmean
 from corpus.classes import MIXED, NEGATIVE, NEUTRAL, POSITIVE
 from corpus.errors import CorpusError
 from corpus.morphology.tokens import LONGEST_WORD
+from corpus.options import FilePath
 from corpus.readers.headers import plain_name
 from corpus.readers.labels import class_named
-from corpus.readers.small_files import FilePath, read_table
+from corpus.readers.lists import read_table
 from corpus.text.folding import fold
 
 Entry = tuple[str, float | None]

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from corpus.digests import fingerprint
-from corpus.errors import CorpusError, check_choice
+from corpus.errors import CorpusError
 from corpus.morphology.taggers import load_tagger
-from corpus.store.database import Store
+from corpus.store import Store
 from corpus.terms.documents import Document
 from corpus.text.folding import fold
 
@@ -74,26 +74,15 @@ def add_lexicon(store: Store, lexicon: Lexicon) -> None:
     if lexicon.name == OWN_VOCABULARY or not lexicon.name.strip() or set(lexicon.name) & set("+:,"):
         raise CorpusError(f"a lexicon's name cannot be empty or {OWN_VOCABULARY!r}, nor hold + : or a comma.")
     with store.transaction():
-        stored = store.value("SELECT content_hash FROM lexicons WHERE name = :name", name=lexicon.name)
+        stored = store.lexicons.hashes().get(lexicon.name)
         if stored is None:
-            row_id = store.add("lexicons", name=lexicon.name, content_hash=lexicon.content_hash)
-            store.insert_rows("lexicon_terms", "term weight", sorted(lexicon.weights.items()), lexicon=row_id)
+            store.lexicons.add(lexicon.name, lexicon.content_hash, lexicon.weights)
         elif stored != lexicon.content_hash:
             raise CorpusError(f"the lexicon {lexicon.name!r} exists with other terms. Choose another name, or drop it.")
 
 
-def drop_lexicon(store: Store, name: str) -> None:
-    with store.transaction():
-        check_choice("lexicon", name, sorted(store.column("SELECT name FROM lexicons")))
-        store.run("DELETE FROM lexicons WHERE name = :name", name=name)
-
-
 def load_lexicons(store: Store, names: Sequence[str] | None = None) -> list[Lexicon]:
     """Those named, or all."""
-    ids: dict[str, int] = dict(sorted(store.rows("SELECT name, id FROM lexicons")))
-    lexicons = []
-    for name in ids if names is None else names:
-        check_choice("lexicon", name, ids)
-        rows = store.rows("SELECT term, weight FROM lexicon_terms WHERE lexicon = :id", id=ids[name])
-        lexicons.append(Lexicon(name, dict(sorted(rows))))
-    return lexicons
+    return [
+        Lexicon(name, store.lexicons.weights(name)) for name in (store.lexicons.hashes() if names is None else names)
+    ]

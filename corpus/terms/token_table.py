@@ -9,9 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from corpus.classes import CLASSES
-from corpus.digests import digest
-from corpus.store.database import Store, in_batches
-from corpus.store.snapshots import Snapshot, as_frozen, member_batches
+from corpus.pipeline.identity import AUTHOR, author_key
+from corpus.store import Store
+from corpus.store.records import Snapshot, in_batches
 from corpus.terms.documents import BREAK, Document, term_of
 
 Ints = NDArray[np.integer[Any]]
@@ -34,7 +34,7 @@ class Analyses:
 
 @dataclass(frozen=True)
 class TokenTable:
-    """A row for each member that is not erased. `tokens` index `analyses`, tweet after tweet."""
+    """A row for each member that is not withdrawn. `tokens` index `analyses`, tweet after tweet."""
 
     tweets: Ints
     labels: Ints  # places in CLASSES
@@ -70,23 +70,16 @@ class TokenTable:
         return tokens
 
 
-def author_key(author: str | None, author_id: int | None) -> int:
-    """0 where the author is unknown. The id outlives a change of handle."""
-    return author_id or (digest(author.lower()) if author else 0)
-
-
 def load_tokens(store: Store, snapshot: Snapshot) -> TokenTable:
     facts, packed = [np.empty((0, 5), np.int64)], bytearray()
     with store.reading():
-        for rows in member_batches(
-            store, snapshot, f"m.label, t.digest, {as_frozen('author', 'author_id')}, g.analyses"
-        ):
+        for rows in store.members.batches(snapshot, "label", "digest", "analyses", *AUTHOR):
             batch = [
-                (tweet, CLASSES.index(label), tweet_digest, author_key(author, author_id), len(analyses))
-                for tweet, label, tweet_digest, author, author_id, analyses in rows
+                (tweet, CLASSES.index(label), tweet_digest, author_key(*author), len(analyses))
+                for tweet, label, tweet_digest, analyses, *author in rows
             ]
             facts.append(np.array(batch, np.int64))
-            packed += b"".join([row[-1] for row in rows])
+            packed += b"".join([member.analyses for member in rows])
         ids = np.frombuffer(packed, PACKED)
         is_used = np.zeros(ids.max(initial=0) + 1, bool)
         is_used[ids] = True
@@ -103,7 +96,7 @@ def load_analyses(store: Store, ids: Ints) -> Analyses:
     columns: list[list[str]] = [[], [], [], [], []]
     shared: dict[str, str] = {}  # equal strings are held once
     for batch in in_batches(ids, 20_000):
-        rows = store.rows("SELECT form, kind, lemma, pos, feats FROM analyses WHERE id IN :ids ORDER BY id", ids=batch)
+        rows = store.tags.analyses(batch)
         for index, (column, cells) in enumerate(zip(columns, zip(*rows, strict=True), strict=True)):
             column += cells if index in (0, 2) else map(shared.setdefault, cells, cells)
     return Analyses(*columns)

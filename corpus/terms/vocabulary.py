@@ -6,40 +6,38 @@ from typing import Any
 import numpy as np
 
 from corpus.classes import CLASSES
-from corpus.errors import CorpusError
 from corpus.progress import Track, untracked
-from corpus.store.database import Store
-from corpus.store.snapshots import Snapshot, find_snapshot
+from corpus.store import Store
+from corpus.store.records import MIN_COUNT, Snapshot
 from corpus.terms.documents import UNITS
 from corpus.terms.token_table import PASSED_OVER, Ints, TokenTable, load_tokens
 from corpus.terms.weights import log_odds, rf
 
-# Three quarters of all bigrams occur once, and say nothing of a class.
-DEFAULT_MIN_COUNT = 2
 _TOKENS_PER_SORT = 1_000_000
 _ROWS_PER_INSERT = 20_000
 
 
-def ensure_vocabulary(store: Store, snapshot: Snapshot, min_count: int | None = None, track: Track = untracked) -> bool:
-    """Count and store the vocabulary unless it is there. Returns whether it had to."""
-    if min_count is not None and min_count < 1:
-        raise CorpusError("the minimum count must be at least 1.")
-    stored = store.value("SELECT min_count FROM vocabularies WHERE snapshot = :id", id=snapshot.id)
-    if stored is not None and stored <= (min_count or stored):
+def ensure_vocabulary(store: Store, snapshot: Snapshot, track: Track = untracked) -> bool:
+    """Count and store the vocabulary, unless it is there or we may not write just now. Returns whether it did."""
+    if (store.terms.min_count(snapshot) or MIN_COUNT + 1) <= MIN_COUNT:
         return False
-    with store.transaction(), track("Counting terms", None):
-        store_vocabulary(store, find_snapshot(store, snapshot.name), min_count or DEFAULT_MIN_COUNT)
-    return True
+    with store.writing_if_free() as may_write:
+        if may_write:
+            with track("Counting terms", None):
+                _store_vocabulary(store, store.snapshots.find(snapshot.name))
+        return may_write
 
 
-def store_vocabulary(store: Store, snapshot: Snapshot, min_count: int) -> None:
-    store.run("DELETE FROM terms WHERE snapshot = :id", id=snapshot.id)
-    store.run("DELETE FROM vocabularies WHERE snapshot = :id", id=snapshot.id)
-    store.insert_rows("vocabularies", "snapshot min_count", [(snapshot.id, min_count)])
+def recount_outdated(store: Store) -> None:
+    for name in store.terms.outdated():
+        _store_vocabulary(store, store.snapshots.find(name))
+
+
+def _store_vocabulary(store: Store, snapshot: Snapshot) -> None:
     table = load_tokens(store, snapshot)
-    for unit in UNITS:
-        for n, columns in count_terms(table, unit, (1, 2), min_count):
-            store.insert("terms", columns, snapshot=snapshot.id, unit=unit, n=n)
+    store.terms.replace(
+        snapshot, ((unit, *part) for unit in UNITS for part in count_terms(table, unit, (1, 2), MIN_COUNT))
+    )
 
 
 def count_terms(

@@ -1,6 +1,7 @@
 """Spellings made comparable."""
 
 import re
+import unicodedata
 
 from corpus.classes import SPLITS
 from corpus.digests import digest
@@ -8,6 +9,9 @@ from corpus.digests import digest
 STRESS = re.compile("[\u0300-\u036f]")
 _NOT_RUSSIAN = bytes(range("а".encode("cp1251")[0]))
 _NOT_LETTERS = re.compile(r"[\W\d_]+")
+_SEARCHED = re.compile(r"(?<![^\W_])[^\W_]{1,100}(?![^\W_])")
+_PIECE = 200
+_PIECES = re.compile(rf".{{1,{_PIECE}}}[\u0300-\u036f]{{0,4}}", re.DOTALL)
 _KEY_LETTERS = 40
 _FEW_LETTERS = 10
 
@@ -22,6 +26,21 @@ def fold(word: str) -> str:
     ('еще', 'замок')
     """
     return unstressed(word.casefold().replace("ё", "е"))
+
+
+def composed(text: str) -> str:
+    """NFC, in pieces: it takes quadratic time over a long run of combining marks."""
+    if len(text) < _PIECE:
+        return unicodedata.normalize("NFC", text)
+    return "".join([unicodedata.normalize("NFC", piece) for piece in _PIECES.findall(text)])
+
+
+def search_words(text: str) -> list[str]:
+    """
+    >>> search_words("Ёлки-палки, #Москва2020!")
+    ['елки', 'палки', 'москва2020']
+    """
+    return _SEARCHED.findall(fold(composed(text)))
 
 
 def duplicate_key(clean_text: str) -> int:

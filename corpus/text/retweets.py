@@ -4,7 +4,7 @@ import re
 from itertools import islice
 
 _RETWEET = re.compile(r"\bRT @(\w+):? ?")
-_HANDLE = re.compile(r"[@＠][A-Za-z\d_]+")
+_HANDLE = re.compile(r"[@＠]\w+(?:[.-][A-Za-z\d]\w*)*|\[(?:id|club)\d+\|[^\[\]]{0,200}\]")
 _CUT_END = re.compile(r"(?:…|(?<=\w)(?<!\.)\.\.\.(?= http))(?: ?https?://\S+)?$")
 _NEAR_LENGTH_LIMIT = 125
 _LONGEST_CHAIN = 10

@@ -2,7 +2,6 @@
 
 import html
 import re
-import unicodedata
 from collections.abc import Sequence
 from functools import lru_cache
 from itertools import accumulate
@@ -10,11 +9,13 @@ from itertools import accumulate
 import msgspec
 
 from corpus.text.brackets import Place, settle_brackets
+from corpus.text.folding import composed
+from corpus.text.markup import prepared
 from corpus.text.shapes import GROUP_FACES, span_pattern
 from corpus.text.spans import WORD_KINDS, Span
 
 # Stored labels and tags are keyed by this. Raise it whenever any text would be scanned differently.
-SCANNER_VERSION = 1
+SCANNER_VERSION = 2
 
 _ENTITY = re.compile(r"&(?:amp;)*([a-z]{2,6}|#\d{2,6}|#x[\da-fA-F]{2,5});")
 _INVISIBLE = re.compile("[\u00ad\u200b\u200c\u200e\u200f\u2060\ufeff]")
@@ -26,8 +27,13 @@ _HEAD = re.compile(
 )
 _STAND_INS = {"word": "жж", "mention": "@zz", "url": "http://t.co/zz"}
 _KEPT = WORD_KINDS | {"punctuation"}
-_EMOJI_VARIANTS = re.compile("[\ufe0e\ufe0f\U0001f3fb-\U0001f3ff]|\u200d.*")
+# What does not change an emoji's meaning, by the scanner's version: its style, skin tone and gender.
+_EMOJI_VARIANTS = {
+    1: re.compile("[\ufe0e\ufe0f\U0001f3fb-\U0001f3ff]|\u200d.*"),
+    2: re.compile("[\ufe0e\ufe0f\U0001f3fb-\U0001f3ff]|\u200d[♀♂]"),
+}
 _SPACE_BEFORE_STOP = re.compile(r" (?=[,.!?…]++(?: |$))")
+_CAPITAL_AFTER_MARK = re.compile(r"[^.!?…\s]\s+[А-ЯЁA-Z]")
 _PROSE_MARKS = frozenset('.,!?…"«»„“”')
 
 
@@ -49,9 +55,10 @@ class Scanner:
     'купил хлеб чёрный'
     """
 
-    def __init__(self, extra_cues: tuple[str, ...] = ()) -> None:
+    def __init__(self, extra_cues: tuple[str, ...] = (), version: int = SCANNER_VERSION) -> None:
+        self._version = version
         self._has_extra_cues = bool(extra_cues)
-        self._pattern = span_pattern(extra_cues)
+        self._pattern = span_pattern(extra_cues, version)
         self._run = lru_cache(maxsize=100_000)(self._scan_run)
 
     def spans(self, text: str) -> list[Span]:
@@ -70,13 +77,31 @@ class Scanner:
 
     def clean(self, text: str) -> str:
         """The text without anything that gives its label or its source away, and no trace of the cuts."""
-        joined = " ".join([run.clean for run in self._runs(text) if run.clean])
+        runs = self._runs(text)
+        parts = [run.clean for run in runs if run.clean]
+        if self._version > 1 and _CAPITAL_AFTER_MARK.search(text):
+            parts = self._with_full_stops(runs)
+        joined = " ".join(parts)
         return _SPACE_BEFORE_STOP.sub("", joined).lstrip(" ,.!?…").rstrip(" ,:;-–—/")
+
+    def _with_full_stops(self, runs: list[_Run]) -> list[str]:
+        """A cue of any sign, or of none, often ends a sentence: рассказ :) Это было"""
+        settled = self._brackets(runs)
+        parts: list[str] = []
+        has_ended = False
+        for place, run in enumerate(runs):
+            if run.clean:
+                if has_ended and run.clean[0].isupper() and parts and parts[-1][-1].isalnum():
+                    parts[-1] += "."
+                parts.append(run.clean)
+                has_ended = False
+            has_ended = has_ended or bool(settled.get((place, len(run.spans) - 1), run.spans[-1]).cue)
+        return parts
 
     def _runs(self, text: str) -> list[_Run]:
         if "&" in text:  # some archives escaped their texts twice
             text = _ENTITY.sub(lambda entity: html.unescape(f"&{entity[1]};"), text)
-        return list(map(self._run, text.split()))
+        return list(map(self._run, (prepared(text) if self._version > 1 else text).split()))
 
     def _brackets(self, runs: list[_Run]) -> dict[Place, Span]:
         bracketed = [index for index, run in enumerate(runs) if run.has_brackets]
@@ -97,8 +122,8 @@ class Scanner:
         return _Run((first, *like.spans[1:]), clean, like.cues, like.has_brackets)
 
     def scan_whole_run(self, text: str) -> _Run:
-        visible = unicodedata.normalize("NFC", _INVISIBLE.sub("", text)) or text
-        spans = _without_leftovers([_span(match) for match in self._pattern.finditer(visible)])
+        visible = composed(_INVISIBLE.sub("", text)) or text
+        spans = _without_leftovers([_span(match, self._version) for match in self._pattern.finditer(visible)])
         clean = "".join([span.text if span.kind in _KEPT else " " for span in spans])
         if clean != text:  # a cut can lay bare another cue
             clean = " ".join(filter(None, [self._run(part).clean for part in clean.split()]))
@@ -106,12 +131,12 @@ class Scanner:
         return _Run(spans, clean, cues, any(span.kind in ("opening", "closing") for span in spans))
 
 
-def _span(match: re.Match[str]) -> Span:
+def _span(match: re.Match[str], version: int) -> Span:
     kind, text = match.lastgroup or "", match[0]
     if kind in GROUP_FACES:
         return Span("cue", text, GROUP_FACES[kind])
     if kind == "emoji":
-        return Span("cue", text, _EMOJI_VARIANTS.sub("", text) or text)
+        return Span("cue", text, _EMOJI_VARIANTS[version].sub("", text) or text)
     if kind == "extra":
         return Span("cue", text, text.casefold())
     return Span(kind, text)
@@ -136,6 +161,8 @@ def _is_leftover(spans: Sequence[Span], index: int) -> bool:
     return any(span.kind not in _KEPT for span in spans[max(index - 1, 0) : index + 2])
 
 
-@lru_cache(maxsize=4)
-def scanner_for(extra_cues: tuple[str, ...] = ()) -> Scanner:
-    return Scanner(extra_cues)
+def scanner_for(extra_cues: tuple[str, ...] = (), version: int = SCANNER_VERSION) -> Scanner:
+    return _shared(extra_cues, version)
+
+
+_shared = lru_cache(maxsize=4)(Scanner)

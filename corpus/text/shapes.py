@@ -1,6 +1,8 @@
 """What links, faces and words look like inside one run of text without spaces."""
 
 import re
+from functools import cache
+from itertools import groupby
 
 _LETTER = r"[^\W\d_]"
 _WORD_START = r"(?<![^\W_])"
@@ -50,46 +52,71 @@ FACES = {
     "o_O": rf"{_STARE}|@_+@|{_WORD_START}[xXхХ]_+[xXхХ]{_WORD_END}",
 }
 
-_PICTURE = "[\u2190-\u21ff\u2300-\u23ff\u25a0-\u27bf\u2900-\u2bff\u3030\u303d\U0001f000-\U0001faff]"
 _MODIFIERS = "[\ufe0e\ufe0f\U0001f3fb-\U0001f3ff\U000e0020-\U000e007f]*"
-_EMOJI = (
-    "[\U0001f1e6-\U0001f1ff]{2}|[0-9#*]\ufe0f?\u20e3|[\u203c\u2049\u2139]\ufe0f?"
-    f"|{_PICTURE}{_MODIFIERS}(?:\u200d{_PICTURE}{_MODIFIERS})*"
-)
-
 _PATH = r"(?:(?:[\w%&?#=~+/:;.,!@*'$-]|\([\w%.,-]+\))*(?:[\w/#]|\([\w%.,-]+\)))?"
-_HOST = r"(?:[A-Za-z\d][A-Za-z\d-]{0,62}\.){1,4}(?:ru|com|org|net|ua|by|kz|su|io|me|ly|tv|fm|info|be|gl|cc)"
-_URL = (
-    r"(?:(?i:https?://t\.co|pic\.twitter\.com)/[A-Za-z\d]*"  # ends where a face may begin: t.co/x1:D
-    rf"|(?i:https?://|ftp://|www\.){_PATH}"
-    rf"|{_WORD_START}(?:[A-Za-z\d][\w.+-]{{0,63}}@)?{_HOST}\b(?:/{_PATH})?)(?:\.?…)?"
-    rf"|{_WORD_START}(?:https?:?/?(?:…|\.\.\.|$)|ht{{0,2}}…)"  # a link cut by a retweet's length limit
-)
+_SITE = r"(?:[A-Za-z\d][A-Za-z\d-]{0,62}\.){1,4}"
+_ZONES = "ru|com|org|net|ua|by|kz|su|io|me|ly|tv|fm|info|be|gl|cc"
+_MORE_ZONES = "рф|social|app|dev|xyz|online|site|news|link|media|pro|biz|club|shop|edu|gov|eu|uk|de|[a-z]{2,10}(?=/\\w)"
 
-# A word stops before a face that is glued to it: приветхD
-_WORD_PART = rf"(?:(?!{_XD}|{_TEARS}|{_STARE}|{_C_SMILE}|{_D_FROWN}|{_LOOSE_D}|https?://)[^\W_][\u0300-\u036f]*)+"
+
+@cache
+def _unicode_emoji() -> str:
+    from emoji import EMOJI_DATA
+
+    codes = sorted(ord(emoji) for emoji in (*EMOJI_DATA, "♡") if len(emoji) == 1)  # ♡ is none, but is written as one
+    runs = (list(run) for _, run in groupby(enumerate(codes), lambda pair: pair[1] - pair[0]))
+    return f"[{''.join(f'{chr(run[0][1])}-{chr(run[-1][1])}' for run in runs)}]"
+
+
+def _versioned(version: int) -> dict[str, str]:
+    """Kept models and snapshots are read with the shapes that they were made with."""
+    if version == 1:
+        return {
+            "picture": "[\u2190-\u21ff\u2300-\u23ff\u25a0-\u27bf\u2900-\u2bff\u3030\u303d\U0001f000-\U0001faff]",
+            **{"zones": _ZONES, "handle": r"[A-Za-z\d_]+", "link start": "https?://", "file": "(?!)"},
+        }
+    return {
+        "picture": _unicode_emoji(),
+        "zones": f"{_ZONES}|{_MORE_ZONES}",
+        # Other platforms' handles have dots, hyphens and Cyrillic. On X a Russian word may be glued to one.
+        "handle": r"(?:[A-Za-z\d_]+(?:[.-][A-Za-z\d][A-Za-z\d_]*)*|(?<!\w@)[А-ЯЁа-яё]\w+(?:[.-][^\W_]\w*)*)",
+        "link start": r"https?://|pic\.(?:twitter|x)\.com/|www\.\w",
+        "file": rf"{_WORD_START}[A-Za-zС]:\\\w[\w\\.-]*|pic\.x\.com/[A-Za-z\d]*",
+    }
+
 
 GROUP_FACES = {f"face{index}": name for index, name in enumerate(FACES)}
 
 
-def span_pattern(extra_cues: tuple[str, ...]) -> re.Pattern[str]:
+def span_pattern(extra_cues: tuple[str, ...], version: int) -> re.Pattern[str]:
     """Matches every character; the name of the group that matched is the kind of span."""
     extra = "|".join(
         (_WORD_START if cue[0].isalnum() else "") + re.escape(cue) + (_WORD_END if cue[-1].isalnum() else "")
         for cue in sorted(extra_cues, key=len, reverse=True)
     )
+    shapes = _versioned(version)
+    picture = shapes["picture"] + _MODIFIERS
+    # A word stops before a face or a link that is glued to it: приветхD
+    glued = "|".join([_XD, _TEARS, _STARE, _C_SMILE, _D_FROWN, _LOOSE_D, shapes["link start"]])
+    part = rf"(?:(?!{glued})[^\W_][\u0300-\u036f]*)+"
     kinds = {
-        "url": _URL,
+        "url": (
+            r"(?:(?i:https?://t\.co|pic\.twitter\.com)/[A-Za-z\d]*"  # ends where a face may begin: t.co/x1:D
+            rf"|(?i:https?://|ftp://|www\.){_PATH}|{shapes['file']}"
+            rf"|{_WORD_START}(?:[A-Za-z\d][\w.+-]{{0,63}}@)?{_SITE}(?:{shapes['zones']})\b(?:/{_PATH})?)(?:\.?…)?"
+            rf"|{_WORD_START}(?:https?:?/?(?:…|\.\.\.|$)|ht{{0,2}}…)"  # a link cut by a retweet's length limit
+        ),
         "extra": f"(?i:{extra})" if extra else "(?!)",
-        "mention": r"[@＠](?!_+@)[A-Za-z\d_]+…?",
+        "mention": rf"[@＠](?!_+@){shapes['handle']}…?",
         **{group: FACES[name] for group, name in GROUP_FACES.items()},
-        "emoji": _EMOJI,
+        "emoji": f"[\U0001f1e6-\U0001f1ff]{{2}}|[0-9#*]\ufe0f?\u20e3|[\u203c\u2049\u2139]\ufe0f?"
+        f"|{picture}(?:\u200d{picture})*",
         "closing": rf"\){_ZEROS}(?:-?:$)?",
         "opening": rf"\((?:9*\({_NINES}|(?<=[^\W\d]\()9+$)?",
         "retweet": rf"{_WORD_START}(?:RT|РТ(?=:?@)){_WORD_END}",
-        "hashtag": rf"#{_WORD_PART}(?:_{_WORD_PART})*",
+        "hashtag": rf"#{part}(?:_{part})*",
         "number": rf"\d+(?:[.,:/]\d+)*(?!\d|-?{_LETTER})",
-        "word": rf"{_WORD_PART}(?:[-'’]{_WORD_PART})*",
+        "word": rf"{part}(?:[-'’]{part})*",
         "punctuation": r"""[.!?…]+|[,:;"«»„“”'’–—/%№+&$€₽-]""",
         "symbol": r".",
     }

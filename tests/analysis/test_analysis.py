@@ -1,8 +1,7 @@
 import pytest
 
 from corpus import CorpusError
-from corpus.store.database import Store
-from tests.support.tweets import filler, status
+from tests.support.tweets import filler, run_sql, status
 
 
 def freeze(corpus, lines, name, *examples):
@@ -122,10 +121,11 @@ def test_a_marker_that_the_scanner_does_not_know_is_a_leak(corpus, db, lines, cl
 
 def test_leftovers_and_duplicates_across_splits_are_found(lite, lines):
     freeze(lite, lines, "spoilt", *((filler(n), ("neg", "pos")[n % 2]) for n in range(40)))
-    store = Store("corpus.db")
-    store.run("DROP TRIGGER tagged_tweets_no_update")
-    store.run("UPDATE tagged_tweets SET clean_text = 'один и тот же текст :)'")
-    store.close()
+    run_sql(
+        "corpus.db",
+        "DROP TRIGGER tagged_tweets_no_update",
+        "UPDATE _tagged_tweets SET clean_text = 'один и тот же текст :)'",
+    )
     assert flagged(lite.analysis.audit("spoilt"), "leak") == ["cue leftovers", "duplicates across splits"]
 
 

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+from corpus import Corpus
 from tests.support.tweets import NEWS_ACCOUNTS, SAMPLE, id_of, status
 
 
@@ -66,7 +67,14 @@ def test_every_command_that_prints_rows_has_three_formats(cli):
             "experiment compare 2",
             "experiment drift demo --by year",
         ),
-        *("predict спасибо --model m-bow", "export demo out --overwrite", "db info", "forget 5"),
+        *(
+            "predict спасибо --model m-bow",
+            "export demo out --overwrite",
+            "db info",
+            "forget 5 --ban",
+            "search кот",
+            "db prune",
+        ),
     ]
     for command in commands:
         records = cli(*command.split(), "--format", "json").json()
@@ -109,11 +117,12 @@ def test_printed_text_stays_text(cli, lines):
         ("vectors add missing.bin --name v", "missing.bin"),
         ("experiment show 99999999999999999999", "no experiment"),
         ("predict текст", "--keep"),
-        ("sql 1 --db no/such/folder.db", "cannot open"),
+        (f"ingest {SAMPLE} --db no/such/folder.db", "cannot open"),
         ("sql 1 --db mysql://user:word@/db", "not supported"),
     ],
 )
 def test_bad_input_is_one_clear_error(cli, command, message):
+    Corpus().close()
     result = cli(*command.split())
     assert (result.code, result.out) == (1, "")
     assert message in result.err.partition("error: ")[2]
@@ -121,11 +130,13 @@ def test_bad_input_is_one_clear_error(cli, command, message):
 
 @pytest.mark.parametrize("arguments", [["--help"], ["sql", "select 1"]])
 def test_light_commands_load_nothing_heavy(arguments):
+    Corpus().close()
     result = subprocess.run(
         [sys.executable, "-X", "importtime", "-m", "corpus", *arguments], capture_output=True, text=True, check=True
     )
     loaded = {line.rpartition("|")[2].strip() for line in result.stderr.splitlines()}
     assert "typer" in loaded
+    assert ("sqlalchemy" in loaded) == ("sql" in arguments)
     assert not loaded & {"pandas", "sklearn", "numpy", "rumorph", "pymorphy3"}
 
 

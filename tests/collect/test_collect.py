@@ -11,11 +11,10 @@ import pytest
 
 from corpus import CorpusError
 from corpus.collect import client
-from corpus.collect.plans import preset_query
+from corpus.collect.endpoints import preset_query
 from corpus.readers.dates import date_from_id
-from corpus.store.database import Store
 from tests.support.fake_x import DROP, HANG, TOKEN, FakeX, id_ago
-from tests.support.tweets import rows, value
+from tests.support.tweets import rows, run_sql, value
 
 
 @pytest.fixture
@@ -135,13 +134,11 @@ def test_the_archive_is_paced_and_bounded_by_dates(corpus, x, pauses):
 def test_what_recent_search_no_longer_reaches_is_a_gap(corpus, db, x):
     x.publish(10, hours=1)
     corpus.collect.search("кот", max_posts=100)
-    store = Store(db)
-    state = json.loads(store.value("SELECT state FROM cursors")) | {
+    state = json.loads(value(corpus, "SELECT state FROM _cursors")) | {
         "newest_id": id_ago(days=20),
         "checked_at": date_from_id(id_ago(days=9)),
     }
-    store.run("UPDATE cursors SET state = :state", state=json.dumps(state))
-    store.close()
+    run_sql(db, f"UPDATE _cursors SET state = '{json.dumps(state)}'")
     corpus.collect.search("кот", max_posts=100)
     [gap] = corpus.collect.gaps().to_dict("records")
     assert (gap["since"], "7 days" in gap["reason"]) == (state["checked_at"], True)
@@ -160,7 +157,7 @@ def test_timelines(corpus, x):
 def test_hydration_skips_what_is_known_and_records_what_is_gone(corpus, x):
     ids = x.publish(150, days=900)
     Path("ids.csv").write_text("tweet_id,label\n" + "".join(f'"{one}",positive\n' for one in [12345, *ids, ids[0]]))
-    corpus.forget(ids[-1])
+    corpus.forget(ids[-1], ban=True)
     for cap in (120, 120, 120):
         corpus.collect.hydrate("ids.csv", max_posts=cap, authors=True)
     assert x.billed == ids[:-1]
@@ -220,7 +217,7 @@ def test_each_hydrated_list_is_its_own_collection(corpus, x):
 
 def test_a_forgotten_authors_posts_are_paid_for_once(lite, x):
     ids = x.publish(2, days=900)
-    lite.forget(author_ids=7)
+    lite.forget(author_ids=7, ban=True)
     for _ in range(2):
         lite.collect.hydrate(ids, max_posts=2)
     assert (x.billed, value(lite, "SELECT count(*) FROM tweets")) == (ids, 0)

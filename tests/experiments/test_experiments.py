@@ -11,8 +11,7 @@ from sklearn.metrics import accuracy_score, precision_recall_fscore_support
 from corpus import Corpus, CorpusError
 from corpus.experiments.class_counts import ClassCounts
 from corpus.experiments.scores import paired_difference, score
-from corpus.store.database import Store
-from tests.support.tweets import NEWS_ACCOUNTS, SAMPLE, filler, many, rows, value
+from tests.support.tweets import NEWS_ACCOUNTS, SAMPLE, filler, many, rows, run_sql, value
 
 METHODS = [
     *("bow", "tfidf", "tficf:men_3", "tfrf:min_2", "bow+lexicon:mine", "tfidf+lexicon:vocabulary", "lexicon"),
@@ -138,7 +137,7 @@ def test_cut_offs(lite, lines):
     kept = {}
     for method in ("bow:men_3", "bow:min_3"):
         lite.experiments.run("train", "test", methods=method, keep=method)
-        description = value(lite, f"SELECT description FROM models WHERE name = '{method}'")
+        description = value(lite, f"SELECT description FROM _models WHERE name = '{method}'")
         kept[method] = json.loads(description)["terms"]["words"]
     assert kept == {"bow:men_3": ["часто"], "bow:min_3": ["врозь", "часто"]}
 
@@ -183,9 +182,7 @@ def test_a_pickle_in_a_model_is_not_run(lite, lines):
     freeze(lite, lines, "train", period(2014, "здорово", "скверно"))
     lite.experiments.run("train", keep="kept")
     np.savez(packed := io.BytesIO(), *[np.array([Trap()])] * 6)
-    store = Store("corpus.db")
-    store.run("UPDATE models SET arrays = :packed", packed=packed.getvalue())
-    store.close()
+    run_sql("corpus.db", f"UPDATE _models SET arrays = x'{packed.getvalue().hex()}'")
     with pytest.raises(CorpusError, match="plain numbers"):
         lite.predict("текст")
     assert not Path("sprung").exists()
@@ -205,7 +202,7 @@ def test_vectors_repeat_and_keep_to_their_period(corpus, lines):
         corpus.vectors.train(name, size=8, where="created_at IS NULL OR created_at < '2015-01-01'")["content_hash"][0]
         for name in "ab"
     }
-    words = {word for (word,) in rows(corpus, "SELECT word FROM word_vectors")}
+    words = {word for (word,) in rows(corpus, "SELECT word FROM _word_vectors")}
     assert (len(hashes), words & {"старое", "новое", "размеченное"}) == (1, {"старое"})
 
 
@@ -217,7 +214,7 @@ def test_word2vec_files(lite, binary):
     vectors.add_vectors(["Ёж_NOUN", "спать_VERB"], [[1, 2, 3], [-0.5, 0, 1e-5]])
     vectors.save_word2vec_format("vectors.gz", binary=binary)
     assert lite.vectors.add("vectors.gz", "loaded")[["words", "size", "unit"]].to_numpy().tolist() == [[2, 3, "lemma"]]
-    assert np.frombuffer(value(lite, "SELECT vector FROM word_vectors WHERE word = 'еж'"), "<f4").tolist() == [1, 2, 3]
+    assert np.frombuffer(value(lite, "SELECT vector FROM _word_vectors WHERE word = 'еж'"), "<f4").tolist() == [1, 2, 3]
     vectors.save("pickled")
     with pytest.raises(CorpusError, match="not a word2vec file"):
         lite.vectors.add("pickled", "other")
@@ -248,7 +245,7 @@ def test_test_labels_do_not_reach_the_neutral_threshold(lite, lines):
     thresholds = set()
     for label in ("pos", "neu"):
         lite.experiments.run("demo", label, neutral_share=0.5, keep=label)
-        thresholds.add(json.loads(value(lite, f"SELECT description FROM models WHERE name = '{label}'"))["threshold"])
+        thresholds.add(json.loads(value(lite, f"SELECT description FROM _models WHERE name = '{label}'"))["threshold"])
     assert len(thresholds) == 1
 
 

@@ -12,9 +12,8 @@ import psutil
 import pytest
 
 from corpus import Corpus
-from corpus.store.database import Store
 from tests.support.postgres import PASSWORD
-from tests.support.tweets import many, rows, value, write_lines
+from tests.support.tweets import many, rows, run_sql, value, write_lines
 
 CORPUS = [sys.executable, "-m", "corpus"]
 VOCABULARY = "SELECT unit, n, term, label, a, c FROM vocabulary"
@@ -25,25 +24,28 @@ import os, sys
 from signal import SIGINT, default_int_handler, signal as handle
 from corpus.cli import main
 from corpus.exports import folder
-from corpus.store.database import Store
+from corpus.store.engine import Database
 
 table, count, signal = sys.argv[1], int(sys.argv[2]), int(sys.argv[3])
 del sys.argv[1:4]
 handle(SIGINT, default_int_handler)  # a shell's background jobs start with it ignored
-insert = Store.insert
+insert, add = Database.insert, Database.add
 
 def stop(*_):
     os.kill(os.getpid(), signal)
     print("stopped", flush=True)
     sys.stdin.readline()
 
-def counted(store, name, *columns, **constants):
-    global count
-    insert(store, name, *columns, **constants)
-    if name == table and (count := count - 1) == 0:
-        stop()
+def counted(write):
+    def call(db, target, *columns, **constants):
+        global count
+        result = write(db, target, *columns, **constants)
+        if target.name.lstrip("_") == table and (count := count - 1) == 0:
+            stop()
+        return result
+    return call
 
-Store.insert = counted
+Database.insert, Database.add = counted(insert), counted(add)
 if table == "export":
     folder.dataset_card = stop
 main()
@@ -101,7 +103,7 @@ def test_a_stop_in_every_stage_leaves_nothing_half_made(db, source, clean, signa
         ("labels", 2, whole, "passes"),
         ("funnels", 1, ["filter", "--db", db, "--workers", "1"], "passes"),
         ("tokens", 2, whole, "snapshots"),
-        ("members", 1, whole, "members"),
+        ("members", 1, whole, "_members"),
         ("snapshots", 1, whole, "passes"),
         ("terms", 2, whole, "vocabulary"),
         ("predictions", 1, whole, "scores"),
@@ -158,16 +160,15 @@ def test_a_full_disk_under_sqlite_and_under_an_export(source, clean):
 
 def test_a_full_disk_under_postgres(postgres_db, source, clean, cli):
     Corpus(postgres_db).close()
-    store = Store(postgres_db)
-    store.run("CREATE FUNCTION no_space() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN RAISE disk_full; END'")
-    store.run(
-        "CREATE TRIGGER no_space BEFORE INSERT ON tweets FOR EACH ROW WHEN (NEW.id > 9000) EXECUTE FUNCTION no_space()"
+    run_sql(postgres_db, "CREATE FUNCTION no_space() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN RAISE disk_full; END'")
+    run_sql(
+        postgres_db,
+        "CREATE TRIGGER no_space BEFORE INSERT ON tweets FOR EACH ROW WHEN (NEW.id > 9000) EXECUTE FUNCTION no_space()",
     )
     result = cli(*build(source, postgres_db, "--workers", "1"))
     assert_one_message(result.code, result.err)
     assert "disk is full" in result.err
-    store.run("DROP TRIGGER no_space ON tweets")
-    store.close()
+    run_sql(postgres_db, "DROP TRIGGER no_space ON tweets")
     assert_finishes_clean(source, postgres_db, clean)
 
 
@@ -186,7 +187,7 @@ def test_a_second_writer_waits_while_an_analyst_reads(db, source, clean):
     second = subprocess.Popen([*CORPUS, *arguments], stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True)
     assert any("Waiting for another command" in line for line in second.stderr)
     with Corpus(db) as analyst:
-        assert rows(analyst, "SELECT (SELECT count(*) FROM tweets), (SELECT count(*) FROM members)") == [(13_000, 0)]
+        assert rows(analyst, "SELECT (SELECT count(*) FROM tweets), (SELECT count(*) FROM _members)") == [(13_000, 0)]
     first.communicate("\n")
     assert "Nothing changed" in second.communicate()[1]
     assert (first.returncode, second.returncode) == (0, 0)

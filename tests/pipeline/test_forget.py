@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from corpus import Corpus, CorpusError
-from corpus.store.schema import Base
+from corpus.orm import Base
 from tests.support.tweets import filler, id_of, many, rows, status, value
 
 SECRET = (
@@ -134,7 +134,7 @@ def test_copies_and_nested_retweets_go_in_any_order(corpus, lines, order):
     steps = {
         "c": lambda: corpus.ingest(lines(*copies)),
         "o": lambda: corpus.ingest(lines(status(1, SECRET))),
-        "f": lambda: corpus.forget(id_of(1)),
+        "f": lambda: corpus.forget(id_of(1), ban=True),
     }
     for step in order:
         steps[step]()
@@ -145,14 +145,14 @@ def test_lemma_vectors_lose_a_word_that_only_the_tweet_had(lite, lines):
     lite.ingest(lines(status(1, "кошки с бегемотами"), status(2, "кошка")))
     lite.vectors.train("own", unit="lemma", size=4, min_count=1)
     lite.forget(id_of(1))
-    assert rows(lite, "SELECT word FROM word_vectors") == [("кошка",)]
+    assert rows(lite, "SELECT word FROM _word_vectors") == [("кошка",)]
 
 
 def test_a_noticed_member_trains_no_new_model(lite, lines):
     lite.build(lines(*many(30), status(100, SECRET)), "old", experiment=False)
     lite.ingest(lines({"delete": {"status": {"id_str": str(id_of(100))}}}))
     lite.experiments.run("old", keep="model")
-    assert "тайнословие" not in value(lite, "SELECT description FROM models")
+    assert "тайнословие" not in value(lite, "SELECT description FROM _models")
 
 
 def test_a_cyrillic_name_in_any_case(corpus, lines):

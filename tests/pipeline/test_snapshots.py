@@ -1,8 +1,7 @@
 import pytest
 
 from corpus import Corpus, CorpusError
-from corpus.store.database import Store
-from tests.support.tweets import NEWS_ACCOUNTS, SAMPLE, filler, many, rows, status, value
+from tests.support.tweets import NEWS_ACCOUNTS, SAMPLE, filler, many, rows, run_sql, status, value
 
 VOCABULARY = "SELECT unit, n, term, label, a, c, rf, log_odds, authors FROM vocabulary"
 
@@ -125,29 +124,27 @@ def test_the_database_itself_refuses_changes(corpus, db, lines):
     corpus.ingest(lines(*many(6)))
     corpus.snapshots.create("frozen")
     attacks = [
-        *("UPDATE members SET label = 'neutral'", "DELETE FROM members", "UPDATE snapshots SET content_hash = ''"),
+        *("UPDATE _members SET label = 'neutral'", "DELETE FROM _members", "UPDATE snapshots SET content_hash = ''"),
         *(
-            "INSERT INTO members VALUES (1, 3, 'neutral', 'test', 0)",
+            "INSERT INTO _members VALUES (1, 3, 'neutral', 'test', 0, NULL, NULL)",
             "UPDATE tweets SET text = 'иное'",
             "DELETE FROM tweets",
         ),
-        *("UPDATE tagged_tweets SET clean_text = ''", "DELETE FROM tagged_tweets", "DELETE FROM tokens"),
+        *("UPDATE _tagged_tweets SET clean_text = ''", "DELETE FROM _tagged_tweets", "DELETE FROM _tokens"),
     ]
     if "://" in db:
-        attacks += ["TRUNCATE members", "TRUNCATE snapshots CASCADE", "TRUNCATE tweets"]
+        attacks += ["TRUNCATE _members", "TRUNCATE snapshots CASCADE", "TRUNCATE tweets"]
     else:
         attacks += [
             f"REPLACE INTO {table} SELECT * FROM {table}"
-            for table in ("members", "snapshots", "tweets", "tagged_tweets")
+            for table in ("_members", "snapshots", "tweets", "_tagged_tweets")
         ]
-    outsider = Store(db)
     for attack in attacks:
         with pytest.raises(CorpusError, match="immutable"):
-            outsider.run(attack)
+            run_sql(db, attack)
     assert corpus.snapshots.verify("frozen")["intact"][0]
-    outsider.run("DROP TRIGGER tweets_no_update" + " ON tweets" * ("://" in db))
-    outsider.run("UPDATE tweets SET text = 'иное' WHERE id = 1")
-    outsider.close()
+    run_sql(db, "DROP TRIGGER tweets_no_update" + " ON tweets" * ("://" in db))
+    run_sql(db, "UPDATE tweets SET text = 'иное' WHERE id = 1")
     assert corpus.snapshots.verify("frozen")[["intact", "altered"]].to_numpy().tolist() == [[False, 1]]
 
 
@@ -155,7 +152,7 @@ def test_drop_takes_the_whole_and_frees_the_name(corpus, lines):
     corpus.build(lines(*many(30)), "gone", experiment=False)
     corpus.snapshots.drop("gone")
     assert [
-        value(corpus, f"SELECT count(*) FROM {table}") for table in ("members", "terms", "vocabularies", "tweets")
+        value(corpus, f"SELECT count(*) FROM {table}") for table in ("_members", "_terms", "_vocabularies", "tweets")
     ] == [0, 0, 0, 30]
     assert corpus.snapshots.create("gone", where="id < 3").classes["all"].sum() == 2
 

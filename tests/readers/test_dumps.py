@@ -58,7 +58,7 @@ SEEDS = [
     b"\xd0\xcf\x11\xe0" + bytes(600),
 ]
 KEYS = st.sampled_from(
-    "text id id_str user data includes users errors delete status statuses tweet created_at label author action "  # noqa: SIM905
+    "text id id_str user data includes users errors delete status statuses tweet created_at label author action "
     "retweeted_status public_metrics referenced_tweets like_count retweet_count edit_info edit_history_tweet_ids lang".split()
 )
 VALUES = st.recursive(

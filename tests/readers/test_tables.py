@@ -136,9 +136,8 @@ def test_an_unclosed_quote_costs_one_line():
 
 def test_bad_rows_are_rejected_with_their_lines():
     content = 'text,date\n"раз\nдва",2020-01-01\nтри,вчера\n,2020-01-01\nпять,2020-01-01,лишнее\ntext,date\nшесть,\n'
-    assert texts(content) == ["раз\nдва", "шесть"]
+    assert texts(content) == ["раз\nдва", "три", "шесть"]
     assert rejects(content) == [
-        (4, "not a date: 'вчера'"),
         (5, "the text is empty"),
         (6, "the row has 3 cells where 2 are expected"),
         (7, "the header is repeated"),
@@ -223,7 +222,8 @@ def test_api_data_saved_through_pandas():
 
 def test_rutweetcorp_with_a_damaged_first_row_or_an_index():
     row = ["408906692374446081", "1386325927", "kot", "Привет", "1", *"0000000"]
-    assert rejects(";".join(["oops", *row[1:]]) + "\n" + ";".join(row)) == [(1, "not an id: 'oops'")]
+    damaged = tweets(";".join(["oops", *row[1:]]) + "\n" + ";".join(row))
+    assert [tweet.tweet_id for tweet in damaged] == [None, 408906692374446081]
     assert [(tweet.author, tweet.label) for tweet in tweets(pd.DataFrame([row]).to_csv())] == [("kot", "positive")]
 
 

@@ -4,18 +4,15 @@ from importlib.resources import files
 from pathlib import Path
 
 import pytest
-from alembic.autogenerate import compare_metadata
-from alembic.migration import MigrationContext
 from alembic.script import ScriptDirectory
 from sqlalchemy import inspect
 
 from corpus import Corpus, CorpusError
-from corpus.store import migrate
-from corpus.store.database import Store
+from corpus.orm import Base
+from corpus.store import Store, migrate
 from corpus.store.postgres import Postgres
-from corpus.store.schema import Base
 from tests.support.postgres import PASSWORD
-from tests.support.tweets import id_of, many, rows, value
+from tests.support.tweets import id_of, many, rows, run_sql, value
 
 PUBLIC = {
     "tweets": "id, tweet_id, created_at, author, author_id, text, lang, retweets, favourites, replies, followers, friends, listed, statuses",
@@ -30,17 +27,8 @@ PUBLIC = {
 }
 
 
-def run(db, sql):
-    store = Store(db)
-    try:
-        return store.rows(sql)
-    finally:
-        store.close()
-
-
 def test_models_and_migrations_agree(corpus, db):
-    with migrate.sqlalchemy_engine(Store(db)).connect() as connection:
-        assert compare_metadata(MigrationContext.configure(connection), Base.metadata) == []
+    with corpus.engine.connect() as connection:
         for name, table in Base.metadata.tables.items():
             assert (
                 inspect(connection).get_pk_constraint(name)["constrained_columns"] == table.primary_key.columns.keys()
@@ -55,16 +43,20 @@ def test_public_relations(demo, relation):
 
 
 def test_a_foreign_database_is_refused_and_left_alone(db):
-    run(db, "CREATE TABLE tweets (mine text)")
+    run_sql(db, "CREATE TABLE tweets (mine text)")
     for open_it in (Corpus, Corpus.upgrade):
         with pytest.raises(CorpusError, match="not a senticorpus database"):
             open_it(db)
-    assert run(db, Store(db).dialect.list_tables) == [("tweets",)]
+    engine = Store(db).db.engine
+    assert inspect(engine).get_table_names() == ["tweets"]
+    engine.dispose()
 
 
 def test_a_database_that_another_command_has_just_created_is_used(postgres_db, monkeypatch):
-    create = Postgres._create_database
-    monkeypatch.setattr(Postgres, "_create_database", lambda dialect: (create(dialect), create(dialect)))
+    create = Postgres._find_database
+    monkeypatch.setattr(
+        Postgres, "_find_database", lambda backend, wanted: create(backend, wanted) and create(backend, wanted)
+    )
     with Corpus(postgres_db) as corpus:
         assert value(corpus, "SELECT count(*) FROM tweets") == 0
 
@@ -76,7 +68,7 @@ def test_a_file_that_is_no_database():
 
 
 def test_a_newer_database_is_refused(corpus, db):
-    run(db, "UPDATE alembic_version SET version_num = 'senticorpus_999'")
+    run_sql(db, "UPDATE alembic_version SET version_num = 'senticorpus_999'")
     for open_it in (Corpus, Corpus.upgrade):
         with pytest.raises(CorpusError, match="newer senticorpus"):
             open_it(db)

@@ -2,15 +2,18 @@
 
 import io
 
+from corpus.options import ReadOptions
 from corpus.readers.containers import chunks_of, unpack
-from corpus.readers.formats import open_reading
-from corpus.readers.records import ReadOptions, Reject, Tweet
+from corpus.readers.formats import open_contents
+from corpus.readers.inputs import Opened
+from corpus.readers.maps import Companions
+from corpus.readers.records import Reject, Tweet
 
 
 def records(content, name="tweets.csv", **options):
     for member in unpack(chunks_of(io.BytesIO(content.encode() if isinstance(content, str) else content).read)):
-        with open_reading(member, name, ReadOptions(**options), None, named=True) as reading:
-            for block in reading.blocks:
+        with open_contents(Opened(member, name, None, True, Companions()), ReadOptions(**options)) as reading:
+            for block in reading.parcels:
                 yield from block()
 
 

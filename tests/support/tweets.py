@@ -2,10 +2,12 @@
 
 import json
 import random
+from contextlib import closing
 from pathlib import Path
 
 import corpus
 from corpus.readers.dates import id_from_date
+from corpus.store import Store
 
 SAMPLE = Path(corpus.__file__).parent / "sample" / "posts.tsv"
 NEWS_ACCOUNTS = SAMPLE.with_name("news_accounts.txt")
@@ -55,3 +57,12 @@ def rows(corpus, query):
 
 def value(corpus, query):
     return rows(corpus, query)[0][0]
+
+
+def run_sql(db, *statements):
+    """As another program would, with the right to write. Returns the last one's rows."""
+    with closing(Store(str(db))) as store:
+        store.db.backend.ensure_exists(create=True)
+        with store.brief_transaction() as connection:
+            results = [connection.exec_driver_sql(one, execution_options={"no_parameters": True}) for one in statements]
+            return list(map(tuple, results[-1])) if results[-1].returns_rows else []

@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 from corpus import CorpusError
+from corpus.frames import plain_rows
 from corpus.terms import vocabulary, weights
 from corpus.terms.documents import Document
 from corpus.terms.lexicon_files import read_lexicon
@@ -32,8 +33,16 @@ def test_counts_are_of_tweets_and_bigrams_stop_at_cuts(corpus, lines):
         labels="imported",
         experiment=False,
     )
-    corpus.vocab("cats", min_count=1)
-    found = {row[:3]: row[3:] for row in rows(corpus, "SELECT unit, term, label, a, c, rf, authors FROM vocabulary")}
+    tables = {
+        (unit, n): corpus.vocab("cats", unit=unit, n=n, min_count=1, top=None)
+        for unit in ("form", "lemma")
+        for n in (1, 2)
+    }
+    found = {
+        (unit, term, label): tuple(counts)
+        for (unit, _), table in tables.items()
+        for term, label, *counts in plain_rows(table[["term", "label", "a", "c", "rf", "authors"]])
+    }
     assert found["form", "кошки", "positive"] == (1, 1, math.log2(3), 1)
     assert found["lemma", "кошка спать", "positive"] == (2, 1, 2.0, 1)
     assert found["lemma", "кошка спать", "negative"] == (1, 2, math.log2(2.5), None)

@@ -1,0 +1,59 @@
+"""How far two labellers agree."""
+
+from collections import Counter
+from collections.abc import Callable
+
+import numpy as np
+import pandas as pd
+
+from corpus.classes import CLASSES
+from corpus.errors import CorpusError
+from corpus.frames import to_frame
+from corpus.options import LabelOptions
+from corpus.pipeline.label import JUDGED, configured, is_computed, judge_of
+from corpus.store import Store
+from corpus.store.records import in_batches
+
+_MOST_LABELS = 100
+
+
+def _reader(store: Store, name: str) -> Callable[[list[int]], dict[int, str]]:
+    """A labeller's labels on some tweets. One that has not read them all yet does so here, and stores nothing."""
+    labeller = configured(store, name, LabelOptions()) if is_computed(store, name) else store.labels.labeller(name)
+    if not is_computed(store, name) or labeller.labelled_through >= store.tweets.last_id():
+        return lambda ids: store.labels.of(name, ids)
+    judge = judge_of(store, labeller)
+    return lambda ids: {tweet: label for tweet, label, _ in judge(store.tweets.fetch(ids, *JUDGED))}
+
+
+def confusion(store: Store, first: str, second: str) -> pd.DataFrame:
+    """Tweets that both have labelled: the first's labels down, the second's across."""
+    counts = Counter[tuple[str, str]]()
+    with store.reading():
+        readers = [_reader(store, name) for name in (first, second)]
+        given = [name for name in (first, second) if not is_computed(store, name)]
+        every = [row.id for rows in ([] if given else store.tweets.shown_digests()) for row in rows]
+        for ids in in_batches(store.labels.labelled_by(given[:1]) or every):
+            ours, theirs = (read(ids) for read in readers)
+            counts.update((label, theirs[tweet]) for tweet, label in ours.items() if tweet in theirs)
+    if not counts:
+        raise CorpusError(f"{first} and {second} have labelled no tweet in common.")
+    used = {label for pair in counts for label in pair}
+    if len(used) > _MOST_LABELS:
+        raise CorpusError(
+            f"they use {len(used):,} labels, over the limit of {_MOST_LABELS}. Was the right column read?"
+        )
+    labels = [*(label for label in CLASSES if label in used), *sorted(used - set(CLASSES))]
+    return to_frame(["label", *labels], [(one, *(counts[one, other] for other in labels)) for one in labels])
+
+
+def agreement(table: pd.DataFrame) -> dict[str, float | None]:
+    """Cohen's kappa is undefined where both always give the same one label."""
+    from sklearn.metrics import cohen_kappa_score
+
+    counts = table.iloc[:, 1:].to_numpy()
+    firsts, seconds = np.nonzero(counts)
+    kappa = (
+        float(cohen_kappa_score(firsts, seconds, sample_weight=counts[firsts, seconds])) if len(counts) > 1 else None
+    )
+    return {"tweets": int(counts.sum()), "agreement": float(np.trace(counts) / counts.sum()), "kappa": kappa}

@@ -1,0 +1,40 @@
+"""What `corpus db` does."""
+
+from contextlib import closing
+
+from corpus.errors import CorpusError
+from corpus.pipeline.forget import UNFINISHED
+from corpus.pipeline.indexing import update_index
+from corpus.pipeline.withdrawal import settle
+from corpus.pipeline.workspace import Workspace
+from corpus.store import Store, migrate
+from corpus.store.copying import copy_tables
+
+
+def copy(workspace: Workspace, target: str) -> dict[str, object]:
+    source = workspace.store
+    with closing(Store(target, source.say)) as copied:
+        migrate.open_current(copied, create=True)
+        with copied.writing():
+            sizes = copy_tables(source, copied, workspace.track)
+            if source.tweets.progress("search")[0]:
+                update_index(copied, workspace.track)
+            copied.tweets.analyse()
+        return {
+            "database": copied.location,
+            "tweets": sizes["tweets"],
+            "snapshots": sizes["snapshots"],
+            "rows": sum(sizes.values()),
+        }
+
+
+def prune(workspace: Workspace) -> dict[str, object]:
+    store = workspace.store
+    with store.writing(), workspace.track("Pruning", None):
+        before = store.db.backend.size()
+        settle(store)
+        store.tags.restore_indexes()
+        freed = store.erasure.prune()
+        if not store.erasure.compact():
+            raise CorpusError(UNFINISHED)
+    return {**freed, "megabytes_before": round(before / 1e6, 1), "megabytes": round(store.db.backend.size() / 1e6, 1)}

@@ -1,0 +1,102 @@
+"""What `Corpus.forget` and `Corpus.unban` are given, and what they answer."""
+
+from collections.abc import Callable, Iterable
+
+import pandas as pd
+
+from corpus.classes import PLATFORMS
+from corpus.errors import CorpusError, check_choice
+from corpus.frames import to_frame
+from corpus.options import FilePath
+from corpus.pipeline.copies import Name
+from corpus.pipeline.forget import Erasure, erase, plan_erasure
+from corpus.pipeline.withdrawal import by_authors
+from corpus.readers.lists import account_of, post_id_of, read_ids
+from corpus.store import Store
+
+_WHY = {"named": "is {}", "version": "is a version of {}", "retweet": "retweets {}", "copy": "is a copy of {}"}
+
+
+def names_of(
+    store: Store,
+    post_ids: Iterable[int | str],
+    ids_file: FilePath | None,
+    authors: Iterable[str],
+    author_ids: Iterable[int | str],
+    platform: str | None,
+) -> list[Name]:
+    check_choice("platform", platform or "x", PLATFORMS)
+    posts = [*map(post_id_of, post_ids), *(read_ids(ids_file, post_id_of) if ids_file else ())]
+    # Not only X's own handles: a table's authors may have any names.
+    handles = [account_of(one) if "://" in one else one.strip().removeprefix("@") for one in authors]
+    spellings = [[("handle", handle.lower()), ("user", handle)][: 1 + (not handle.isdecimal())] for handle in handles]
+    spellings += [[("user", str(author_id).strip())] for author_id in author_ids]
+    return [Name("tweet", post) for post in posts] + [_author(store, spelt, platform) for spelt in spellings]
+
+
+def _author(store: Store, spellings: list[tuple[str, str]], platform: str | None) -> Name:
+    """The same handle or number may be different people on different platforms."""
+    names = [Name(kind, value, one) for one in ([platform] if platform else PLATFORMS) for kind, value in spellings]
+    if not names[0].value:
+        raise CorpusError("an author's name is empty.")
+    stored = {tweet.platform for tweet in by_authors(store, set(names)).values()}
+    banned = store.notices.bans_of(name.mark for name in names)
+    if len(stored) > 1:
+        raise CorpusError(
+            f"{names[0].value} is an author on {' and '.join(sorted(stored))}. Say which with --platform."
+        )
+    known = (name for name in names if (by_authors(store, {name}) if name.platform in stored else name.mark in banned))
+    return next(known, names[0])
+
+
+def _spelt(name: Name) -> str:
+    return {"tweet": "{}", "user": "user {}", "handle": "@{}"}[name.kind].format(name.value)
+
+
+def listing(erasure: Erasure) -> pd.DataFrame:
+    """A row for each thing that would go, with the reason."""
+    rows: list[tuple[object, ...]] = []
+    for tweet, relation, cause in erasure.tweets.values():
+        what = _spelt(cause) if cause.kind == "tweet" else f"a tweet by {_spelt(cause)}"
+        rows.append(("tweet", tweet.post_id, tweet.author, _WHY[relation].format(what), tweet.text))
+    rows += [("model", name, None, "was trained on one of these tweets", None) for name in erasure.models]
+    rows += [("members of snapshot", name, None, "are among these tweets", None) for name in erasure.snapshots]
+    return to_frame(["what", "id", "author", "why", "text"], rows)
+
+
+def counts(erasure: Erasure) -> pd.DataFrame:
+    named = sum(one.relation == "named" for one in erasure.tweets.values())
+    row = named, len(erasure.tweets) - named, erasure.same_text, len(erasure.snapshots), len(erasure.models)
+    return to_frame(["named", "copies", "same_text", "snapshots", "models"], [row])
+
+
+def forget(
+    store: Store,
+    names: list[Name],
+    noticed: bool,
+    ban: bool,
+    dry_run: bool,
+    confirm: Callable[[pd.DataFrame], bool] | None,
+) -> pd.DataFrame:
+    if not (names or noticed):
+        raise CorpusError("say what to forget: tweet ids, --author or --noticed.")
+    erasure = plan_erasure(store, names, noticed)
+    unmatched = [name for name in erasure.unmatched if name in names]
+    if unmatched:
+        shown = ", ".join(map(_spelt, unmatched[:5])) + f" and {len(unmatched) - 5:,} more" * (len(unmatched) > 5)
+        if not (erasure.tweets or ban):
+            advice = "To refuse such tweets from now on, add --ban."
+            raise CorpusError(f"no stored tweet matches {shown}, so nothing was changed. {advice}")
+        outcome = "Any that does is refused from now on." if ban and not dry_run else "That is not banned."
+        store.say(f"No stored tweet matches {shown}. {outcome}")
+    if dry_run:
+        return listing(erasure)
+    if erasure.tweets and confirm and not confirm(listing(erasure)):
+        raise CorpusError("nothing was erased.")
+    if erasure.tweets or (ban and unmatched):
+        with store.writing():  # only now, since a question may wait for long
+            agreed, erasure = erasure, plan_erasure(store, names, noticed)
+            if confirm and erasure.tweets.keys() - agreed.tweets.keys():
+                raise CorpusError("more such tweets were stored meanwhile, so nothing was erased. Run it again.")
+            erase(store, erasure, names if ban else ())
+    return counts(erasure)

@@ -1,0 +1,73 @@
+"""corpus forget and corpus unban"""
+
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+from typer import Argument, Option
+
+from corpus.api.corpus import Corpus
+from corpus.classes import PLATFORMS
+from corpus.cli.app import SHIP, Output, app, command
+from corpus.cli.output import Format, print_frame, printable, say
+from corpus.frames import plain_rows
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+Ids = Annotated[list[str] | None, Argument(metavar="[ID]...", help="Ids of posts (`post_id`), or links to them.")]
+Authors = Annotated[list[str] | None, Option(metavar="HANDLE", help="Everything by this author. Repeatable.")]
+AuthorIds = Annotated[list[str] | None, Option(metavar="ID", help="The same by user id. Repeatable.")]
+Platform = Annotated[str | None, Option(metavar="|".join(PLATFORMS), help="The author's, where several know the name.")]
+
+_LINES_SHOWN = 10
+
+
+@command(app, SHIP, takes_dashes=True)
+def forget(
+    corpus: Corpus,
+    ids: Ids = None,
+    ids_file: Annotated[Path | None, Option(metavar="FILE", help="A file of such ids.")] = None,
+    author: Authors = None,
+    author_id: AuthorIds = None,
+    platform: Platform = None,
+    noticed: Annotated[bool, Option("--noticed", help="Every tweet that a notice says is deleted.")] = False,
+    ban: Annotated[
+        bool, Option("--ban", help="Refuse from now on the ids and authors that are not stored too.")
+    ] = False,
+    dry_run: Annotated[bool, Option("--dry-run", help="List what would go and why, and change nothing.")] = False,
+    yes: Annotated[bool, Option("--yes", "-y", help="Do not ask. Scripts are never asked.")] = False,
+    format: Output = Format.table,
+) -> None:
+    """Erase tweets for good, with their retweets and copies, in snapshots too. This cannot be undone."""
+    result = corpus.forget(
+        ids or (),
+        ids_file=ids_file,
+        authors=author or (),
+        author_ids=author_id or (),
+        platform=platform,
+        noticed=noticed,
+        ban=ban,
+        dry_run=dry_run,
+        confirm=_ask if sys.stdin.isatty() and not yes else None,
+    )
+    print_frame(result, format)
+    if not dry_run and (same := result["same_text"][0]):
+        say(f"{same:,} other people's tweets, or tweets with ids of their own, have the same text and were kept.")
+
+
+def _ask(listing: "DataFrame") -> bool:
+    tweets = listing["what"] == "tweet"
+    for what, name, _, why, text in plain_rows(listing[tweets].head(_LINES_SHOWN)) + plain_rows(listing[~tweets]):
+        say(printable(f"{what} {name or 'without an id'} {why}" + (f": {text[:60]}" if text else "")))
+    return typer.confirm(f"Erase {tweets.sum():,} tweets for good? --dry-run lists them all.", err=True)
+
+
+@command(app, SHIP, takes_dashes=True)
+def unban(
+    corpus: Corpus, ids: Ids = None, author: Authors = None, author_id: AuthorIds = None, platform: Platform = None
+) -> None:
+    """Let forgotten or banned tweets and authors be ingested again."""
+    corpus.unban(ids or (), authors=author or (), author_ids=author_id or (), platform=platform)
+    say("The ban is lifted. What was erased stays so until it is ingested again.")

@@ -1,0 +1,53 @@
+"""corpus cues and corpus labeller"""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from corpus.api.corpus import Corpus
+from corpus.cli.app import (
+    BUILD,
+    Name,
+    Output,
+    app,
+    command,
+    group,
+)
+from corpus.cli.output import Format, print_frame, say
+
+labellers = group("labeller", BUILD, "List or drop sets of labels.")
+
+
+@command(app, BUILD, needs_no_data=lambda given: not given["labeller"])
+def cues(
+    corpus: Corpus,
+    labeller: Annotated[str | None, Argument(help="Show this labeller's table, not the built-in one.")] = None,
+    save: Annotated[Path | None, Option(metavar="FILE", help="Write it as a CSV to edit and give to --cues.")] = None,
+    format: Output = Format.table,
+) -> None:
+    """Show the cue table: which emoticons and emoji mean what."""
+    table = corpus.labellers.cues(labeller, save=save)
+    if save:
+        say(f"Wrote {len(table)} cues to {save}.")
+    else:
+        print_frame(table, format)
+
+
+@command(labellers, name="list")
+def list_labellers(
+    corpus: Corpus,
+    format: Output = Format.table,
+) -> None:
+    """List the labellers, with their labels by class."""
+    print_frame(corpus.labellers.list(), format)
+
+
+@command(labellers, name="drop")
+def drop_labeller(
+    corpus: Corpus,
+    name: Name,
+) -> None:
+    """Delete a labeller with its labels and settings. Snapshots keep theirs."""
+    corpus.labellers.drop(name)
+    say(f"Dropped the labeller {name!r}.")

@@ -1,0 +1,49 @@
+"""corpus lexicon"""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument
+
+from corpus.api.corpus import Corpus
+from corpus.cli.app import (
+    LEARN,
+    Name,
+    NewName,
+    Output,
+    command,
+    group,
+)
+from corpus.cli.output import Format, print_frame, say
+
+lexicons = group("lexicon", LEARN, "Store sentiment lexicons for experiments and quiet neutrals.")
+
+
+@command(lexicons, name="add", creates=True)
+def add_lexicon(
+    corpus: Corpus,
+    file: Annotated[Path, Argument(help="RuSentiLex, a Linis Crowd file, or a table of terms and weights.")],
+    name: NewName,
+    format: Output = Format.table,
+) -> None:
+    """Store a lexicon. A term's senses or votes are averaged."""
+    print_frame(corpus.lexicons.add(file, name), format)
+
+
+@command(lexicons, name="list")
+def list_lexicons(
+    corpus: Corpus,
+    format: Output = Format.table,
+) -> None:
+    """List the lexicons."""
+    print_frame(corpus.lexicons.list(), format)
+
+
+@command(lexicons, name="drop")
+def drop_lexicon(
+    corpus: Corpus,
+    name: Name,
+) -> None:
+    """Delete a lexicon."""
+    corpus.lexicons.drop(name)
+    say(f"Dropped the lexicon {name!r}.")

@@ -1,0 +1,88 @@
+"""What a collection run asks X for, and the most that it can cost."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from corpus.classes import NEGATIVE, POSITIVE
+from corpus.errors import CorpusError, check_choice
+from corpus.readers.dates import parse_bound
+from corpus.store.records import now
+from corpus.text.cues import default_cues
+
+POST_PRICE, USER_PRICE = 0.005, 0.010  # US dollars for each one returned, as of August 2026
+
+_RUSSIAN = "lang:ru -is:retweet"  # neither may stand without a keyword
+_FREQUENT_WORDS = "я не и в на что а с как это у меня ты так то мне все но уже да ну вот"
+_EMOJI_PER_QUERY = 40
+
+
+@dataclass(frozen=True)
+class Endpoint:
+    method: str  # tweepy's
+    smallest_page: int
+    largest_page: int
+    token_parameter: str = "next_token"
+    longest_query: int = 0
+    reach_days: int | None = None
+    reach_posts: int | None = None
+
+
+RECENT = Endpoint("search_recent_tweets", 10, 100, longest_query=512, reach_days=7)
+ARCHIVE = Endpoint("search_all_tweets", 10, 500, longest_query=1024)
+TIMELINE = Endpoint("get_users_tweets", 5, 100, "pagination_token", reach_posts=3200)
+LOOKUP = Endpoint("get_tweets", 1, 100)
+
+
+@dataclass(frozen=True)
+class Plan:
+    """`subjects` are a query, the handles of accounts, or ids."""
+
+    endpoint: Endpoint
+    subjects: Sequence[str]
+    max_posts: int
+    since: str | None = None
+    until: str | None = None
+    authors: bool = False
+
+    def __post_init__(self) -> None:
+        if self.max_posts < self.endpoint.smallest_page:
+            raise CorpusError(f"--max-posts must be at least {self.endpoint.smallest_page}, X's smallest page here.")
+
+    @property
+    def highest_cost(self) -> float:
+        posts = min(self.max_posts, len(self.subjects)) if self.endpoint is LOOKUP else self.max_posts
+        users = len(self.subjects) if self.endpoint is TIMELINE else posts * self.authors
+        return round(posts * POST_PRICE + users * USER_PRICE, 3)
+
+
+def preset_query(name: str) -> str:
+    """API v2 cannot search for `:)`. Ask for emoji, or for frequent words and label what comes."""
+    check_choice("ready-made query", name, (POSITIVE, NEGATIVE, "words"))
+    # Older emoji have a variant form, which X wants quoted.
+    emoji = [cue for cue, polarity in default_cues().polarities.items() if polarity == name and cue >= "\U0001f000"]
+    return f"({' OR '.join(emoji[:_EMOJI_PER_QUERY] or _FREQUENT_WORDS.split())}) {_RUSSIAN}"
+
+
+def search_plan(
+    query: str | None,
+    preset: str | None,
+    max_posts: int,
+    archive: bool,
+    since: str | None,
+    until: str | None,
+    authors: bool,
+) -> Plan:
+    if bool(query) == bool(preset):
+        raise CorpusError("give either a query or --preset positive, negative or words.")
+    query = query or preset_query(preset or "")
+    endpoint = ARCHIVE if archive else RECENT
+    if len(query) > endpoint.longest_query:
+        raise CorpusError(f"the query has {len(query)} characters, and X takes {endpoint.longest_query} here.")
+    if any(face in query.split() for face in (":)", ":(")):
+        raise CorpusError("API v2 cannot search for :) or :(. Use --preset words, and corpus label finds them.")
+    if archive and not since:
+        raise CorpusError("say where the archive search starts with --since, or X would give only the last 30 days.")
+    since, until = parse_bound(since), parse_bound(until)
+    if (since or "") >= (until or now()) or (until or "") > now():
+        raise CorpusError("--since must be earlier than --until, and neither may be in the future.")
+    return Plan(endpoint, [query], max_posts, since, until, authors)

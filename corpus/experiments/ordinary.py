@@ -1,0 +1,61 @@
+"""A sample of ordinary tweets, on which a model's scores are standardised and its threshold is set."""
+
+from functools import partial
+
+import numpy as np
+
+from corpus.errors import CorpusError
+from corpus.experiments.kept_models import documents_of
+from corpus.pipeline.kinship import Ties, load_ties, peoples_ties, related
+from corpus.pipeline.label import JUDGED, distant_labels
+from corpus.pipeline.labellers import GIVEN, cues_of, news_accounts_of
+from corpus.pipeline.selection import Selection, select
+from corpus.pipeline.tag import Tagging
+from corpus.pipeline.workspace import Workspace
+from corpus.store.records import Labeller, Snapshot, in_batches
+from corpus.terms.documents import Document
+from corpus.terms.token_table import Ints
+
+SAMPLE_SIZE, FEWEST = 10_000, 50
+
+
+def ordinary_ids(workspace: Workspace, snapshot: Snapshot, taken: Ties, size: int) -> Ints:
+    """In digest order: tweets that the snapshot's cue table gives no label, and nobody else did.
+
+    Stored distant labels are not asked, since they depend on which commands have run. Relatives of `taken` stay out.
+    """
+    store = workspace.store
+    recipes = [Labeller(**one, labelled_through=0) for one in snapshot.recipe["labellers"] if one["settings"]]
+    labeller = next(iter(recipes), None)
+    cues, accounts = cues_of(labeller), frozenset(news_accounts_of(labeller))
+    with store.reading():
+        is_free = select(store, Selection())
+        is_free[
+            store.labels.labelled_by([one.name for one in store.labels.labellers().values() if one.kind in GIVEN])
+        ] = False
+        parts = [np.array(list(map(tuple, rows)), np.int64).reshape(-1, 2) for rows in store.tweets.shown_digests()]
+        ids, digests = np.concatenate([np.empty((0, 2), np.int64), *parts]).T
+        found: list[int] = []
+        for batch in in_batches(ids[is_free[ids]][np.argsort(digests[is_free[ids]])]):
+            labelled = {tweet for tweet, _, _ in distant_labels(cues, accounts, store.tweets.fetch(batch, *JUDGED))}
+            found += [tweet for tweet in batch if tweet not in labelled]
+            if len(found) >= size:
+                break
+        chosen = np.array(found[:size], np.int64)
+        ties = load_ties(workspace, np.sort(chosen), cues.extra_cues)
+        is_related = related(ties, np.concatenate([taken, peoples_ties(workspace, cues.extra_cues)]))
+    return chosen[~np.isin(chosen, np.sort(chosen)[is_related])]
+
+
+def ordinary_tweets(workspace: Workspace, snapshot: Snapshot, taken: Ties) -> tuple[Ints, list[Document]]:
+    """Their digests, and the tweets as a model sees them."""
+    ids = ordinary_ids(workspace, snapshot, taken, SAMPLE_SIZE)
+    rows = workspace.store.tweets.fetch(ids.tolist(), "digest", "text", order="digest")
+    batches = ([rows[place].text for place in places] for places in in_batches(range(len(rows)), 1000))
+    tagged = workspace.workers.map(partial(documents_of, Tagging.of(snapshot.recipe["tagging"])), batches)
+    documents = [document for batch in tagged for document in batch if document.text]
+    if len(documents) < FEWEST:
+        raise CorpusError(
+            f"a neutral share is measured on unlabelled tweets, and the database has only {len(documents)}."
+        )
+    return np.array([row.digest for row in rows], np.int64), documents

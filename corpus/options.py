@@ -1,0 +1,167 @@
+"""Options that several commands share, each declared once.
+
+The command line, the API's keywords and recipes are all derived from these classes.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, fields, replace
+from os import PathLike
+from pathlib import Path
+from typing import Any, Self
+
+from corpus.classes import CLASSES
+from corpus.errors import CorpusError, check_choice
+
+FilePath = str | PathLike[str]
+
+
+def listed(value: Any) -> list[Any]:
+    """One value or several: a string is never taken for a list of letters."""
+    return [] if value is None else [value] if isinstance(value, str | int | PathLike) else list(value)
+
+
+@dataclass(frozen=True)
+class Declaration:
+    """`kind` is what the command line parses: a plain type, `list` for a repeatable one or `dict` for NAME=VALUE."""
+
+    kind: type
+    help: str
+    flag: str | None = None
+    metavar: str | None = None
+    commas: bool = False  # several values may be given in one, with commas
+    within: tuple[float, float] | None = None
+    choices: Sequence[str] = ()
+    rule: str | None = None  # the filter rule that giving the option turns on
+    limit: float | None = None  # that rule's own threshold
+
+
+def option(kind: type, help: str, default: Any = None, **details: Any) -> Any:
+    return field(default=default, metadata={"declared": Declaration(kind, help, **details)})
+
+
+@dataclass(frozen=True)
+class Options:
+    @classmethod
+    def declarations(cls) -> dict[str, Declaration]:
+        return {one.name: one.metadata["declared"] for one in fields(cls)}
+
+    @classmethod
+    def take(cls, keywords: dict[str, Any]) -> Self:
+        """Removes its own from keywords that are meant for several classes."""
+        return cls(**{name: keywords.pop(name) for name in cls.declarations() if name in keywords})
+
+    def __post_init__(self) -> None:
+        for name, declared in self.declarations().items():
+            value, default = getattr(self, name), getattr(type(self), name)
+            if declared.kind is list:
+                value = listed(value) or listed(default)
+            elif declared.kind is dict:
+                value = {str(key): str(meaning) for key, meaning in (value or {}).items()}
+            object.__setattr__(self, name, value := default if value is None else value)
+            for one in listed(value) if declared.choices else ():
+                check_choice(f"value of {flag_of(name, declared)}", one, declared.choices)
+            if declared.within and value is not None and not declared.within[0] <= value <= declared.within[1]:
+                low, high = declared.within
+                raise CorpusError(f"{flag_of(name, declared)} must be from {low} to {high:,}.")
+
+
+def flag_of(name: str, declared: Declaration) -> str:
+    return declared.flag or f"--{name.replace('_', '-')}"
+
+
+_SEED = "Seeds everything that is random."
+_SEEDS, _COUNT = (0, 2**32 - 1), (1, 2**31)
+
+
+@dataclass(frozen=True)
+class ReadOptions(Options):
+    """What a user says where a file does not."""
+
+    collection: str | None = option(str, "The collection to put them in. By default, the file's name.")
+    label_map: Mapping[str, str] = option(
+        dict, "What a label column's values mean.", metavar="0=negative,1=positive", commas=True
+    )
+    replace_labels: bool = option(bool, "Let these labels replace stored ones that differ.", False)
+    columns: Mapping[str, str] = option(
+        dict, "A column that cannot be guessed, by name, path or number.", flag="--column", metavar="FIELD=NAME"
+    )
+    keep: Sequence[str] = option(
+        list, "A field to keep in `extra`, such as user.location.", metavar="PATH", commas=True
+    )
+    private_chats: bool = option(bool, "Read the private chats of a Telegram export too.", False)
+    dates: str | None = option(str, "How to read 01/02/2020.", choices=("day-first", "month-first"))
+    encoding: str | None = option(str, "For files that are not UTF-8, UTF-16 or Windows-1251.")
+    language: str | None = option(
+        str, "Count and leave out tweets that are tagged with another language.", metavar="ru"
+    )
+
+
+@dataclass(frozen=True)
+class LabelOptions(Options):
+    """What is not given stays as the labeller has stored it."""
+
+    news_accounts: FilePath | Sequence[str] | None = option(Path, "Accounts, one a line, whose tweets are neutral.")
+    cues: FilePath | None = option(Path, "Your own cue table. Start from: corpus cues --save FILE")
+    ignore_cues: Sequence[str] = option(list, "Take a weak cue's polarity away.", flag="--ignore-cue", metavar="CUE")
+
+
+@dataclass(frozen=True)
+class FilterOptions(Options):
+    where: str | None = option(str, "Only tweets that meet this condition on `tweets`.", metavar="SQL")
+    filters: str | None = option(
+        str, "By default: default for computed labels, else none.", choices=("default", "paper", "none")
+    )
+    min_length: int | None = option(int, "Drop shorter tweets.", within=(0, 2**31), rule="too_short", limit=40)
+    min_cyrillic: float | None = option(
+        float, "Drop tweets with a lower share of Cyrillic letters.", within=(0, 1), rule="non_cyrillic", limit=0.5
+    )
+    max_per_author: int | None = option(
+        int, "Keep at most this many tweets of one author.", within=_COUNT, rule="author_cap"
+    )
+    balance: bool = option(bool, "Cut every class to the size of the smallest.", False, rule="balance")
+    held_out: bool = option(bool, "Give no computed label to tweets that people labelled, nor to their copies.", True)
+
+    def asked_rules(self) -> set[str]:
+        given = {declared.rule: getattr(self, name) for name, declared in self.declarations().items()}
+        return {rule for rule, value in given.items() if rule and value is not None and value is not False}
+
+    def with_limits(self) -> Self:
+        limits: dict[str, Any] = {name: declared.limit for name, declared in self.declarations().items()}
+        return replace(self, **{name: limit for name, limit in limits.items() if getattr(self, name) is None})
+
+
+@dataclass(frozen=True)
+class TrainOptions(Options):
+    methods: Sequence[str] = option(
+        list,
+        "bow (the default), tfidf, tficf, tfrf, lexicon, vectors or best; also like tficf:men_3 or bow+lexicon:NAME.",
+        "bow",
+        flag="--method",
+        commas=True,
+    )
+    lexicons: Sequence[str] = option(
+        list, "The lexicons for methods that name none. By default, all.", flag="--lexicon", commas=True
+    )
+    vectors: str | None = option(str, "The word vectors for vectors and best.", metavar="NAME")
+    classes: Sequence[str] = option(
+        list, "Train and test on these classes only.", CLASSES, commas=True, choices=CLASSES
+    )
+    neutral_share: float | None = option(
+        float, "For distant labels: call this share of ordinary tweets, the mildest, neutral.", within=(0, 0.99)
+    )
+    folds: int = option(int, "Folds of cross-validation.", 5, within=(2, 100))
+    seed: int = option(int, _SEED, 0, within=_SEEDS)
+
+
+@dataclass(frozen=True)
+class SkipGram(Options):
+    """The defaults are the 2018 paper's."""
+
+    unit: str = option(str, "Words as written, or their lemmas.", "form", choices=("form", "lemma"))
+    size: int = option(int, "Dimensions.", 300, within=(1, 5000))
+    window: int = option(int, "Words of context on each side.", 5, within=_COUNT)
+    negative: int = option(int, "Negative samples.", 10, within=_COUNT)
+    sample: float = option(float, "The threshold for thinning out frequent words.", 1e-4, within=(0, 1))
+    min_count: int = option(int, "Ignore rarer words.", 3, within=_COUNT)
+    epochs: int = option(int, "Passes over the tweets.", 15, within=_COUNT)
+    seed: int = option(int, _SEED, 0, within=_SEEDS)

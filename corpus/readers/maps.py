@@ -1,0 +1,85 @@
+"""A format: a table from our fields to paths in a record, a test for it, and a function for its oddities."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from corpus.options import ReadOptions
+from corpus.readers.fields import Parsers, extra_of, parsers_for, unreadable
+from corpus.readers.paths import Json, at, getter
+from corpus.readers.records import EMPTY_TEXT, Record, Reject, Skipped, Tweet
+from corpus.readers.values import DAMAGED_ID, is_rounded_id
+
+
+@dataclass(frozen=True)
+class Companions:
+    """What the files beside this one say of its posts."""
+
+    owner: Json | None = None  # an account archive names its author once
+    long_texts: Mapping[str, list[str]] = field(default_factory=dict)  # and has its long posts apart, by minute
+    includes: Mapping[str, Json] = field(default_factory=dict)  # API v2's users and posts, by kind and id
+
+
+@dataclass(frozen=True)
+class Conventions:
+    """What holds for a whole file."""
+
+    options: ReadOptions = field(default_factory=ReadOptions)
+    meanings: Mapping[str, str] = field(default_factory=dict)
+    day_first: bool | None = None
+    companions: Companions = field(default_factory=Companions)
+    _parsers: dict[str, Parsers] = field(default_factory=dict, init=False, compare=False)
+
+    def parsers(self, platform: str) -> Parsers:
+        if platform not in self._parsers:
+            self._parsers[platform] = parsers_for(platform, self.meanings, self.day_first)
+        return self._parsers[platform]
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_parsers": {}}
+
+
+Posts = Iterable[Json | Record]
+
+
+@dataclass(frozen=True)
+class Format:
+    """`posts` gives the posts that a record holds, with what it has worked out under keys that begin with $.
+
+    It may give notices and the like too.
+    """
+
+    name: str
+    recognises: Callable[[Json], object]
+    fields: Mapping[str, str]
+    posts: Callable[[Json, Conventions], Posts] = lambda record, conventions: [record]
+    platform: str = "x"
+    extra: Sequence[str] = ()
+
+    def read(self, record: Json, line: int, conventions: Conventions) -> Iterator[Record]:
+        paths = {"label": "label | sentiment", **self.fields, **conventions.options.columns}
+        for post in self.posts(record, conventions):
+            if isinstance(post, dict):
+                yield from self._tweet(post, line, paths, conventions)
+            else:
+                yield Reject(line, post.reason, post.raw) if isinstance(post, Reject) else post
+
+    def _tweet(self, post: Json, line: int, paths: Mapping[str, str], conventions: Conventions) -> Iterator[Record]:
+        parsers, values = conventions.parsers(self.platform), {}
+        if isinstance(text := at(post, paths["text"]), list | dict):
+            yield Reject.of(line, "the text is not a string", repr(post))
+            return
+        if not parsers["text"](text).strip():
+            # A picture with no caption is an ordinary post, except on X, where it has a link for a text.
+            yield Reject(line, EMPTY_TEXT) if self.platform == "x" else Skipped("no_text")
+            return
+        for name, path in paths.items():
+            if path and (cell := getter(path)(post)) is not None:
+                try:
+                    values[name] = parsers[name](cell)
+                except (ValueError, TypeError) as error:
+                    yield unreadable(name, path.partition(" |")[0].lstrip("$"), error)
+                if name == "tweet_id" and is_rounded_id(cell):
+                    yield DAMAGED_ID
+        kept = {path.lstrip("$"): at(post, path) for path in (*self.extra, *conventions.options.keep)}
+        yield Tweet(line, platform=self.platform, extra=extra_of(kept), **values)

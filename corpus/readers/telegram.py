@@ -1,0 +1,123 @@
+"""Telegram Desktop's JSON export, and Telethon's dumps. Ids restart in each chat, so a post's is CHAT/MESSAGE."""
+
+import re
+
+from corpus.readers.maps import Conventions, Format, Posts
+from corpus.readers.paths import Json, at, objects_at
+from corpus.readers.records import Notice, Skipped
+
+_PUBLIC = ("public_channel", "public_supergroup")
+_SHARED = {
+    **{"text": "$text", "post_id": "$post", "reply_to": "$reply_to", "links": "$links", "favourites": "$reactions"},
+    **{"account": "$account", "author_id": "$author_id"},
+}
+
+
+def _post(chat: object, message: object) -> str | None:
+    return f"{chat}/{message}" if chat and message else None
+
+
+def _number(peer: object) -> str | None:
+    """Of user123 or channel123."""
+    return re.sub(r"\D", "", str(peer or "")) or None
+
+
+def _mention(name: str, user: object) -> str:
+    """Spelt as on VK, so that it leaves the clean text as other mentions do."""
+    return f"[id{user}|{name}]"
+
+
+def _total(counts: object) -> int | None:
+    return sum(map(int, counts)) if isinstance(counts, list) else None
+
+
+def _piece(piece: object) -> str:
+    if not isinstance(piece, dict):
+        return str(piece or "")
+    text = str(piece.get("text") or "")
+    return _mention(text, piece.get("user_id")) if piece.get("type") == "mention_name" else text
+
+
+def _exported(chat: Json, conventions: Conventions) -> Posts:
+    for message in objects_at(chat, "messages"):
+        text, peer = message.get("text"), _number(message.get("reply_to_peer_id")) or chat.get("id")
+        if chat.get("type") not in _PUBLIC and not conventions.options.private_chats:
+            yield Skipped("private")
+        elif message.get("type") == "service":
+            yield Notice(None, "service message")
+        else:
+            yield message | {
+                "$text": "".join(map(_piece, text if isinstance(text, list) else [text])),
+                "$post": _post(chat.get("id"), message.get("id")),
+                "$reply_to": _post(peer, message.get("reply_to_message_id")),
+                "$links": at(message, "text.*.href"),
+                "$reactions": _total(at(message, "reactions.*.count")),
+                "$account": message.get("from_id"),
+                "$author_id": _number(message.get("from_id")),
+                "$forwarded": message["forwarded_from"] or "hidden" if "forwarded_from" in message else None,
+                "$forwarded_id": _number(message.get("forwarded_from_id")),
+            }
+
+
+def _account(peer: object) -> str | None:
+    kinds = ((kind, at(peer, f"{kind}_id")) for kind in ("channel", "user", "chat"))
+    return next((f"{kind}{number}" for kind, number in kinds if number), f"user{peer}" if type(peer) is int else None)
+
+
+def _with_mentions(message: Json) -> str:
+    """Entities count UTF-16 units."""
+    units = str(message.get("message") or "").encode("utf-16-le", "surrogatepass")
+    named = [one for one in objects_at(message, "entities") if one.get("_") == "MessageEntityMentionName"]
+    for entity in sorted(named, key=lambda one: -one["offset"]):
+        start, end = 2 * entity["offset"], 2 * (entity["offset"] + entity["length"])
+        mention = _mention(units[start:end].decode("utf-16-le", "surrogatepass"), entity.get("user_id"))
+        units = units[:start] + mention.encode("utf-16-le", "surrogatepass") + units[end:]
+    return units.decode("utf-16-le", "surrogatepass")
+
+
+def _dumped(message: Json, conventions: Conventions) -> Posts:
+    # Nothing says whether a channel is public, but chats with people and small groups never are.
+    chat = _account(at(message, "peer_id | to_id"))
+    if not str(chat).startswith("channel") and not conventions.options.private_chats:
+        return [Skipped("private")]
+    if message["_"] != "Message":
+        return [Notice(None, "service message")]
+    account, origin = _account(message.get("from_id")) or chat, _account(at(message, "fwd_from.from_id"))
+    answered = _number(_account(at(message, "reply_to.reply_to_peer_id")) or chat)
+    worked_out = {
+        "$text": _with_mentions(message),
+        "$post": _post(_number(chat), message.get("id")),
+        "$reply_to": _post(answered, at(message, "reply_to.reply_to_msg_id | reply_to_msg_id")),
+        "$thread": _post(answered, at(message, "reply_to.reply_to_top_id")),
+        "$links": at(message, "entities.*.url"),
+        "$reactions": _total(at(message, "reactions.results.*.count")),
+        "$account": account,
+        "$author_id": _number(account),
+        "$original": _post(_number(origin), at(message, "fwd_from.channel_post")),
+        "$forwarded_id": _number(origin),
+    }
+    return [message | worked_out]
+
+
+FORMATS = (
+    Format(
+        "Telegram export",
+        lambda record: isinstance(record.get("messages"), list) and "type" in record and "id" in record,
+        # `date` is the exporting computer's local time.
+        _SHARED
+        | {"created_at": "date_unixtime | date", "author": "from"}
+        | {"retweeted_author": "$forwarded", "retweeted_author_id": "$forwarded_id"},
+        _exported,
+        "telegram",
+    ),
+    Format(
+        "Telethon",
+        lambda record: record.get("_") in ("Message", "MessageService", "MessageEmpty"),
+        _SHARED
+        | {"created_at": "date", "conversation": "$thread", "retweets": "forwards", "replies": "replies.replies"}
+        | {"repost_of": "$original", "retweeted_author": "fwd_from.from_name", "retweeted_author_id": "$forwarded_id"},
+        _dumped,
+        "telegram",
+        extra=["views"],
+    ),
+)

@@ -1,0 +1,81 @@
+"""What differs between the two databases, and which one a user's target names."""
+
+import re
+from collections.abc import Callable, Collection, Iterator
+from contextlib import AbstractContextManager
+from typing import Any, Protocol
+
+from sqlalchemy import ColumnElement, Engine, Table
+
+from corpus.errors import CorpusError, missing_extra
+from corpus.store.records import Row
+from corpus.store.sqlite import Sqlite
+
+Answer = tuple[list[str], Iterator[Row]]
+
+_SCHEME = re.compile(r"([A-Za-z]\w+)(?:\+\w+)?://")
+_SETTINGS = re.compile(r"(?:^|\s)(?:dbname|host|hostaddr|port|user|password|service|sslmode)\s*=", re.IGNORECASE)
+_MISTYPED_URL = re.compile(r"""["']?(?:jdbc:|(?:postgres\w*|pg|psql)(?:\+\w+)?:)|.*://|[^@]{2,}:[^@]*@""", re.I)
+
+
+class Backend(Protocol):
+    location: str  # safe to print
+    engine: Engine
+    errors: tuple[type[Exception], ...]
+    begin_writing: str
+    begin_reading: str
+    keeps_indexes_in_bulk: bool
+
+    def ensure_exists(self, create: bool) -> bool:
+        """Whether there is a database, after making an empty one if `create`."""
+
+    def migrating(self) -> AbstractContextManager[None]:
+        """Connections made within it are fit to change the schema."""
+
+    def can_write(self) -> bool: ...
+
+    def explain(self, error: BaseException) -> str: ...
+
+    def insert(self, table: Table) -> Any:
+        """An INSERT that takes ON CONFLICT."""
+
+    def among(self, column: ColumnElement[Any], values: Collection[Any]) -> ColumnElement[bool]:
+        """IN with one parameter, however many values there are."""
+
+    def plain(self, column: ColumnElement[Any]) -> ColumnElement[Any]:
+        """Dates and JSON as text, spelt the same in both databases."""
+
+    def writer_lock(self, on_wait: Callable[[], None]) -> AbstractContextManager[Callable[[], None]]:
+        """Yields a function that fails if the lock has been lost."""
+
+    def read_only(self, sql: str, parameters: Any) -> AbstractContextManager[Answer]: ...
+
+    def analyse(self) -> None:
+        """Refresh the query planner's statistics."""
+
+    def compact(self) -> bool:
+        """Rewrite the files, so that deleted rows leave no bytes. False if an open query kept that from finishing."""
+
+    def size(self) -> int:
+        """In bytes."""
+
+
+def backend_of(target: str) -> Backend:
+    """No message repeats the target, which may hold a password."""
+    trimmed = target.strip()
+    scheme = _SCHEME.match(trimmed)
+    if trimmed.removeprefix("sqlite://") in ("", ":memory:", "/:memory:"):
+        raise CorpusError("the database must be a file or a postgresql:// URL.")
+    if scheme and scheme[1].lower() == "sqlite":
+        return Sqlite(trimmed[scheme.end() :].removeprefix("/"))
+    if scheme and scheme[1].lower() not in ("postgresql", "postgres"):
+        raise CorpusError(f"{scheme[1]} is not supported. Give the path of a SQLite file or a postgresql:// URL.")
+    if not scheme and _MISTYPED_URL.match(trimmed):
+        raise CorpusError("the database URL should look like postgresql://user:password@host/database")
+    if not (scheme or _SETTINGS.search(trimmed)):
+        return Sqlite(target)
+    try:
+        from corpus.store.postgres import Postgres
+    except ImportError:
+        raise missing_extra("PostgreSQL", "postgres") from None
+    return Postgres(f"postgresql://{trimmed[scheme.end() :]}" if scheme else trimmed)

@@ -1,0 +1,108 @@
+"""Erasing tweets, and freeing what nothing refers to."""
+
+from collections.abc import Callable, Collection
+from typing import Any
+
+from sqlalchemy import delete, exists, func, select, update
+
+from corpus.store.engine import Queries
+from corpus.store.records import ERASED, Row, in_batches
+from corpus.store.tables import (
+    METADATA,
+    analyses,
+    dropped,
+    entities,
+    experiments,
+    frozen,
+    funnels,
+    labellers,
+    labels,
+    members,
+    passes,
+    predictions,
+    rejects,
+    snapshots,
+    tagged,
+    taggers,
+    tokens,
+    tweets,
+    vector_sets,
+    withdrawn,
+)
+
+_UNUSED = ~exists().where(tokens.c.analysis == analyses.c.id)
+_SETTINGS = (
+    snapshots.c.recipe,
+    passes.c.recipe,
+    experiments.c.configuration,
+    vector_sets.c.settings,
+    labellers.c.settings,
+)
+
+
+class Erasure(Queries):
+    def count(self) -> int:
+        return int(self.db.value(select(func.count()).where(withdrawn.c.reason == ERASED)))
+
+    def snapshots_holding(self, ids: Collection[int]) -> list[str]:
+        holds = exists().where(members.c.snapshot == snapshots.c.id, self.db.among(members.c.tweet, ids))
+        return self.db.column(select(snapshots.c.name).where(holds).order_by(snapshots.c.id))
+
+    def erase(self, erased: list[int]) -> None:
+        """Keeps a tweet's row and digest, and a member's label and split, which snapshots' hashes need."""
+        blanks = dict.fromkeys(("text", "tweet_id", "post_id", *METADATA))
+        for ids in in_batches(erased):
+            used = set(self.db.column(select(tokens.c.analysis).where(self.db.among(tokens.c.tweet, ids))))
+            self.db.run(update(tweets).where(self.db.among(tweets.c.id, ids)).values(blanks))
+            for table in (labels, tagged, tokens, frozen, entities, predictions):
+                self.db.run(delete(table).where(self.db.among(table.c.tweet, ids)))
+            theirs = members.c.snapshot.in_(select(snapshots.c.id)), self.db.among(members.c.tweet, ids)
+            self.db.run(update(members).where(*theirs).values(author=None, author_id=None))
+            self.db.run(delete(analyses).where(self.db.among(analyses.c.id, used), _UNUSED))
+
+    def erase_references(self, handles: Collection[str], author_ids: Collection[int]) -> None:
+        """Other people's replies stay, but no longer say that they answer these authors."""
+        for table in (tweets, frozen):
+            named = self.db.among(table.c.reply_to_author, handles) | self.db.among(
+                table.c.reply_to_author_id, author_ids
+            )
+            self.db.run(update(table).where(named).values(reply_to_author=None, reply_to_author_id=None))
+
+    def kept_lines(self) -> list[Row]:
+        """Id and raw line of rejects."""
+        return self.db.rows(select(rejects.c.id, rejects.c.raw).where(rejects.c.raw.is_not(None)))
+
+    def erase_lines(self, ids: Collection[int]) -> None:
+        self.db.run(update(rejects).where(self.db.among(rejects.c.id, ids)).values(raw=None))
+
+    def rewrite_settings(self, change: Callable[[Any], Any]) -> None:
+        """Recipes and configurations, where a user's condition may name an author."""
+        for column in _SETTINGS:
+            [key] = column.table.primary_key
+            for row, settings in self.db.rows(select(key, column)):
+                if (changed := change(settings)) != settings:
+                    self.db.run(update(column.table).where(key == row).values({column: changed}))
+
+    def prune(self) -> dict[str, int]:
+        """Passes and tags that no snapshot refers to. What `corpus tag` was asked for stays."""
+        with self.db.transaction():
+            # The first format kept a forgotten tweet's id and predictions.
+            self.erase(self.db.column(select(withdrawn.c.tweet).where(withdrawn.c.reason == ERASED)))
+            unused = select(passes.c.id).where(passes.c.id.not_in(select(snapshots.c["pass"])))
+            for table in (dropped, funnels):
+                self.db.run(delete(table).where(table.c["pass"].in_(unused)))
+            freed = {"passes": self.db.run(delete(passes).where(passes.c.id.in_(unused))), "tagged_tweets": 0}
+            for tagger in self.db.column(select(taggers.c.id).where(taggers.c.requested.is_(None))):
+                pinning = select(snapshots.c.id).where(snapshots.c.tagger == tagger)
+                is_member = exists().where(members.c.snapshot.in_(pinning), members.c.tweet == tagged.c.tweet)
+                loose = self.db.column(select(tagged.c.tweet).where(tagged.c.tagger == tagger, ~is_member))
+                for ids in in_batches(loose):
+                    for table in (tokens, tagged):
+                        self.db.run(delete(table).where(table.c.tagger == tagger, self.db.among(table.c.tweet, ids)))
+                freed["tagged_tweets"] += len(loose)
+            self.db.run(delete(analyses).where(_UNUSED))
+        return freed
+
+    def compact(self) -> bool:
+        with self.db.writing():
+            return self.db.backend.compact()

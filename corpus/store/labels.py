@@ -1,0 +1,81 @@
+"""Labellers and their labels."""
+
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from typing import Any
+
+from sqlalchemy import delete, func, select, update
+
+from corpus.errors import check_choice
+from corpus.store.engine import Queries
+from corpus.store.records import Labeller, Row, by_column
+from corpus.store.tables import labellers, labels
+from corpus.store.tweets import is_shown
+
+_WIDE_RANGE = 100_000
+
+
+class Labels(Queries):
+    def labellers(self) -> dict[str, Labeller]:
+        rows = sorted(self.db.rows(select(labellers)), key=lambda row: row.name)
+        return {row.name: Labeller(**row._mapping) for row in rows}
+
+    def labeller(self, name: str) -> Labeller:
+        stored = self.labellers()
+        check_choice("labeller", name, stored)
+        return stored[name]
+
+    def register(self, name: str, kind: str) -> None:
+        self.db.add_new(labellers, [{"name": name, "kind": kind, "settings": {}, "labelled_through": 0}])
+
+    def start_afresh(self, name: str, kind: str, settings: dict[str, Any]) -> None:
+        with self.db.transaction():
+            self.db.run(delete(labels).where(labels.c.labeller == name))
+            self.db.put(labellers, name=name, kind=kind, settings=settings, labelled_through=0)
+
+    def drop(self, name: str) -> None:
+        with self.db.transaction():
+            self.labeller(name)
+            self.db.run(delete(labels).where(labels.c.labeller == name))
+            self.db.run(delete(labellers).where(labellers.c.name == name))
+
+    def replace_range(self, name: str, start: int, end: int, verdicts: Sequence[tuple[int, str, str]]) -> None:
+        """The labeller has now read the tweets after `start`, through `end`."""
+        with self.db.transaction():
+            self.db.run(delete(labels).where(labels.c.labeller == name, labels.c.tweet > start, labels.c.tweet <= end))
+            self.db.insert(labels, by_column("tweet label evidence", verdicts), labeller=name)
+            self.db.run(update(labellers).where(labellers.c.name == name).values(labelled_through=end))
+
+    def add(self, name: str, given: Mapping[int, str]) -> None:
+        self.db.insert(labels, {"tweet": list(given), "label": list(given.values())}, labeller=name)
+
+    def replace(self, name: str, given: Mapping[int, str | None]) -> None:
+        """None takes a label back."""
+        with self.db.transaction():
+            self.db.run(delete(labels).where(labels.c.labeller == name, self.db.among(labels.c.tweet, given)))
+            self.add(name, {tweet: label for tweet, label in given.items() if label})
+
+    def of(self, name: str, ids: Collection[int]) -> dict[int, str]:
+        chosen = labels.c.labeller == name, self.db.among(labels.c.tweet, ids)
+        return dict(self.db.rows(select(labels.c.tweet, labels.c.label).where(*chosen)))
+
+    def on(self, tweet: int) -> list[Row]:
+        return sorted(self.db.rows(select(*labels.c["labeller", "label", "evidence"]).where(labels.c.tweet == tweet)))
+
+    def batches(self, name: str, below: int) -> Iterator[list[Row]]:
+        """Tweet and label."""
+        for start in range(0, below, _WIDE_RANGE):
+            chosen = (
+                labels.c.labeller == name,
+                labels.c.tweet >= start,
+                labels.c.tweet < min(start + _WIDE_RANGE, below),
+            )
+            yield self.db.rows(select(labels.c.tweet, labels.c.label).where(*chosen))
+
+    def labelled_by(self, names: Collection[str]) -> list[int]:
+        """Tweets that are shown and have a label from any of them."""
+        chosen = select(labels.c.tweet).where(labels.c.labeller.in_(names), is_shown(labels.c.tweet))
+        return sorted(set(self.db.column(chosen))) if names else []
+
+    def counts(self) -> list[Row]:
+        """Labeller, label and tweets."""
+        return self.db.rows(select(labels.c.labeller, labels.c.label, func.count()).group_by("labeller", "label"))

@@ -1,0 +1,81 @@
+"""Notices, the tweets that they withdraw, and the tombstones of bans."""
+
+from collections.abc import Collection, Iterable, Mapping
+from typing import Any
+
+from sqlalchemy import delete, exists, func, or_, select, update
+
+from corpus.store.engine import Queries
+from corpus.store.records import ERASED, Row, by_column, in_batches
+from corpus.store.tables import members, notices, terms, tombstones, tweets, vocabularies, withdrawn
+
+_ACTIVE = notices.c.active == 1
+_ON_POST = notices.c.kind == "post"
+
+
+class Notices(Queries):
+    def record(self, events: list[dict[str, Any]]) -> None:
+        """Of two events on one subject and reason the later stands or, if either has no date, the later to arrive."""
+        insert = self.db.backend.insert(notices)
+        new, old = insert.excluded, notices.c
+        self.db.run(
+            insert.on_conflict_do_update(
+                index_elements=notices.primary_key.columns.keys(),
+                set_={"active": new.active, "event_at": new.event_at},
+                where=or_(new.event_at.is_(None), old.event_at.is_(None), new.event_at >= old.event_at),
+            ),
+            events,
+        )
+
+    def any_active(self) -> bool:
+        return self.db.value(select(notices.c.active).where(_ACTIVE).limit(1)) is not None
+
+    def on_posts(self, post_ids: Collection[str]) -> list[Row]:
+        """Subject and reason."""
+        chosen = self.db.among(notices.c.subject, post_ids)
+        return self.db.rows(select(notices.c.subject, notices.c.reason).where(chosen, _ON_POST, _ACTIVE))
+
+    def in_force(self) -> list[Row]:
+        """Those on authors, and those on posts that a stored tweet is, retweets or began as."""
+        concerns_us = or_(
+            ~_ON_POST,
+            exists().where(tweets.c.post_id == notices.c.subject),
+            notices.c.subject.in_(select(tweets.c.repost_of).where(tweets.c.repost_of.is_not(None))),
+            notices.c.tweet_id.in_(select(tweets.c.first_version).where(tweets.c.first_version.is_not(None))),
+        )
+        return self.db.rows(select(*notices.c["kind", "platform", "subject", "reason"]).where(_ACTIVE, concerns_us))
+
+    def withdrawn(self) -> dict[int, str]:
+        """Reasons by tweet, the erased included."""
+        return dict(self.db.rows(select(withdrawn.c.tweet, withdrawn.c.reason)))
+
+    def withdraw(self, reasons: Mapping[int, str], restored: Collection[int] = ()) -> None:
+        """Vocabularies that counted any of these tweets, or lacked them, are emptied until they are counted again."""
+        with self.db.transaction():
+            for ids in in_batches([*reasons, *restored], 50_000):
+                self.db.run(
+                    delete(withdrawn).where(self.db.among(withdrawn.c.tweet, ids), withdrawn.c.reason != ERASED)
+                )
+                holds = exists().where(
+                    members.c.snapshot == vocabularies.c.snapshot, self.db.among(members.c.tweet, ids)
+                )
+                if stale := self.db.column(select(vocabularies.c.snapshot).where(holds)):
+                    self.db.run(delete(terms).where(terms.c.snapshot.in_(stale)))
+                    self.db.run(update(vocabularies).where(vocabularies.c.snapshot.in_(stale)).values(min_count=None))
+            self.db.insert(withdrawn, by_column("tweet reason", list(reasons.items())))
+
+    def any_tombstone(self) -> bool:
+        return self.db.value(select(tombstones.c.mark).limit(1)) is not None
+
+    def bans_of(self, marks: Iterable[int]) -> dict[int, int]:
+        """For each of these marks that is a tombstone, a ban that left it."""
+        chosen = self.db.among(tombstones.c.mark, list(marks))
+        return dict(self.db.rows(select(tombstones.c.mark, func.min(tombstones.c.ban)).where(chosen).group_by("mark")))
+
+    def ban(self, marks_and_bans: Iterable[tuple[int, int]]) -> None:
+        self.db.add_new(tombstones, [{"mark": mark, "ban": ban} for mark, ban in marks_and_bans])
+
+    def lift(self, mark: int) -> bool:
+        """Remove all that was left by the bans that left this mark."""
+        bans = self.db.column(select(tombstones.c.ban).where(tombstones.c.mark == mark))
+        return self.db.run(delete(tombstones).where(self.db.among(tombstones.c.ban, bans))) > 0

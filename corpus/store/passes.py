@@ -1,0 +1,33 @@
+"""Filter passes, with their funnels and verdicts."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from sqlalchemy import select
+
+from corpus.store.engine import Queries
+from corpus.store.records import Row, by_column, now
+from corpus.store.tables import dropped, funnels, passes
+
+
+class Passes(Queries):
+    def add(
+        self,
+        fingerprint: str,
+        recipe: dict[str, Any],
+        funnel: Sequence[tuple[int, str, str, int]],
+        verdicts: Iterable[Sequence[tuple[int, str]]],
+    ) -> int:
+        """Its id. A pass with the same fingerprint is stored once."""
+        with self.db.transaction():
+            if known := self.db.value(select(passes.c.id).where(passes.c.fingerprint == fingerprint)):
+                return int(known)
+            added = self.db.add(passes, recipe=recipe, fingerprint=fingerprint, created_at=now())
+            self.db.insert(funnels, by_column("step rule label tweets", funnel), **{"pass": added})
+            for rows in verdicts:
+                self.db.insert(dropped, by_column("tweet rule", rows), **{"pass": added})
+        return added
+
+    def funnel(self, filter_pass: int) -> list[Row]:
+        steps = select(*funnels.c["rule", "label", "tweets"]).where(funnels.c["pass"] == filter_pass)
+        return self.db.rows(steps.order_by(funnels.c.step))

@@ -1,0 +1,49 @@
+"""What the store hands out. Worker processes import this, so it needs no SQLAlchemy."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
+
+BATCH = 4000  # tweets in a query, a worker's task and a transaction
+MIN_COUNT = 2  # of stored terms: three quarters of all bigrams occur once, and say nothing of a class
+ERASED = "erased"  # the reason for which a forgotten tweet is withdrawn
+
+Row = Any  # a tuple whose cells have names too
+Columns = Mapping[str, Sequence[Any]]
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    id: int
+    name: str
+    content_hash: str
+    recipe: dict[str, Any]
+    created_at: str
+    tweets: int
+    tagger: int
+    filter_pass: int
+
+
+@dataclass(frozen=True)
+class Labeller:
+    name: str
+    kind: str
+    settings: dict[str, Any]
+    labelled_through: int
+
+
+def now() -> str:
+    return f"{datetime.now(UTC):%Y-%m-%d %H:%M:%S}"
+
+
+def in_batches(ids: "Sequence[int] | NDArray[Any]", size: int = BATCH) -> Iterator[list[int]]:
+    for start in range(0, len(ids), size):
+        yield list(map(int, ids[start : start + size]))
+
+
+def by_column(names: str, rows: Sequence[Sequence[Any]]) -> dict[str, Sequence[Any]]:
+    return dict(zip(names.split(), zip(*rows, strict=True), strict=False))

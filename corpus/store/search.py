@@ -1,0 +1,112 @@
+"""The search index over folded words: FTS5 in SQLite, tsvector with GIN in PostgreSQL."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from sqlalchemy import ColumnElement, Integer, Select, Text, column, func, select, table, text
+
+from corpus.store.bulk import insert_columns
+from corpus.store.columns import AsGiven
+from corpus.store.engine import Queries
+from corpus.store.records import Row
+from corpus.store.tables import labels, tweets
+from corpus.store.tweets import is_from, is_shown
+
+_LAST_POSITION = 16_383  # of a tsvector
+
+
+@dataclass(frozen=True)
+class Clause:
+    """Any of some words; or, if `is_phrase`, all of them in a row. A word that ends in * is a beginning."""
+
+    words: Sequence[str]
+    is_phrase: bool = False
+
+
+@dataclass(frozen=True)
+class Narrowing:
+    label: str | None = None
+    labellers: Sequence[str] = ()
+    since: str | None = None
+    until: str | None = None
+    sources: Collection[int] = ()
+
+
+class Search(Queries):
+    @property
+    def _is_sqlite(self) -> bool:
+        return self.db.engine.name == "sqlite"
+
+    @property
+    def _key(self) -> str:
+        return "rowid" if self._is_sqlite else "tweet"
+
+    @property
+    def _index(self) -> Any:
+        return table("tweet_search", column(self._key, Integer), column("words", AsGiven()))
+
+    def add(self, ids: Sequence[int], words: Sequence[Sequence[str]]) -> None:
+        spell = " ".join if self._is_sqlite else _tsvector
+        with self.db.transaction() as connection:
+            insert_columns(connection, self._index, {self._key: ids, "words": list(map(spell, words))}, {})
+
+    def clear(self) -> None:
+        # An index without content can forget one row only by being told its words.
+        empty = "INSERT INTO tweet_search (tweet_search) VALUES ('delete-all')"
+        self.db.run(text(empty if self._is_sqlite else "DELETE FROM tweet_search"))
+
+    def optimise(self) -> None:
+        merge = "INSERT INTO tweet_search (tweet_search) VALUES ('optimize')"
+        self.db.run(text(merge if self._is_sqlite else "SELECT gin_clean_pending_list('tweet_search_words')"))
+        if not self._is_sqlite:
+            self.db.run(text("ANALYZE tweet_search"))
+
+    def indexed(self, clauses: Sequence[Clause], narrowing: Narrowing, after: int, limit: int) -> list[Row]:
+        """The next tweets that the index finds."""
+        index = self._index
+        key = index.c[self._key]
+        found = (
+            index.c.words.op("MATCH")(_fts5(clauses)) if self._is_sqlite else index.c.words.op("@@")(_tsquery(clauses))
+        )
+        query = self._narrowed(narrowing).select_from(index.join(tweets, tweets.c.id == key))
+        return self.db.rows(query.where(found, key > after).order_by(key).limit(limit))
+
+    def unindexed(self, narrowing: Narrowing, after: int, limit: int) -> list[Row]:
+        """The next tweets, whatever their words."""
+        return self.db.rows(self._narrowed(narrowing).where(tweets.c.id > after).order_by(tweets.c.id).limit(limit))
+
+    def _narrowed(self, narrowing: Narrowing) -> Select[Any]:
+        by_labeller = [
+            select(labels.c.label).where(labels.c.tweet == tweets.c.id, labels.c.labeller == name).scalar_subquery()
+            for name in narrowing.labellers
+        ]
+        label: ColumnElement[Any] = func.coalesce(*by_labeller, None, None, type_=Text)
+        columns = [tweets.c.id.label("tweet"), *map(self.db.plain, tweets.c["post_id", "created_at", "author"])]
+        query = select(*columns, label.label("label"), tweets.c.text).where(is_shown(tweets.c.id))
+        if narrowing.label:
+            query = query.where(label == narrowing.label)
+        if narrowing.since:
+            query = query.where(tweets.c.created_at >= narrowing.since)
+        if narrowing.until:
+            query = query.where(tweets.c.created_at < narrowing.until)
+        return query.where(is_from(narrowing.sources)) if narrowing.sources else query
+
+
+# Words hold letters and digits only, so quoting them is safe.
+def _tsvector(words: Sequence[str]) -> str:
+    return " ".join([f"'{word}':{min(place, _LAST_POSITION)}" for place, word in enumerate(words, 1)])
+
+
+def _fts5(clauses: Sequence[Clause]) -> str:
+    def spelt(word: str) -> str:
+        return f'"{word[:-1]}"*' if word.endswith("*") else f'"{word}"'
+
+    return " AND ".join(f"({(' + ' if one.is_phrase else ' OR ').join(map(spelt, one.words))})" for one in clauses)
+
+
+def _tsquery(clauses: Sequence[Clause]) -> str:
+    def spelt(word: str) -> str:
+        return f"'{word[:-1]}':*" if word.endswith("*") else f"'{word}'"
+
+    return " & ".join(f"({(' <-> ' if one.is_phrase else ' | ').join(map(spelt, one.words))})" for one in clauses)

@@ -1,0 +1,155 @@
+"""Every table, for the store's queries. Those whose names begin with _ stand behind the public views."""
+
+from typing import Any
+
+from sqlalchemy import BigInteger, Column, Double, ForeignKey, Integer, LargeBinary, Table, Text
+
+from corpus import orm
+from corpus.store.columns import JsonText, Moment
+
+metadata = orm.Base.metadata
+
+sources, tweets, withdrawn, gaps = (metadata.tables[name] for name in ("sources", "tweets", "withdrawn_tweets", "gaps"))
+labellers, labels, taggers = (metadata.tables[name] for name in ("labellers", "labels", "taggers"))
+passes, funnels, dropped = (metadata.tables[name] for name in ("passes", "funnels", "dropped_tweets"))
+snapshots, experiments, scores = (metadata.tables[name] for name in ("snapshots", "experiments", "scores"))
+class_scores, predictions = (metadata.tables[name] for name in ("class_scores", "predictions"))
+
+# What a later source can change of a tweet, and a snapshot therefore freezes.
+METADATA = tuple(
+    name
+    for name in tweets.c.keys()  # noqa: SIM118
+    if name not in ("id", "tweet_id", "text", "digest", "source", "platform", "post_id")
+)
+
+
+def _table(name: str, *columns: Column[Any], clustered: bool = False) -> Table:
+    return Table(name, metadata, *columns, sqlite_with_rowid=not clustered)
+
+
+def _key(name: str, kind: Any = Integer) -> Column[Any]:
+    return Column(name, kind, primary_key=True, autoincrement=False)
+
+
+def _part_of(name: str, parent: str) -> Column[int]:
+    return Column(name, Integer, ForeignKey(f"{parent}.id", ondelete="CASCADE"), primary_key=True)
+
+
+def _required(name: str, *arguments: Any, **options: Any) -> Column[Any]:
+    return Column(name, *arguments, nullable=False, **options)
+
+
+secrets = _table("_secrets", _key("name", Text), _required("value", Text))
+# How far each pass over the tweets has come.
+progress = _table("_progress", _key("name", Text), _required("through", Integer), Column("state", Text))
+collection_sources = _table("_collection_sources", _key("collection", Text), _part_of("source", "sources"))
+# A tweet met again in another source than its first.
+repeats = _table("_repeats", _key("tweet"), _key("source"), clustered=True)
+rejects = _table(
+    "_rejected_records",
+    _key("id"),
+    _required("source", Integer, ForeignKey("sources.id"), index=True),
+    _required("line", BigInteger),
+    _required("reason", Text),
+    Column("raw", Text),
+)
+# The latest word on a post or an author, for each reason. One that is lifted stays, to outrank earlier ones.
+notices = _table(
+    "_notices",
+    *(_key(name, Text) for name in ("subject", "kind", "platform", "reason")),
+    Column("tweet_id", BigInteger),
+    _required("active", Integer),
+    Column("event_at", Moment),
+    clustered=True,
+)
+# Hashes that keep a tweet from being ingested. `ban` is the mark of the id or author that the user named.
+tombstones = _table("_tombstones", _key("mark", BigInteger), _key("ban", BigInteger), clustered=True)
+cursors = _table("_cursors", _part_of("source", "sources"), _required("state", Text))
+entities = _table(
+    "_entities", _key("tweet"), _key("kind", Text), _key("value", Text), Column("domain", Text), clustered=True
+)
+analyses = _table(
+    "_analyses",
+    _key("id"),
+    _required("tagger", Integer),
+    _required("form", Text),
+    _required("kind", Text),
+    _required("lemma", Text, index=True),
+    _required("pos", Text),
+    _required("feats", Text),
+    _required("digest", BigInteger),
+    Column("folded_form", Text),  # NULL where folding changes nothing
+    Column("folded_lemma", Text),
+)
+# `analyses` repeats the tweet's tokens as little-endian int32, which loads far faster than rows.
+tagged = _table(
+    "_tagged_tweets",
+    _key("tweet"),
+    _key("tagger"),
+    _required("clean_text", Text),
+    _required("analyses", LargeBinary),
+    clustered=True,
+)
+tokens = _table(
+    "_tokens",
+    *map(_key, ("tweet", "tagger", "position")),
+    _required("analysis", Integer, index=True),
+    clustered=True,
+)
+members = _table(
+    "_members",
+    _key("snapshot"),
+    _key("tweet"),
+    _required("label", Text),
+    _required("split", Text),
+    _required("duplicate_key", BigInteger),
+    Column("author", Text),  # where the tweet lacks them, and other tweets of the selection tell
+    Column("author_id", BigInteger),
+    clustered=True,
+)
+# What a snapshot knew of a member before a later source changed it. Most members have no row.
+frozen = _table(
+    "_frozen_metadata",
+    _key("tweet"),
+    _part_of("snapshot", "snapshots"),
+    *(Column(name, tweets.c[name].type) for name in METADATA),
+)
+# `min_count` is NULL while the terms wait to be counted again.
+vocabularies = _table("_vocabularies", _part_of("snapshot", "snapshots"), Column("min_count", Integer))
+terms = _table(
+    "_terms",
+    *(_key("snapshot"), _key("unit", Text), _key("n"), _key("term", Text), _key("label", Text)),
+    *(_required("a", Integer), _required("c", Integer), _required("rf", Double), _required("log_odds", Double)),
+    Column("authors", Integer),
+    _required("example", Integer),
+    clustered=True,
+)
+lexicons = _table("_lexicons", _key("id"), _required("name", Text, unique=True), _required("content_hash", Text))
+lexicon_terms = _table(
+    "_lexicon_terms", _part_of("lexicon", "_lexicons"), _key("term", Text), _required("weight", Double)
+)
+vector_sets = _table(
+    "_vector_sets",
+    _key("id"),
+    _required("name", Text, unique=True),
+    _required("content_hash", Text),
+    _required("settings", JsonText),
+)
+word_vectors = _table(
+    "_word_vectors", _part_of("vector_set", "_vector_sets"), _key("word", Text), _required("vector", LargeBinary)
+)
+# The tweets that an experiment trained on, as little-endian int32.
+training_sets = _table("_training_sets", _part_of("experiment", "experiments"), _required("tweets", LargeBinary))
+top_features = _table(
+    "_top_features",
+    *(_part_of("score", "scores"), _key("label", Text), _key("rank")),
+    *(_required("block", Text), _required("feature", Text), _required("weight", Double)),
+)
+# Plain arrays and JSON, never a pickle: loading someone's model must not run their code.
+models = _table(
+    "_models",
+    _key("name", Text),
+    _required("experiment", Integer, ForeignKey("experiments.id", ondelete="CASCADE")),
+    _required("description", Text),
+    _required("arrays", LargeBinary),
+)

@@ -1,0 +1,57 @@
+"""What must be settled before a text is cut at its spaces: markup, and letters that only look like faces."""
+
+import re
+
+_R_ESCAPES = re.compile(r"(?:<(?:[\da-f]{2}|U\+[\dA-F]{4,8})>)+")
+_TAG = re.compile(
+    r"</?(?:a|b|i|u|s|p|br|em|strong|span|div|img|code|pre|blockquote|li|ul|ol|h\d|font|tg-[a-z]+)(?: [^<>]{0,500})?/?>"
+    r"|</?[A-Za-z]{3,20}/?>|<Emoji: [^<>]{1,100}>"
+)
+_VK_MENTION = re.compile(r"\[((?:id|club|public|event)\d+)(?::bp-\d+_\d+)?\|[^\[\]]{0,200}\]")
+_VK_LINK = re.compile(r"\[(?:#alias\|[^\[\]|]{0,200}\|)?(https?://[^\s\[\]|]{1,500})(?:\|([^\[\]]{0,200}))?\]")
+
+_LETTERED = (
+    "витамин|гепатит|групп|класс|категори|вариант|план|пункт|диск|сери|тип|корпус|блок|литер|букв|раздел|язык|зон"
+    "|сектор|отдел|терминал|подъезд|секци|фаз|точк|приложени|уров[не]|разряд|модел|зал|выход|част|ответ|вирус|белок"
+)
+_MEASURED = (
+    "цена|стоимость|сч[её]т|оценка|рейтинг|баллы?|итого?|всего|сумма|кол-во|количество|возраст|номер|этаж|размер|вес"
+    "|уровень|глава|серия|сезон|часть|место|ответ|комнат|срок|курс|класс|версия"
+)
+_UNITS = r"руб|р\.|тыс|млн|шт|кг|км|грн|долл|евро|мин|час|дн[яе]|год|из \d"
+# Each match is followed by a space, which parts what would have been a face.
+_NO_FACE = re.compile(
+    rf"(?i:\b(?:{_LETTERED})[а-я]{{0,3}}) [СCDД](?=:)"  # витамин С:
+    r"|(?<=\w-)[СCDД](?=:)"  # Objective-C:
+    r"|\([^()]{1,200} [XХ](?=\)(?!\)))"  # (из отдела Х)
+    rf"|(?i:\b(?:{_MEASURED})):(?=3)|\w:(?=3 ?(?:{_UNITS}))"  # цена:3
+)
+_MAY_BE_NO_FACE = re.compile(r"[СCDД]:|[XХ]\)|:3")
+
+
+def _from_r(escapes: re.Match[str]) -> str:
+    """R writes what its locale lacks as <U+1F60A>, or as the bytes of UTF-8 or of two surrogates."""
+    numbers = [int(digits, 16) for digits in re.findall(r"<(?:U\+)?(\w+)>", escapes[0])]
+    if "U+" in escapes[0] and not re.search(r"<\w\w>", escapes[0]):
+        text = "".join([chr(number) if number < 0x110000 else " " for number in numbers])
+    else:
+        data = b"".join(
+            [bytes([one]) if one < 256 else chr(min(one, 0x10FFFF)).encode(errors="replace") for one in numbers]
+        )
+        try:
+            text = data.decode(errors="surrogatepass")
+        except UnicodeDecodeError:
+            return " "
+    return text.encode("utf-16", "surrogatepass").decode("utf-16", "ignore").replace("\0", " ")
+
+
+def prepared(text: str) -> str:
+    """
+    >>> prepared("[id1|Анна Ким], да<br>ура<U+0001F60A>"), prepared("Витамин С: где его искать")
+    ('@id1, да ура😊', 'Витамин С : где его искать')
+    """
+    if "<" in text:
+        text = _TAG.sub(" ", _R_ESCAPES.sub(_from_r, text))
+    if "[" in text:
+        text = _VK_LINK.sub(r"\2 \1 ", _VK_MENTION.sub(r"@\1", text))
+    return _NO_FACE.sub(r"\g<0> ", text) if _MAY_BE_NO_FACE.search(text) else text

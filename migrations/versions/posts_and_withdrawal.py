@@ -1,0 +1,165 @@
+"""Posts of any platform with their threads and entities, stored withdrawal, bans that can be lifted, and search.
+
+Tables that are not public get a leading underscore.
+"""
+
+import json
+import re
+import sys
+from array import array
+from typing import Any
+
+import sqlalchemy as sa
+from alembic import op
+
+from corpus.migrations import relations_2 as relations
+
+revision = "senticorpus_2"
+down_revision = "senticorpus_1"
+
+INT, BIG, TEXT, REAL, BYTES = sa.Integer(), sa.BigInteger(), sa.Text(), sa.Double[float](), sa.LargeBinary()
+TIME = sa.DateTime().with_variant(sa.Text(), "sqlite")
+
+INTERNAL = (
+    *("secrets", "collection_sources", "repeats", "rejected_records", "cursors", "analyses", "tagged_tweets"),
+    *("tokens", "members", "frozen_metadata", "vocabularies", "terms", "lexicons", "lexicon_terms", "vector_sets"),
+    *("word_vectors", "top_features", "models"),
+)
+INDEXED = {"rejected_records": "source", "analyses": "lemma", "tokens": "analysis"}
+OLDER_METADATA = {"retweet_of": BIG, "first_version": BIG, "truncated": INT}
+NEW_METADATA = {
+    **{"account": TEXT, "reply_to": TEXT, "reply_to_author": TEXT, "reply_to_author_id": BIG, "quote_of": TEXT},
+    **{"conversation": TEXT, "repost_of": TEXT, "retweeted_author": TEXT, "retweeted_author_id": BIG, "quotes": BIG},
+    **{"client": TEXT, "links": TEXT, "extra": sa.JSON().with_variant(sa.Text(), "sqlite")},
+}
+
+
+def upgrade() -> None:
+    relations.drop_guards()
+    for table in INTERNAL:
+        op.rename_table(table, f"_{table}")
+    for table, column in INDEXED.items():
+        op.execute(f"DROP INDEX IF EXISTS ix_{table}_{column}")  # an interrupted load may have left none
+        op.create_index(f"ix__{table}_{column}", f"_{table}", [column])
+    _widen_tweets()
+    _store_withdrawal()
+    _fold_analyses()
+    _complete_results()
+    _add_columns("sources", {"made_up": INT, "checksum": TEXT, "reading": TEXT})
+    op.execute("UPDATE sources SET made_up = 1, format = 'CSV' WHERE format = 'made-up sample'")
+    _add_columns("_members", {"author": TEXT, "author_id": BIG})
+    _add_columns("taggers", {"requested": INT})
+    op.execute(  # snapshots tag only tweets that have a label
+        """UPDATE taggers SET requested = 1 WHERE id IN (SELECT tagger FROM _tagged_tweets g
+        WHERE NOT EXISTS (SELECT 1 FROM labels WHERE tweet = g.tweet))"""
+    )
+    _rebuild("_vocabularies", "snapshot, min_count", _part_of("snapshot", "snapshots"), sa.Column("min_count", INT))
+    op.create_table("_progress", _key("name", TEXT), _required("through", INT), sa.Column("state", TEXT))
+    entity = _key("tweet", INT), _key("kind", TEXT), _key("value", TEXT), sa.Column("domain", TEXT)
+    op.create_table("_entities", *entity, sqlite_with_rowid=False)
+    relations.create_search_index()
+    relations.create_views()
+    relations.create_guards()
+    relations.extend_grants()
+
+
+def _key(name: str, *arguments: Any) -> sa.Column[Any]:
+    return sa.Column(name, *arguments, primary_key=True, autoincrement=False)
+
+
+def _part_of(name: str, parent: str) -> sa.Column[Any]:
+    return _key(name, INT, sa.ForeignKey(f"{parent}.id", ondelete="CASCADE"))
+
+
+def _required(name: str, *arguments: Any) -> sa.Column[Any]:
+    return sa.Column(name, *arguments, nullable=False)
+
+
+def _add_columns(table: str, columns: dict[str, Any]) -> None:
+    for name, kind in columns.items():
+        op.add_column(table, sa.Column(name, kind))
+
+
+def _rebuild(table: str, values: str, *columns: sa.Column[Any], source: str = "", **options: Any) -> None:
+    """For tables that nothing refers to, whose keys or constraints SQLite cannot alter."""
+    op.execute(f"CREATE TEMPORARY TABLE kept AS SELECT * FROM {source or table}")
+    op.drop_table(source or table)
+    op.create_table(table, *columns, **options)
+    op.execute(f"INSERT INTO {table} SELECT {values} FROM kept")
+    op.drop_table("kept")
+
+
+def _widen_tweets() -> None:
+    op.add_column("tweets", sa.Column("platform", TEXT, nullable=False, server_default="x"))
+    _add_columns("tweets", {"post_id": TEXT, **NEW_METADATA})
+    op.drop_index("tweets_without_id")
+    op.execute(
+        """UPDATE tweets SET post_id = cast(tweet_id AS text), repost_of = cast(retweet_of AS text)
+        WHERE text IS NOT NULL AND (tweet_id IS NOT NULL OR retweet_of IS NOT NULL)"""
+    )
+    op.create_index("ix_tweets_post_id", "tweets", ["post_id"])
+    # An erased row must not stand in the way of the same tweet, once its ban is lifted.
+    no_id = sa.text("tweet_id IS NULL AND text IS NOT NULL")
+    op.create_index("tweets_without_id", "tweets", ["digest"], unique=True, sqlite_where=no_id, postgresql_where=no_id)
+    _add_columns("_frozen_metadata", OLDER_METADATA | NEW_METADATA)
+    copied = ", ".join([*OLDER_METADATA, "repost_of"])
+    op.execute(f"UPDATE _frozen_metadata SET ({copied}) = (SELECT {copied} FROM tweets WHERE id = tweet)")
+
+
+def _store_withdrawal() -> None:
+    """Which tweets the notices cover is worked out after the last revision."""
+    _rebuild(
+        "_notices",
+        "cast(tweet_id AS text), 'post', 'x', reason, tweet_id, 1, NULL",
+        *(_key(name, TEXT) for name in ("subject", "kind", "platform", "reason")),
+        *(sa.Column("tweet_id", BIG), _required("active", INT), sa.Column("event_at", TIME)),
+        source="notices",
+        sqlite_with_rowid=False,
+    )
+    marks = _key("mark", BIG), _key("ban", BIG)
+    _rebuild("_tombstones", "mark, mark", *marks, source="tombstones", sqlite_with_rowid=False)
+    op.create_table("withdrawn_tweets", _key("tweet", INT), _required("reason", TEXT))
+    op.execute("INSERT INTO withdrawn_tweets SELECT id, 'erased' FROM tweets WHERE text IS NULL")
+
+
+def _fold_analyses() -> None:
+    def folded(word: str) -> str | None:
+        plain = re.sub("[\u0300-\u036f]", "", word.casefold().replace("ё", "е"))
+        return None if plain == word else plain
+
+    _add_columns("_analyses", {"folded_form": TEXT, "folded_lemma": TEXT})
+    connection, after = op.get_bind(), 0
+    batch = sa.text("SELECT id, form, lemma FROM _analyses WHERE id > :after ORDER BY id LIMIT 20000")
+    change = sa.text("UPDATE _analyses SET folded_form = :form, folded_lemma = :lemma WHERE id = :id")
+    while rows := connection.execute(batch, {"after": after}).all():
+        after = rows[-1].id
+        records = [{"id": row.id, "form": folded(row.form), "lemma": folded(row.lemma)} for row in rows]
+        if changed := [record for record in records if record["form"] is not None or record["lemma"] is not None]:
+            connection.execute(change, changed)
+
+
+def _complete_results() -> None:
+    _add_columns("scores", {"majority_f1": REAL})
+    op.execute(
+        """UPDATE scores SET majority_f1 = (SELECT 2.0 * max(support) / (max(support) + sum(support)) / count(*)
+        FROM class_scores WHERE score = scores.id)"""
+    )
+    trained = op.create_table("_training_sets", _part_of("experiment", "experiments"), _required("tweets", BYTES))
+    connection = op.get_bind()
+    snapshots: dict[str, int] = dict(connection.execute(sa.text("SELECT content_hash, id FROM snapshots")).all())
+    taggers = {
+        str(json.loads(settings)): row
+        for row, settings in connection.execute(sa.text("SELECT id, settings FROM taggers"))
+    }
+    for experiment, stored in connection.execute(sa.text("SELECT id, configuration FROM experiments")).all():
+        configuration, tweets = json.loads(stored), set[int]()
+        for name in configuration["plan"].get("train") or configuration["snapshots"]:
+            # A dropped snapshot's members are among what its tagger has tagged.
+            snapshot = snapshots.get(configuration["snapshots"][name])
+            query = "SELECT tweet FROM " + ("_members WHERE snapshot" if snapshot else "_tagged_tweets WHERE tagger")
+            key = snapshot or taggers.get(str(configuration["taggers"][name]), 0)
+            tweets.update(connection.scalars(sa.text(f"{query} = :key"), {"key": key}))
+        packed = array("i", sorted(tweets))
+        if sys.byteorder == "big":
+            packed.byteswap()
+        op.bulk_insert(trained, [{"experiment": experiment, "tweets": packed.tobytes()}])
