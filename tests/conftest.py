@@ -2,18 +2,16 @@ import json
 import os
 import sys
 import uuid
-from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
-from urllib.parse import urlsplit
 
-import psycopg
 import pytest
 from hypothesis import HealthCheck, settings
 
 from corpus import Corpus
 from corpus.cli import main
 from tests.support import postgres
+from tests.support.postgres import database
 from tests.support.tweets import write_lines
 
 settings.register_profile(
@@ -25,7 +23,7 @@ settings.load_profile("seeded")
 @pytest.fixture(autouse=True)
 def _isolated(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    for name in ("CORPUS_DB", "CORPUS_PSEUDONYM_KEY", "X_BEARER_TOKEN", "X_API_URL"):
+    for name in ("CORPUS_DB", "CORPUS_PSEUDONYM_KEY", "X_BEARER_TOKEN", "X_API_URL", "JETSTREAM_URL"):
         monkeypatch.delenv(name, raising=False)
 
 
@@ -48,28 +46,16 @@ def own_server():
     server.remove()
 
 
-@contextmanager
-def _database(kind, request, folder):
-    if kind == "sqlite":
-        yield str(folder / "corpus.db")
-        return
-    server = os.environ.get("CORPUS_TEST_POSTGRES_URL") or request.getfixturevalue("own_server").url
-    name = f"senticorpus_test_{uuid.uuid4().hex}"
-    yield urlsplit(server)._replace(path=f"/{name}").geturl()
-    with psycopg.connect(server.replace("+psycopg", ""), autocommit=True) as connection:
-        connection.execute(f"DROP DATABASE IF EXISTS {name} WITH (FORCE)")
-
-
 @pytest.fixture(params=["sqlite", "postgres"])
 def db(request, tmp_path):
     """A database that does not exist yet."""
-    with _database(request.param, request, tmp_path) as target:
+    with database(request.param, request, tmp_path) as target:
         yield target
 
 
 @pytest.fixture
 def postgres_db(request):
-    with _database("postgres", request, None) as target:
+    with database("postgres", request, None) as target:
         yield target
 
 
@@ -95,7 +81,7 @@ def lite(tmp_path, said):
 def demo(request, tmp_path_factory):
     """The bundled sample, built once. Tests may add to it but must change nothing."""
     with (
-        _database(request.param, request, tmp_path_factory.mktemp("demo")) as target,
+        database(request.param, request, tmp_path_factory.mktemp("demo")) as target,
         Corpus(target, workers=1) as opened,
     ):
         opened.demo()

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -20,7 +21,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Collect:
-    """Reads cost money, so each method needs `max_posts`. With `dry_run` it returns the request and its cost."""
+    """Reading X costs money, so its methods need `max_posts`. With `dry_run` they return the request and its cost."""
 
     _workspace: Workspace
 
@@ -57,17 +58,37 @@ class Collect:
         *,
         max_posts: int,
         authors: bool = False,
+        recheck: bool = False,
         collection: str = "hydrated",
         dry_run: bool = False,
     ) -> DataFrame:
-        """The posts of a file or list of ids. Those that are gone are recorded as deleted."""
+        """The posts of a file or list of ids. Those that are gone get a notice. `recheck` asks for stored ones too."""
         from os import PathLike
 
         from corpus.collect.endpoints import LOOKUP, Plan
         from corpus.readers.lists import id_of, read_ids
 
         wanted = read_ids(ids, id_of) if isinstance(ids, str | PathLike) else map(id_of, ids)
-        return self._run(Plan(LOOKUP, list(map(str, wanted)), max_posts, authors=authors), collection, dry_run)
+        return self._run(
+            Plan(LOOKUP, list(map(str, wanted)), max_posts, authors=authors, recheck=recheck), collection, dry_run
+        )
+
+    def bluesky(
+        self,
+        *,
+        max_posts: int | None = None,
+        minutes: float | None = None,
+        collection: str = "bluesky",
+        url: str | None = None,
+    ) -> DataFrame:
+        """Russian posts from Bluesky's live stream, until a limit or Ctrl-C. A later run goes on from there."""
+        from corpus.collect.bluesky import URL, collect_bluesky
+        from corpus.pipeline.loading import tally_frame
+
+        tally = collect_bluesky(
+            self._workspace, url or os.environ.get("JETSTREAM_URL") or URL, collection, max_posts, minutes
+        )
+        return tally_frame([tally]).drop(columns=["columns", "left"])
 
     def gaps(self) -> DataFrame:
         """Periods that could not be fetched, or have not been yet."""
@@ -77,7 +98,7 @@ class Collect:
 
     def _run(self, plan: Plan, collection: str, dry_run: bool) -> DataFrame:
         if dry_run:
-            request = plan.subjects[0] if plan.endpoint.longest_query else f"{len(plan.subjects):,} in the list"
+            request = plan.subjects[0] if plan.endpoint.takes_query else f"{len(plan.subjects):,} in the list"
             columns = ["endpoint", "max_posts", "highest_cost_usd", "query"]
             return to_frame(columns, [(plan.endpoint.method, plan.max_posts, plan.highest_cost, request)])
         from corpus.collect.client import XClient

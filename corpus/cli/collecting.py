@@ -17,7 +17,7 @@ from corpus.cli.app import (
 from corpus.cli.output import Format, print_frame
 
 commands = group(
-    "collect", BUILD, "Fetch posts from X, with the bearer token in `X_BEARER_TOKEN`. Every post costs money."
+    "collect", BUILD, "Fetch posts from Bluesky for free, or from X for money, with a token in `X_BEARER_TOKEN`."
 )
 
 MaxPosts = Annotated[int, Option(help="The most posts that this run may pay for.")]
@@ -28,6 +28,19 @@ Collection = Annotated[str, Option(help="The collection to put the posts in.")]
 DryRun = Annotated[bool, Option("--dry-run", help="Show the request and its highest cost, and fetch nothing.")]
 
 _fetching = command(commands, creates=True, needs_no_data=lambda given: given["dry_run"])
+
+
+@command(commands, creates=True)
+def bluesky(
+    corpus: Corpus,
+    max_posts: Annotated[int | None, Option(help="Stop after this many Russian posts.")] = None,
+    minutes: Annotated[float | None, Option(help="Stop after this long.")] = None,
+    collection: Collection = "bluesky",
+    url: Annotated[str | None, Option(envvar="JETSTREAM_URL", help="Another Jetstream v2 server.")] = None,
+    format: Output = Format.table,
+) -> None:
+    """Keep the Russian posts of Bluesky's live stream. It needs no login, and goes on where the last run stopped."""
+    print_frame(corpus.collect.bluesky(max_posts=max_posts, minutes=minutes, collection=collection, url=url), format)
 
 
 @_fetching
@@ -81,13 +94,16 @@ def hydrate(
     ids: Annotated[Path, Argument(help="A file of tweet ids, one a line or in a tweet_id column.")],
     max_posts: MaxPosts,
     authors: Authors = False,
+    recheck: Annotated[bool, Option("--recheck", help="Ask for stored posts too, to learn which are gone.")] = False,
     collection: Collection = "hydrated",
     dry_run: DryRun = False,
     format: Output = Format.table,
 ) -> None:
     """Fetch posts by id, skipping those already stored. Those that are gone are recorded as deleted."""
     print_frame(
-        corpus.collect.hydrate(ids, max_posts=max_posts, authors=authors, collection=collection, dry_run=dry_run),
+        corpus.collect.hydrate(
+            ids, recheck=recheck, max_posts=max_posts, authors=authors, collection=collection, dry_run=dry_run
+        ),
         format,
     )
 

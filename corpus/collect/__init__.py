@@ -1,1 +1,1 @@
-"""Collecting from X through tweepy."""
+"""Collecting from X through tweepy, and from Bluesky's stream."""

@@ -2,6 +2,7 @@
 
 import logging
 import os
+import re
 import time
 from collections.abc import Callable
 from typing import Any
@@ -11,7 +12,7 @@ import requests
 import tweepy
 
 from corpus.errors import CorpusError
-from corpus.readers.paths import Json
+from corpus.readers.paths import Json, at, objects_at
 
 TOKEN_VARIABLE = "X_BEARER_TOKEN"
 URL_VARIABLE = "X_API_URL"
@@ -52,17 +53,22 @@ class XClient:
         self._say, self._sleep = say, sleep
         self._not_before = 0.0
 
-    def call(self, method: str, *arguments: object, **parameters: object) -> Json:
-        """The body of the answer to one of tweepy's methods."""
+    def call(self, method: str, *arguments: object, parameters: Callable[[], Json | None]) -> Json | None:
+        """The body of the answer to one of tweepy's methods.
+
+        `parameters` is asked after each wait, which may have moved their bounds. If it gives None, so does this.
+        """
         for attempt in range(_ATTEMPTS):
             self._sleep(max(self._not_before - time.time(), 0))
+            if (given := parameters()) is None:
+                return None
             try:
-                response = getattr(self._tweepy, method)(*arguments, **parameters)
+                response = getattr(self._tweepy, method)(*arguments, **given)
                 body = response.json()
-                if isinstance(body, dict):
+                if isinstance(body, dict) and not _is_failure(body):
                     self._pace(method, response)
                     return body
-                problem, pause = "its answer is not a JSON object", 2.0**attempt
+                problem, pause = "its answer holds only an internal error, or is no JSON object", 2.0**attempt
             except tweepy.HTTPException as error:
                 problem, pause = self._pause_after(error, attempt)
             except requests.RequestException as error:
@@ -94,6 +100,14 @@ class XClient:
         if status >= 500:
             return detail, 2.0**attempt
         raise CorpusError(f"X refused the request: {detail}")
+
+
+def _is_failure(body: Json) -> bool:
+    """X may answer 200 with nothing but its own error. One about a post or a user is an answer."""
+    problems = objects_at(body, "errors")
+    is_ours = any(at(one, "resource_type | resource_id | parameter | parameters | value") for one in problems)
+    is_theirs = any(re.search("internal|unavailable|over capacity", str(one), re.IGNORECASE) for one in problems)
+    return is_theirs and not is_ours and not body.get("data")
 
 
 def _until_reset(response: requests.Response) -> float | None:

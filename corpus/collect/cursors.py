@@ -1,5 +1,6 @@
 """How far a query has been fetched. X pages from new to old, so what is left is a list of id ranges."""
 
+import time
 from datetime import UTC, datetime, timedelta
 
 import msgspec
@@ -13,7 +14,7 @@ _MARGIN = timedelta(minutes=2)  # for X's clock and ours
 
 
 def _horizon(days: int, margin: timedelta = _MARGIN) -> str:
-    return f"{datetime.now(UTC) - timedelta(days) + margin:%Y-%m-%d %H:%M:%S}"
+    return f"{datetime.fromtimestamp(time.time(), UTC) - timedelta(days) + margin:%Y-%m-%d %H:%M:%S}"
 
 
 class Stretch(msgspec.Struct):
@@ -22,6 +23,9 @@ class Stretch(msgspec.Struct):
     since_id: int | None
     until_id: int | None = None
     fetched: int = 0
+
+    def is_slipping_from_reach(self, days: int) -> bool:
+        return self.since_id is not None and self.since_id < id_from_date(_horizon(days, _MARGIN / 4))
 
 
 class Cursor(msgspec.Struct):
@@ -85,7 +89,8 @@ def save_cursor(store: Store, source: int, cursor: Cursor) -> None:
 
 def list_gaps(store: Store) -> list[tuple[str, str | None, str | None, str]]:
     """Query, since, until and reason: periods lost for good, then those that a later run can still fetch."""
-    cursors = [msgspec.json.decode(state, type=Cursor) for state in store.sources.cursors()]
+    states = [state for state in map(msgspec.json.decode, store.sources.cursors()) if "query" in state]  # X's
+    cursors = [msgspec.convert(state, Cursor) for state in states]
     return store.sources.gaps() + [
         (cursor.query, date_from_id(stretch.since_id), date_from_id(stretch.until_id), "not fetched yet")
         for cursor in cursors

@@ -1,5 +1,6 @@
 """What a collection run asks X for, and the most that it can cost."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -14,6 +15,9 @@ POST_PRICE, USER_PRICE = 0.005, 0.010  # US dollars for each one returned, as of
 _RUSSIAN = "lang:ru -is:retweet"  # neither may stand without a keyword
 _FREQUENT_WORDS = "я не и в на что а с как это у меня ты так то мне все но уже да ну вот"
 _EMOJI_PER_QUERY = 40
+_LONGEST_QUERY = 4096  # with Enterprise access. Otherwise X takes 512, or 1,024 in the archive, and says so for free
+_TERM = re.compile(r'-?(?:\w+:)?"[^"]*"|[^\s()]+')
+_NEEDS_COMPANY = re.compile(r"-|OR$|(?:lang|is|has|sample):")
 
 
 @dataclass(frozen=True)
@@ -22,13 +26,13 @@ class Endpoint:
     smallest_page: int
     largest_page: int
     token_parameter: str = "next_token"
-    longest_query: int = 0
+    takes_query: bool = False
     reach_days: int | None = None
     reach_posts: int | None = None
 
 
-RECENT = Endpoint("search_recent_tweets", 10, 100, longest_query=512, reach_days=7)
-ARCHIVE = Endpoint("search_all_tweets", 10, 500, longest_query=1024)
+RECENT = Endpoint("search_recent_tweets", 10, 100, takes_query=True, reach_days=7)
+ARCHIVE = Endpoint("search_all_tweets", 10, 500, takes_query=True)
 TIMELINE = Endpoint("get_users_tweets", 5, 100, "pagination_token", reach_posts=3200)
 LOOKUP = Endpoint("get_tweets", 1, 100)
 
@@ -43,6 +47,7 @@ class Plan:
     since: str | None = None
     until: str | None = None
     authors: bool = False
+    recheck: bool = False
 
     def __post_init__(self) -> None:
         if self.max_posts < self.endpoint.smallest_page:
@@ -76,10 +81,12 @@ def search_plan(
         raise CorpusError("give either a query or --preset positive, negative or words.")
     query = query or preset_query(preset or "")
     endpoint = ARCHIVE if archive else RECENT
-    if len(query) > endpoint.longest_query:
-        raise CorpusError(f"the query has {len(query)} characters, and X takes {endpoint.longest_query} here.")
+    if len(query) > _LONGEST_QUERY:
+        raise CorpusError(f"the query has {len(query):,} characters, and X takes {_LONGEST_QUERY:,} at most.")
     if any(face in query.split() for face in (":)", ":(")):
         raise CorpusError("API v2 cannot search for :) or :(. Use --preset words, and corpus label finds them.")
+    if all(map(_NEEDS_COMPANY.match, _TERM.findall(query))):
+        raise CorpusError("X wants a word, an emoji or an operator like from: beside lang:, is:, has: and negations.")
     if archive and not since:
         raise CorpusError("say where the archive search starts with --since, or X would give only the last 30 days.")
     since, until = parse_bound(since), parse_bound(until)

@@ -1,7 +1,9 @@
 """Fetching pages within a cap, each stored in one transaction with its cursor."""
 
+import re
+import time
 from collections.abc import Iterable
-from datetime import datetime
+from datetime import UTC, datetime, timedelta
 from typing import Any
 
 from corpus.collect.client import XClient
@@ -16,15 +18,20 @@ from corpus.pipeline.workspace import Workspace
 from corpus.progress import Advance
 from corpus.readers.dates import date_from_id
 from corpus.readers.maps import Conventions
-from corpus.readers.paths import Json
-from corpus.readers.records import Notice
+from corpus.readers.paths import Json, objects_at
+from corpus.readers.records import DELETIONS, Notice
 from corpus.readers.x_formats import PAGE
 from corpus.store import Store
 from corpus.store.records import in_batches, now
 
-_POST_FIELDS = ["created_at", "author_id", "lang", "public_metrics", "referenced_tweets", "note_tweet"]
+_POST_FIELDS = [
+    *("created_at", "author_id", "lang", "public_metrics", "referenced_tweets", "note_tweet"),
+    *("conversation_id", "in_reply_to_user_id", "entities"),
+]
 _USER_FIELDS = ["username", "public_metrics"]
 _MOST_EMPTY_PAGES = 200
+_HANDLE = re.compile(r"[A-Za-z\d_]{1,15}")
+_YOUNGEST_END = 15  # seconds; X refuses an end_time within 10 of now
 _NEAR_REACH = 50  # deleted posts count towards a timeline's reach
 
 
@@ -53,6 +60,10 @@ class _Run:
 
     def _store_page(self, page: Json, tally: Tally) -> None:
         records = [record for record in PAGE.read(page, 1, Conventions()) if record != Notice(None, "empty page")]
+        # A post that X gives us is public, whatever was said of it before.
+        given = [str(post.get("id")) for post in objects_at(page, "data")]
+        lifted = [one for one in self.store.notices.on("post", given) if one.reason not in (*DELETIONS, "withheld")]
+        records += [Notice(one.subject, one.reason, active=False) for one in lifted]
         self.loader.load(make_batch(records), tally)
         self.left -= len(page.get("data") or ())
         self.advance(len(page.get("data") or ()))
@@ -63,21 +74,23 @@ class _Run:
             self.store.say(f"Gap in {query[:60]}, from {since or 'the start'} to {until}: {reason}.")
 
     def hydrate(self) -> Tally:
-        """Ids that are stored whole, deleted or forgotten are not paid for, so a second run goes on from the first."""
+        """Ids that are stored whole, deleted or forgotten are not paid for, unless they are to be checked again."""
         listed, store = list(dict.fromkeys(map(int, self.plan.subjects))), self.store
         tally, wanted = self._source("lookup by id", sorted(listed)), []
         for ids in in_batches(listed):
             stored = store.tweets.with_value("tweet_id", ids, "id", "post_id", "truncated")
             whole = {row: post_id for row, post_id, truncated in stored if not truncated}
             store.sources.add_repeats(whole, tally.source_id)
-            done = {*whole.values(), *(notice.subject for notice in store.notices.on_posts(list(map(str, ids))))}
+            reasons = store.notices.on("post", list(map(str, ids)))
+            done = set() if self.plan.recheck else set(whole.values()) - {one.subject for one in reasons}
+            done.update(one.subject for one in reasons if one.reason in DELETIONS)
             marks = {Name("tweet", str(one)).mark: one for one in ids if str(one) not in done}
             banned = store.notices.bans_of(marks)
             wanted += [tweet_id for mark, tweet_id in marks.items() if mark not in banned]
         asked = 0
         while asked < len(wanted) and self.left > 0:
             ids = wanted[asked : (asked := asked + min(self.left, LOOKUP.largest_page))]
-            self._store_page(self.client.call(LOOKUP.method, ids, **self.fields), tally)
+            self._store_page(self.client.call(LOOKUP.method, ids, parameters=lambda: self.fields) or {}, tally)
         if asked < len(wanted):
             store.say(f"The cap is reached, with {len(wanted) - asked:,} ids left. Run the command again to go on.")
         return tally
@@ -101,18 +114,27 @@ class _Run:
         cursor.begin_run(self.plan)
         if endpoint is TIMELINE and budget >= endpoint.smallest_page and not self._find_user(cursor, subject):
             return
-        with self.store.transaction():
-            if endpoint.reach_days:
-                self._record_gaps(name, cursor.give_up_before(endpoint.reach_days), "recent search reaches back 7 days")
-            save_cursor(self.store, tally.source_id, cursor)
+        self._give_up(cursor, tally)
         for stretch in list(cursor.unfetched):
             self._sweep(subject, cursor, stretch, tally, floor)
         if cursor.unfetched:
             self.store.say(f"The cap is reached before the end of {name[:60]}. Run the command again to go on.")
 
+    def _give_up(self, cursor: Cursor, tally: Tally) -> None:
+        with self.store.transaction():
+            if days := self.plan.endpoint.reach_days:
+                self._record_gaps(cursor.query, cursor.give_up_before(days), "recent search reaches back 7 days")
+            save_cursor(self.store, tally.source_id, cursor)
+
     def _find_user(self, cursor: Cursor, handle: str) -> bool:
         if cursor.user is None:
-            answer = self.client.call("get_user", username=handle)
+            invalid: Json = {"title": "a handle on X has 1 to 15 Latin letters, digits and underscores"}
+            answer = (
+                self.client.call(
+                    "get_user", parameters=lambda: {"username": handle} if _HANDLE.fullmatch(handle) else None
+                )
+                or invalid
+            )
             if not answer.get("data"):
                 self._record_gaps(cursor.query, [(cursor.checked_at, now())], _problem(answer))
                 return False
@@ -122,20 +144,35 @@ class _Run:
     def _bounds(self, cursor: Cursor, stretch: Stretch) -> dict[str, object]:
         """X refuses a mix of times and ids. Times serve until the first post gives us ids."""
         plan = self.plan
-        if stretch.until_id or cursor.newest_id:
+        is_before_ids_held_times = plan.since and (stretch.since_id or 0) <= 1
+        if (stretch.until_id or cursor.newest_id) and not is_before_ids_held_times:
             return {"since_id": stretch.since_id, "until_id": stretch.until_id}
-        since = date_from_id((stretch.since_id or 0) + 1) or plan.since
-        times = {"start_time": since, "end_time": plan.until}
-        return {name: datetime.fromisoformat(moment) for name, moment in times.items() if moment}
+        since, until = (
+            date_from_id((stretch.since_id or 0) + 1) or plan.since,
+            plan.until and datetime.fromisoformat(plan.until),
+        )
+        for (oldest,) in self.store.tweets.with_value("tweet_id", [stretch.until_id or 0], "created_at"):
+            until = datetime.fromisoformat(oldest) + timedelta(seconds=1)
+        latest = datetime.fromtimestamp(int(time.time()) - _YOUNGEST_END, UTC).replace(tzinfo=None)
+        times = {"start_time": since and datetime.fromisoformat(since), "end_time": until and min(until, latest)}
+        return {name: moment for name, moment in times.items() if moment}
 
     def _sweep(self, subject: str, cursor: Cursor, stretch: Stretch, tally: Tally, floor: int) -> None:
         endpoint = self.plan.endpoint
         # Tokens are used only within a run: a later one resumes from an id, which cannot go stale.
-        parameters, empty_pages = self._bounds(cursor, stretch) | self.fields, 0
+        parameters, empty_pages = self._bounds(cursor, stretch), 0
+
+        def current() -> Json | None:
+            if endpoint.reach_days and stretch.is_slipping_from_reach(endpoint.reach_days):
+                self._give_up(cursor, tally)
+                parameters.clear()
+                parameters.update(self._bounds(cursor, stretch))
+            return parameters | self.fields | {"max_results": size} if stretch in cursor.unfetched else None
+
         while (size := min(self.left - floor, endpoint.largest_page)) >= endpoint.smallest_page:
-            page = self.client.call(
-                endpoint.method, cursor.user["id"] if cursor.user else subject, max_results=size, **parameters
-            )
+            page = self.client.call(endpoint.method, cursor.user["id"] if cursor.user else subject, parameters=current)
+            if page is None:
+                return
             if "meta" not in page and not page.get("data"):
                 if endpoint is not TIMELINE:
                     raise CorpusError(f"X refused the request: {_problem(page)}")

@@ -13,6 +13,24 @@ from corpus.frames import escaped, plain_rows
 SIGNATURE = "Exported by senticorpus."
 
 _LOADABLE = ("jsonl", "parquet", "csv")
+_TERMS = {
+    "x": ("X", "X's terms allow only ids to be passed on, and restrict training on its data."),
+    "telegram": (
+        "Telegram",
+        "Its terms forbid training, validating or benchmarking models on its data, unless every user concerned "
+        "consents. Research is no exception.",
+    ),
+    "vk": ("VK", "Its developer rules are said to restrict passing on what its API gives. We could not verify them."),
+    "youtube": (
+        "YouTube",
+        "Its developer policies require API data to be deleted or refreshed within 30 days, restrict derived data, "
+        "and forbid scraping.",
+    ),
+    "bluesky": (
+        "Bluesky",
+        "A service must be able to delete what users ask deleted. Its terms do not mention training.",
+    ),
+}
 _BIASES = {
     "distant": "Labels come from emoticons, not from readers. They miss irony, and people who write no emoticons. "
     "Where neutral comes from news accounts, it is a genre rather than an absence of feeling.",
@@ -53,7 +71,7 @@ def _body(examples: Examples, format: str, written: Mapping[str, Counter[str]]) 
     )
     yield f"\nMembers left out because they were deleted: {examples.deleted:,}."
     if unwritten := snapshot.tweets - examples.deleted - sum(counts.total() for counts in written.values()):
-        yield f"Members left out for having no {'usable id' if format == 'ids' else 'words'}: {unwritten:,}."
+        yield f"Members left out for having no {'tweet id' if format == 'ids' else 'words'}: {unwritten:,}."
     if examples.contents.raw:
         yield "\n**The text is raw.** Its emoticons give the label away, and it names people."
     elif format != "ids":
@@ -65,11 +83,13 @@ def _body(examples: Examples, format: str, written: Mapping[str, Counter[str]]) 
     yield "\n## Funnel\n\nEach rule's row counts the tweets that it dropped.\n"
     steps = funnel(store, snapshot.filter_pass)
     yield from _table(list(steps.columns), plain_rows(steps))
-    yield "\n## Known biases\n\n- People who post on X are not a sample of those who speak Russian."
+    names = " and ".join(_TERMS[platform][0] for platform in sorted(examples.platforms))
+    yield f"\n## Known biases\n\n- People who post on {names} are not a sample of those who speak Russian."
     yield from (f"- {_BIASES[kind]}" for kind in sorted({one["kind"] for one in snapshot.recipe["labellers"]}))
     yield from (f"- {warning}" for warning in provenance_warnings(provenance(store, snapshot)))
-    yield "\n## Terms\n\nX's terms allow only ids to be passed on, and restrict training on its data."
-    yield "The sources' licences apply too."
+    yield "\n## Terms\n\nA summary as of August 2026, not legal advice.\n"
+    yield from ("- **{}.** {}".format(*_TERMS[platform]) for platform in sorted(examples.platforms))
+    yield "\nThe sources' licences apply too."
 
 
 def _text(line: str) -> str:

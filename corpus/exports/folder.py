@@ -62,6 +62,8 @@ def export(
     if lost:
         losses = ", ".join(f"{count:,} of {examples.sizes[label]:,} {label}" for label, count in sorted(lost.items()))
         store.say(f"Left out for lack of {lacking}: {losses}.")
+    if "telegram" in examples.platforms:
+        store.say("Telegram's terms forbid training on its data without the consent of every user concerned.")
     if examples.deleted:
         store.say(f"Left out {examples.deleted:,} deleted tweets.")
     return [(split, str(Path(folder, file)), written[split].total()) for split, file in files.items()]

@@ -95,6 +95,12 @@ class Originals:
             if whole == start or not text.endswith("\\") or _first_line(self._tweets[row].text) == start:
                 yield row
 
+    def _opening(self, text: str) -> Iterator[int]:
+        """A long text that this one begins with: a retweeter may add words of their own."""
+        for whole, row in self._sorted[max((place := bisect_left(self._sorted, (_squeezed(text),))) - 1, 0) : place]:
+            if len(whole) >= _STARTS[0] and _squeezed(text).startswith(whole):
+                yield row
+
     def copied_by(self, tweet: Identified) -> int | None:
         """Only a row without an id is a copy, and not if it names another author."""
         if tweet.post_id is not None:
@@ -110,7 +116,7 @@ class Originals:
     def retweeted_by(self, tweet: Identified) -> Iterator[tuple[int, str | None]]:
         """Each original, with the retweeted handle where the original's own is unknown."""
         for depth, (handle, body) in enumerate(retweets_in(tweet.text)):
-            for row in self._saying(body, looks_cut(tweet.text)):
+            for row in (*self._saying(body, looks_cut(tweet.text)), *self._opening(body)):
                 original = self._tweets[row]
                 if not depth and tweet.repost_of and original.post_id and tweet.repost_of != original.post_id:
                     continue
@@ -118,9 +124,6 @@ class Originals:
                     yield row, None
                 elif original.author is None and len(body) >= _DISTINCTIVE:
                     yield row, handle.lower()
-
-    def says_the_same(self, tweet: Identified) -> bool:
-        return any(True for _ in self._saying(tweet.text, False))
 
 
 def marks_left_by(tweet: Identified) -> Iterator[int]:

@@ -35,8 +35,11 @@ def edited(tweets: Facts, limits: FilterOptions) -> Verdicts:
     """Each edit of a post on X has an id of its own, and the latest stands. Of rows with one id, the fullest does."""
     verdicts = np.zeros(len(tweets), bool)
     firsts = np.where(tweets["first_version"] != 0, tweets["first_version"], tweets["post"])
-    may_be_rounded = (tweets["tweet_id"] > 10**15) & (tweets["tweet_id"] % 1000 == 0)  # then it is no one post's
-    known = np.flatnonzero((firsts != 0) & ~(may_be_rounded & (tweets["first_version"] == 0)))
+    # Several posts may share an id that was rounded, so it takes their author too.
+    may_be_rounded = (tweets["tweet_id"] > 10**15) & (tweets["tweet_id"] % 1000 == 0) & (firsts == tweets["post"])
+    may_be_rounded &= ~np.isin(firsts, tweets["first_version"])
+    firsts[may_be_rounded] = ((firsts ^ tweets["author"]) * (tweets["author"] != 0))[may_be_rounded]
+    known = np.flatnonzero(firsts)
     preferences = -tweets["tweet_id"][known], -tweets["length"][known], tweets["digest"][known]
     verdicts[known] = _places(firsts[known], *preferences) > 0
     return verdicts

@@ -12,7 +12,7 @@ from corpus.pipeline.batches import Batch
 from corpus.pipeline.copies import Identified, Name, author_names, marks_borne_by, marks_left_by, post_names
 from corpus.pipeline.identity import METADATA, merge
 from corpus.pipeline.labellers import claim_labeller
-from corpus.pipeline.withdrawal import Covered, settle
+from corpus.pipeline.withdrawal import Covered, by_authors, settle
 from corpus.readers.records import Notice, Reject
 from corpus.store import Store
 
@@ -71,7 +71,7 @@ def tally_frame(tallies: list[Tally]) -> "pd.DataFrame":
 
 
 class Loader:
-    """Hold the writer's lock around it, and call `finish` after the last batch."""
+    """Call `finish` after the last batch."""
 
     def __init__(self, store: Store, labeller: str = "imported", replace_labels: bool = False) -> None:
         self._store, self.labeller = store, labeller
@@ -106,7 +106,9 @@ class Loader:
         if self._banned:
             from corpus.pipeline.forget import forget_copies
 
-            forget_copies(self._store, self._banned)
+            with self._store.writing():
+                forget_copies(self._store, self._banned)
+            self._banned = []
         settle(self._store)
 
     def _refuse_forgotten(self, batch: Batch) -> None:
@@ -180,15 +182,23 @@ def _find_known(store: Store, batch: Batch) -> dict[int, int]:
 
 
 def _take_notices(store: Store, batch: Batch) -> None:
-    """A noticed post is hidden with the batch. Its copies, and authors' tweets, follow when the load is finished."""
+    """What a notice names is hidden with its batch. Copies follow when the load is finished."""
     store.notices.record([_event(notice) for notice in batch.notices if notice.subject])
     if not all(notice.active for notice in batch.notices):
         store.tweets.save_progress("withdrawal", 0)  # any tweet may have come back
     if store.notices.any_active():
         posts = {*filter(None, batch.column("post_id")), *(str(notice.subject) for notice in batch.notices)}
-        reasons = dict(store.notices.on_posts(posts))
+        reasons = {one.subject: one.reason for one in store.notices.on("post", posts)}
         named = store.tweets.with_value("post_id", reasons, "id", "post_id")
-        store.notices.withdraw({row: reasons[post_id] for row, post_id in named})
+        hidden = {row: reasons[post_id] for row, post_id in named}
+        for row, tweet in by_authors(store, closed := _closed_accounts(store, batch)).items():
+            hidden[row] = next(closed[name] for name in author_names(tweet) if name in closed)
+        store.notices.withdraw(hidden)
+
+
+def _closed_accounts(store: Store, batch: Batch) -> dict[Name, str]:
+    subjects = {str(notice.subject) for notice in batch.notices if notice.kind == "author"}
+    return {Name("user", one.subject, one.platform): one.reason for one in store.notices.on("author", subjects)}
 
 
 def _event(notice: Notice) -> dict[str, Any]:

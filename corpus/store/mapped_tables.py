@@ -14,6 +14,7 @@ from corpus.store.columns import CLUSTERED, QUERYABLE_JSON, Base, Big, Id, Key, 
 from corpus.store.mapped_views import Hashtag, Mention, SnapshotTweet, Term, Token
 
 _WITHOUT_ID = sql.text("tweet_id IS NULL AND text IS NOT NULL")
+_WITH_ACCOUNT = sql.text("account IS NOT NULL")
 
 
 class Source(Base):
@@ -33,6 +34,7 @@ class Tweet(Base):
     __table_args__ = (
         Index("tweets_identity", "tweet_id", "digest", unique=True),
         Index("tweets_without_id", "digest", unique=True, sqlite_where=_WITHOUT_ID, postgresql_where=_WITHOUT_ID),
+        Index("tweets_account", "account", sqlite_where=_WITH_ACCOUNT, postgresql_where=_WITH_ACCOUNT),
     )
     id: Mapped[Id]
     tweet_id: Mapped[Big | None]

@@ -30,10 +30,10 @@ class Notices(Queries):
     def any_active(self) -> bool:
         return self.db.value(select(notices.c.active).where(_ACTIVE).limit(1)) is not None
 
-    def on_posts(self, post_ids: Collection[str]) -> list[Row]:
-        """Subject and reason."""
-        chosen = self.db.among(notices.c.subject, post_ids)
-        return self.db.rows(select(notices.c.subject, notices.c.reason).where(chosen, _ON_POST, _ACTIVE))
+    def on(self, kind: str, subjects: Collection[str]) -> list[Row]:
+        """Those in force on these posts or authors."""
+        chosen = self.db.among(notices.c.subject, subjects), notices.c.kind == kind, _ACTIVE
+        return self.db.rows(select(*notices.c["subject", "platform", "reason"]).where(*chosen)) if subjects else []
 
     def in_force(self) -> list[Row]:
         """Those on authors, and those on posts that a stored tweet is, retweets or began as."""

@@ -71,7 +71,9 @@ class Sqlite:
             self.engine.dispose()
 
     def can_write(self) -> bool:
-        return not self._path.exists() or all(os.access(path, os.W_OK) for path in (self._path, self._path.parent))
+        as_who_we_act = os.access in os.supports_effective_ids
+        places = (self._path, self._path.parent) if self._path.exists() else ()
+        return all(os.access(path, os.W_OK, effective_ids=as_who_we_act) for path in places)
 
     def explain(self, error: BaseException) -> str:
         return _ADVICE.get(getattr(error, "sqlite_errorname", ""), str(error))

@@ -4,6 +4,7 @@ import re
 
 _FOREIGN_LETTER = re.compile("[\u0400\u0402-\u040f\u0450\u0452-\u052f]")
 _RUSSIAN_LETTER = re.compile("[ыэёЫЭЁ]")
+_CYRILLIC = re.compile("[\u0400-\u052f]")
 _HASHTAG = re.compile(r"#\w+")
 _WORD = re.compile(r"\w+")
 _CYRILLIC_LANGUAGES = frozenset({"uk", "be", "bg", "sr", "mk", "kk", "ky", "mn", "tg", "tt"})
@@ -71,3 +72,11 @@ def is_other_language(clean_text: str, tag: str | None) -> bool:
     words = set(_WORD.findall(text))
     foreign = sum(2 if _FOREIGN_LETTER.search(word) else word in _FOREIGN for word in words)
     return foreign >= 2 and foreign > len(words & _RUSSIAN)
+
+
+def looks_russian(text: str) -> bool:
+    """For a post without a language tag."""
+    if text.isascii() or not (cyrillic := len(_CYRILLIC.findall(text))):
+        return False
+    words = " ".join(word for word in text.split() if not (word.isascii() and ("/" in word or word[0] == "@")))
+    return 2 * cyrillic >= sum(map(str.isalpha, words)) and not is_other_language(words, None)

@@ -98,6 +98,8 @@ def _widen_tweets() -> None:
         WHERE text IS NOT NULL AND (tweet_id IS NOT NULL OR retweet_of IS NOT NULL)"""
     )
     op.create_index("ix_tweets_post_id", "tweets", ["post_id"])
+    known = sa.text("account IS NOT NULL")
+    op.create_index("tweets_account", "tweets", ["account"], sqlite_where=known, postgresql_where=known)
     # An erased row must not stand in the way of the same tweet, once its ban is lifted.
     no_id = sa.text("tweet_id IS NULL AND text IS NOT NULL")
     op.create_index("tweets_without_id", "tweets", ["digest"], unique=True, sqlite_where=no_id, postgresql_where=no_id)

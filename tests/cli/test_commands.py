@@ -153,3 +153,14 @@ def test_the_wheel_works_outside_the_checkout(root, tmp_path):
         [sys.executable, "-c", program], cwd="installed", check=True, capture_output=True, text=True
     )
     assert [Path(path).is_relative_to(tmp_path) for path in result.stdout.split()] == [True, True]
+
+
+@pytest.mark.parametrize("format", ["csv", "json"])
+def test_no_control_character_reaches_a_terminal_or_a_card(cli, lines, monkeypatch, format):
+    path = lines({"text": "а\x1b[2J\x9b\u202eб", "label": "pos"}).rename("a\x1bb.jsonl")
+    cli("build", path, "--name", "one", "--labels", "imported")
+    cli("export", "one", "out")
+    monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
+    printed = cli("sql", "select text from tweets", "--format", format).out
+    assert "а\\u001b[2J\\u009b\\u202eб" in printed
+    assert "\x1b" not in Path("out/README.md").read_text()

@@ -3,7 +3,7 @@ import logging
 import subprocess
 import sys
 import time
-from datetime import timedelta
+from datetime import UTC, datetime, timedelta
 from functools import partial
 from pathlib import Path
 
@@ -249,3 +249,58 @@ def test_a_backlog_that_ages_out_of_reach_is_a_gap(lite, x, monkeypatch):
     lite.collect.search("кот", max_posts=100)
     [gap] = lite.collect.gaps().to_dict("records")
     assert gap["since"] < date_from_id(lost[0]) < gap["until"]
+
+
+def test_a_bound_that_slips_from_reach_during_a_wait_moves_and_leaves_a_gap(lite, x, monkeypatch):
+    x.publish(10, hours=1)
+    clock, real = [0], time.time
+    monkeypatch.setattr(time, "time", lambda: real() + clock[0])
+    sleep = lambda seconds: clock.__setitem__(0, clock[0] + seconds)  # noqa: E731
+    monkeypatch.setattr(client, "XClient", partial(client.XClient.func, sleep=sleep))
+    x.faults = [(429, {}, {"x-rate-limit-remaining": "0", "x-rate-limit-reset": str(int(real()) + 600)})]
+    assert lite.collect.search("кот", max_posts=100)["stored"][0] == 10
+    first, second = (query["start_time"] for _, query in x.requests)
+    assert 590 < (datetime.fromisoformat(second) - datetime.fromisoformat(first)).total_seconds() < 620
+    assert lite.collect.gaps()["reason"].tolist() == ["recent search reaches back 7 days"]
+
+
+def test_an_archive_search_from_before_ids_held_times_resumes_within_its_period(lite, x):
+    page = [
+        {"id": str(4_500_000_000 - n), "text": f"пост {n}", "created_at": f"2009-10-20T10:00:{30 - n}Z"}
+        for n in range(10)
+    ]
+    x.faults = [(200, {"data": page, "meta": {"next_token": "more"}}), (200, {"meta": {"result_count": 0}})]
+    for _ in range(2):
+        lite.collect.search("кот", max_posts=10, archive=True, since="2009-10-01", until="2009-11-01")
+    resumed = x.requests[-1][1]
+    assert (resumed["start_time"], resumed["end_time"]) == ("2009-10-01T00:00:00Z", "2009-10-20T10:00:22Z")
+    assert not resumed.keys() & {"since_id", "until_id"}
+
+
+def test_an_internal_error_in_a_200_is_asked_again(lite, x, pauses):
+    x.faults = [(200, {"errors": [{"title": "Internal Server Error", "detail": "Something is broken."}]})]
+    assert lite.collect.hydrate(x.publish(2, hours=1), max_posts=10)["stored"][0] == 2
+    assert len(pauses) == 1
+
+
+@pytest.mark.parametrize("problem", ["not-authorized-for-resource", "resource-unavailable"])
+def test_a_recheck_withdraws_a_post_and_it_is_restored_once_public_again(corpus, x, problem):
+    [tweet_id] = ids = x.publish(1, hours=1)
+    corpus.collect.hydrate(ids, max_posts=10)
+    error = {"type": f"https://api.x.com/2/problems/{problem}", "resource_type": "tweet", "resource_id": str(tweet_id)}
+    x.faults = [(200, {"errors": [error]})]
+    corpus.collect.hydrate(ids, max_posts=10, recheck=True)
+    assert value(corpus, "SELECT count(*) FROM withdrawn_tweets") == 1
+    corpus.collect.hydrate(ids, max_posts=10)
+    assert rows(corpus, "SELECT (SELECT count(*) FROM withdrawn_tweets), (SELECT count(*) FROM notices)") == [(0, 0)]
+
+
+def test_requests_follow_xs_rules(lite, x):
+    x.publish(10, hours=1)
+    assert lite.collect.timelines(["news", "sixteen_letters_"], max_posts=50)["stored"].tolist() == [10, 0]
+    assert not any("sixteen" in path for path, _ in x.requests)
+    with pytest.raises(CorpusError, match="wants a word"):
+        lite.collect.search('lang:ru -is:retweet -"злой кот"', max_posts=10, dry_run=True)
+    assert lite.collect.search("кот " * 1000, max_posts=10, dry_run=True)["max_posts"][0] == 10
+    lite.collect.search("кот", max_posts=10, until=f"{datetime.now(UTC):%Y-%m-%d %H:%M:%S}")
+    assert datetime.now(UTC) - datetime.fromisoformat(x.requests[-1][1]["end_time"]) > timedelta(seconds=10)

@@ -147,3 +147,48 @@ def test_nothing_is_overwritten_unasked_and_nothing_foreign_ever(demo):
     with pytest.raises(CorpusError, match="never overwritten"):
         demo.export("demo", "out", overwrite=True)
     assert Path("out/notes.txt").exists()
+
+
+@pytest.mark.parametrize("metadata", [False, True])
+def test_datasets_loads_a_csv_export_exactly(lite, lines, tmp_path, metadata):
+    import datasets
+
+    texts = ["NA", "null", "007", *map(filler, range(40))]
+    records = [
+        {"text": text, "label": "pos", "tweet_id": id_of(n) + 1, "likes": n or None} for n, text in enumerate(texts)
+    ]
+    lite.build(lines(*records, {"text": "без номера", "label": "neg"}), "all", labels="imported", experiment=False)
+    loaded = []
+    for format in ("csv", "jsonl"):
+        lite.export("all", format, format, metadata=metadata)
+        splits = datasets.load_dataset(str(tmp_path / format), cache_dir=str(tmp_path / "cache"))
+        loaded.append([row for split in splits.values() for row in split])
+    assert loaded[0] == loaded[1]
+    assert {row["tweet_id"] for row in loaded[0]} == {None, *(str(one["tweet_id"]) for one in records)}
+
+
+def test_an_export_of_ids_says_what_it_loses_and_loses_no_class(lite, lines, said):
+    rounded = [{"text": f"{filler(n)} :)", "tweet_id": 492367586156630000 + n * 10_000} for n in range(100, 103)]
+    lite.build([lines(*many(9)), lines(*rounded)], "some", experiment=False)
+    assert lite.export("some", "some", "ids")["tweets"].sum() == 6
+    assert "3 of 6 positive" in said[-1]
+    lite.build(lines(*many(9), {"text": filler(50), "author": "news"}), "all", news_accounts=["news"], experiment=False)
+    with pytest.raises(CorpusError, match="no neutral tweet"):
+        lite.export("all", "all", "ids")
+    assert not Path("all").exists()
+
+
+def test_fasttext_gets_folded_tokens(lite, lines):
+    lite.build(lines({"text": "RT @kot: Ёлки, «ЁЛКИ»! :)", "label": "pos"}), "one", labels="imported", experiment=False)
+    lite.export("one", "out", "fasttext")
+    assert "".join(path.read_text() for path in Path("out").glob("*.txt")) == "__label__positive елки , « елки » !\n"
+
+
+@pytest.mark.parametrize("name", ["train.csv", "train.jsonl", "README.md"])
+def test_overwrite_spares_the_users_files_and_edits(demo, name):
+    demo.export("demo", "out")
+    with Path("out", name).open("a") as file:
+        file.write("mine")
+    with pytest.raises(CorpusError, match=name):
+        demo.export("demo", "out", overwrite=True)
+    assert Path("out", name).read_text().endswith("mine")

@@ -1,10 +1,15 @@
+import io
 import json
+import re
+import sys
 from pathlib import Path
 
 import pytest
+from sqlalchemy import select
 
 from corpus import Corpus, CorpusError
-from corpus.orm import Base
+from corpus.orm import Base, Tweet
+from corpus.store import postgres, sqlite
 from tests.support.tweets import filler, id_of, many, rows, status, value
 
 SECRET = (
@@ -164,3 +169,119 @@ def test_without_notices_nothing_is_touched(lite, lines):
     lite.ingest(lines(status(1, "раз"), {"broken": 1}))
     assert lite.forget(noticed=True)["named"][0] == 0
     assert value(lite, "SELECT raw FROM rejects") == '{"broken": 1}'
+
+
+GREETING = "Поздравляю всех с наступающим Новым годом и Рождеством, дорогие друзья!"
+
+
+def texts_left(corpus):
+    return [text for (text,) in rows(corpus, "SELECT text FROM tweets WHERE text IS NOT NULL ORDER BY id")]
+
+
+@pytest.mark.parametrize("named", [{"tweet_ids": id_of(1)}, {"authors": "anna"}])
+def test_only_a_tweets_own_copies_go(corpus, lines, named):
+    theirs = f"{GREETING} А у меня в метро украли кошелёк, и я теперь сижу без денег и без документов :("
+    others = [
+        status(2, theirs, "boris"),
+        status(3, f"RT @boris: {theirs}"[:139] + "…", "vera"),
+        status(4, f"RT @boris: {GREETING} Счастья :)", "gleb"),
+        status(5, "Не согласен, и вот мои доводы :( RT @anna: другое мнение", "dima"),
+        {"text": f"{GREETING} Счастья :)", "author": "elena"},
+    ]
+    corpus.ingest(
+        lines(status(1, f"{GREETING} Счастья :)"), *others, status(6, f"RT @anna: {GREETING} Счастья :)", "zoya"))
+    )
+    listed = corpus.forget(**named, dry_run=True)
+    assert [why.split()[0] for why in listed["why"]] == ["is", "retweets"]
+    assert len(texts_left(corpus)) == 7
+    corpus.forget(**named)
+    assert texts_left(corpus) == [one["text"] for one in others]
+    assert corpus.ingest(lines(*(one | {"id_str": one["id_str"][:-1]} for one in others[:4])))["stored"][0] == 4
+
+
+def test_a_slip_changes_nothing_and_a_ban_is_asked_for_and_lifted(corpus, lines):
+    corpus.ingest(lines(status(1, "раз"), {"broken": 1}))
+    before = everything(corpus)
+    with pytest.raises(CorpusError, match="no stored tweet matches @annna"):
+        corpus.forget(authors="annna")
+    with pytest.raises(CorpusError, match="nothing was erased"):
+        corpus.forget(authors="anna", confirm=lambda listing: False)
+    assert everything(corpus) == before
+    corpus.forget(authors=["annna", "anna"], ban=True)
+    assert value(corpus, "SELECT raw FROM rejects") == '{"broken": 1}'
+    both = lines(status(1, "раз"), status(2, "два", "annna"))
+    assert corpus.ingest(both)["rejected"][0] == 2
+    corpus.unban(authors=["anna", "annna"])
+    assert corpus.ingest(both)["stored"][0] == 2
+    with pytest.raises(CorpusError, match="not banned"):
+        corpus.unban(authors="anna")
+
+
+def test_a_terminal_is_asked_and_a_script_is_not(cli, lines, monkeypatch):
+    cli("ingest", lines(status(1, "раз"), status(2, "два")))
+    monkeypatch.setattr(sys, "stdin", typed := io.StringIO("n\n"))
+    typed.isatty = lambda: True
+    refused = cli("forget", id_of(1))
+    assert (refused.code, "Erase 1 tweets for good?" in refused.err) == (1, True)
+    assert cli("forget", id_of(1), "--yes", "--format", "json").json()[0]["named"] == 1
+    typed.isatty = lambda: False
+    assert cli("forget", id_of(2), "--format", "json").json()[0]["named"] == 1
+
+
+def test_a_model_goes_only_with_a_tweet_that_it_was_trained_on(corpus, lines):
+    corpus.build(lines(*many(30)), "old", experiment=False)
+    corpus.experiments.run("old", keep="model", folds=2)
+    corpus.snapshots.drop("old")
+    assert corpus.forget(id_of(2))["models"][0] == 0
+    assert corpus.predict("отлично")["label"][0] == "positive"
+    assert corpus.forget(id_of(1))["models"][0] == 1
+
+
+def test_nothing_leads_from_a_label_or_a_recipe_to_what_was_forgotten(corpus, lines):
+    reply = status(40, filler(40), "boris", in_reply_to_screen_name="user1", in_reply_to_status_id_str="5")
+    corpus.build(lines(*many(30), reply), "all", where="author <> 'user1' OR id > 0", news_accounts=["user1", "news"])
+    corpus.search("отлично")
+    corpus.forget(authors="user1")
+    assert not re.search(rf"user1\b|{id_of(1)}", everything(corpus))
+    assert value(corpus, "SELECT count(*) FROM predictions WHERE tweet = 2") == 0
+    assert corpus.snapshots.verify("all")["intact"][0]
+    assert len(corpus.search("отлично", limit=None)) == 10
+
+
+def test_an_open_transaction_is_waited_for_briefly_and_prune_finishes(corpus, db, lines, said, monkeypatch):
+    monkeypatch.setattr(postgres, "_READERS_WAIT", 0.3)
+    monkeypatch.setattr(sqlite, "_READERS_WAIT_MS", 300)
+    corpus.ingest(lines(*many(3)))
+    with Corpus(db) as analyst, analyst.session() as session:
+        assert len(session.scalars(select(Tweet)).all()) == 3
+        corpus.forget(id_of(1))
+        assert "corpus db prune" in said[-1]
+        assert value(analyst, "SELECT count(text) FROM tweets") == 2
+        with pytest.raises(CorpusError, match="open query"):
+            corpus.prune()
+    assert corpus.prune()["passes"][0] == 0
+
+
+def event(name, day=1):
+    subject = {"user": {"id": status(1, "")["user"]["id_str"]}} if "user" in name else {"tweet": {"id": str(id_of(1))}}
+    return {"data": {name: subject | {"event_at": f"2022-01-0{day}T00:00:00.000Z"}}}
+
+
+@pytest.mark.parametrize(
+    ("events", "is_withdrawn"),
+    [
+        *(([event(name)], True) for name in ("drop", "withheld", "user_delete", "user_protect", "user_suspend")),
+        ([{"status_withheld": {"id": id_of(1), "user_id": 5, "withheld_in_countries": ["XY"]}}], True),
+        ([event("drop"), event("undrop")], False),
+        ([event("user_unprotect", 2), event("user_protect")], False),
+        ([event("user_suspend"), event("user_protect"), event("user_unsuspend", 2)], True),
+        ([event("delete"), event("undrop", 2)], True),
+        ([event("tweet_edit")], False),
+    ],
+)
+def test_compliance_events(corpus, lines, events, is_withdrawn):
+    corpus.ingest(lines(status(1, SECRET), status(2, f"RT @anna: {SECRET}", "boris"), status(3, "иное", "vera")))
+    assert [corpus.ingest(lines(one))["notices"][0] for one in events] == [1] * len(events)
+    assert rows(corpus, "SELECT tweet FROM withdrawn_tweets ORDER BY 1") == [(1,), (2,)] * is_withdrawn
+    is_deletion = is_withdrawn and "delete" in str(events)
+    assert corpus.forget(noticed=True)["named"][0] == is_deletion

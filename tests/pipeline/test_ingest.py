@@ -82,7 +82,7 @@ def test_a_missing_date_comes_from_a_plausible_id_only(corpus, lines):
 
 def test_nul_and_lone_surrogates_are_replaced(corpus, lines):
     corpus.ingest(lines(status(1, "а\0б\ud83dв\nг", user={"screen_name": "k\0t"}), {"text": "\0", "date": "\ud800"}))
-    assert rows(corpus, "SELECT text, author FROM tweets") == [("а\ufffdб\ufffdв\nг", "k\ufffdt")]
+    assert rows(corpus, "SELECT text, author FROM tweets") == [("а\ufffdб\ufffdв\nг", "k\ufffdt"), ("\ufffd", None)]
 
 
 def test_any_text_survives_ingest_and_raw_export(corpus, lines, tmp_path):

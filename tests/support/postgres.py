@@ -5,7 +5,12 @@ import shutil
 import socket
 import subprocess
 import tempfile
+import uuid
+from contextlib import contextmanager
 from pathlib import Path
+from urllib.parse import urlsplit
+
+import psycopg
 
 PASSWORD = "s3cret-word"
 
@@ -40,3 +45,15 @@ class Server:
     def remove(self):
         self.control("stop")
         shutil.rmtree(self._folder)
+
+
+@contextmanager
+def database(kind, request, folder):
+    if kind == "sqlite":
+        yield str(folder / "corpus.db")
+        return
+    server = os.environ.get("CORPUS_TEST_POSTGRES_URL") or request.getfixturevalue("own_server").url
+    name = f"senticorpus_test_{uuid.uuid4().hex}"
+    yield urlsplit(server)._replace(path=f"/{name}").geturl()
+    with psycopg.connect(server.replace("+psycopg", ""), autocommit=True) as connection:
+        connection.execute(f"DROP DATABASE IF EXISTS {name} WITH (FORCE)")

@@ -1,0 +1,208 @@
+"""Collecting Russian posts from Bluesky's Jetstream v2, which is free and needs no login."""
+
+import math
+import time
+from collections.abc import Callable
+from datetime import UTC, datetime
+from typing import Any
+from urllib.parse import urlencode, urlsplit
+
+import msgspec
+from websockets.exceptions import InvalidStatus, WebSocketException
+from websockets.sync.client import ClientConnection, connect
+from websockets.typing import Subprotocol
+
+from corpus.digests import fingerprint
+from corpus.errors import CorpusError, FatalError
+from corpus.pipeline.batches import make_batch
+from corpus.pipeline.loading import Loader, Tally
+from corpus.pipeline.workspace import Workspace
+from corpus.progress import Advance
+from corpus.readers.bluesky import EVENT, POSTS
+from corpus.readers.dates import parse_date
+from corpus.readers.maps import Conventions
+from corpus.readers.records import LARGEST_RECORD, Record, Reject, Skipped, Tweet
+from corpus.text.languages import looks_russian
+
+URL = "wss://jetstream.us-east.bsky.network"
+
+_PATH = "/xrpc/network.bsky.jetstream.subscribeEvents"
+_BATCH_EVENTS, _BATCH_SECONDS = 5000, 2
+_SETTLE_SECONDS = 600  # between looks for the copies of deleted posts
+_SILENT_SECONDS = 60  # the stream has dozens of posts a second, so this is a dead connection
+_LONGEST_PAUSE = 60
+_FIRST_ATTEMPTS, _LATER_ATTEMPTS = 6, 500  # the latter is about eight hours
+
+
+class _Position(msgspec.Struct):
+    """The last event that is stored."""
+
+    seq: int | None = None
+    time: str | None = None
+    is_too_old: bool = False  # for the server to replay, so a gap begins here
+
+
+class _DroppedError(Exception):
+    pass
+
+
+def collect_bluesky(
+    workspace: Workspace,
+    url: str,
+    collection: str,
+    max_posts: int | None,
+    minutes: float | None,
+    sleep: Callable[[float], None] = time.sleep,
+) -> Tally:
+    place = urlsplit(url)
+    if place.scheme not in ("ws", "wss") or not place.hostname:
+        raise CorpusError(f"a Jetstream's address looks like {URL}")
+    if (max_posts is not None and max_posts < 1) or (minutes is not None and minutes <= 0):
+        raise CorpusError("--max-posts and --minutes must be above 0.")
+    with workspace.track("Collecting", max_posts) as advance:
+        stream = _Stream(workspace, f"{place.scheme}://{place.netloc}", collection, advance)
+        stream.left, stream.deadline = max_posts or math.inf, time.monotonic() + 60 * (minutes or math.inf)
+        try:
+            stream.follow(sleep)
+        except FatalError:
+            raise
+        except (CorpusError, KeyboardInterrupt):
+            stream.finish()
+            raise
+        stream.finish()
+    return stream.tally
+
+
+class _Stream:
+    def __init__(self, workspace: Workspace, server: str, collection: str, advance: Advance) -> None:
+        self._store, self._server, self._advance = workspace.store, server, advance
+        self._loader, self._conventions = Loader(self._store), Conventions()
+        name = f"Bluesky: {urlsplit(server).hostname}"
+        self.tally = self._loader.open(name, fingerprint(["jetstream", server]), EVENT.name, collection)
+        state = self._store.sources.cursor(self.tally.source_id)
+        self._position = msgspec.json.decode(state, type=_Position) if state else _Position()
+        self._records: list[Record] = []
+        self._gaps: list[tuple[str | None, str | None]] = []
+        self._stored_at = self._settled_at = time.monotonic()
+        self._failures, self._attempts = 0, _FIRST_ATTEMPTS
+        self.left: float = math.inf
+        self.deadline = math.inf
+
+    @property
+    def _is_done(self) -> bool:
+        return self.left <= 0 or time.monotonic() >= self.deadline
+
+    def follow(self, sleep: Callable[[float], None]) -> None:
+        while not self._is_done:
+            try:
+                with connect(
+                    self._address(),
+                    subprotocols=[Subprotocol("xrpc.v1.json")],
+                    max_size=LARGEST_RECORD,
+                    close_timeout=1,
+                ) as socket:
+                    self._listen(socket)
+                continue
+            except InvalidStatus as refusal:
+                status, body = (
+                    refusal.response.status_code,
+                    bytes(refusal.response.body or b"").decode(errors="replace"),
+                )
+                if "CursorTooOld" in body and self._position.seq is not None:
+                    self._position.seq, self._position.is_too_old = None, True
+                    continue
+                if status < 500 and status not in (408, 429):
+                    raise CorpusError(f"Jetstream refused the request with {status}: {body[:200]}") from None
+                problem = f"it answered {status}"
+            except (OSError, WebSocketException, _DroppedError) as error:
+                problem = str(error)[:200] or type(error).__name__
+            self._store_batch()
+            if (failures := self._failures + 1) >= self._attempts:
+                raise CorpusError(
+                    f"Jetstream failed {failures} times running: {problem}. Run the command again to go on."
+                )
+            pause, self._failures = min(2.0**self._failures, _LONGEST_PAUSE, self.deadline - time.monotonic()), failures
+            self._store.say(f"Jetstream: {problem}. Reconnecting in {max(pause, 0):.0f} s.")
+            sleep(max(pause, 0))
+        if self._failures and self._attempts == _FIRST_ATTEMPTS:
+            raise CorpusError("Jetstream could not be reached in the time given.")
+
+    def _address(self) -> str:
+        """Asked for a time that it no longer has, the server starts from its oldest event."""
+        seq, moment = self._position.seq, self._position.time
+        microseconds = moment and int(datetime.fromisoformat(moment).replace(tzinfo=UTC).timestamp()) * 10**6
+        cursor = microseconds if seq is None else seq
+        return f"{self._server}{_PATH}?{urlencode({'collections': POSTS} | ({'cursor': cursor} if cursor else {}))}"
+
+    def _listen(self, socket: ClientConnection) -> None:
+        heard_at = time.monotonic()
+        while not self._is_done:
+            try:
+                self._take(socket.recv(timeout=0.25, decode=False))
+                heard_at = time.monotonic()
+            except TimeoutError:
+                if time.monotonic() - heard_at > _SILENT_SECONDS:
+                    raise _DroppedError(f"nothing came for {_SILENT_SECONDS} s") from None
+            if len(self._records) >= _BATCH_EVENTS or time.monotonic() - self._stored_at > _BATCH_SECONDS:
+                self._store_batch()
+                heard_at = time.monotonic()  # another writer may have kept us waiting
+
+    def _take(self, raw: Any) -> None:
+        position = self._position
+        records: list[Record]
+        try:
+            frame = msgspec.json.decode(raw)
+            if frame.get("$type") == "error" or "error" in frame:
+                raise _DroppedError(str(frame.get("error") or frame.get("payload")))
+            event = frame["payload"]
+            position.is_too_old |= event.get("name") == "OutdatedCursor"
+            if (seq := event.get("seq")) is None or seq <= (position.seq or -1):  # a cursor is inclusive
+                return
+            self._failures, self._attempts, moment = 0, _LATER_ATTEMPTS, parse_date(event["time"])
+            if position.is_too_old:
+                self._gaps.append((position.time, moment))
+            self._position = _Position(int(seq), moment)
+            records = (
+                [Skipped("other_language")] if _is_foreign(event) else list(EVENT.read(frame, seq, self._conventions))
+            )
+        except (ValueError, TypeError, LookupError, AttributeError, RecursionError):
+            records = [Reject(position.seq or 0, "a frame is not a Jetstream event")]
+        self.left -= sum(type(record) is Tweet for record in records)
+        self._records += records
+
+    def _store_batch(self) -> None:
+        """With its cursor, and holding the writer's lock no longer than that takes."""
+        store, batch = self._store, make_batch(self._records)
+        if self._records:
+            with store.transaction():
+                notices = batch.notices
+                held = {*batch.column("post_id"), *batch.column("account")}
+                for kind, column in (("post", "post_id"), ("author", "account")):
+                    subjects = {notice.subject for notice in notices if notice.kind == kind and notice.subject}
+                    held.update(found for (found,) in store.tweets.with_value(column, subjects, column))
+                # Millions of posts are deleted that we never had.
+                batch.notices = [notice for notice in notices if notice.subject and notice.subject in held]
+                batch.skipped["not_ours"] += len(notices) - len(batch.notices)
+                self._loader.load(batch, self.tally)
+                for since, until in self._gaps:
+                    store.sources.add_gap(self.tally.source, since, until, "Jetstream no longer replays this period")
+                    store.say(f"Gap from {since} to {until}: Jetstream no longer replays it.")
+                store.sources.save_cursor(self.tally.source_id, msgspec.json.encode(self._position).decode())
+            self._advance(len(batch))
+        self._records, self._gaps, self._stored_at = [], [], time.monotonic()
+        if self._stored_at - self._settled_at > _SETTLE_SECONDS:
+            self._settled_at = self._stored_at
+            self._loader.finish()
+
+    def finish(self) -> None:
+        self._store_batch()
+        self._loader.finish()
+
+
+def _is_foreign(event: dict[str, Any]) -> bool:
+    """By its tags or, where it has none, by its text."""
+    if event.get("collection") != POSTS or not (record := event.get("record")):
+        return False
+    if tags := record.get("langs"):
+        return not any(tag.lower().partition("-")[0] == "ru" for tag in tags)
+    return not looks_russian(record.get("text") or "")
