@@ -141,7 +141,7 @@ class Commands(RuleBasedStateMachine):
         for row in found.keys() - (given.keys() if "reader" in labels else set()):  # 2: people's tweets are held out
             assert not any(are_related(row, theirs, model.shown) for theirs in given)
         with Corpus(self.folder / f"{name}.db", workers=1) as fresh:  # 4: only the inputs and the recipe count
-            records = [world.record(*row, row in model.late) for row in sorted(model.shown, reverse=True)]
+            records = [world.record(*one) for one in sorted(model.records, reverse=True) if one[:2] in model.shown]
             fresh.ingest(self.file(records))
             fresh.label(cues=self.cues if model.has_own_cues else None)
             if given:

@@ -59,7 +59,7 @@ def are_related(one, other, bridges=()):
 @dataclass
 class World:
     stored: set = field(default_factory=set)
-    late: set = field(default_factory=set)
+    records: set = field(default_factory=set)  # post, form, and whether it came with the late metadata
     deleted: set = field(default_factory=set)
     dropped: set = field(default_factory=set)
     banned: set = field(default_factory=set)
@@ -78,7 +78,7 @@ class World:
     def ingest(self, rows, is_late=False):
         self.remembered |= {post for post, form in rows if form == "full" and post in self.banned}
         self.stored |= set(rows)
-        self.late |= set(rows) if is_late else set()
+        self.records |= {(*row, is_late) for row in rows}
         self._apply_bans()
 
     def forget(self, post):
