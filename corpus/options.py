@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
 from os import PathLike
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 from corpus.classes import CLASSES
 from corpus.errors import CorpusError, check_choice
@@ -151,6 +151,52 @@ class TrainOptions(Options):
     )
     folds: int = option(int, "Folds of cross-validation.", 5, within=(2, 100))
     seed: int = option(int, _SEED, 0, within=_SEEDS)
+
+
+@dataclass(frozen=True)
+class ModelOptions(Options):
+    USUAL_SHARE: ClassVar[float] = 0.7
+
+    people: Sequence[str] = option(list, "A snapshot of people's labels to build on.", metavar="SNAPSHOT")
+    encoder: str | None = option(
+        str, "Fine-tune this encoder too: a hub name or a folder. It needs the neural extra.", metavar="MODEL"
+    )
+    examples: int | None = option(
+        int, "Tweets in each of the encoder's first two stages: 3,000, or 30,000 on a GPU.", within=(30, 10**6)
+    )
+    unlabelled: Sequence[str] = option(
+        list, "Take the unlabelled tweets from this collection: texts like those to predict.", metavar="COLLECTION"
+    )
+    neutral_share: float | None = option(
+        float, f"The share of unlabelled tweets to call neutral. By default {USUAL_SHARE}.", within=(0, 0.99)
+    )
+    seed: int = option(int, "Seeds the encoder's training.", 0, within=_SEEDS)
+
+
+@dataclass(frozen=True)
+class LexiconOptions(Options):
+    pos: Sequence[str] = option(
+        list,
+        "With --save: these parts of speech, or all. By default nouns, adjectives, verbs, adverbs and interjections.",
+        ("NOUN", "ADJ", "VERB", "ADV", "INTJ"),
+        commas=True,
+    )
+    min_authors: int = option(
+        int, "With --save: terms of at least this many authors, if they are known.", 5, within=_COUNT
+    )
+
+
+@dataclass(frozen=True)
+class TaskOptions(Options):
+    size: int = option(int, "Tweets in the sample.", 500, within=(1, 100_000))
+    overlap: int | None = option(int, "How many annotators see each tweet. By default 2.", within=(1, 100))
+    snapshot: str | None = option(str, "Sample its members, rather than all tweets.")
+    collections: Sequence[str] = option(list, "Only this collection's tweets.", flag="--collection")
+    where: str | None = option(str, "Only tweets that meet this condition on `tweets`.", metavar="SQL")
+    stratify: str | None = option(str, "Take equally many of each.", choices=("label", "month", "year", "collection"))
+    review: bool = option(bool, "Take the snapshot's least believable labels first.", False)
+    hide_cues: bool = option(bool, "Show clean text, without its emoticons.", False)
+    seed: int = option(int, "Another seed gives other tweets.", 0, within=_SEEDS)
 
 
 @dataclass(frozen=True)

@@ -2,6 +2,7 @@
 
 from corpus.store.columns import Base
 from corpus.store.mapped_tables import (
+    Annotation,
     ClassScore,
     DroppedTweet,
     Experiment,
@@ -15,6 +16,8 @@ from corpus.store.mapped_tables import (
     Snapshot,
     Source,
     Tagger,
+    Task,
+    TaskTweet,
     Tweet,
     WithdrawnTweet,
 )
@@ -34,6 +37,7 @@ from corpus.store.mapped_views import (
 )
 
 __all__ = [
+    "Annotation",
     "Author",
     "Base",
     "ClassScore",
@@ -56,6 +60,8 @@ __all__ = [
     "SnapshotTweet",
     "Source",
     "Tagger",
+    "Task",
+    "TaskTweet",
     "Term",
     "Token",
     "Tweet",

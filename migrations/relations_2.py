@@ -156,7 +156,8 @@ def extend_grants() -> None:
     if _is_sqlite():
         return
     new = "withdrawn_tweets, notices, authors, tweet_hashtags, tweet_mentions, tweet_links, tweet_search, _notices, "
-    new += "_tombstones, _vocabularies, _progress, _entities, _training_sets"
+    new += "_tombstones, _vocabularies, _progress, _entities, _training_sets, _model_parts, "
+    new += "tasks, task_tweets, annotations, _task_people"
     granted = """SELECT privilege_type, CASE grantee WHEN 0 THEN 'PUBLIC' ELSE grantee::regrole::text END
         FROM pg_class, aclexplode(relacl) WHERE oid = 'tweets'::regclass AND grantee <> relowner"""
     for privilege, role in op.get_bind().execute(sa.text(granted)).all():

@@ -17,7 +17,7 @@ from corpus.store.records import in_batches
 _MOST_LABELS = 100
 
 
-def _reader(store: Store, name: str) -> Callable[[list[int]], dict[int, str]]:
+def reader_of(store: Store, name: str) -> Callable[[list[int]], dict[int, str]]:
     """A labeller's labels on some tweets. One that has not read them all yet does so here, and stores nothing."""
     labeller = configured(store, name, LabelOptions()) if is_computed(store, name) else store.labels.labeller(name)
     if not is_computed(store, name) or labeller.labelled_through >= store.tweets.last_id():
@@ -30,7 +30,7 @@ def confusion(store: Store, first: str, second: str) -> pd.DataFrame:
     """Tweets that both have labelled: the first's labels down, the second's across."""
     counts = Counter[tuple[str, str]]()
     with store.reading():
-        readers = [_reader(store, name) for name in (first, second)]
+        readers = [reader_of(store, name) for name in (first, second)]
         given = [name for name in (first, second) if not is_computed(store, name)]
         every = [row.id for rows in ([] if given else store.tweets.shown_digests()) for row in rows]
         for ids in in_batches(store.labels.labelled_by(given[:1]) or every):

@@ -67,6 +67,7 @@ def seeded_order(store: Store, tweets: Ints, seed: int) -> Ints:
 def save_labels(store: Store, annotator: str, labels: dict[int, str | None]) -> None:
     """None takes a label back. A tweet that was forgotten meanwhile gets none. It does not wait for a running build."""
     with store.brief_transaction():
+        store.labels.check_no_task(annotator)
         claim_labeller(store, annotator, "human")
         store.labels.replace(annotator, {tweet: labels[tweet] for (tweet,) in store.tweets.fetch(labels, "id")})
 

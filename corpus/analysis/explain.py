@@ -13,12 +13,13 @@ from corpus.pipeline.label import distant_labels
 from corpus.pipeline.labellers import current_cues, news_accounts_of
 from corpus.pipeline.rules import TWEET_RULES, Candidate
 from corpus.readers.values import parse_text
+from corpus.results import Result
 from corpus.store import Store
 from corpus.text.folding import duplicate_key, split_of
 
 
-@dataclass(frozen=True)
-class Explanation:
+@dataclass(frozen=True, repr=False)
+class Explanation(Result):
     label: str | None
     evidence: str | None
     clean_text: str

@@ -43,7 +43,7 @@ def top_terms(
 ) -> pd.DataFrame:
     check_choice("ranking", rank, RANKINGS)
     check_choice("class", label or POSITIVE, CLASSES)
-    _check_terms(unit, n)
+    check_terms(unit, n)
     by, labels = RANKINGS[rank], [label] if label else CLASSES
     with store.reading():
         if (store.terms.min_count(snapshot) or min_count + 1) <= min_count:
@@ -63,7 +63,7 @@ def top_terms(
     return frame
 
 
-def _check_terms(unit: str, n: int) -> None:
+def check_terms(unit: str, n: int) -> None:
     check_choice("unit", unit, UNITS)
     if n not in (1, 2):
         raise CorpusError("n must be 1 (words) or 2 (bigrams).")
@@ -71,7 +71,7 @@ def _check_terms(unit: str, n: int) -> None:
 
 def polar_counts(store: Store, snapshot: Snapshot, unit: str, n: int) -> pd.DataFrame:
     """By term: tweets in all classes, tweets in each polar one, and the z-score of positive against negative."""
-    _check_terms(unit, n)
+    check_terms(unit, n)
     # Counted afresh: the stored vocabulary cannot tell a term that occurs once from one that never does.
     table = load_tokens(store, snapshot)
     batches = (zip(part["term"], part["label"], part["a"], strict=True) for _, part in count_terms(table, unit, [n], 1))
@@ -85,12 +85,3 @@ def polar_counts(store: Store, snapshot: Snapshot, unit: str, n: int) -> pd.Data
         z = log_odds(polar[POSITIVE].to_numpy(), polar[NEGATIVE].to_numpy(), positives, negatives)
         counts.loc[polar.index, "z"] = z
     return counts
-
-
-def as_lexicon(store: Store, snapshot: Snapshot, unit: str, n: int) -> pd.DataFrame:
-    """Terms that lean to a polar class beyond chance, weighted by that z-score."""
-    z = polar_counts(store, snapshot, unit, n)["z"]
-    leaning = z[z.abs() >= SIGNIFICANT].round(3).sort_values(ascending=False, kind="stable")
-    if leaning.empty:
-        raise CorpusError(f"no term of {snapshot.name} tells positive from negative beyond chance.")
-    return pd.DataFrame({"term": leaning.index, "weight": leaning.to_numpy()})

@@ -61,7 +61,7 @@ def describe(store: Store, snapshot: Snapshot) -> dict[str, str]:
     labellers = [
         f"{one['name']} (cue table {fingerprint(one['settings']['cues'])[:8]}, "
         f"{len(one['settings']['news_accounts'])} news accounts)"
-        if one["settings"]
+        if "cues" in one["settings"]
         else f"{one['name']} ({one['kind']} labels)"
         for one in recipe["labellers"]
     ]

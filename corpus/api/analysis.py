@@ -9,13 +9,16 @@ from corpus.api.arguments import Names
 from corpus.frames import to_frame
 from corpus.options import listed
 from corpus.pipeline.workspace import Workspace
+from corpus.results import Result
 
 if TYPE_CHECKING:
     from pandas import DataFrame
 
+    from corpus.report.page import Plot
 
-@dataclass(frozen=True)
-class Stats:
+
+@dataclass(frozen=True, repr=False)
+class Stats(Result):
     """`tags` is keyed by contrast (polarity, emotion) and level (pos, tags, bigrams)."""
 
     sizes: DataFrame
@@ -24,8 +27,8 @@ class Stats:
     tags: dict[tuple[str, str], DataFrame]
 
 
-@dataclass(frozen=True)
-class Audit:
+@dataclass(frozen=True, repr=False)
+class Audit(Result):
     leaks: bool
     checks: DataFrame
     authors: DataFrame
@@ -49,6 +52,12 @@ class Analysis:
         }
         curve = profile.growth(table)
         return Stats(profile.sizes(table), curve, profile.growth_verdict(curve), tags)
+
+    def plots(self, snapshot: str) -> list[Plot]:
+        """The report's plots, each with its name, caption and SVG."""
+        from corpus.report.page import plots_of
+
+        return plots_of(self._workspace.store, self._workspace.store.snapshots.find(snapshot))
 
     def trends(self, snapshot: str, terms: Names, *, unit: str = "lemma", by: str = "month") -> DataFrame:
         """The share of tweets that hold each term, by month or year."""

@@ -1,6 +1,6 @@
 """The main job: from files to a frozen corpus with its vocabulary and a baseline score."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from importlib import resources
 from pathlib import Path
 from typing import Any
@@ -13,14 +13,18 @@ from corpus.analysis.ranking import top_terms
 from corpus.api.arguments import Inputs, Names, pass_request
 from corpus.errors import CorpusError, FatalError
 from corpus.morphology.taggers import tagger_version
-from corpus.options import FilterOptions, LabelOptions, ReadOptions, TrainOptions, listed
+from corpus.options import FilePath, FilterOptions, LabelOptions, ReadOptions, TrainOptions, listed
+from corpus.pipeline.filter import PassRequest
 from corpus.pipeline.ingest import ingest
 from corpus.pipeline.label import configured, label
 from corpus.pipeline.labellers import COMPUTED, news_accounts_of
-from corpus.pipeline.loading import tally_frame
+from corpus.pipeline.loading import Tally, tally_frame
+from corpus.pipeline.recipes import read_recipe
+from corpus.pipeline.replay import other_causes, replay
 from corpus.pipeline.snapshot import check_name, create_snapshot
 from corpus.pipeline.workspace import Workspace
 from corpus.readers.lists import read_accounts
+from corpus.results import Result
 from corpus.store.records import Snapshot
 from corpus.terms.vocabulary import ensure_vocabulary
 
@@ -28,8 +32,8 @@ _LARGEST_CROSS_VALIDATED = 100_000
 _TERMS_SHOWN = 8
 
 
-@dataclass(frozen=True)
-class Build:
+@dataclass(frozen=True, repr=False)
+class Build(Result):
     name: str
     content_hash: str
     changed: bool
@@ -39,6 +43,7 @@ class Build:
     terms: pd.DataFrame
     scores: pd.DataFrame | None
     warnings: list[str]
+    matches_recipe: bool | None = None
 
 
 def build(
@@ -69,9 +74,34 @@ def build(
             store.sources.mark_made_up(sources)
         if labelling != LabelOptions():
             label(workspace, distant, labelling)
-        snapshot, is_new = create_snapshot(workspace, name, pass_request(labels, None, filtering, sources), tagger)
-        workspace.workers.close()  # their caches are of no more use, and counting needs the memory
-        counted = ensure_vocabulary(store, snapshot, track=workspace.track)
+        return _freeze(workspace, name, pass_request(labels, None, filtering, sources), tagger, experiment, tallies)
+
+
+def rebuild(
+    workspace: Workspace, files: Inputs, name: str, path: FilePath, experiment: bool, given: dict[str, Any]
+) -> Build:
+    check_name(name)
+    is_usual = all(kind.take(given) == kind() for kind in (ReadOptions, LabelOptions, FilterOptions))
+    if not is_usual or any(given.values()):
+        raise CorpusError("a recipe says how to read, label and filter, so it takes no such option.")
+    recipe = read_recipe(path)
+    with workspace.store.writing():
+        request, tallies, differences = replay(workspace, recipe, listed(files), Path(path).parent, name)
+        built = _freeze(workspace, name, request, recipe.tagger, experiment, tallies)
+    if matches := built.content_hash == recipe.content_hash:
+        differences = ["The content hash matches the recipe's."]
+    else:
+        differences = ["The content hash differs from the recipe's.", *differences, *other_causes(recipe)]
+    return replace(built, warnings=[*built.warnings, *differences], matches_recipe=matches)
+
+
+def _freeze(
+    workspace: Workspace, name: str, request: PassRequest, tagger: str, experiment: bool, tallies: list[Tally]
+) -> Build:
+    store = workspace.store
+    snapshot, is_new = create_snapshot(workspace, name, request, tagger)
+    workspace.workers.close()  # their caches are of no more use, and counting needs the memory
+    counted = ensure_vocabulary(store, snapshot, track=workspace.track)
     scores, was_run = _baseline(workspace, snapshot) if experiment else (None, False)
     return Build(
         name,

@@ -2,135 +2,71 @@
 
 from __future__ import annotations
 
-import logging
-import os
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import AbstractContextManager, closing
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any
 
 from corpus.api.analysis import Analysis
 from corpus.api.arguments import Inputs, Names, pass_request, selection_of
 from corpus.api.collecting import Collect
+from corpus.api.connection import Connection
 from corpus.api.experiments import Experiments
 from corpus.api.labellers import Labellers
 from corpus.api.lexicons import Lexicons
+from corpus.api.models import Models
 from corpus.api.snapshots import Snapshots
+from corpus.api.tasks import Tasks
 from corpus.api.vectors import WordVectors
-from corpus.errors import NoDatabaseError
 from corpus.frames import to_frame
 from corpus.options import FilePath, FilterOptions, LabelOptions, ReadOptions, listed
-from corpus.pipeline.workers import Workers
-from corpus.pipeline.workspace import Workspace
-from corpus.progress import Track, untracked
-from corpus.store import Store
 from corpus.store.records import MIN_COUNT, Row
 
 if TYPE_CHECKING:
     from pandas import DataFrame
-    from sqlalchemy import Engine
-    from sqlalchemy.orm import Session
 
     from corpus.analysis.explain import Explanation
+    from corpus.analysis.one_tweet import TweetDetails
     from corpus.api.build import Build
 
-_log = logging.getLogger("corpus")
 
-
-def _target(db: FilePath | None) -> str:
-    return os.fspath(db if db is not None else os.environ.get("CORPUS_DB") or "corpus.db")
-
-
-def _one_row(facts: Mapping[str, object]) -> DataFrame:
-    return to_frame(list(facts), [list(facts.values())])
-
-
-class Corpus:
-    """A database of tweets, created on first use unless `create` is false.
-
-    `db` is a SQLite file or a postgresql:// URL.
-    Messages go to `say`, by default the logger "corpus". Failures raise CorpusError.
-    """
-
-    def __init__(
-        self,
-        db: FilePath | None = None,
-        *,
-        create: bool = True,
-        workers: int | None = None,
-        scheduler: str | None = None,
-        say: Callable[[str], None] = _log.warning,
-        track: Track = untracked,
-    ) -> None:
-        from corpus.store.migrate import open_current
-
-        self._store = Store(_target(db), say)
-        self._workspace = workspace = Workspace(self._store, Workers(workers, scheduler), track)
-        try:
-            open_current(self._store, create)
-        except BaseException:
-            self.close()
-            raise
-        self.snapshots = Snapshots(workspace)
-        self.labellers = Labellers(workspace)
-        self.lexicons = Lexicons(workspace)
-        self.vectors = WordVectors(workspace)
-        self.experiments = Experiments(workspace)
-        self.analysis = Analysis(workspace)
-        self.collect = Collect(workspace)
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *failure: object) -> None:
-        self.close()
-
-    def close(self) -> None:
-        self._workspace.workers.close()
-        self._store.close()
-
-    @staticmethod
-    def upgrade(db: FilePath | None = None) -> tuple[str, str]:
-        """Bring an older database to the current format. Returns its format before and after."""
-        from corpus.store import migrate
-
-        with closing(Store(_target(db), _log.warning)) as store:
-            if (before := migrate.stored_format(store)) is None:
-                raise NoDatabaseError(store.location)
-            if before != migrate.CURRENT_FORMAT:
-                migrate.upgrade(store)
-                store.tweets.analyse()
-            return before, migrate.CURRENT_FORMAT
-
-    def info(self) -> DataFrame:
-        """Where the database is, its format, and how much it holds."""
-        from corpus.store.copying import contents
-        from corpus.store.migrate import CURRENT_FORMAT
-
-        return _one_row({"database": self._store.location, "format": CURRENT_FORMAT, **contents(self._store)})
-
-    def copy(self, target: FilePath) -> DataFrame:
-        """Copy the whole database into a new SQLite file or PostgreSQL database, and verify the copy."""
-        from corpus.api.database import copy
-
-        return _one_row(copy(self._workspace, os.fspath(target)))
-
-    def prune(self) -> DataFrame:
-        """Delete the passes and tags that no snapshot refers to, and give the space back."""
-        from corpus.api.database import prune
-
-        return _one_row(prune(self._workspace))
+class Corpus(Connection):
+    __doc__ = Connection.__doc__
 
     @property
-    def engine(self) -> Engine:
-        """For pandas.read_sql and SQLAlchemy Core."""
-        return self._store.db.engine
+    def snapshots(self) -> Snapshots:
+        return Snapshots(self._workspace)
 
-    def session(self) -> Session:
-        """For queries on the classes of corpus.orm."""
-        from sqlalchemy.orm import Session
+    @property
+    def labellers(self) -> Labellers:
+        return Labellers(self._workspace)
 
-        return Session(self.engine)
+    @property
+    def lexicons(self) -> Lexicons:
+        return Lexicons(self._workspace)
+
+    @property
+    def vectors(self) -> WordVectors:
+        return WordVectors(self._workspace)
+
+    @property
+    def experiments(self) -> Experiments:
+        return Experiments(self._workspace)
+
+    @property
+    def models(self) -> Models:
+        return Models(self._workspace)
+
+    @property
+    def analysis(self) -> Analysis:
+        return Analysis(self._workspace)
+
+    @property
+    def collect(self) -> Collect:
+        return Collect(self._workspace)
+
+    @property
+    def tasks(self) -> Tasks:
+        return Tasks(self._workspace)
 
     def build(
         self,
@@ -140,11 +76,17 @@ class Corpus:
         labels: Names | None = None,
         tagger: str = "context",
         experiment: bool = True,
+        recipe: FilePath | None = None,
         **options: Any,
     ) -> Build:
-        """Ingest and label the files, freeze their tweets as a snapshot, count its terms and score a baseline."""
-        from corpus.api.build import build
+        """Ingest and label the files, freeze their tweets as a snapshot, count its terms and score a baseline.
 
+        With an export's `recipe`, which says all the rest, the files may be left out if they lie beside it.
+        """
+        from corpus.api.build import build, rebuild
+
+        if recipe:
+            return rebuild(self._workspace, files, name, recipe, experiment, options | {"labels": labels})
         return build(self._workspace, files, name, labels, tagger, experiment, options)
 
     def demo(self, name: str = "demo") -> Build:
@@ -278,58 +220,44 @@ class Corpus:
             write_report(self._workspace, frozen, path, Path(svg) if svg else None)
         return path
 
-    def predict(self, texts: Names, *, model: str | None = None) -> DataFrame:
-        """Apply a kept model to new texts, cleaned as its training texts were."""
-        from corpus.experiments.kept_models import predict
-
-        return to_frame(["text", "label", "margin"], predict(self._store, model, listed(texts)))
-
-    def forget(
+    def predict(
         self,
-        tweet_ids: int | str | Iterable[int | str] = (),
+        texts: Iterable[str | None] | None = None,
         *,
-        ids_file: FilePath | None = None,
-        authors: Names = (),
-        author_ids: int | str | Iterable[int | str] = (),
-        platform: str | None = None,
-        noticed: bool = False,
-        ban: bool = False,
-        dry_run: bool = False,
-        confirm: Callable[[DataFrame], bool] | None = None,
+        model: str | None = None,
+        save: str | None = None,
+        **what: Any,
     ) -> DataFrame:
-        """Erase tweets for good: by id, by author, or all that are known to be deleted. Returns the counts.
+        """Apply a kept model to texts, a `file`, a `snapshot` or all that is `stored`. A Series keeps its index.
 
-        `dry_run` returns what would go and why instead, and `confirm` is asked with the same list.
-        `ban` refuses from now on the ids and authors that are not stored too.
+        `save` stores the labels under a labeller, and returns its counts instead.
         """
-        from corpus.api.forgetting import forget, names_of
+        from corpus.api.predicting import Request, predict
 
-        names = names_of(self._store, listed(tweet_ids), ids_file, listed(authors), listed(author_ids), platform)
-        return forget(self._store, names, noticed, ban, dry_run, confirm)
+        return predict(self._workspace, model, Request(ReadOptions.take(what), texts, **what), save)
 
-    def unban(
-        self,
-        tweet_ids: int | str | Iterable[int | str] = (),
-        *,
-        authors: Names = (),
-        author_ids: int | str | Iterable[int | str] = (),
-        platform: str | None = None,
-    ) -> None:
-        """Let these tweets or authors be ingested again. What was erased stays erased."""
-        from corpus.api.forgetting import names_of
-        from corpus.pipeline.forget import lift_bans
+    def predictions(
+        self, texts: Iterable[str | None] | None = None, *, model: str | None = None, **what: Any
+    ) -> tuple[Sequence[str], Iterator[Row]]:
+        """The same row by row: the columns' names, and the rows."""
+        from corpus.api.predicting import Request, rows_for
 
-        lift_bans(
-            self._store, names_of(self._store, listed(tweet_ids), None, listed(authors), listed(author_ids), platform)
-        )
+        return rows_for(self._workspace, model, Request(ReadOptions.take(what), texts, **what))
 
-    def sql(self, query: str, params: Mapping[str, Any] | None = None, **named: Any) -> DataFrame:
-        """The result of a query, which cannot write. Parameters are written :name, and a list goes after IN."""
-        with self.stream(query, params, **named) as (columns, rows):
-            return to_frame(columns, rows)
+    def collections(self) -> DataFrame:
+        """Every collection, with its number of sources and of tweets. A tweet in two of its sources counts twice."""
+        sizes = self._store.sources.sizes()
+        rows = [
+            (name, len(ids), sum(sizes[one] for one in ids)) for name, ids in self._store.sources.collections().items()
+        ]
+        return to_frame(["collection", "sources", "tweets"], rows)
 
-    def stream(
-        self, query: str, params: Mapping[str, Any] | None = None, **named: Any
-    ) -> AbstractContextManager[tuple[list[str], Iterator[Row]]]:
-        """The same row by row: `with corpus.stream(query) as (columns, rows)`."""
-        return self._store.db.query(query, {**(params or {}), **named})
+    def tweet(self, tweet: int) -> TweetDetails:
+        """One stored tweet, by `tweets.id`, with its labels, tokens and thread."""
+        from corpus.analysis.one_tweet import details
+
+        return details(self._store, int(tweet))
+
+    def last_tweet(self) -> int:
+        """The highest `tweets.id`, which grows with every tweet that is stored."""
+        return self._store.tweets.last_id()

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from corpus.api.arguments import Names
-from corpus.options import TrainOptions, listed
+from corpus.options import FilePath, TrainOptions, listed
 from corpus.pipeline.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -55,6 +55,13 @@ class Experiments:
         from corpus.experiments.runner import run_experiment
 
         return scores_of(self._workspace.store, run_experiment(self._workspace, plan, TrainOptions(**options), keep)[0])
+
+    def add(self, file: FilePath, test: str, method: str) -> DataFrame:
+        """Score an outside model's predictions, given by the export's `key`, as an experiment of our own."""
+        from corpus.experiments.results import scores_of
+        from corpus.models.scoring import add_outside
+
+        return scores_of(self._workspace.store, add_outside(self._workspace.store, file, test, method))
 
     @staticmethod
     def matrix(scores: DataFrame, method: str, protocol: str = "static") -> DataFrame:

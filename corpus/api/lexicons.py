@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from corpus.api.arguments import save_new
 from corpus.frames import to_frame
-from corpus.options import FilePath
+from corpus.options import FilePath, LexiconOptions
 from corpus.pipeline.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -43,12 +43,14 @@ class Lexicons:
         self._workspace.store.lexicons.drop(name)
 
     def from_snapshot(
-        self, snapshot: str, *, unit: str = "lemma", n: int = 1, save: FilePath | None = None
+        self, snapshot: str, *, unit: str = "lemma", n: int = 1, save: FilePath | None = None, **options: Any
     ) -> DataFrame:
         """A snapshot's terms that lean to a polar class beyond chance. `save` writes a file that `add` reads."""
-        from corpus.analysis.ranking import as_lexicon
+        from corpus.analysis.polar_lexicon import as_lexicon
 
-        frame = as_lexicon(self._workspace.store, self._workspace.store.snapshots.find(snapshot), unit, n)
+        frame = as_lexicon(
+            self._workspace.store, self._workspace.store.snapshots.find(snapshot), unit, n, LexiconOptions(**options)
+        )
         if save:
             save_new(frame, save)
         return frame

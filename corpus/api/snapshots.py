@@ -9,13 +9,14 @@ from corpus.api.arguments import Names, pass_request
 from corpus.frames import record_frame, to_frame
 from corpus.options import FilterOptions
 from corpus.pipeline.workspace import Workspace
+from corpus.results import Result
 
 if TYPE_CHECKING:
     from pandas import DataFrame
 
 
-@dataclass(frozen=True)
-class SnapshotDetails:
+@dataclass(frozen=True, repr=False)
+class SnapshotDetails(Result):
     name: str
     content_hash: str
     recipe: dict[str, Any]
@@ -35,14 +36,22 @@ class Snapshots:
         labels: Names | None = None,
         collections: Names | None = None,
         tagger: str = "context",
+        like: str | None = None,
         **options: Any,
     ) -> SnapshotDetails:
-        """Label, filter, tag and freeze a selection. With several labellers, the first that has a label wins."""
+        """Label, filter, tag and freeze a selection. With several labellers, the first that has a label wins.
+
+        `like` takes from another snapshot's recipe whatever is not given.
+        """
+        from corpus.pipeline.replay import request_like
         from corpus.pipeline.snapshot import create_snapshot
 
-        _, is_new = create_snapshot(
-            self._workspace, name, pass_request(labels, collections, FilterOptions(**options)), tagger
-        )
+        store, request = self._workspace.store, pass_request(labels, collections, FilterOptions(**options))
+        with store.writing():
+            if like:
+                request, their_tagger = request_like(store, store.snapshots.find(like), request, bool(labels))
+                tagger = their_tagger if tagger == "context" else tagger
+            _, is_new = create_snapshot(self._workspace, name, request, tagger)
         if not is_new:
             self._workspace.store.say(f"Nothing changed: the snapshot {name!r} already holds exactly this.")
         return self.show(name)

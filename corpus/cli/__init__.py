@@ -14,8 +14,8 @@ __all__ = ["app", "main"]
 
 # Importing a module adds its commands, and --help lists them in this order.
 for _module in (
-    *("building", "snapshots", "labellers", "collecting", "analysis", "annotating"),
-    *("experiments", "lexicons", "vectors", "exports", "forgetting", "database"),
+    *("building", "snapshots", "labellers", "collecting", "analysis", "annotating", "tasks"),
+    *("models", "experiments", "lexicons", "vectors", "exports", "forgetting", "database"),
 ):
     import_module(f"corpus.cli.{_module}")
 

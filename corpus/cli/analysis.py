@@ -20,6 +20,7 @@ from corpus.cli.app import (
 )
 from corpus.cli.output import Format, print_frame, print_sections, say
 from corpus.errors import CorpusError
+from corpus.options import LexiconOptions
 
 Label = Annotated[str | None, Option(metavar="CLASS", help="Only this class.")]
 Top = Annotated[int, Option(min=0, help="How many rows of each kind; 0 for all.")]
@@ -36,6 +37,7 @@ _LEVELS = {
 def vocab(
     corpus: Corpus,
     snapshot: SnapshotName,
+    saving: LexiconOptions,
     unit: UnitName = Unit.form,
     n: Size = 1,
     rank: Annotated[str, Option(metavar="rf|log-odds", help="RF favours rare words; log-odds does not.")] = "rf",
@@ -51,7 +53,7 @@ def vocab(
 ) -> None:
     """Show each class's top terms: tweets inside (a) and outside it (c), weights, authors and an example."""
     if save:
-        lexicon = corpus.lexicons.from_snapshot(snapshot, unit=unit.value, n=n, save=save)
+        lexicon = corpus.lexicons.from_snapshot(snapshot, unit=unit.value, n=n, save=save, **vars(saving))
         say(f"Wrote {len(lexicon):,} terms to {save}.")
     else:
         print_frame(

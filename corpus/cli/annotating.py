@@ -1,6 +1,7 @@
 """corpus annotate, and corpus agreement"""
 
 import sys
+from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated
 
@@ -10,7 +11,7 @@ from typer import Argument, Option
 from corpus.api.corpus import Corpus
 from corpus.classes import LABEL_KEYS
 from corpus.cli.app import (
-    LOOK,
+    ANNOTATE,
     Collections,
     Output,
     Seed,
@@ -25,7 +26,7 @@ _UNDO, _QUIT = "z", "q"
 _RUSSIAN_LAYOUT = str.maketrans("зтгьыяй", "pnumszq")  # the same keys
 
 
-@command(app, LOOK)
+@command(app, ANNOTATE)
 def annotate(
     corpus: Corpus,
     annotator: Annotated[str, Option(metavar="NAME", help="The labeller to store the labels under.")],
@@ -57,10 +58,11 @@ def annotate(
     if to_table:
         say(f"Wrote {len(sample):,} tweets to {to_table}. Fill in label with: {', '.join(LABEL_KEYS.values())}.")
     else:
-        _ask(corpus, annotator, plain_rows(sample[["tweet", "text", "label"]]))
+        rows = plain_rows(sample[["tweet", "text", "label"]])
+        ask(rows, annotator, lambda tweet, label: corpus.labellers.annotate(annotator, {tweet: label}))
 
 
-def _ask(corpus: Corpus, annotator: str, sample: list[tuple[int, str, str | None]]) -> None:
+def ask(sample: list[tuple[int, str, str | None]], annotator: str, save: Callable[[int, str | None], object]) -> None:
     done = [(tweet, text) for tweet, text, label in sample if label]
     left = [(tweet, text) for tweet, text, label in reversed(sample) if not label]
     keys = "  ".join([*(f"[{key}] {label}" for key, label in LABEL_KEYS.items()), f"[{_UNDO}] undo", f"[{_QUIT}] quit"])
@@ -70,11 +72,11 @@ def _ask(corpus: Corpus, annotator: str, sample: list[tuple[int, str, str | None
         if key == _QUIT:
             break
         if key != _UNDO:
-            corpus.labellers.annotate(annotator, {left[-1][0]: LABEL_KEYS[key]})
+            save(left[-1][0], LABEL_KEYS[key])
             done.append(left.pop())
             print(f"→ {LABEL_KEYS[key]}")
         elif done:
-            corpus.labellers.annotate(annotator, {done[-1][0]: None})
+            save(done[-1][0], None)
             left.append(done.pop())
     say(f"\n{len(done):,} of {len(sample):,} are labelled and saved under {annotator!r}.")
 
@@ -89,7 +91,7 @@ def _read_key() -> str:
             return key
 
 
-@command(app, LOOK)
+@command(app, ANNOTATE)
 def agreement(
     corpus: Corpus,
     first: Annotated[str, Argument(help="A labeller.")],

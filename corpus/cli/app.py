@@ -14,11 +14,13 @@ import typer
 from typer import Argument, Option
 
 from corpus.api.corpus import Corpus
-from corpus.cli.output import Format, progress, say
+from corpus.cli.output import Format, say
 from corpus.errors import CorpusError, NoDatabaseError
 from corpus.options import Declaration, Options, flag_of
+from corpus.progress import bars
 
-BUILD, LOOK, LEARN, SHIP = "Build a corpus", "Look at it", "Experiment", "Ship and maintain"
+BUILD, LOOK, ANNOTATE = "Build a corpus", "Look at it", "Annotate"
+LEARN, SHIP = "Train and experiment", "Ship and maintain"
 
 app = typer.Typer(
     no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode="markdown"
@@ -158,7 +160,7 @@ def opened(db: str, create: bool, may_be_absent: bool, **workers: Any) -> Iterat
     try:
         with ExitStack() as stack:
             try:
-                corpus = Corpus(db, create=create, say=say, track=progress, **workers)
+                corpus = Corpus(db, create=create, say=say, track=bars, **workers)
             except NoDatabaseError:
                 if not may_be_absent:
                     raise

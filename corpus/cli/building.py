@@ -23,6 +23,7 @@ from corpus.cli.app import (
     commas,
 )
 from corpus.cli.output import Format, print_facts, print_frame, print_rows, print_sections, printable, say
+from corpus.errors import CorpusError
 from corpus.frames import plain_rows
 from corpus.options import FilterOptions, LabelOptions, ReadOptions
 
@@ -31,7 +32,8 @@ if TYPE_CHECKING:
 
     from corpus.api.build import Build
 
-Files = Annotated[list[str], Argument(metavar="FILE...", help="Files, archives or folders; - is standard input.")]
+_FILES = Argument(metavar="FILE...", help="Files, archives or folders; - is standard input.")
+Files = Annotated[list[str], _FILES]
 
 FUNNEL = "Funnel: the tweets that each rule dropped"
 
@@ -43,14 +45,17 @@ def demo(corpus: Corpus, db: Db = DEFAULT_DB) -> None:
     _print_build(corpus.demo(), db, Format.table, "experiment drift demo --by year")
 
 
-@command(app, BUILD, creates=True, parallel=True)
+@command(app, BUILD, creates=lambda given: bool(given["files"] or given["recipe"]), parallel=True)
 def build(
     corpus: Corpus,
-    files: Files,
     name: Annotated[str, Option(metavar="SNAPSHOT", help="The snapshot's name.")],
     labelling: LabelOptions,
     filtering: FilterOptions,
     reading: ReadOptions,
+    files: Annotated[list[str] | None, _FILES] = None,
+    recipe: Annotated[
+        Path | None, Option(metavar="FILE", help="Build again what an export's recipe.toml says.")
+    ] = None,
     labels: Labels = None,
     tagger: TaggerName = Tagger.context,
     experiment: Annotated[bool, Option(help="Score a bag-of-words baseline.")] = True,
@@ -59,8 +64,12 @@ def build(
 ) -> None:
     """Ingest, label, filter, tag and freeze the files' tweets, count their terms and score a baseline."""
     options = vars(reading) | vars(labelling) | vars(filtering)
-    built = corpus.build(files, name, labels=labels, tagger=tagger.value, experiment=experiment, **options)
-    _print_build(built, db, format, f"experiment run --train {shlex.quote(name)} --method best")
+    built = corpus.build(
+        files or [], name, labels=labels, tagger=tagger.value, experiment=experiment, recipe=recipe, **options
+    )
+    _print_build(built, db, format, f"model train {shlex.quote(name)} {shlex.quote(name)}")
+    if built.matches_recipe is False:
+        raise CorpusError(f"{name} was built, but is not the corpus that the recipe describes.")
 
 
 def _print_build(built: "Build", db: str, format: Format, experiment: str) -> None:
@@ -94,7 +103,7 @@ def _print_build(built: "Build", db: str, format: Format, experiment: str) -> No
     )
     name = shlex.quote(built.name)
     print("\nNext")
-    for step in (f"vocab {name}", f"audit {name}", f"report {name}", experiment, f"export {name} out/"):
+    for step in (f"vocab {name}", f"audit {name}", f"report {name}", experiment, f"export {name} out/", "serve"):
         print(f"  corpus {step}{place}")
 
 

@@ -1,7 +1,7 @@
-"""corpus experiment, and corpus predict"""
+"""corpus experiment"""
 
 import json
-import sys
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
@@ -12,7 +12,6 @@ from corpus.cli.app import (
     LEARN,
     Output,
     Where,
-    app,
     command,
     group,
 )
@@ -44,7 +43,7 @@ def run(
     scores = corpus.experiments.run(
         train, test, train_where=train_where, test_where=test_where, keep=keep, **vars(training)
     )
-    _print_scores(scores, format)
+    print_scores(scores, format)
 
 
 @command(commands)
@@ -64,10 +63,22 @@ def drift(
     scores = corpus.experiments.drift(
         snapshots, by=by, where=where, equal_size=equal_size, min_size=min_size, **vars(training)
     )
-    _print_scores(scores, format)
+    print_scores(scores, format)
 
 
-def _print_scores(scores: "DataFrame", format: Format) -> None:
+@command(commands)
+def add(
+    corpus: Corpus,
+    file: Annotated[Path, Argument(help="A table or JSON lines with the export's key, and prediction or label.")],
+    test: Annotated[str, Option(metavar="SNAPSHOT", help="The snapshot that was exported.")],
+    method: Annotated[str, Option(metavar="NAME", help="What to call the model.")],
+    format: Output = Format.table,
+) -> None:
+    """Score an outside model's predictions, so that they can be shown and compared like our own."""
+    print_scores(corpus.experiments.add(file, test, method), format)
+
+
+def print_scores(scores: "DataFrame", format: Format) -> None:
     if format is not Format.table:
         print_frame(scores, format)
         return
@@ -126,7 +137,7 @@ def show(
             if value not in (None, {})
         }
     )
-    _print_scores(found.scores, format)
+    print_scores(found.scores, format)
     if "static" in found.scores["protocol"].to_numpy():
         say("For each cell's details: --show classes, confusion, features or errors")
         return
@@ -158,15 +169,3 @@ def drop(
     """Delete an experiment with its predictions and kept models."""
     corpus.experiments.drop(experiment)
     say(f"Dropped experiment {experiment}.")
-
-
-@command(app, LEARN)
-def predict(
-    corpus: Corpus,
-    texts: Annotated[list[str], Argument(metavar="TEXT...", help="Texts; - reads one a line from standard input.")],
-    model: Annotated[str | None, Option(metavar="NAME", help="The kept model, where there are several.")] = None,
-    format: Output = Format.table,
-) -> None:
-    """Label new texts with a kept model. Emoticons are removed first, as they were in training."""
-    given = (line.rstrip("\r\n") for line in sys.stdin) if texts == ["-"] else texts
-    print_frame(corpus.predict(given, model=model)[["label", "margin", "text"]], format)

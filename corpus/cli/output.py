@@ -6,14 +6,12 @@ import shutil
 import sys
 import textwrap
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
 from enum import StrEnum
 from itertools import chain, islice
 from typing import TYPE_CHECKING, Any
 
 from corpus.errors import check_choice
 from corpus.frames import CONTROL, escaped, plain_rows, shown
-from corpus.progress import Advance
 from corpus.safe_csv import write_csv
 
 if TYPE_CHECKING:
@@ -36,25 +34,6 @@ def printable(text: str) -> str:
 
 def say(message: str) -> None:
     print("\n".join(map(printable, message.split("\n"))), file=sys.stderr)
-
-
-@contextmanager
-def progress(description: str, total: int | None) -> Iterator[Advance]:
-    from rich import progress as bars
-    from rich.console import Console
-
-    columns = (
-        bars.TextColumn("{task.description:<22}", markup=False),
-        bars.BarColumn(),
-        bars.TaskProgressColumn(),
-        bars.TimeElapsedColumn(),
-    )
-    with bars.Progress(
-        *columns, console=Console(stderr=True), disable=total == 0, redirect_stdout=False, refresh_per_second=4
-    ) as bar:
-        task = bar.add_task(description, total=total)
-        yield lambda amount: bar.advance(task, amount)
-        bar.update(task, total=1, completed=1)
 
 
 def print_rows(

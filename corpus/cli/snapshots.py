@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from typer import Argument
+from typer import Argument, Option
 
 from corpus.api.corpus import Corpus
 from corpus.api.snapshots import SnapshotDetails
@@ -45,11 +45,14 @@ def create(
     collection: Collections = None,
     labels: Labels = None,
     tagger: TaggerName = Tagger.context,
+    like: Annotated[str | None, Option(metavar="SNAPSHOT", help="Follow its recipe, on what is stored now.")] = None,
     format: Output = Format.table,
 ) -> None:
     """Label, filter, tag and freeze a selection, with splits of 80/10/10."""
     _print(
-        corpus.snapshots.create(name, labels=labels, collections=collection, tagger=tagger.value, **vars(filtering)),
+        corpus.snapshots.create(
+            name, labels=labels, collections=collection, tagger=tagger.value, like=like, **vars(filtering)
+        ),
         format,
     )
 

@@ -1,29 +1,23 @@
 """Models kept in the database, as JSON and plain arrays. Nothing in them can run."""
 
 import io
-import json
-import zipfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable
 from dataclasses import replace
-from itertools import islice
 from typing import Any
 
 import numpy as np
 
-from corpus.classes import CLASSES
 from corpus.digests import to_json
-from corpus.errors import CorpusError, check_choice
+from corpus.errors import CorpusError
 from corpus.experiments.features import TERM_KINDS, Features
 from corpus.experiments.models import Block, Linear, Model
 from corpus.experiments.vectors import load_vectors
 from corpus.morphology.tokens import tag_text
-from corpus.pipeline.batches import storable
 from corpus.pipeline.tag import Tagging
-from corpus.readers.values import parse_text
 from corpus.store import Store
-from corpus.store.records import BATCH
 from corpus.terms.documents import Document, document_of
 from corpus.terms.lexicons import Lexicon
+from corpus.terms.token_table import Ints
 from corpus.terms.weights import Numbers
 
 
@@ -93,29 +87,16 @@ def _unpack(description: dict[str, Any], packed: bytes) -> Model:
     return model if description["threshold"] is None else replace(model, threshold=description["threshold"])
 
 
-def predict(store: Store, name: str | None, texts: Iterable[str]) -> Iterator[tuple[str, str, float]]:
-    """Text, label and margin."""
-    names = list(store.results.models())
-    if not names:
-        raise CorpusError("no model is kept. Keep one: corpus experiment run --train SNAPSHOT --keep NAME")
-    if name is None and len(names) > 1:
-        raise CorpusError(f"several models are kept. Name one with --model: {', '.join(names)}")
-    name = name or names[0]
-    check_choice("model", name, names)
-    stored, packed = store.results.model_description(name), store.results.model_arrays(name)
-    remaining = iter(texts)
-    try:
-        description = json.loads(stored)
-        model, vectors = (
-            _unpack(description, packed),
-            description["vectors"] and load_vectors(store, description["vectors"][0]),
+def judge_of(store: Store, description: dict[str, Any], packed: bytes) -> Callable[[list[str]], tuple[Ints, Numbers]]:
+    """From texts to their classes and margins."""
+    model, tagging = _unpack(description, packed), Tagging.of(description["tagging"])
+    vectors = description["vectors"] and load_vectors(store, description["vectors"][0])
+    if vectors and vectors.content_hash != description["vectors"][1]:
+        raise CorpusError(f"the vectors {vectors.name!r} have changed since the model was trained. Train it again.")
+
+    def judge(texts: list[str]) -> tuple[Ints, Numbers]:
+        return model.predict(
+            Features(documents_of(tagging, texts), vectors, description["terms"]), np.arange(len(texts))
         )
-        if vectors and vectors.content_hash != description["vectors"][1]:
-            raise CorpusError(f"the vectors {vectors.name!r} have changed since the model was trained. Train it again.")
-        tagging = Tagging.of(description["tagging"])
-        while batch := [storable(text) for text in islice(remaining, BATCH)]:
-            features = Features(documents_of(tagging, map(parse_text, batch)), vectors, description["terms"])
-            labels, margins = model.predict(features, np.arange(len(batch)))
-            yield from zip(batch, [CLASSES[label] for label in labels], margins.tolist(), strict=True)
-    except (ValueError, LookupError, TypeError, AttributeError, EOFError, zipfile.BadZipFile):
-        raise CorpusError(f"the model {name!r} is damaged, or holds something other than plain numbers.") from None
+
+    return judge

@@ -1,5 +1,6 @@
 """A sample of ordinary tweets, on which a model's scores are standardised and its threshold is set."""
 
+from collections.abc import Sequence
 from functools import partial
 
 import numpy as np
@@ -19,22 +20,23 @@ from corpus.terms.token_table import Ints
 SAMPLE_SIZE, FEWEST = 10_000, 50
 
 
-def ordinary_ids(workspace: Workspace, snapshot: Snapshot, taken: Ties, size: int) -> Ints:
+def ordinary_ids(
+    workspace: Workspace, snapshot: Snapshot, taken: Ties, size: int, collections: Sequence[str] = ()
+) -> Ints:
     """In digest order: tweets that the snapshot's cue table gives no label, and nobody else did.
 
     Stored distant labels are not asked, since they depend on which commands have run. Relatives of `taken` stay out.
     """
     store = workspace.store
-    recipes = [Labeller(**one, labelled_through=0) for one in snapshot.recipe["labellers"] if one["settings"]]
+    recipes = [Labeller(**one, labelled_through=0) for one in snapshot.recipe["labellers"] if "cues" in one["settings"]]
     labeller = next(iter(recipes), None)
     cues, accounts = cues_of(labeller), frozenset(news_accounts_of(labeller))
     with store.reading():
-        is_free = select(store, Selection())
+        is_free = select(store, Selection(collections))
         is_free[
             store.labels.labelled_by([one.name for one in store.labels.labellers().values() if one.kind in GIVEN])
         ] = False
-        parts = [np.array(list(map(tuple, rows)), np.int64).reshape(-1, 2) for rows in store.tweets.shown_digests()]
-        ids, digests = np.concatenate([np.empty((0, 2), np.int64), *parts]).T
+        ids, digests = store.tweets.digest_table()
         found: list[int] = []
         for batch in in_batches(ids[is_free[ids]][np.argsort(digests[is_free[ids]])]):
             labelled = {tweet for tweet, _, _ in distant_labels(cues, accounts, store.tweets.fetch(batch, *JUDGED))}

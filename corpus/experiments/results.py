@@ -11,6 +11,7 @@ from corpus.classes import CLASSES
 from corpus.errors import CorpusError
 from corpus.experiments.scores import paired_difference
 from corpus.frames import to_frame
+from corpus.results import Result
 from corpus.store import Store
 from corpus.terms.token_table import PACKED
 
@@ -21,8 +22,8 @@ _SCORES = [
 _RESULT = ["method", "train", "test"]
 
 
-@dataclass(frozen=True)
-class Details:
+@dataclass(frozen=True, repr=False)
+class Details(Result):
     """The frames after `scores` begin with the method, train and test that their rows belong to."""
 
     configuration: dict[str, Any]

@@ -37,7 +37,8 @@ _BIASES = {
     "quiet": "Quiet neutrals are tweets without a cue, a lexicon word or an exclamation mark. "
     "Many carry a feeling all the same, and a model can learn the lexicon from its absence.",
     "imported": "Imported labels are as good as their source, whose authors deserve the credit.",
-    "human": "Labels made with `corpus annotate` each reflect one annotator.",
+    "human": "People's labels are as good as their agreement, and one annotator's reflect that one.",
+    "model": "Model-labelled tweets carry the model's errors, which another model will learn.",
 }
 
 
@@ -80,6 +81,7 @@ def _body(examples: Examples, format: str, written: Mapping[str, Counter[str]]) 
         yield "Labels are 1 (positive), -1 (negative) and 0 (neutral). Line N of features.txt names feature N."
     yield "\n## Recipe\n"
     yield from (f"- {name}: {_text(line)}" for name, line in describe(store, snapshot).items())
+    yield "\nTo build it again from the same inputs: `corpus build FILE... --recipe recipe.toml --name NAME`"
     yield "\n## Funnel\n\nEach rule's row counts the tweets that it dropped.\n"
     steps = funnel(store, snapshot.filter_pass)
     yield from _table(list(steps.columns), plain_rows(steps))

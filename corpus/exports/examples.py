@@ -12,6 +12,7 @@ import numpy as np
 from corpus.classes import SPLITS
 from corpus.morphology.tokens import Token
 from corpus.pipeline.identity import AUTHOR, COUNTS, author_key
+from corpus.pipeline.keys import key_of
 from corpus.store import Store
 from corpus.store.records import Row, Snapshot, in_batches
 from corpus.terms.token_table import PACKED, load_analyses
@@ -31,7 +32,9 @@ class ExportOptions:
     @property
     def types(self) -> dict[str, str]:
         """Ids are strings, since JavaScript and spreadsheets round them."""
-        return dict.fromkeys(("text", "label", "tweet_id", "author"), "string") | (_METADATA if self.metadata else {})
+        return dict.fromkeys(("text", "label", "tweet_id", "author", "key"), "string") | (
+            _METADATA if self.metadata else {}
+        )
 
 
 class Examples:
@@ -60,16 +63,17 @@ class Examples:
 
     def batches(self, split: str) -> Iterator[list[Example]]:
         text, metadata = "text" if self.contents.raw else "clean_text", list(_METADATA) * self.contents.metadata
-        for rows in self._rows(split, text, "label", "tweet_id", *AUTHOR, *metadata):
+        for rows in self._rows(split, text, "label", "digest", "tweet_id", *AUTHOR, *metadata):
             yield [
                 {
                     "text": shown,
                     "label": label,
                     "tweet_id": tweet_id and str(tweet_id),
                     "author": self._pseudonym(author_key(platform, author, author_id, account)),
+                    "key": key_of(digest),
                     **dict(zip(metadata, rest, strict=True)),
                 }
-                for shown, label, tweet_id, platform, author, author_id, account, *rest in rows
+                for shown, label, digest, tweet_id, platform, author, author_id, account, *rest in rows
             ]
 
     def identified(self, split: str) -> Iterator[list[Row]]:

@@ -11,6 +11,7 @@ from msgspec.structs import astuple
 
 from corpus.classes import KNOWN_LABELS, MIXED
 from corpus.pipeline.identity import IDENTITY, METADATA, merge, tweet_digest
+from corpus.pipeline.keys import returned
 from corpus.readers.dates import date_from_id
 from corpus.readers.records import EMPTY_TEXT, LONGEST_TEXT, Notice, Parcel, Record, Reject, Remark, Skipped, Tweet
 
@@ -35,6 +36,7 @@ class Batch:
     skipped: Counter[str] = field(default_factory=Counter)
     notices: list[Notice] = field(default_factory=list)
     rejects: list[Reject] = field(default_factory=list)
+    returned: list[tuple[int, str | None, Tweet]] = field(default_factory=list)  # an export's rows: see keys.py
     remarks: Counter[str] = field(default_factory=Counter)
 
     def __len__(self) -> int:
@@ -60,15 +62,17 @@ def storable(text: str) -> str:
 
 
 def parse_parcel(language: str | None, parcel: Parcel) -> Batch:
-    return make_batch(parcel(), language)
+    return make_batch(parcel(), language, knows_keys=True)
 
 
-def make_batch(records: list[Record], language: str | None = None) -> Batch:
+def make_batch(records: list[Record], language: str | None = None, knows_keys: bool = False) -> Batch:
     batch = Batch()
     tweets = []
     for record in records:
         if type(record) is not Tweet:
             _set_aside(batch, record)
+        elif knows_keys and record.extra and (found := returned(record)):
+            batch.returned.append((*found, record))
         elif language and record.lang not in (language, None):
             batch.skipped["other_language"] += 1
         elif len(record.text) > LONGEST_TEXT:

@@ -13,7 +13,7 @@ from corpus.digests import fingerprint
 from corpus.errors import CorpusError, FatalError
 from corpus.options import ReadOptions
 from corpus.pipeline.batches import Batch, make_batch, parse_parcel, storable
-from corpus.pipeline.labellers import check_free
+from corpus.pipeline.labellers import PREDICTED, check_free
 from corpus.pipeline.loading import FORGOTTEN, Loader, Tally
 from corpus.pipeline.workspace import Workspace
 from corpus.progress import Advance
@@ -30,7 +30,8 @@ def ingest(workspace: Workspace, given: Any, options: ReadOptions, labeller: str
     inputs = inputs_of(given, options)
     sizes = [one.size for one in inputs]
     with workspace.store.writing(), workspace.track("Ingesting", sum(sizes) if all(sizes) else None) as advance:
-        check_free(workspace.store, labeller, "imported")
+        stored = workspace.store.labels.labellers().get(labeller)
+        check_free(workspace.store, labeller, PREDICTED if stored and stored.kind == PREDICTED else "imported")
         loader = Loader(workspace.store, labeller, options.replace_labels)
         run = _Run(workspace, options, advance, partial(_store, workspace, loader, options))
         for one in inputs:
@@ -69,11 +70,13 @@ def _store(
     if not opened.checksum:
         tally.source_id = sources.identify(tally.source_id, identity(passed.hexdigest()), collection)
     sources.set_checksum(
-        tally.source_id, opened.checksum or passed.hexdigest(), recipe_of(options) | {"labels": loader.labeller}
+        tally.source_id,
+        opened.checksum or passed.hexdigest(),
+        reading_of(options) | {"labels": loader.labeller} | ({"file": storable(opened.file)} if member.path else {}),
     )
 
 
-def recipe_of(options: ReadOptions) -> dict[str, Any]:
+def reading_of(options: ReadOptions) -> dict[str, Any]:
     """How a file was read, where that is not the default way."""
     usual = vars(ReadOptions())
     return {

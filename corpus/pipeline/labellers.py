@@ -9,6 +9,8 @@ from corpus.text.cues import CueTable, default_cues
 COMPUTED = ("distant", "quiet")
 # Kinds whose labels come from outside.
 GIVEN = ("imported", "human")
+# The kind whose labels a model gave.
+PREDICTED = "model"
 
 
 def cues_of(labeller: Labeller | None) -> CueTable:

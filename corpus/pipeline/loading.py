@@ -8,11 +8,12 @@ from typing import TYPE_CHECKING, Any
 
 from corpus.classes import MIXED
 from corpus.frames import to_frame
-from corpus.pipeline.batches import Batch
+from corpus.pipeline.batches import Batch, make_batch
 from corpus.pipeline.copies import Identified, Name, author_names, marks_borne_by, marks_left_by, post_names
 from corpus.pipeline.identity import METADATA, merge
-from corpus.pipeline.labellers import claim_labeller
+from corpus.pipeline.labellers import PREDICTED, claim_labeller
 from corpus.pipeline.withdrawal import Covered, by_authors, settle
+from corpus.readers.labels import class_named
 from corpus.readers.records import Notice, Reject
 from corpus.store import Store
 
@@ -84,6 +85,8 @@ class Loader:
     def load(self, batch: Batch, tally: Tally) -> None:
         store = self._store
         with store.transaction():
+            if batch.returned:
+                self._take_returned(batch, tally)
             any_forgotten = store.notices.any_tombstone()
             if any_forgotten and len(batch):
                 self._refuse_forgotten(batch)
@@ -110,6 +113,28 @@ class Loader:
                 forget_copies(self._store, self._banned)
             self._banned = []
         settle(self._store)
+
+    def _take_returned(self, batch: Batch, tally: Tally) -> None:
+        """An export's texts are cleaned and its authors are pseudonyms, so only labels are taken from its rows."""
+        store, rows = self._store, batch.returned
+        ids = [tweet.tweet_id for *_, tweet in rows if tweet.tweet_id]
+        known = dict(map(tuple, store.tweets.known(ids, [digest for digest, *_ in rows])))
+        if lost := {digest for digest, *_ in rows} - known.keys():  # a spreadsheet may have spoilt their ids
+            known |= dict(map(tuple, store.tweets.with_value("digest", lost, "digest", "id")))
+        forgotten = store.notices.bans_of(lost)
+        batch.rejects += [Reject(tweet.line, FORGOTTEN) for digest, _, tweet in rows if digest in forgotten]
+        self.load(make_batch([row[2] for row in rows if row[0] not in known and row[0] not in forgotten]), tally)
+        ours = [(known[digest], answer, tweet.label) for digest, answer, tweet in rows if digest in known]
+        tally.known += len(ours)
+        store.sources.add_repeats([row for row, *_ in ours], tally.source_id)
+        if answers := {row: class_named(answer) or answer for row, answer, _ in ours if answer}:
+            name = "predicted" if self.labeller == "imported" else self.labeller
+            claim_labeller(store, name, PREDICTED)
+            store.labels.replace(name, answers)
+            tally.remarks[f"came back with a prediction, which is now their label under {name!r}"] += len(answers)
+        elif labels := {row: label for row, _, label in ours if label}:
+            claim_labeller(store, self.labeller, "imported")
+            self._merge_labels(labels, tally)
 
     def _refuse_forgotten(self, batch: Batch) -> None:
         notices = self._store.notices

@@ -72,9 +72,15 @@ def label_codes(store: Store, labellers: Sequence[str], size: int) -> tuple[list
     """
     places: dict[str, int] = {}
     codes, is_given, stored = np.full(size, -1, np.int32), np.zeros(size, bool), store.labels.labellers()
+    is_human, overruled = np.zeros(size, bool), 0
     for name in reversed(labellers):
         for rows in store.labels.batches(name, size):
             tweets = [tweet for tweet, _ in rows]
-            codes[tweets] = [places.setdefault(label, len(places)) for _, label in rows]
+            given = np.array([places.setdefault(label, len(places)) for _, label in rows], np.int32)
+            if stored[name].kind == "human":
+                overruled += int((is_human[tweets] & (codes[tweets] != given)).sum())
+            codes[tweets], is_human[tweets] = given, stored[name].kind == "human"
             is_given[tweets] = stored[name].kind in GIVEN
+    if overruled:
+        store.say(f"Annotators disagree {overruled:,} times, and the first named wins. For a judge, use corpus task.")
     return list(places), codes, is_given

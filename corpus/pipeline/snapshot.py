@@ -12,6 +12,7 @@ from corpus.classes import CLASSES, SPLITS
 from corpus.errors import CorpusError
 from corpus.pipeline.filter import KEPT, Pass, PassRequest, run_pass, store_pass
 from corpus.pipeline.identity import IDENTITY, tweet_digest
+from corpus.pipeline.selection import sources_of
 from corpus.pipeline.tag import Tagging, tag
 from corpus.pipeline.workspace import Workspace
 from corpus.store import Store
@@ -76,6 +77,7 @@ def create_snapshot(workspace: Workspace, name: str, request: PassRequest, tagge
                 }
 
         made = {"tagging": vars(tagging), "senticorpus": version("senticorpus"), "last_source": store.sources.last_id()}
+        made["source_ids"] = sources_of(store, request.selection)
         facts = {"content_hash": frozen, "recipe": outcome.recipe | made, "tweets": len(kept), "tagger": tagger_id}
         with store.transaction():
             store.snapshots.add(name, members(), store_pass(store, outcome), **facts)

@@ -56,6 +56,7 @@ class Opened:
     checksum: str | None  # of the whole file; a pipe's is not known beforehand
     is_named: bool
     companions: Companions
+    file: str = ""  # the name of what holds it, without a folder
 
 
 def inputs_of(given: Any, options: ReadOptions) -> list[Input]:
@@ -111,7 +112,7 @@ def _as_lines(records: Iterable[Any]) -> Chunks:
 class Opener:
     """`skip` hears of the files that are passed over, and `advance` of the bytes that are read."""
 
-    def __init__(self, skip: Callable[[str], None], advance: Callable[[int], None]) -> None:
+    def __init__(self, skip: Callable[[str], None], advance: Callable[[int], object]) -> None:
         self._skip, self._advance, self._neighbourhood = skip, advance, Neighbourhood()
         self.companions_met = 0
 
@@ -140,6 +141,8 @@ class Opener:
                 if self._neighbourhood.absorb(name, head, chunks):
                     self.companions_met += is_named
                 elif is_named or not companions.owner or part in PUBLIC_PARTS:
-                    yield Opened(replace(member, chunks=chunks), name, checksum, is_named, companions)
+                    yield Opened(
+                        replace(member, chunks=chunks), name, checksum, is_named, companions, PurePath(file).name
+                    )
                 elif "tweet" in part and part != "tweet_headers":  # the rest of an account archive is private
                     self._skip(f"{name}: this part of an X archive is not read, since its posts may not be public.")

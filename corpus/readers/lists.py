@@ -2,15 +2,15 @@
 
 import csv
 import re
-from collections.abc import Callable, Iterable
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
 from os import PathLike
 from pathlib import Path
 from typing import TypeVar
 
 from corpus.errors import CorpusError
 from corpus.options import FilePath
-from corpus.readers.containers import chunks_of, spooled, unpack
+from corpus.readers.containers import Member, chunks_of, spooled, unpack
 from corpus.readers.delimited import separator_of, split_rows
 from corpus.readers.headers import plain_name
 from corpus.readers.labels import class_named
@@ -38,23 +38,43 @@ _ID_HEADERS = ["idstr", "tweetid", "postid", "id", "ids"]
 
 def read_table(path: FilePath, separators: str = "\t;,|") -> list[list[str]]:
     """Rows of trimmed cells, from a workbook's first sheet or from text. Empty rows stay, to keep the count."""
+    with _first_member(path) as member:
+        if not member.is_workbook:
+            return _split(text, separators) if (text := _text_of(member)) else []
+        with spooled(member.chunks) as book:
+            return [[spell(cell).strip() for cell in row] for row in next(filter(None, sheets(book)), [])]
+
+
+def read_text(path: FilePath) -> str:
+    with _first_member(path) as member:
+        if (
+            member.is_workbook
+            or member.path.endswith(".xml")
+            or (text := _text_of(member)).startswith(("%PDF", "{\\rtf"))
+        ):
+            raise CorpusError("it must be plain text.")
+        return text
+
+
+@contextmanager
+def _first_member(path: FilePath) -> Iterator[Member]:
     try:
         with Path(path).open("rb") as file:
-            for member in unpack(chunks_of(file.read)):
-                if member.is_workbook:
-                    with spooled(member.chunks) as book:
-                        return [[spell(cell).strip() for cell in row] for row in next(filter(None, sheets(book)), [])]
-                content = bytearray()
-                for chunk in unix_newlines(as_utf8(member.chunks, None)):
-                    content += chunk
-                    if len(content) > _LARGEST_FILE:
-                        raise CorpusError(f"it is over the limit of {_LARGEST_FILE // 2**20} MB.")
-                return _split(content.decode(errors="replace").replace("\0", "\ufffd"), separators)
+            members = unpack(chunks_of(file.read))
+            yield next(members, Member("", iter(())))
     except OSError as error:
         raise CorpusError(f"{path}: {error.strerror}.") from None
     except (CorpusError, csv.Error) as error:
         raise CorpusError(f"{path}: {error}") from None
-    return []
+
+
+def _text_of(member: Member) -> str:
+    content = bytearray()
+    for chunk in unix_newlines(as_utf8(member.chunks, None)):
+        content += chunk
+        if len(content) > _LARGEST_FILE:
+            raise CorpusError(f"it is over the limit of {_LARGEST_FILE // 2**20} MB.")
+    return content.decode(errors="replace").replace("\0", "\ufffd")
 
 
 def _split(text: str, separators: str) -> list[list[str]]:

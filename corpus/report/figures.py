@@ -123,3 +123,14 @@ def decay(static: pd.DataFrame, updated: pd.DataFrame) -> str:
     axes.set(xlabel="tested on", ylabel="macro-F1")
     axes.legend()
     return _svg(axes)
+
+
+@rc_context(_STYLE)
+def trend(shares: pd.DataFrame) -> str:
+    axes = _axes(2.4)
+    axes.bar(shares["period"], shares["share"], color=_COLOURS["positive"])
+    step = -(-len(shares) // _MOST_TICKS)
+    axes.set_xticks(range(0, len(shares), step), shares["period"][::step], rotation=30, ha="right")
+    axes.set(ylabel="share of tweets")
+    axes.yaxis.set_major_formatter(PercentFormatter(1))
+    return _svg(axes)

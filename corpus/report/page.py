@@ -82,6 +82,14 @@ def write_report(workspace: Workspace, snapshot: Snapshot, path: Path, svg_folde
         file.write_text(svg, encoding="utf-8")
 
 
+def plots_of(store: Store, snapshot: Snapshot) -> list[Plot]:
+    with store.reading():
+        if not len((tokens := load_tokens(store, snapshot)).tweets):
+            return []
+        items = *_classes(store, snapshot, tokens), *_language(tokens), *_experiments(store, snapshot)
+    return [item for item in items if isinstance(item, Plot)]
+
+
 def _classes(store: Store, snapshot: Snapshot, tokens: TokenTable) -> Iterator[Plot | Table]:
     yield Table("Sizes. Words are what clean text keeps.", profile.sizes(tokens))
     yield Plot(

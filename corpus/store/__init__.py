@@ -23,6 +23,7 @@ class Store:
             snapshots,
             sources,
             tags,
+            tasks,
             terms,
             tweets,
             vectors,
@@ -46,6 +47,7 @@ class Store:
         self.lexicons = lexicons.Lexicons(db)
         self.vectors = vectors.Vectors(db)
         self.results = results.Results(db)
+        self.tasks = tasks.Tasks(db)
         self.search = search.Search(db)
         self.erasure = erasure.Erasure(db)
 

@@ -9,7 +9,7 @@ from corpus.errors import CorpusError
 from corpus.progress import Track
 from corpus.store import Store
 from corpus.store.records import Row
-from corpus.store.tables import members, metadata, models, progress, secrets, snapshots
+from corpus.store.tables import members, metadata, model_parts, models, progress, secrets, snapshots
 
 # Members go in before the snapshots that seal them.
 _ORDER = [members, *(table for table in metadata.sorted_tables if table is not members)]
@@ -49,7 +49,7 @@ def copy_tables(source: Store, target: Store, track: Track) -> dict[str, int]:
 
 
 def _batches(store: Store, table: Table) -> Iterator[list[Row]]:
-    size = 1 if table in (models, snapshots) else _ROWS_PER_BATCH
+    size = 1 if table in (models, model_parts, snapshots) else _ROWS_PER_BATCH
     query = select(*map(store.db.plain, table.c)).order_by(*table.primary_key).execution_options(yield_per=size)
     with store.reading() as connection, connection.execute(query) as result:
         for rows in result.partitions():

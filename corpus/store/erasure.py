@@ -10,6 +10,7 @@ from corpus.store.records import ERASED, Row, in_batches
 from corpus.store.tables import (
     METADATA,
     analyses,
+    annotations,
     dropped,
     entities,
     experiments,
@@ -18,12 +19,15 @@ from corpus.store.tables import (
     labellers,
     labels,
     members,
+    models,
     passes,
     predictions,
     rejects,
     snapshots,
     tagged,
     taggers,
+    task_tweets,
+    tasks,
     tokens,
     tweets,
     vector_sets,
@@ -37,12 +41,25 @@ _SETTINGS = (
     experiments.c.configuration,
     vector_sets.c.settings,
     labellers.c.settings,
+    tasks.c.settings,
 )
 
 
 class Erasure(Queries):
     def count(self) -> int:
         return int(self.db.value(select(func.count()).where(withdrawn.c.reason == ERASED)))
+
+    def stamp(self) -> tuple[Any, ...]:
+        """It changes with withdrawals, and when a snapshot, experiment, model or labeller comes or goes."""
+        hidden = select(func.count(), func.sum(withdrawn.c.tweet), func.count().filter(withdrawn.c.reason == ERASED))
+        named = (
+            snapshots.c["id", "name", "content_hash"],
+            experiments.c["id", "created_at"],
+            models.c["name", "experiment"],
+        )
+        with self.db.reading():
+            queries = hidden, select(labellers.c.name), *(select(*columns) for columns in named)
+            return tuple(frozenset(map(tuple, self.db.rows(query))) for query in queries)
 
     def snapshots_holding(self, ids: Collection[int]) -> list[str]:
         holds = exists().where(members.c.snapshot == snapshots.c.id, self.db.among(members.c.tweet, ids))
@@ -54,7 +71,7 @@ class Erasure(Queries):
         for ids in in_batches(erased):
             used = set(self.db.column(select(tokens.c.analysis).where(self.db.among(tokens.c.tweet, ids))))
             self.db.run(update(tweets).where(self.db.among(tweets.c.id, ids)).values(blanks))
-            for table in (labels, tagged, tokens, frozen, entities, predictions):
+            for table in (labels, tagged, tokens, frozen, entities, predictions, annotations, task_tweets):
                 self.db.run(delete(table).where(self.db.among(table.c.tweet, ids)))
             theirs = members.c.snapshot.in_(select(snapshots.c.id)), self.db.among(members.c.tweet, ids)
             self.db.run(update(members).where(*theirs).values(author=None, author_id=None))

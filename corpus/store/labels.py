@@ -5,10 +5,10 @@ from typing import Any
 
 from sqlalchemy import delete, func, select, update
 
-from corpus.errors import check_choice
+from corpus.errors import CorpusError, check_choice
 from corpus.store.engine import Queries
 from corpus.store.records import Labeller, Row, by_column
-from corpus.store.tables import labellers, labels
+from corpus.store.tables import labellers, labels, tasks
 from corpus.store.tweets import is_shown
 
 _WIDE_RANGE = 100_000
@@ -24,6 +24,10 @@ class Labels(Queries):
         check_choice("labeller", name, stored)
         return stored[name]
 
+    def check_no_task(self, name: str) -> None:
+        if self.db.value(select(tasks.c.name).where(tasks.c.name == name)):
+            raise CorpusError(f"the labels of {name!r} are the outcome of that task. See: corpus task --help")
+
     def register(self, name: str, kind: str) -> None:
         self.db.add_new(labellers, [{"name": name, "kind": kind, "settings": {}, "labelled_through": 0}])
 
@@ -35,6 +39,7 @@ class Labels(Queries):
     def drop(self, name: str) -> None:
         with self.db.transaction():
             self.labeller(name)
+            self.check_no_task(name)
             self.db.run(delete(labels).where(labels.c.labeller == name))
             self.db.run(delete(labellers).where(labellers.c.name == name))
 

@@ -210,3 +210,31 @@ class Prediction(Base):
     margin: Mapped[float]
     duplicate_key: Mapped[Big]
     post: Mapped[Tweet] = joined("foreign(Prediction.tweet) == Tweet.id")
+
+
+class Task(Base):
+    __tablename__ = "tasks"
+    name: Mapped[Key]
+    guidelines: Mapped[str | None]
+    settings: Mapped[dict[str, Any]]
+    created_at: Mapped[datetime]
+
+
+class TaskTweet(Base):
+    __tablename__ = "task_tweets"
+    task: Mapped[str] = mapped_column(ForeignKey("tasks.name", ondelete="CASCADE"), primary_key=True)
+    tweet: Mapped[Id]
+    place: Mapped[int]
+    ruling: Mapped[str | None]
+    judge: Mapped[str | None]
+
+
+class Annotation(Base):
+    __tablename__ = "annotations"
+    task: Mapped[str] = mapped_column(ForeignKey("tasks.name", ondelete="CASCADE"), primary_key=True)
+    tweet: Mapped[Id]
+    annotator: Mapped[Key]
+    label: Mapped[str | None]
+    note: Mapped[str | None]
+    seconds: Mapped[float | None]
+    made_at: Mapped[datetime | None]

@@ -11,6 +11,7 @@ from corpus.store.records import Columns, Row, by_column, now
 from corpus.store.tables import (
     class_scores,
     experiments,
+    model_parts,
     models,
     predictions,
     scores,
@@ -19,6 +20,8 @@ from corpus.store.tables import (
     tweets,
 )
 from corpus.store.tweets import is_shown
+
+_PART = 2**22  # neither database holds a gigabyte in one cell
 
 
 class Results(Queries):
@@ -100,8 +103,17 @@ class Results(Queries):
     def model_arrays(self, name: str) -> bytes:
         return bytes(self.db.value(select(models.c.arrays).where(models.c.name == name)))
 
-    def keep_model(self, name: str, experiment: int, description: str, arrays: bytes) -> None:
-        self.db.put(models, name=name, experiment=experiment, description=description, arrays=arrays)
+    def model_weights(self, name: str) -> bytes:
+        places = sorted(self.db.column(select(model_parts.c.part).where(model_parts.c.model == name)))
+        content = select(model_parts.c.content).where(model_parts.c.model == name)
+        return b"".join([self.db.value(content.where(model_parts.c.part == place)) for place in places])
+
+    def keep_model(self, name: str, experiment: int, description: str, arrays: bytes, weights: bytes = b"") -> None:
+        with self.db.transaction():
+            self.drop_model(name)
+            self.db.put(models, name=name, experiment=experiment, description=description, arrays=arrays)
+            for part, start in enumerate(range(0, len(weights), _PART)):
+                self.db.run(model_parts.insert().values(model=name, part=part, content=weights[start : start + _PART]))
 
     def drop_model(self, name: str) -> None:
         self.db.run(delete(models).where(models.c.name == name))

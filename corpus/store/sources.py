@@ -1,13 +1,15 @@
 """Sources with their collections, rejects and cursors."""
 
+from collections import Counter
 from collections.abc import Collection, Sequence
 from typing import Any
 
-from sqlalchemy import delete, literal, select, update
+from sqlalchemy import delete, func, literal, select, update
 
 from corpus.store.engine import Queries
 from corpus.store.records import Row, by_column, now
 from corpus.store.tables import collection_sources, cursors, gaps, rejects, repeats, sources, tweets
+from corpus.store.tweets import is_shown
 
 
 class Sources(Queries):
@@ -59,6 +61,13 @@ class Sources(Queries):
         for collection, source in sorted(self.db.rows(select(collection_sources))):
             found.setdefault(collection, []).append(source)
         return found
+
+    def sizes(self) -> dict[int, int]:
+        """How many tweets each source holds, those that another brought first included."""
+        sizes = Counter[int]()
+        for source, tweet in ((tweets.c.source, tweets.c.id), (repeats.c.source, repeats.c.tweet)):
+            sizes.update(dict(self.db.rows(select(source, func.count()).where(is_shown(tweet)).group_by(source))))
+        return sizes
 
     def add_repeats(self, ids: Collection[int], source: int) -> None:
         """Record that a source holds these stored tweets too."""

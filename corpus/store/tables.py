@@ -14,6 +14,7 @@ labellers, labels, taggers = (metadata.tables[name] for name in ("labellers", "l
 passes, funnels, dropped = (metadata.tables[name] for name in ("passes", "funnels", "dropped_tweets"))
 snapshots, experiments, scores = (metadata.tables[name] for name in ("snapshots", "experiments", "scores"))
 class_scores, predictions = (metadata.tables[name] for name in ("class_scores", "predictions"))
+tasks, task_tweets, annotations = (metadata.tables[name] for name in ("tasks", "task_tweets", "annotations"))
 
 # What a later source can change of a tweet, and a snapshot therefore freezes.
 METADATA = tuple(
@@ -152,4 +153,17 @@ models = _table(
     _required("experiment", Integer, ForeignKey("experiments.id", ondelete="CASCADE")),
     _required("description", Text),
     _required("arrays", LargeBinary),
+)
+# An encoder's files, zipped and cut into pieces.
+model_parts = _table(
+    "_model_parts",
+    Column("model", Text, ForeignKey("_models.name", ondelete="CASCADE"), primary_key=True),
+    _key("part"),
+    _required("content", LargeBinary),
+)
+# `link` is the SHA-256 of the secret in a person's link, so reading the database gives no one a link.
+task_people = _table(
+    "_task_people",
+    Column("task", Text, ForeignKey("tasks.name", ondelete="CASCADE"), primary_key=True),
+    *(_key("name", Text), _required("role", Text), Column("link", Text)),
 )

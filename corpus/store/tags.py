@@ -52,6 +52,11 @@ class Tags(Queries):
         self.db.insert(tagged, tweets, tagger=tagger)
         self.db.insert(tokens, their_tokens, tagger=tagger)
 
+    def of_tweet(self, tweet: int) -> list[Row]:
+        """Clean text and packed analyses, by the latest tagger first."""
+        query = select(*tagged.c["clean_text", "analyses"]).where(tagged.c.tweet == tweet)
+        return self.db.rows(query.order_by(tagged.c.tagger.desc()))
+
     def analyses(self, ids: Collection[int]) -> list[Row]:
         columns = analyses.c["form", "kind", "lemma", "pos", "feats"]
         return self.db.rows(select(*columns).where(self.db.among(analyses.c.id, ids)).order_by(analyses.c.id))

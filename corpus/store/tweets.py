@@ -3,6 +3,8 @@
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Any
 
+import numpy as np
+from numpy.typing import NDArray
 from sqlalchemy import ColumnElement, Select, bindparam, delete, exists, func, or_, select, union, update
 
 from corpus.store.columns import AsGiven
@@ -77,6 +79,11 @@ class Tweets(Queries):
     def shown_digests(self) -> Iterator[list[Row]]:
         """Id and digest."""
         return self._scan(["id", "digest"], is_shown(tweets.c.id))
+
+    def digest_table(self) -> NDArray[np.int64]:
+        """The same as two arrays."""
+        parts = [np.array(list(map(tuple, rows)), np.int64).reshape(-1, 2) for rows in self.shown_digests()]
+        return np.concatenate([np.empty((0, 2), np.int64), *parts]).T
 
     def authors_from(self, sources: Collection[int]) -> Iterator[list[Row]]:
         """Handle and id, of X's tweets that are shown and have both."""

@@ -1,4 +1,4 @@
-"""Posts of any platform with their threads and entities, stored withdrawal, bans that can be lifted, and search.
+"""Posts of any platform with their threads and entities, stored withdrawal, bans that can be lifted, search, and tasks.
 
 Tables that are not public get a leading underscore.
 """
@@ -57,6 +57,9 @@ def upgrade() -> None:
     op.create_table("_progress", _key("name", TEXT), _required("through", INT), sa.Column("state", TEXT))
     entity = _key("tweet", INT), _key("kind", TEXT), _key("value", TEXT), sa.Column("domain", TEXT)
     op.create_table("_entities", *entity, sqlite_with_rowid=False)
+    model = _key("model", TEXT, sa.ForeignKey("_models.name", ondelete="CASCADE"))
+    op.create_table("_model_parts", model, _key("part", INT), _required("content", BYTES))
+    _add_tasks()
     relations.create_search_index()
     relations.create_views()
     relations.create_guards()
@@ -165,3 +168,16 @@ def _complete_results() -> None:
         if sys.byteorder == "big":
             packed.byteswap()
         op.bulk_insert(trained, [{"experiment": experiment, "tweets": packed.tobytes()}])
+
+
+def _add_tasks() -> None:
+    def task() -> sa.Column[Any]:
+        return _key("task", TEXT, sa.ForeignKey("tasks.name", ondelete="CASCADE"))
+
+    made = _required("settings", TEXT), _required("created_at", TIME)
+    op.create_table("tasks", _key("name", TEXT), sa.Column("guidelines", TEXT), *made)
+    ruling = sa.Column("ruling", TEXT), sa.Column("judge", TEXT)
+    op.create_table("task_tweets", task(), _key("tweet", INT), _required("place", INT), *ruling)
+    answer = sa.Column("label", TEXT), sa.Column("note", TEXT), sa.Column("seconds", REAL), sa.Column("made_at", TIME)
+    op.create_table("annotations", task(), _key("tweet", INT), _key("annotator", TEXT), *answer)
+    op.create_table("_task_people", task(), _key("name", TEXT), _required("role", TEXT), sa.Column("link", TEXT))

@@ -1,0 +1,1 @@
+"""Annotation by a team: tasks, agreement and adjudication."""

@@ -1,0 +1,26 @@
+"""What annotators read where a task has no guidelines of its own."""
+
+DEFAULT = {
+    "ru": """Оцените, какое чувство или оценку выражает автор, а не то, хороша ли сама новость.
+
+Позитивный: радость, похвала, благодарность, надежда, нежность.
+Негативный: злость, грусть, страх, жалоба, оскорбление, насмешка.
+Нейтральный: сообщение, вопрос или реклама без чувства и оценки.
+Смешанный: есть и то и другое, и ни одно не перевешивает.
+Пропустить: текст непонятен или написан не по-русски.
+
+Иронию размечайте по смыслу: «ну спасибо, удружили» — негативный. Смайлик из вежливости не делает текст позитивным.
+Сообщение, на которое отвечает автор, дано только для контекста: его оценивать не нужно.
+Работайте самостоятельно. Если сомневаетесь, выберите ближайшее и оставьте заметку.""",
+    "en": """Judge the feeling or opinion that the author expresses, not whether the news is good.
+
+Positive: joy, praise, thanks, hope, affection.
+Negative: anger, sadness, fear, complaint, insult, mockery.
+Neutral: a statement, question or advertisement with no feeling or opinion.
+Mixed: both are there, and neither outweighs the other.
+Skip: the text cannot be understood, or is not in Russian.
+
+Label irony by what it means: «ну спасибо, удружили» is negative. A polite smiley does not make a text positive.
+The post that the author answers is there for context only: do not judge it.
+Work alone. If in doubt, choose the nearest label and leave a note.""",
+}

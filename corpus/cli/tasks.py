@@ -1,0 +1,153 @@
+"""corpus task, and corpus serve"""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option
+
+from corpus.api.corpus import Corpus
+from corpus.cli.annotating import ask
+from corpus.cli.app import ANNOTATE, LOOK, Output, app, command, commas, group
+from corpus.cli.output import Format, print_frame, print_rows, print_sections, printable, say
+from corpus.options import TaskOptions
+
+if TYPE_CHECKING:
+    from corpus.annotation.tasks import Item
+
+commands = group("task", ANNOTATE, "Annotate as a team: share a sample out, measure agreement and settle disputes.")
+
+_PORT = 8765
+Task = Annotated[str, Argument(help="The task's name.")]
+Person = Annotated[str, Argument(help="A name in the task.")]
+Address = Annotated[str, Option("--url", envvar="CORPUS_URL", help="Where people reach corpus serve.")]
+_HERE = f"http://127.0.0.1:{_PORT}"
+
+
+@command(commands, parallel=True)
+def create(
+    corpus: Corpus,
+    task: Task,
+    annotator: Annotated[list[str], Option(metavar="NAME", help="Repeatable, or with commas.")],
+    sampling: TaskOptions,
+    guidelines: Annotated[Path | None, Option(metavar="FILE", help="Plain text, instead of the default ones.")] = None,
+    url: Address = _HERE,
+    format: Output = Format.table,
+) -> None:
+    """Draw a sample, share it out, and print each annotator's link. The outcome is a labeller of the task's name."""
+    from corpus.readers.lists import read_text
+
+    own = read_text(guidelines) if guidelines else None
+    people = corpus.tasks.create(task, commas(annotator), guidelines=own, **vars(sampling)).people
+    rows = [
+        (name, int(size), url.rstrip("/") + corpus.tasks.link(task, name))
+        for name, size in people[["name", "of"]].fillna(0).to_numpy()
+    ]
+    print_rows(["annotator", "tweets", "link"], rows, format)
+    say("The links work while corpus serve runs. They are not stored: corpus task link makes a new one.")
+
+
+@command(commands, name="list")
+def list_(corpus: Corpus, format: Output = Format.table) -> None:
+    """List the tasks, and how far each has come."""
+    print_frame(corpus.tasks.list(), format)
+
+
+@command(commands)
+def show(
+    corpus: Corpus,
+    task: Task,
+    part: Annotated[
+        str | None, Option("--show", metavar="PART", help="One table: progress, people, pairs or confusion.")
+    ] = None,
+    format: Output = Format.table,
+) -> None:
+    """Show progress, Krippendorff's alpha, each annotator's pace and agreement, kappa by pair and the confusion."""
+    found = corpus.tasks.show(task)
+    sections = {
+        "progress": ("Progress, and Krippendorff's alpha", found.progress.assign(alpha=found.alpha)),
+        "people": ("People", found.people),
+        "pairs": ("Cohen's kappa", found.pairs),
+        "confusion": ("Confusion: pairs of labels on one tweet", found.confusion),
+    }
+    print_sections({name: one for name, one in sections.items() if len(one[1]) or name == part}, part, format)
+
+
+def _spelt(item: "Item") -> tuple[int, str, str | None]:
+    votes = "".join(f"  [{who}: {label}{f', {note}' if note else ''}]" for who, label, note in item.votes)
+    return item.tweet, (f"(answers: {item.context})  " if item.context else "") + item.text + votes, item.label
+
+
+@command(commands)
+def annotate(corpus: Corpus, task: Task, annotator: Person) -> None:
+    """Label your share in the terminal, one key a tweet."""
+    items = corpus.tasks.items(task, annotator)[0]
+    notes = {item.tweet: item.note for item in items}
+    print(*map(printable, corpus.tasks.guidelines(task)["en"].splitlines()), sep="\n")
+    ask(
+        list(map(_spelt, items)),
+        task,
+        lambda tweet, label: corpus.tasks.annotate(task, annotator, tweet, label, note=notes[tweet]),
+    )
+
+
+@command(commands)
+def disputes(corpus: Corpus, task: Task, format: Output = Format.table) -> None:
+    """List the tweets on which annotators differ."""
+    print_frame(corpus.tasks.disputes(task), format)
+
+
+@command(commands)
+def judge(corpus: Corpus, task: Task, name: Annotated[str, Option(help="The judge's name.")] = "owner") -> None:
+    """Settle the disputes in the terminal, one key each."""
+    items = corpus.tasks.items(task, None)[0]
+    ask(list(map(_spelt, items)), task, lambda tweet, label: corpus.tasks.settle(task, tweet, label, judge=name))
+
+
+@command(commands)
+def link(
+    corpus: Corpus,
+    task: Task,
+    person: Person,
+    judge: Annotated[bool, Option("--judge", help="Add them as a judge, who sees only the disputes.")] = False,
+    url: Address = _HERE,
+) -> None:
+    """Print a new link for an annotator or a judge. Their earlier one stops working."""
+    print(url.rstrip("/") + corpus.tasks.link(task, person, judge=judge))
+
+
+@command(commands)
+def revoke(corpus: Corpus, task: Task, person: Person) -> None:
+    """End someone's link. Their labels stay."""
+    corpus.tasks.revoke(task, person)
+    say(f"The link of {person} works no more.")
+
+
+@command(commands)
+def hand_over(corpus: Corpus, task: Task, old: Person, new: Annotated[str, Argument(help="Who takes over.")]) -> None:
+    """Give one annotator's unanswered tweets to another, who may be new to the task."""
+    say(f"Gave {corpus.tasks.hand_over(task, old, new):,} tweets to {new}.")
+
+
+@command(commands)
+def drop(
+    corpus: Corpus,
+    task: Task,
+    discard_labels: Annotated[bool, Option("--discard-labels", help="Even though people have labelled.")] = False,
+) -> None:
+    """Delete a task with its labels. Snapshots keep theirs."""
+    corpus.tasks.drop(task, discard_labels=discard_labels)
+    say(f"Dropped the task {task!r}.")
+
+
+@command(app, LOOK)
+def serve(
+    corpus: Corpus,
+    port: Annotated[int, Option(min=0, max=65535, help="0 takes any that is free.")] = _PORT,
+    host: Annotated[str, Option(help="The address to listen on. Any other than loopback needs --url.")] = "127.0.0.1",
+    url: Annotated[str | None, Option(envvar="CORPUS_URL", help="Where people reach it, such as a TLS proxy.")] = None,
+    browser: Annotated[bool, Option(help="Open it in a browser.")] = True,
+) -> None:
+    """Start the workbench: annotate as a team, settle disputes and read the corpus in a browser."""
+    from corpus.workbench.server import serve
+
+    serve(corpus, host, port, url, browser, say)

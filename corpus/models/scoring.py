@@ -1,0 +1,92 @@
+"""Scoring a kept model, or an outside one, on a snapshot. The result is an experiment like any other."""
+
+import numpy as np
+
+from corpus.classes import CLASSES
+from corpus.errors import CorpusError
+from corpus.experiments.scores import score
+from corpus.models.kept import load
+from corpus.models.material import Rows, members_of, ties_in
+from corpus.options import FilePath
+from corpus.pipeline.keys import read_keyed
+from corpus.pipeline.kinship import families, family_keys, load_ties, related
+from corpus.pipeline.workspace import Workspace
+from corpus.store import Store
+from corpus.store.records import Snapshot, in_batches
+from corpus.terms.token_table import PACKED, Ints
+from corpus.terms.weights import Numbers
+
+
+def store_score(
+    store: Store, experiment: int, names: tuple[str, ...], trained_on: int, rows: Rows, labels: Ints, margins: Numbers
+) -> None:
+    """`names` are the method, train, test and protocol."""
+    keys = family_keys(families(ties_in(rows)), rows["key"])
+    scores = score(rows["label"], labels, keys, 0)
+    predictions = {
+        "tweet": rows["tweet"].tolist(),
+        "label": [CLASSES[label] for label in rows["label"]],
+        "predicted": [CLASSES[label] for label in labels],
+        "margin": margins.tolist(),
+        "duplicate_key": keys.tolist(),
+    }
+    overall = dict(zip(("method", "train", "test", "protocol"), names, strict=True)) | scores.overall
+    sizes = {"experiment": experiment, "train_size": trained_on, "test_size": len(rows)}
+    store.results.add_score(overall | sizes, scores.by_class, [], predictions)
+
+
+def _record(
+    store: Store, method: str, train: str, test: Snapshot, size: int, rows: Rows, labels: Ints, margins: Numbers
+) -> int:
+    configuration = {"methods": [method], "plan": {}, "snapshots": {test.name: test.content_hash}}
+    with store.transaction():
+        experiment = store.results.add_experiment("test", configuration, b"")
+        store_score(store, experiment, (method, train, test.name, "test"), size, rows, labels, margins)
+    return experiment
+
+
+def test_model(workspace: Workspace, name: str, snapshot: str) -> int:
+    """On the members that are no copy of what it trained on."""
+    store = workspace.store
+    frozen, model = store.snapshots.find(snapshot), load(store, name)
+    [(_, packed)] = store.results.training_sets(model.experiment)
+    trained, members = np.frombuffer(packed, PACKED), members_of(store, [frozen])
+    is_seen = related(ties_in(members), load_ties(workspace, trained, model.tagging.extra_cues))
+    rows = members[~is_seen & ~np.isin(members["key"], model.keys)]
+    if not len(rows):
+        raise CorpusError(f"{name} was trained on every tweet of {snapshot}. Test it on others.")
+    if len(rows) < len(members):
+        store.say(f"Left out {len(members) - len(rows):,} tweets that {name} was trained on, or copies of them.")
+    rows, answers = np.sort(rows, order="tweet"), []
+    with workspace.track("Testing", len(rows)) as advance:
+        for ids in in_batches(rows["tweet"], 500):
+            texts = dict(map(tuple, store.tweets.fetch(ids, "id", "text")))
+            answers += model([texts.get(tweet) for tweet in ids])
+            advance(len(ids))
+    # A text without words shows the model no feeling, and must count all the same.
+    labels = np.array([CLASSES.index(label or "neutral") for label, _ in answers])
+    margins = np.array([margin or 0.0 for _, margin in answers])
+    train = " + ".join(store.results.configuration(model.experiment)["snapshots"]) or "elsewhere"
+    return _record(store, name, train, frozen, len(trained) or len(model.keys), rows, labels, margins)
+
+
+def add_outside(store: Store, path: FilePath, snapshot: str, method: str) -> int:
+    """Every member of a split must have a prediction, or a model could be scored on its easy tweets."""
+    frozen, given = store.snapshots.find(snapshot), read_keyed(path)
+    if not method.strip() or not method.isprintable():
+        raise CorpusError("give the method a name.")
+    members = store.members.columns(frozen, "digest", "split", withdrawn_too=True)
+    splits = dict(zip(members["digest"], members["split"], strict=True))
+    if foreign := given.keys() - splits.keys():
+        raise CorpusError(f"{path}: {len(foreign):,} of its {len(given):,} keys are of no member of {snapshot}.")
+    if other := sorted(set(given.values()) - set(CLASSES)):
+        raise CorpusError(f"{path}: {other[0]!r} is not a class. Use {', '.join(CLASSES)}.")
+    covered, rows = {splits[digest] for digest in given}, members_of(store, [frozen])
+    rows = rows[np.array([splits[digest] in covered for digest in rows["digest"].tolist()], bool)]
+    if (missing := len(set(rows["digest"].tolist()) - given.keys())) or not len(rows):
+        where = " and ".join(sorted(covered))
+        raise CorpusError(f"{path} has no prediction for {missing:,} of the {len(rows):,} members of {where}.")
+    if "train" in covered:
+        store.say("The train split is scored too, which is fair only if the model never saw it.")
+    labels = np.array([CLASSES.index(given[digest]) for digest in rows["digest"].tolist()])
+    return _record(store, method, "outside", frozen, 0, rows, labels, np.zeros(len(rows)))

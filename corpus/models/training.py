@@ -1,0 +1,234 @@
+"""`model train`: the best model that the database allows, and a plain account of it."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, field
+from typing import Any
+
+import numpy as np
+
+from corpus.classes import CLASSES
+from corpus.digests import to_json
+from corpus.errors import CorpusError
+from corpus.experiments.ordinary import ordinary_ids
+from corpus.models import linear
+from corpus.models.encoder import Encoder
+from corpus.models.kept import check_may_replace
+from corpus.models.linear import NEUTRAL, POSITIVE, Linear
+from corpus.models.material import (
+    FEWEST_WORDS,
+    ROW,
+    Rows,
+    features_of,
+    learn_words,
+    members_of,
+    ties_in,
+    unlabelled_rows,
+)
+from corpus.models.scoring import store_score
+from corpus.models.trained import FORMAT, Trained, verdicts
+from corpus.models.wording import Wording
+from corpus.options import ModelOptions
+from corpus.pipeline.kinship import families, peoples_ties, related
+from corpus.pipeline.labellers import GIVEN
+from corpus.pipeline.tag import Tagging
+from corpus.pipeline.workspace import Workspace
+from corpus.store import Store
+from corpus.store.records import Snapshot
+from corpus.terms.lexicons import load_lexicons
+from corpus.terms.token_table import PACKED, Ints
+from corpus.terms.weights import Numbers
+
+_MOST_LABELLED, _MOST_UNLABELLED, _MOST_ORDINARY = 40_000, 24_000, 6_000  # more adds memory, and nothing to the score
+_FEWEST_UNLABELLED, _FEWEST_OF_A_CLASS, _FOLDS = 200, 5, 5
+_SHARE_OF_LABELLED = 0.4  # the neutral share, where only tweets with a cue are there to set it on
+_EXAMPLES_ON_A_CPU, _EXAMPLES_ON_A_GPU = 3_000, 30_000
+_LINEAR_WEIGHT = 0.7  # beside an encoder
+_GET_A_LEXICON = (
+    "A lexicon. Get RuSentiLex (labinform.ru/pub/rusentilex) or Linis Crowd (linis-crowd.org), "
+    "and run: corpus lexicon add FILE --name NAME"
+)
+_GET_LABELS = "People's labels, of which 1,000 are enough. Gather them with corpus task create, and add: --people"
+
+
+def is_peoples(store: Store, snapshot: Snapshot) -> bool:
+    """Labels from outside with no neutral among them may as well come from emoticons."""
+    is_given = all(one["kind"] in GIVEN for one in snapshot.recipe["labellers"])
+    return is_given and any(row.label == CLASSES[NEUTRAL] for row in store.members.counts(snapshot, "label"))
+
+
+@dataclass
+class _Training:
+    workspace: Workspace
+    options: ModelOptions
+    wording: Wording
+    used: list[str]
+    unmeasured: list[str] = field(default_factory=list)
+    distant: Rows = field(default_factory=lambda: np.empty(0, ROW))  # with the unlabelled tweets that it learnt from
+    ordinary: Rows = field(default_factory=lambda: np.empty(0, ROW))
+    share: float = 0
+    result: tuple[str, Rows, Numbers] | None = None  # what was held out, and its scores
+
+    def fit_distant(self, members: Rows, first: Snapshot, people: Rows) -> Linear:
+        workspace, scanner = self.workspace, Tagging.of(first.recipe["tagging"]).make_scanner()
+        cues = Tagging.of(first.recipe["tagging"]).extra_cues
+        members = members[~related(ties_in(members), np.concatenate([ties_in(people), peoples_ties(workspace, cues)]))]
+        test = members[members["is_test"]]
+        train = _thinned(members[~members["is_test"] & ~related(ties_in(members), ties_in(test))])
+        counts = np.bincount(train["label"], minlength=len(CLASSES))
+        if min(counts[:NEUTRAL]) < _FEWEST_OF_A_CLASS:
+            raise CorpusError(f"a model needs {_FEWEST_OF_A_CLASS} positive and as many negative tweets to train on.")
+        self.used.append(f"{_by_class(train)} tweets with distant labels, balanced within each source")
+        taken = np.concatenate([ties_in(members), ties_in(people)])
+        found = ordinary_ids(workspace, first, taken, _MOST_UNLABELLED, self.options.unlabelled)
+        unlabelled, asked = unlabelled_rows(workspace.store, found, scanner), self.options.neutral_share
+        if len(unlabelled) >= _FEWEST_UNLABELLED:
+            self.ordinary, calm = np.split(unlabelled, [min(len(unlabelled) // 2, _MOST_ORDINARY)])
+            self.share, train = ModelOptions.USUAL_SHARE if asked is None else asked, np.concatenate([train, calm])
+            self.used.append(f"{len(calm):,} unlabelled tweets as examples of calm")
+            self.used.append(f"{len(self.ordinary):,} more to set the threshold: {self.share:.0%} of them are neutral")
+        elif self.options.unlabelled:
+            raise CorpusError(f"it takes {_FEWEST_UNLABELLED} unlabelled tweets, and there are {len(unlabelled)}.")
+        else:
+            self.ordinary = (test if len(test) >= _FEWEST_UNLABELLED else members)[:_MOST_ORDINARY]
+            self.share = _SHARE_OF_LABELLED if asked is None else asked
+            self.unmeasured.append(
+                f"Where neutral begins, for lack of unlabelled tweets: the mildest {self.share:.0%} of the "
+                "labelled ones are taken for it. Ingest ordinary tweets, and train again."
+            )
+        self.distant = train
+        features, ordinary = (features_of(workspace, rows, self.wording) for rows in (train, self.ordinary))
+        model = linear.fit_distant(features, train["label"], train["source"], ordinary, self.share)
+        polar = np.flatnonzero(test["label"] != NEUTRAL)
+        if each := min(*np.bincount(test["label"], minlength=NEUTRAL)[:NEUTRAL], _MOST_ORDINARY):
+            test = test[_evenly(polar, test["label"], each * len(CLASSES))]
+            scores = model(features_of(workspace, test, self.wording)) - [0, 0, np.inf]
+            self.result = "held-out polarity", test, scores
+        return model
+
+    def fit_people(self, people: Rows, distant: Linear | None) -> Linear:
+        if (np.bincount(people["label"]) >= _FEWEST_OF_A_CLASS).sum() < 2:
+            raise CorpusError(f"it takes {_FEWEST_OF_A_CLASS} of people's labels in each of two classes, or more.")
+        if absent := [name for code, name in enumerate(CLASSES) if code not in people["label"]]:
+            self.unmeasured.append(f"People called no tweet {absent[0]}, so the model never will.")
+        self.used.append(f"{_by_class(people)} tweets with people's labels")
+        features, labels = features_of(self.workspace, people, self.wording), people["label"]
+        folds, scores = families(ties_in(people)) % _FOLDS, np.zeros((len(people), len(CLASSES)))
+        for fold in np.unique(folds):
+            if len(set(labels[folds != fold])) > 1:
+                fitted = linear.fit_people(features[folds != fold], labels[folds != fold], distant)
+                scores[folds == fold] = fitted(features[folds == fold])
+        self.result = "cross-validation", people, scores
+        return linear.fit_people(features, labels, distant)
+
+    def teach(self, encoder: Encoder, distant: Linear | None, people: Rows) -> Linear:
+        """Returns the linear model to stand beside it."""
+        track, wording = self.workspace.track, self.wording
+        size = self.options.examples or (_EXAMPLES_ON_A_CPU if encoder.device == "cpu" else _EXAMPLES_ON_A_GPU)
+        model = distant
+        if distant:
+            rows, labels = self.distant, self.distant["label"]
+            guesses, margins = verdicts(distant(features_of(self.workspace, rows, wording)))
+            # An unlabelled tweet stands for neutral only where the linear model agrees.
+            first = _evenly(np.flatnonzero((labels != NEUTRAL) | (guesses == NEUTRAL)), labels, size)
+            encoder.teach(rows["text"][first].tolist(), labels[first], 1, "Distant labels", track)
+            unseen = np.setdiff1d(np.flatnonzero(labels == NEUTRAL), first)
+            surest = _evenly(unseen[np.argsort(-margins[unseen], kind="stable")], guesses, size)
+            encoder.teach(rows["text"][surest].tolist(), guesses[surest], 1, "Surest verdicts", track)
+            self.used.append(
+                f"the encoder {self.options.encoder} on the {encoder.device.upper()}, taught {len(first):,} distant "
+                f"labels and then the linear model's {len(surest):,} surest verdicts"
+            )
+            model = distant @ (np.eye(len(CLASSES)) * _LINEAR_WEIGHT)
+        if len(people):
+            is_test = related(ties_in(people), ties_in(people[people["is_test"]]))
+            train, test = people[~is_test], people[is_test]
+            model = self.fit_people(train, distant)
+            encoder.teach(train["text"].tolist(), train["label"], 3, "People's labels", track)
+            self.used.append(f"the same to teach the encoder {self.options.encoder}")
+            scores = Trained(wording, model, test["key"], encoder).scores(test["text"].tolist()) if len(test) else None
+            self.result = None if scores is None else ("held-out", test, scores)
+            return model
+        assert model is not None
+        with track("Setting the threshold", None):
+            scores = Trained(wording, model, people["key"], encoder).scores(self.ordinary["text"][: size // 2].tolist())
+        self.result = None  # it was the linear model's
+        return model.shifted(linear.neutral_bias(scores, self.share))
+
+
+def _evenly(places: Ints, labels: Ints, size: int) -> Ints:
+    """The first of each class."""
+    return np.concatenate([places[labels[places] == code][: size // len(CLASSES)] for code in range(len(CLASSES))])
+
+
+def _by_class(rows: Rows) -> str:
+    counts = np.bincount(rows["label"], minlength=len(CLASSES))
+    return ", ".join(f"{count:,} {name}" for name, count in zip(CLASSES, counts, strict=True) if count)
+
+
+def _thinned(rows: Rows) -> Rows:
+    """The largest classes of the largest sources are cut first. Digest order is as good as random."""
+    cells = linear.groups_of(rows["label"] == POSITIVE, rows["source"]) * len(CLASSES) + rows["label"]
+    order = np.argsort(cells, kind="stable")
+    places = np.arange(len(cells)) - np.searchsorted(cells[order], cells[order])
+    return np.asarray(rows[np.sort(order[np.argsort(places, kind="stable")[:_MOST_LABELLED]])])
+
+
+def train(workspace: Workspace, name: str, names: Sequence[str], options: ModelOptions) -> None:
+    store = workspace.store
+    check_may_replace(store, name)
+    erasures = store.erasure.count()
+    snapshots = {one: store.snapshots.find(one) for one in (*names, *options.people)}
+    if not snapshots:
+        raise CorpusError("name a snapshot to train on. See: corpus snapshot list")
+    by_people = [one for one in snapshots.values() if one.name in options.people or is_peoples(store, one)]
+    by_cues = [one for one in snapshots.values() if one not in by_people]
+    for one in by_people:
+        if not any(labeller["kind"] in GIVEN for labeller in one.recipe["labellers"]):
+            raise CorpusError(f"--people takes people's labels, and those of {one.name} were computed.")
+    encoder = Encoder(options.encoder, options.seed) if options.encoder else None
+    lexicons = load_lexicons(store)
+    with workspace.track("Learning words", None):
+        words = learn_words(workspace, lexicons)
+    used = [f"the lexicons {', '.join(one.name for one in lexicons)}"] * bool(lexicons)
+    used += [f"vectors of {words.vectors:,} words, trained on {words.tweets:,} tweets"] * bool(words.vectors)
+    run, people = _Training(workspace, options, words.wording, used), members_of(store, by_people)
+    with workspace.track("Training", None):
+        model = run.fit_distant(members_of(store, by_cues), by_cues[0], people) if by_cues else None
+        if len(people) and not encoder:
+            model = run.fit_people(people, model)
+    workspace.workers.close()
+    model = run.teach(encoder, model, people) if encoder else model
+    if model is None:
+        raise CorpusError(f"no tweet of {', '.join(snapshots)} is left.")
+    rows = np.concatenate([run.distant, people])
+    trained = Trained(words.wording, model, np.unique(rows["key"]), encoder)
+    advice = [_GET_A_LEXICON] * (not lexicons) + [_GET_LABELS] * (not len(people))
+    advice += [f"More text: word vectors take {FEWEST_WORDS:,} words, and there are {words.words:,}."] * (
+        not words.vectors
+    )
+    if not len(people):
+        run.unmeasured.append(f"How often people agree with it. With their labels: corpus model test {name} SNAPSHOT")
+    account = {"used": run.used, "would_help": advice, "not_measured": run.unmeasured}
+    tagging = next(iter(by_cues + by_people)).recipe["tagging"]
+    configuration: dict[str, Any] = asdict(options) | {
+        "methods": [name],
+        "plan": {},
+        "snapshots": {one.name: one.content_hash for one in snapshots.values()},
+        "lexicons": {one.name: one.content_hash for one in lexicons},
+    }
+    arrays, weights = trained.arrays(), encoder.packed() if encoder else b""
+    with store.transaction():
+        if erasures != store.erasure.count():
+            raise CorpusError("tweets were forgotten while the model was trained, so it is not kept. Train it again.")
+        check_may_replace(store, name)
+        tweets = np.unique(rows["tweet"]).astype(PACKED).tobytes()
+        experiment = store.results.add_experiment("model", configuration, tweets)
+        if run.result:
+            protocol, tested, scores = run.result
+            on = " + ".join(one.name for one in (by_people or by_cues))
+            labels, margins = verdicts(scores)
+            store_score(
+                store, experiment, (name, " + ".join(snapshots), on, protocol), len(rows), tested, labels, margins
+            )
+        description = {"format": FORMAT, "tagging": tagging, "account": account, "configuration": configuration}
+        store.results.keep_model(name, experiment, to_json(description), arrays, weights)

@@ -1,0 +1,141 @@
+"""Following a recipe: an export's, or that of a snapshot in this database."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from corpus.errors import CorpusError
+from corpus.options import FilterOptions, LabelOptions, ReadOptions
+from corpus.pipeline.filter import PassRequest
+from corpus.pipeline.ingest import ingest
+from corpus.pipeline.keys import digest_of
+from corpus.pipeline.label import configured
+from corpus.pipeline.labellers import COMPUTED
+from corpus.pipeline.loading import Tally
+from corpus.pipeline.recipes import Input, Labelling, Recipe, filters_of, recipe_of, sources_in, versions
+from corpus.pipeline.selection import Selection
+from corpus.pipeline.workspace import Workspace
+from corpus.readers.inputs import STDIN, checksum_of, inputs_of
+from corpus.store import Store
+from corpus.store.records import Snapshot
+from corpus.terms.lexicons import load_lexicons
+from corpus.text.cues import CueTable
+
+
+def _computed(store: Store, wanted: Labelling, suffix: str) -> str:
+    """A labeller with these settings. One that is set otherwise is never changed."""
+    for name, content in wanted.lexicons.items():
+        if name not in store.lexicons.hashes() or load_lexicons(store, [name])[0].content_hash != content:
+            raise CorpusError(f"the recipe needs its lexicon {name}. Add it: corpus lexicon add FILE --name {name}")
+    cues, stored = CueTable.of(wanted.cues.items()), store.labels.labellers()
+    options = LabelOptions(news_accounts=wanted.news_accounts)
+    settings = configured(store, "\0", options, wanted.kind, list(wanted.lexicons)).settings
+    settings |= {"cues": dict(cues.polarities), "extra_cues": list(cues.extra_cues)}
+    for name in (wanted.name, *stored):
+        if name in stored and (stored[name].kind, stored[name].settings) == (wanted.kind, settings):
+            return name
+    name = _free_name(store, wanted.name, suffix)
+    store.labels.start_afresh(name, wanted.kind, settings)
+    return name
+
+
+def _free_name(store: Store, name: str, suffix: str) -> str:
+    while name in store.labels.labellers():
+        name = f"{name}-{suffix}"
+    return name
+
+
+def _given(store: Store, wanted: Labelling, suffix: str) -> str:
+    ids, digests = store.tweets.digest_table()
+    by_digest = {digest_of(key): label for key, label in wanted.labels.items()}
+    is_labelled = np.isin(digests, list(by_digest))
+    labels = dict(
+        zip(ids[is_labelled].tolist(), map(by_digest.__getitem__, digests[is_labelled].tolist()), strict=True)
+    )
+    for one in store.labels.labellers().values():
+        if one.kind == wanted.kind and store.labels.of(one.name, store.labels.labelled_by([one.name])) == labels:
+            return one.name
+    name = _free_name(store, wanted.name, suffix)
+    with store.transaction():
+        store.labels.register(name, wanted.kind)
+        store.labels.add(name, labels)
+    return name
+
+
+def _files(recipe: Recipe, given: Sequence[Any], folder: Path) -> list[str]:
+    if given:
+        files = [file for one in inputs_of(given, ReadOptions()) for file in one.files]
+        if STDIN in files or "records" in files:
+            raise CorpusError("a recipe's inputs are known by their checksums, so they must be files.")
+        return files
+    names = dict.fromkeys(Path(one.name).name for one in recipe.inputs)
+    found = {name: [path for path in (folder / name, Path(name)) if path.is_file()] for name in names}
+    if missing := [name for name, paths in found.items() if not paths]:
+        raise CorpusError(f"the recipe's inputs are neither here nor beside it. Name them: {', '.join(missing[:10])}")
+    return [str(paths[0]) for paths in found.values()]
+
+
+def replay(
+    workspace: Workspace, recipe: Recipe, given: Sequence[Any], folder: Path, name: str
+) -> tuple[PassRequest, list[Tally], list[str]]:
+    """Ingests the files and sets up the labellers. Returns what to freeze, and how the inputs differ."""
+    store, options = workspace.store, FilterOptions(**recipe.filters)
+    PassRequest(Selection(where=options.where)).check(store)
+    differences, met, ways = [], list[Input](), dict[str, tuple[Input, list[str]]]()
+    for file in _files(recipe, given, folder):
+        checksum = checksum_of(file)
+        same = [one for one in recipe.inputs if one.checksum == checksum]
+        named = [one for one in recipe.inputs if one.name == Path(file).name]
+        if not same and any(one.checksum for one in named):
+            differences.append(f"{file} differs from the recipe's {named[0].name}.")
+        met += same or named
+        for one in same or named[:1] or [Input(file)]:
+            ways.setdefault(f"{one.labels} {one.reading}", (one, []))[1].append(file)
+    differences += [f"The recipe's input {one.name} was not given." for one in recipe.inputs if one not in met]
+    tallies = []
+    for one, files in ways.values():
+        # A folder may hold files that are no tweets, which only a file given by itself is blamed for.
+        together = list(given) if given and len(ways) == 1 else files
+        tallies += ingest(workspace, together, ReadOptions(**one.reading), one.labels)
+    known = {one.checksum for one in met} | {one.name for one in met}
+    read = {tally.source_id for tally in tallies}
+    for source in store.sources.all():
+        if source.id in read and source.checksum not in known and Path(source.name).name not in known:
+            differences.append(f"{source.name} is not among the recipe's inputs.")
+    labellers = [
+        one.name if one.kind == "imported" else (_computed if one.kind in COMPUTED else _given)(store, one, name)
+        for one in recipe.labellers
+    ]
+    return PassRequest(Selection((), sorted(read), options.where), labellers, options), tallies, differences
+
+
+def other_causes(recipe: Recipe) -> list[str]:
+    causes = [
+        f"The recipe was made with {name} {was}, and this is {versions(recipe.tagger)[name]}."
+        for name, was in recipe.versions.items()
+        if versions(recipe.tagger).get(name, was) != was
+    ]
+    if recipe.held_out_for:
+        causes.append(f"It held out what people had labelled. Ingest that first: {', '.join(recipe.held_out_for)}.")
+    if recipe.own_cues:
+        causes.append(f"Its texts were cleaned of these cues too: {' '.join(recipe.own_cues)}")
+    return [*causes, "Tweets that were deleted or forgotten, or that people labelled, in one database only count too."]
+
+
+def request_like(store: Store, old: Snapshot, given: PassRequest, has_labellers: bool) -> tuple[PassRequest, str]:
+    """What to freeze, and the tagger. Whatever `given` says wins."""
+    usual = vars(FilterOptions())
+    changed = {name: value for name, value in vars(given.options).items() if value != usual[name]}
+    options = FilterOptions(**filters_of(old) | {"held_out": old.recipe["filters"].get("held_out", True)} | changed)
+    collections = given.selection.collections or old.recipe["collections"]
+    if not collections and old.recipe["sources"]:  # it was built from files
+        theirs = {source.id for source in sources_in(store, old)}
+        collections = [name for name, sources in store.sources.collections().items() if theirs & set(sources)]
+        store.say(f"Taking the collections of its files: {', '.join(collections)}. For others, add --collection.")
+    wanted = () if has_labellers else recipe_of(store, old).labellers
+    labellers = [_computed(store, one, old.name) if one.kind in COMPUTED else one.name for one in wanted]
+    request = replace(given, selection=Selection(collections, (), options.where), options=options)
+    return replace(request, labellers=labellers or given.labellers), old.recipe["tagging"]["tagger"]

@@ -1,0 +1,1 @@
+"""The workbench in the browser. It goes through `Corpus`, as any other program would."""
