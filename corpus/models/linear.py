@@ -139,5 +139,6 @@ def fit_people(features: Features, labels: Ints, distant: Linear | None) -> Line
         model += head_start @ fitted.coef_[:, -2:].T
     spread = np.eye(len(CLASSES))[fitted.classes_]
     is_unseen = ~spread.any(0)
-    model = model @ (spread if len(spread) > 2 else np.diff(spread, axis=0) / 2)
-    return model.shifted(np.where(is_unseen, -1e6, 0))
+    mix: Numbers = spread if len(spread) > 2 else np.diff(spread, axis=0) / 2
+    over_classes: Linear = (model @ mix).shifted(np.where(is_unseen, -1e6, 0))
+    return over_classes

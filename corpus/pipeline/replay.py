@@ -13,7 +13,7 @@ from corpus.pipeline.filter import PassRequest
 from corpus.pipeline.ingest import ingest
 from corpus.pipeline.keys import digest_of
 from corpus.pipeline.label import configured
-from corpus.pipeline.labellers import COMPUTED
+from corpus.pipeline.labellers import COMPUTED, claim_labeller
 from corpus.pipeline.loading import Tally
 from corpus.pipeline.recipes import Input, Labelling, Recipe, filters_of, recipe_of, sources_in, versions
 from corpus.pipeline.selection import Selection
@@ -105,6 +105,9 @@ def replay(
     for source in store.sources.all():
         if source.id in read and source.checksum not in known and Path(source.name).name not in known:
             differences.append(f"{source.name} is not among the recipe's inputs.")
+    for wanted in recipe.labellers:
+        if wanted.kind == "imported":  # even if its file is missing
+            claim_labeller(store, wanted.name, wanted.kind)
     labellers = [
         one.name if one.kind == "imported" else (_computed if one.kind in COMPUTED else _given)(store, one, name)
         for one in recipe.labellers

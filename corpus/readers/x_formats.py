@@ -178,7 +178,9 @@ def _page(page: Json, conventions: Conventions) -> Posts:
 def _is_page(record: Json) -> bool:
     first = next(iter(objects_at(record, "data")), None)
     if first is None:
-        return ("meta" in record or "errors" in record or record.get("data") == []) and "text" not in record
+        is_empty_page = "meta" in record or "errors" in record or record.get("data") == []
+        holds_more = any(isinstance(part, list) and part for name, part in record.items() if name != "errors")
+        return is_empty_page and not holds_more and "text" not in record
     is_post = "text" in first and isinstance(first.get("id"), str) and "label" not in first
     return is_post or ("text" in first and "meta" in record) or next(iter(first), "") in (*_EVENTS, *_HARMLESS_EVENTS)
 

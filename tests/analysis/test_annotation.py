@@ -103,3 +103,10 @@ def test_agreement_with_distant_labels_covers_new_tweets(lite, lines):
     lite.ingest(lines(*many(2)))
     lite.labellers.annotate("one", {1: "p", 2: "n"})
     assert lite.labellers.agreement("one", "distant")[["tweets", "kappa"]].to_numpy().tolist() == [[2, 1]]
+
+
+def test_agreement_refuses_a_column_that_is_no_labels(lite):
+    for name in ("one", "other"):
+        lite.ingest([{"text": f"текст номер {n}", "label": f"{name} {n % 60}"} for n in range(200)], labels=name)
+    with pytest.raises(CorpusError, match="over the limit of 100"):
+        lite.labellers.agreement("one", "other")

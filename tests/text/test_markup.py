@@ -1,0 +1,45 @@
+import pytest
+
+from corpus.text.cues import default_cues
+from corpus.text.languages import is_other_language
+from corpus.text.scanner import scanner_for
+
+
+@pytest.mark.parametrize(
+    ("text", "label", "clean"),
+    [
+        ("ура<U+0001F60A><U+0001F60A>", "positive", "ура"),
+        ("ура <ed><a0><bd><ed><b8><8a>", "positive", "ура"),
+        ("<b>раз</b><br><i>два</i>", None, "раз два"),
+        ("Витамин С: где искать", None, "Витамин С где искать"),
+        ("цена:3 рубля", None, "цена: 3 рубля"),
+        ("смотри C:\\Docs", None, "смотри"),
+        ("отлично ❤️‍🩹", None, "отлично"),
+        ("хороший рассказ :) Это было давно", "positive", "хороший рассказ. Это было давно"),
+        ("грустный рассказ :( Это было давно", "negative", "грустный рассказ. Это было давно"),
+        ("[id12345|Анна], привет @иван-петров7 @Anna.Smirnova", None, "привет"),
+        ("словоpic.twitter.com/x1", None, "слово"),
+    ],
+)
+def test_markup_and_letters_are_no_faces_and_leave_no_trace(text, label, clean):
+    assert (default_cues().judge(text)[0], scanner_for().clean(text)) == (label, clean)
+
+
+def test_only_unicodes_emoji_are_cues():
+    assert [cue.cue for cue in scanner_for().cues("а → б ★ в ✓ ⩾ 🙂‍↔️ 👍🏽")] == ["🙂‍↔", "👍"]
+
+
+def test_a_hashtag_does_not_make_a_text_foreign_and_russian_letters_do_not_make_it_russian():
+    assert not is_other_language("Сегодня весь город вышел на площадь, и это надолго #євромайдан", None)
+    assert is_other_language("Чи урьд нь бас надад ингэж хэлж байсан", None)
+
+
+def test_handles_do_not_make_up_a_length(lite):
+    verdicts = dict(lite.explain("@a_very_long_handle @another_one_here А я уже :)").verdicts.to_numpy())
+    assert (verdicts["too_short"], verdicts["few_words"]) == ("keep", "drop")
+
+
+def test_pymorphys_tags_are_valid_universal_dependencies(lite):
+    tokens = lite.explain("счастье можно 5 % + ₽ №", tagger="pymorphy").tokens.set_index("form")
+    assert tokens["lemma"]["счастье"] == "счастье" and "Tense" not in tokens["feats"]["можно"]
+    assert set(tokens["pos"][["%", "+", "₽", "№"]]) == {"SYM"}

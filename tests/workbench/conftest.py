@@ -1,0 +1,57 @@
+import subprocess
+import sys
+from contextlib import contextmanager
+from typing import NamedTuple
+
+import pytest
+import requests
+
+from tests.support import moods
+from tests.support.tweets import id_of, status
+
+HOSTILE = '<img src=x onerror="document.title=1"> =СУММ(1) совсем обычный текст про кота и про погоду :)'
+
+
+class Served(NamedTuple):
+    link: str
+    origin: str
+    owner: requests.Session
+    process: subprocess.Popen
+
+
+@contextmanager
+def serving(db, *options):
+    command = [sys.executable, "-m", "corpus", "serve", "--db", str(db), "--no-browser", "--port", "0", *options]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as process:
+        try:
+            link, owner = process.stdout.readline().strip(), requests.Session()
+            origin = owner.headers["Origin"] = link.partition("/?")[0]
+            owner.trust_env = False
+            owner.get(link).raise_for_status()
+            yield Served(link, origin, owner, process)
+        finally:
+            process.kill()
+
+
+@pytest.fixture
+def serve():
+    return serving
+
+
+def fill(corpus):
+    reply = status(999, HOSTILE, in_reply_to_status_id_str=str(id_of(0)))
+    corpus.build([*moods.with_cues(120), reply], "s", tagger="pymorphy", collection="stream")
+
+
+@pytest.fixture
+def served(corpus, db):
+    fill(corpus)
+    with serving(db) as server:
+        yield server
+
+
+@pytest.fixture
+def served_lite(lite):
+    fill(lite)
+    with serving("corpus.db") as server:
+        yield server
