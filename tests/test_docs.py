@@ -1,3 +1,4 @@
+import os
 import re
 import subprocess
 import sys
@@ -5,7 +6,7 @@ from pathlib import Path
 
 from corpus import Corpus
 from measuring.cookbook import cookbook_queries
-from tests.support.tweets import NEWS_ACCOUNTS, SAMPLE, rows
+from tests.support.tweets import NEWS_ACCOUNTS, SAMPLE, filler, rows, status, write_lines
 
 
 def blocks(page, language):
@@ -14,12 +15,25 @@ def blocks(page, language):
 
 def test_the_cookbook_gives_the_same_answers_on_both_databases(postgres_db, root):
     Path("broken.csv").write_text("text,date\nдата в порядке,2020-01-01\nа здесь лишнее,2020-01-01,вчера\n")
+    parent = status(0, f"{filler(0)} #ёлки https://example.org/a :)")
+    reply = status(1, f"@anna {filler(1)} :(", "boris", in_reply_to_status_id_str=parent["id_str"])
+    write_lines(
+        Path("thread.jsonl"), [parent, reply, status(2, f"RT @anna: {parent['text']}", "vera", retweeted_status=parent)]
+    )
+    cells = {"text": "банк снова подвёл", "sberbank": "-1", "vtb": "NULL"}
+    table = "".join(f'<column name="{name}">{cell}</column>' for name, cell in cells.items())
+    Path("banks.xml").write_text(
+        f'<pma_xml_export><database><table name="bank">{table}</table></database></pma_xml_export>'
+    )
     queries = [*cookbook_queries().values(), *blocks(root / "docs" / "schema.md", "sql")]
     answers = []
     for db in ("corpus.db", postgres_db):
         with Corpus(db) as corpus:
-            corpus.build([SAMPLE, "broken.csv"], "ru", news_accounts=NEWS_ACCOUNTS)
+            corpus.build([SAMPLE, "broken.csv", "thread.jsonl", "banks.xml"], "ru", news_accounts=NEWS_ACCOUNTS)
             answers.append({query: rows(corpus, query) for query in queries})
+            hits = [(text,) for text in corpus.search("хорош*", limit=None)["text"]]
+            [search] = blocks(root / "docs" / "cookbook.md", corpus.engine.name)
+            assert rows(corpus, search) == hits != []
     assert len(cookbook_queries()) >= 15
     assert [query for query, found in answers[0].items() if not found] == []
     assert answers[0] == answers[1]
@@ -34,6 +48,16 @@ def test_the_python_examples_run(root):
             exec(example, names)
     assert len(names["tweets"]) == 340
     assert Path("out/train.parquet").exists()
+
+
+def test_the_tutorial_runs_as_written(root):
+    script = "".join(blocks(root / "docs" / "tutorial.md", "sh"))
+    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    run = subprocess.run(["sh", "-ec", script], env=os.environ | {"PATH": path}, capture_output=True, text=True)
+    assert run.returncode == 0, run.stderr[-2000:]
+    assert "relabelled" in run.stdout and "The content hash matches the recipe's." in run.stdout
+    with Corpus("corpus.db") as corpus:
+        assert corpus.tasks.list()[["agreed", "settled"]].to_numpy().tolist() == [[18, 2]]
 
 
 def test_the_command_reference_is_current(root):

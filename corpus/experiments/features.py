@@ -10,6 +10,7 @@ from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.preprocessing import normalize
 
 from corpus.errors import CorpusError
+from corpus.experiments.characters import SIZES, count_characters
 from corpus.experiments.vectors import Vectors
 from corpus.terms.documents import Document, ngrams
 from corpus.terms.lexicons import Lexicon
@@ -34,7 +35,7 @@ def _lemmas(document: Document) -> list[str]:
 
 def _characters(document: Document) -> list[str]:
     text = f" {fold(document.text)} "
-    return [text[start : start + size] for size in (2, 3, 4, 5) for start in range(len(text) - size + 1)]
+    return [text[start : start + size] for size in SIZES for start in range(len(text) - size + 1)]
 
 
 TERM_KINDS: dict[str, Callable[[Document], Iterable[str]]] = {
@@ -89,6 +90,9 @@ class Features:
 
     def terms(self, kind: str) -> tuple[Any, Numbers]:
         """Sparse counts, and the term of each column."""
+        is_open = kind not in self._terms and kind == "characters" and kind not in self._vocabularies
+        if is_open and (counted := count_characters([f" {fold(one.text)} " for one in self.documents])):
+            self._terms[kind] = counted
         if kind not in self._terms:
             counter = CountVectorizer(
                 analyzer=TERM_KINDS[kind], dtype=np.float32, vocabulary=self._vocabularies.get(kind)

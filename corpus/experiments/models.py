@@ -31,14 +31,15 @@ class Block:
     def matrix(self, features: Features, rows: Ints) -> Any:
         if self.kind in TERM_KINDS:
             counts = features.terms(self.kind)[0][rows][:, self.columns]
-            values = (counts.sign() if self.binary else counts) @ sparse.diags(self.scale)
+            scaled = self.scale[counts.indices] if self.binary else self.scale[counts.indices] * counts.data
+            values = sparse.csr_matrix((scaled, counts.indices, counts.indptr), counts.shape)
         else:
             values = (features.dense(self.kind, self.lexicon)[rows] - self.centre) * self.scale
-        return sparse.csr_matrix(normalize(values) * self.length if self.length else values)
+        return sparse.csr_matrix(normalize(values, copy=False) * self.length if self.length else values)
 
-    def names(self, features: Features) -> list[str]:
+    def names(self, features: Features) -> Any:
         if self.kind in TERM_KINDS:
-            return list(features.terms(self.kind)[1][self.columns])
+            return features.terms(self.kind)[1][self.columns]
         if self.lexicon:
             return [f"{self.lexicon.name}: {measure}" for measure in LEXICON_KINDS[self.kind][1]]
         return list(STYLE) if self.kind == "style" else [f"dimension {place}" for place in range(len(self.scale))]
@@ -96,9 +97,15 @@ class Model:
         """Label, rank, block, feature and weight."""
         linear = self.voters[0] if self.voters or not self.classifier else self.classifier
         weights = np.concatenate([linear.weights, -linear.weights]) if self.voters else linear.weights
-        named = [(block.kind, name) for block in linear.blocks for name in block.names(features)]
+        names = [block.names(features) for block in linear.blocks]
+        starts = np.cumsum([0, *map(len, names)])
+
+        def named(place: int) -> tuple[str, str]:
+            block = int(np.searchsorted(starts, place, "right")) - 1
+            return linear.blocks[block].kind, str(names[block][place - starts[block]])
+
         return [
-            (CLASSES[label], rank, named[place][0], named[place][1], float(row[place]))
+            (CLASSES[label], rank, *named(place), float(row[place]))
             for label, row in zip([POSITIVE_CODE, NEGATIVE_CODE] if self.voters else self.classes, weights, strict=True)
             for rank, place in enumerate(np.argsort(-row, kind="stable")[:top].tolist(), 1)
             if row[place] > 0

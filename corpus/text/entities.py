@@ -21,8 +21,9 @@ def entities_in(text: str, links: str | None = None) -> set[Entity]:
     [('h', 'елки', None), ('l', 'https://WWW.Example.org/A', 'example.org'), ('m', 'kot_1', None)]
     """
     found = set(_links(links.split())) if links else set[Entity]()
+    scan = scanner_for().spans_of_run
     for run in filter(_MAY_HOLD_ONE.search, (prepared(text) if "[" in text or "<" in text else text).split()):
-        for kind, form, _ in scanner_for().spans(run):
+        for kind, form, _ in scan(run):
             if kind in ("hashtag", "mention") and not form.endswith("…"):
                 found.add((kind[0], fold(form[1:_LONGEST]), None))
             elif kind == "url" and not (links and "t.co/" in form):

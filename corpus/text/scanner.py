@@ -2,7 +2,7 @@
 
 import html
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import lru_cache
 from itertools import accumulate
 
@@ -34,6 +34,7 @@ _EMOJI_VARIANTS = {
 }
 _SPACE_BEFORE_STOP = re.compile(r" (?=[,.!?…]++(?: |$))")
 _CAPITAL_AFTER_MARK = re.compile(r"[^.!?…\s]\s+[А-ЯЁA-Z]")
+_CACHED_RUNS = 120_000
 _PROSE_MARKS = frozenset('.,!?…"«»„“”')
 
 
@@ -44,6 +45,19 @@ class _Run(msgspec.Struct, gc=False):
     clean: str
     cues: tuple[Span, ...]
     has_brackets: bool
+
+
+class _Cache(dict[str, _Run]):
+    """Twice as quick as lru_cache. Common runs come back at once when it starts afresh."""
+
+    def __init__(self, scan: Callable[[str], _Run]) -> None:
+        self._scan = scan
+
+    def __missing__(self, text: str) -> _Run:
+        if len(self) > _CACHED_RUNS:
+            self.clear()
+        run = self[text] = self._scan(text)
+        return run
 
 
 class Scanner:
@@ -59,7 +73,8 @@ class Scanner:
         self._version = version
         self._has_extra_cues = bool(extra_cues)
         self._pattern = span_pattern(extra_cues, version)
-        self._run = lru_cache(maxsize=100_000)(self._scan_run)
+        self._run = _Cache(self._scan_run).__getitem__
+        self._latest: tuple[str, list[_Run]] = "", []  # a stage asks several things of one text
 
     def spans(self, text: str) -> list[Span]:
         runs = self._runs(text)
@@ -70,6 +85,10 @@ class Scanner:
                 spans[starts[run_index] + index] = span
         return spans
 
+    def spans_of_run(self, run: str) -> tuple[Span, ...]:
+        """Of prepared text without spaces. Brackets are not settled."""
+        return self._run(run).spans
+
     def cues(self, text: str) -> list[Span]:
         runs = self._runs(text)
         cues = [cue for run in runs if run.cues for cue in run.cues]
@@ -79,7 +98,7 @@ class Scanner:
         """The text without anything that gives its label or its source away, and no trace of the cuts."""
         runs = self._runs(text)
         parts = [run.clean for run in runs if run.clean]
-        if self._version > 1 and _CAPITAL_AFTER_MARK.search(text):
+        if self._version > 1 and _has_capital_after_cue(runs) and _CAPITAL_AFTER_MARK.search(text):
             parts = self._with_full_stops(runs)
         joined = " ".join(parts)
         return _SPACE_BEFORE_STOP.sub("", joined).lstrip(" ,.!?…").rstrip(" ,:;-–—/")
@@ -99,9 +118,13 @@ class Scanner:
         return parts
 
     def _runs(self, text: str) -> list[_Run]:
-        if "&" in text:  # some archives escaped their texts twice
-            text = _ENTITY.sub(lambda entity: html.unescape(f"&{entity[1]};"), text)
-        return list(map(self._run, (prepared(text) if self._version > 1 else text).split()))
+        if (latest := self._latest)[0] is text:
+            return latest[1]
+        # Some archives escaped their texts twice.
+        plain = _ENTITY.sub(lambda entity: html.unescape(f"&{entity[1]};"), text) if "&" in text else text
+        runs = list(map(self._run, (prepared(plain) if self._version > 1 else plain).split()))
+        self._latest = text, runs
+        return runs
 
     def _brackets(self, runs: list[_Run]) -> dict[Place, Span]:
         bracketed = [index for index, run in enumerate(runs) if run.has_brackets]
@@ -129,6 +152,14 @@ class Scanner:
             clean = " ".join(filter(None, [self._run(part).clean for part in clean.split()]))
         cues = tuple([span for span in spans if span.cue])
         return _Run(spans, clean, cues, any(span.kind in ("opening", "closing") for span in spans))
+
+
+def _has_capital_after_cue(runs: list[_Run]) -> bool:
+    remaining = iter(runs)
+    for run in remaining:
+        if run.cues or run.has_brackets:
+            return any(later.clean[:1].isupper() for later in remaining)
+    return False
 
 
 def _span(match: re.Match[str], version: int) -> Span:

@@ -52,6 +52,7 @@ FACES = {
     "o_O": rf"{_STARE}|@_+@|{_WORD_START}[xXхХ]_+[xXхХ]{_WORD_END}",
 }
 
+_PLAIN = r"""[А-ФЦ-ЯЁа-фц-яё][а-яё]|[,!?…"«»—]"""  # no link, face or number begins so
 _MODIFIERS = "[\ufe0e\ufe0f\U0001f3fb-\U0001f3ff\U000e0020-\U000e007f]*"
 _PATH = r"(?:(?:[\w%&?#=~+/:;.,!@*'$-]|\([\w%.,-]+\))*(?:[\w/#]|\([\w%.,-]+\)))?"
 _SITE = r"(?:[A-Za-z\d][A-Za-z\d-]{0,62}\.){1,4}"
@@ -98,7 +99,7 @@ def span_pattern(extra_cues: tuple[str, ...], version: int) -> re.Pattern[str]:
     picture = shapes["picture"] + _MODIFIERS
     # A word stops before a face or a link that is glued to it: приветхD
     glued = "|".join([_XD, _TEARS, _STARE, _C_SMILE, _D_FROWN, _LOOSE_D, shapes["link start"]])
-    part = rf"(?:(?!{glued})[^\W_][\u0300-\u036f]*)+"
+    part = rf"(?:[а-фц-яё](?=[а-яё])|(?!{glued})[^\W_][\u0300-\u036f]*)+"
     kinds = {
         "url": (
             r"(?:(?i:https?://t\.co|pic\.twitter\.com)/[A-Za-z\d]*"  # ends where a face may begin: t.co/x1:D
@@ -120,4 +121,10 @@ def span_pattern(extra_cues: tuple[str, ...], version: int) -> re.Pattern[str]:
         "punctuation": r"""[.!?…]+|[,:;"«»„“”'’–—/%№+&$€₽-]""",
         "symbol": r".",
     }
-    return re.compile("|".join(f"(?P<{kind}>{shape})" for kind, shape in kinds.items()), re.DOTALL)
+    groups = [f"(?P<{kind}>{shape})" for kind, shape in kinds.items()]
+    # Trying forty shapes at every word and comma would take most of a build's time.
+    first, last = list(kinds).index("mention"), list(kinds).index("word")
+    return re.compile(
+        f"(?!{_PLAIN}){groups[0]}|{groups[1]}|(?!{_PLAIN})(?:{'|'.join(groups[first:last])})|{'|'.join(groups[last:])}",
+        re.DOTALL,
+    )

@@ -122,7 +122,12 @@ def try_text(visit: Visit) -> Page:
     facts = {"by its cues": found.label or "no label", "by the model": opinion, "clean text": found.clean_text}
     page.blocks += [
         Facts("", facts),
-        Table("cues", "Cues", found.cues, empty="It has no emoticon, bracket or emoji."),
+        Table(
+            "cues",
+            "Cues",
+            found.cues.rename(columns={"text": "written"}),
+            empty="It has no emoticon, bracket or emoji.",
+        ),
         Table("verdicts", "Filters", found.verdicts),
         Table("tokens", "Tokens", found.tokens),
     ]

@@ -34,6 +34,7 @@ def serve(
         raise CorpusError(
             f"cannot listen on {host}, port {port}: {str(error.strerror).partition(' (')[0]}.{advice}"
         ) from None
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # or each answer waits 40 ms for an ACK
     port, secret = listener.getsockname()[1], secrets.token_urlsafe(24)
     own = f"[{host}]" if ":" in host else host
     origins = [f"http://{name}:{port}".removesuffix(":80") for name in (own, "127.0.0.1", "localhost", "[::1]")]

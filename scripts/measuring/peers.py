@@ -4,6 +4,8 @@ import re
 import sqlite3
 import sys
 from functools import cache
+from itertools import chain
+from pathlib import Path
 
 import pandas as pd
 
@@ -39,9 +41,13 @@ def _read_csv(path, **options):
 
 
 def json_lines(path, connection):
-    for chunk in pd.read_json(path, lines=True, chunksize=_CHUNK, dtype=False, convert_dates=False):
+    files = sorted(Path(path).glob("*.jsonl.gz")) or [path]
+    readers = (pd.read_json(file, lines=True, chunksize=_CHUNK, dtype=False, convert_dates=False) for file in files)
+    for chunk in chain.from_iterable(readers):
         users = pd.DataFrame(chunk["user"].tolist(), index=chunk.index, columns=_USER).add_prefix("user_")
-        chunk[_STATUS].join(users).to_sql("tweets", connection, if_exists="append", index=False)
+        chunk.reindex(columns=[*_STATUS, "full_text"]).join(users).to_sql(
+            "tweets", connection, if_exists="append", index=False
+        )
 
 
 def csv(path, connection):

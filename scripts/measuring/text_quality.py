@@ -27,6 +27,15 @@ def labeller_quality(*names):
     return len(agreed) / len(rows), sum(agreed) / len(agreed)
 
 
+def agreement_with_people(name):
+    """Of the rows that a cue labels and people gave a class, neutral included, the share with the same class."""
+    verdicts = [
+        (default_cues().judge(text)[0], label) for text, label in labelled_rows(name) if label in (*POLAR, "neutral")
+    ]
+    agreed = [verdict == label for verdict, label in verdicts if verdict in POLAR]
+    return sum(agreed) / len(agreed), len(agreed)
+
+
 def pasted_cues(count, seed=0):
     """Cue-less tweets under random labels, each with a real cue of its label pasted in: glued on or after a space."""
     rng, cues = random.Random(seed), default_cues()

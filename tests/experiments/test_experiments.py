@@ -256,3 +256,16 @@ def test_vectors_do_not_depend_on_the_order_of_ingestion(lines):
             corpus.ingest(files[::step])
             hashes.add(corpus.vectors.train("own", size=4, epochs=1)["content_hash"][0])
     assert len(hashes) == 1
+
+
+def test_characters_are_counted_as_scikit_learn_counts_them():
+    from sklearn.feature_extraction.text import CountVectorizer
+
+    from corpus.experiments.characters import count_characters
+
+    texts = [f" {filler(number, number % 4)} ё😊a " for number in range(2500)] + ["  "]
+    theirs = CountVectorizer(
+        analyzer=lambda text: [text[at : at + n] for n in (2, 3, 4, 5) for at in range(len(text) - n + 1)]
+    )
+    counts, terms = count_characters(texts)
+    assert (counts != theirs.fit_transform(texts)).nnz == 0 and list(terms) == list(theirs.get_feature_names_out())
