@@ -103,7 +103,7 @@ def _print_build(built: "Build", db: str, format: Format, experiment: str) -> No
     )
     name = shlex.quote(built.name)
     print("\nNext")
-    for step in (f"vocab {name}", f"audit {name}", f"report {name}", experiment, f"export {name} out/", "serve"):
+    for step in (f"vocab {name}", f"audit {name}", f"report {name}", experiment, f"export {name} out/"):
         print(f"  corpus {step}{place}")
 
 

@@ -42,7 +42,7 @@ _MOST_LABELLED, _MOST_UNLABELLED, _MOST_ORDINARY = 40_000, 24_000, 6_000  # more
 _FEWEST_UNLABELLED, _FEWEST_OF_A_CLASS, _FOLDS = 200, 5, 5
 _SHARE_OF_LABELLED = 0.4  # the neutral share, where only tweets with a cue are there to set it on
 _EXAMPLES_ON_A_CPU, _EXAMPLES_ON_A_GPU = 3_000, 30_000
-_LINEAR_WEIGHT = 0.7  # beside an encoder
+_DISTANT_WEIGHT, _PEOPLES_WEIGHT = 4, 3  # of the linear model's scores, beside an encoder's
 _GET_A_LEXICON = (
     "A lexicon. Get RuSentiLex (labinform.ru/pub/rusentilex) or Linis Crowd (linis-crowd.org), "
     "and run: corpus lexicon add FILE --name NAME"
@@ -138,11 +138,11 @@ class _Training:
                 f"the encoder {self.options.encoder} on the {encoder.device.upper()}, taught {len(first):,} distant "
                 f"labels and then the linear model's {len(surest):,} surest verdicts"
             )
-            model = distant @ (np.eye(len(CLASSES)) * _LINEAR_WEIGHT)
+            model = distant @ (np.eye(len(CLASSES)) * _DISTANT_WEIGHT)
         if len(people):
             is_test = related(ties_in(people), ties_in(people[people["is_test"]]))
             train, test = people[~is_test], people[is_test]
-            model = self.fit_people(train, distant)
+            model = self.fit_people(train, distant) @ (np.eye(len(CLASSES)) * _PEOPLES_WEIGHT)
             encoder.teach(train["text"].tolist(), train["label"], 3, "People's labels", track)
             self.used.append(f"the same to teach the encoder {self.options.encoder}")
             scores = Trained(wording, model, test["key"], encoder).scores(test["text"].tolist()) if len(test) else None
