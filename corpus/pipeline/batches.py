@@ -88,7 +88,7 @@ def make_batch(records: list[Record], language: str | None = None, knows_keys: b
         for label, count in Counter(batch.columns.get("label", ())).items():
             if label and label not in KNOWN_LABELS:
                 batch.remarks[f"have the label {label!r}, which is no class and stays out of snapshots"] += count
-        if _MOJIBAKE.search("".join([text[:60] for text in batch.columns["text"]])):
+        if _MOJIBAKE.search("".join([text[:60] for text in batch.columns["text"][:: len(batch) // 100 + 1]])):
             batch.remarks[_GARBLED] += sum(_MOJIBAKE.search(text) is not None for text in batch.columns["text"])
         _merge_repeats(batch)
     return batch

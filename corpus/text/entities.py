@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import filterfalse
 
 from corpus.text.folding import fold
 from corpus.text.markup import prepared
@@ -21,8 +22,8 @@ def entities_in(text: str, links: str | None = None) -> set[Entity]:
     [('h', 'елки', None), ('l', 'https://WWW.Example.org/A', 'example.org'), ('m', 'kot_1', None)]
     """
     found = set(_links(links.split())) if links else set[Entity]()
-    scan = scanner_for().spans_of_run
-    for run in filter(_MAY_HOLD_ONE.search, (prepared(text) if "[" in text or "<" in text else text).split()):
+    scan, runs = scanner_for().spans_of_run, (prepared(text) if "[" in text or "<" in text else text).split()
+    for run in filter(_MAY_HOLD_ONE.search, filterfalse(str.isalpha, runs)):
         for kind, form, _ in scan(run):
             if kind in ("hashtag", "mention") and not form.endswith("…"):
                 found.add((kind[0], fold(form[1:_LONGEST]), None))

@@ -26,7 +26,9 @@ _NO_FACE = re.compile(
     r"|\([^()]{1,200} [XХ](?=\)(?!\)))"  # (из отдела Х)
     rf"|(?i:\b(?:{_MEASURED})):(?=3)|\w:(?=3 ?(?:{_UNITS}))"  # цена:3
 )
-_MAY_BE_NO_FACE = re.compile(r"[СCDД]:|[XХ]\)|:3")
+_MAY_BE_NO_FACE = re.compile(
+    r"[:)](?:(?<=[СCDД]:)|(?<=[XХ]\))|(?<=:)3)"
+)  # begins with a class, which is quickly sought
 
 
 def _from_r(escapes: re.Match[str]) -> str:

@@ -64,9 +64,10 @@ _MORE_ZONES = "рф|social|app|dev|xyz|online|site|news|link|media|pro|biz|club|
 def _unicode_emoji() -> str:
     from emoji import EMOJI_DATA
 
-    codes = sorted(ord(emoji) for emoji in (*EMOJI_DATA, "♡") if len(emoji) == 1)  # ♡ is none, but is written as one
+    codes = sorted(ord(emoji) for emoji in (*EMOJI_DATA, *"♡☻") if len(emoji) == 1)  # these two are written as emoji
     runs = (list(run) for _, run in groupby(enumerate(codes), lambda pair: pair[1] - pair[0]))
-    return f"[{''.join(f'{chr(run[0][1])}-{chr(run[-1][1])}' for run in runs)}]"
+    # The long class is searched range by range, so letters and marks are turned away first.
+    return f"(?![\0-\xa8\u0400-\u052f])[{''.join(f'{chr(run[0][1])}-{chr(run[-1][1])}' for run in runs)}]"
 
 
 def _versioned(version: int) -> dict[str, str]:

@@ -44,7 +44,8 @@ def json_lines(path, connection):
     files = sorted(Path(path).glob("*.jsonl.gz")) or [path]
     readers = (pd.read_json(file, lines=True, chunksize=_CHUNK, dtype=False, convert_dates=False) for file in files)
     for chunk in chain.from_iterable(readers):
-        users = pd.DataFrame(chunk["user"].tolist(), index=chunk.index, columns=_USER).add_prefix("user_")
+        known = [user if isinstance(user, dict) else {} for user in chunk["user"]]
+        users = pd.DataFrame(known, index=chunk.index, columns=_USER).add_prefix("user_")
         chunk.reindex(columns=[*_STATUS, "full_text"]).join(users).to_sql(
             "tweets", connection, if_exists="append", index=False
         )

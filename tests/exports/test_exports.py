@@ -31,6 +31,7 @@ def test_defaults_name_nobody_and_give_no_label_away(corpus, lines):
     )
     corpus.export("two", "out")
     good, bad = sorted(examples("out"), key=lambda example: example["tweet_id"])
+    assert good.pop("key") != bad["key"]
     assert good == {"text": filler(1), "label": "positive", "tweet_id": str(id_of(1)), "author": bad["author"]}
     assert not any(name in content for content in contents("out").values() for name in (b"anna", b"boris"))
     corpus.export("two", "full", raw=True, metadata=True)
@@ -142,7 +143,7 @@ def test_nothing_is_overwritten_unasked_and_nothing_foreign_ever(demo):
     with pytest.raises(CorpusError, match="--overwrite"):
         demo.export("demo", "out")
     demo.export("demo", "out", "csv", overwrite=True)
-    assert sorted(contents("out")) == ["README.md", "test.csv", "train.csv", "validation.csv"]
+    assert sorted(contents("out")) == ["README.md", "recipe.toml", "test.csv", "train.csv", "validation.csv"]
     Path("out/notes.txt").write_text("моё")
     with pytest.raises(CorpusError, match="never overwritten"):
         demo.export("demo", "out", overwrite=True)

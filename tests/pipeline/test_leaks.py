@@ -170,7 +170,7 @@ def test_words_that_only_withdrawn_tweets_had_are_shown_nowhere(corpus, lines):
         corpus.search("зюзябрик").to_csv(),
         corpus.analysis.concordance("all", "зюзябрик").to_csv(),
         corpus.experiments.show(1).features.to_csv(),
-        corpus.lexicons.from_snapshot("all").to_csv(),
+        corpus.lexicons.from_snapshot("all", pos="all", min_authors=1).to_csv(),
     ]
     assert [place for place, text in enumerate(shown) if "зюзябрик" in text] == []
     assert value(corpus, "SELECT count(*) FROM vocabulary") > 0

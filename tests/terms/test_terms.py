@@ -79,7 +79,7 @@ def test_words_that_the_dictionary_lacks_are_slang(lite, lines):
 
 
 def test_a_vocabulary_goes_out_and_comes_back_as_a_lexicon(demo):
-    saved = demo.lexicons.from_snapshot("demo", save="own.csv").set_index("term")["weight"].to_dict()
+    saved = demo.lexicons.from_snapshot("demo", save="own.csv", pos="all").set_index("term")["weight"].to_dict()
     assert saved["не"] < 0
     assert read_lexicon("own.csv") == (saved, [])
 

@@ -25,6 +25,10 @@ def test_markup_and_letters_are_no_faces_and_leave_no_trace(text, label, clean):
     assert (default_cues().judge(text)[0], scanner_for().clean(text)) == (label, clean)
 
 
+def test_the_built_in_table_has_only_cues_that_the_scanner_knows():
+    assert default_cues().extra_cues == ()  # one more would turn the scanner's short way off for everyone
+
+
 def test_only_unicodes_emoji_are_cues():
     assert [cue.cue for cue in scanner_for().cues("а → б ★ в ✓ ⩾ 🙂‍↔️ 👍🏽")] == ["🙂‍↔", "👍"]
 
