@@ -17,7 +17,7 @@ _PARTS = "ADJ ADP ADV AUX CCONJ DET INTJ NOUN NUM PART PRON PROPN SCONJ SYM VERB
 # Taggers call these adverbs, adjectives or verbs, but they only point or link.
 _POINTERS = (
     "так там тут здесь тогда где куда когда как почему зачем откуда туда сюда потом поэтому теперь сейчас уже еще "
-    "тоже также очень быть это этот тот такой какой который весь сам самый свой"
+    "тоже также очень быть это этот тот такой какой который весь сам самый свой нет можно надо мочь"
 ).split()
 
 
