@@ -44,5 +44,6 @@ def count_characters(texts: Sequence[str]) -> tuple[Any, Numbers] | None:
     for distinct, counts in parts:
         counts.indices = np.searchsorted(grams, distinct).astype(np.int32)[counts.indices]
         counts.resize(counts.shape[0], len(grams))
-    spelt = np.concatenate([[0], alphabet]).astype("<u4")[(grams[:, None] >> _SHIFTS) & (2**_BITS - 1)]
+    letters = np.concatenate([[0], alphabet]).astype("<u4")
+    spelt = np.stack([letters[(grams >> shift) & (2**_BITS - 1)] for shift in _SHIFTS], axis=1)
     return sparse.vstack([counts for _, counts in parts], format="csr"), spelt.view(f"<U{max(SIZES)}").ravel()

@@ -7,6 +7,8 @@ import numpy as np
 from corpus.classes import CLASSES
 from corpus.terms.token_table import Ints
 
+_AT_ONCE = 20_000
+
 
 class ClassCounts:
     """This is all that TF-ICF needs, so a new collection costs only its own tweets."""
@@ -18,10 +20,12 @@ class ClassCounts:
         self.mentions = np.zeros_like(self.tweets)
 
     def add(self, rows: Ints, sign: int = 1) -> None:
-        cells = self._matrix[rows].tocoo()
-        places = self._labels[rows][cells.row], cells.col
-        np.add.at(self.tweets, places, sign)
-        np.add.at(self.mentions, places, sign * cells.data.astype(np.int64))
+        for start in range(0, len(rows), _AT_ONCE):
+            some = rows[start : start + _AT_ONCE]
+            for label in np.unique(self._labels[some]):
+                cells = self._matrix[some[self._labels[some] == label]]
+                self.tweets[label] += sign * np.bincount(cells.indices, minlength=cells.shape[1])
+                self.mentions[label] += sign * np.bincount(cells.indices, cells.data, cells.shape[1]).astype(np.int64)
         self._counted[rows] = sign > 0
 
     def move_to(self, rows: Ints) -> None:

@@ -35,7 +35,10 @@ class Block:
             values = sparse.csr_matrix((scaled, counts.indices, counts.indptr), counts.shape)
         else:
             values = (features.dense(self.kind, self.lexicon)[rows] - self.centre) * self.scale
-        return sparse.csr_matrix(normalize(values, copy=False) * self.length if self.length else values)
+        if self.length:
+            values = normalize(values, copy=False)
+            values *= self.length
+        return sparse.csr_matrix(values)
 
     def names(self, features: Features) -> Any:
         if self.kind in TERM_KINDS:
