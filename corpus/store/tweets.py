@@ -3,8 +3,6 @@
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Any
 
-import numpy as np
-from numpy.typing import NDArray
 from sqlalchemy import ColumnElement, Select, bindparam, delete, exists, func, or_, select, union, update
 
 from corpus.store.columns import AsGiven
@@ -80,8 +78,10 @@ class Tweets(Queries):
         """Id and digest."""
         return self._scan(["id", "digest"], is_shown(tweets.c.id))
 
-    def digest_table(self) -> NDArray[np.int64]:
+    def digest_table(self) -> Any:
         """The same as two arrays."""
+        import numpy as np
+
         parts = [np.array(list(map(tuple, rows)), np.int64).reshape(-1, 2) for rows in self.shown_digests()]
         return np.concatenate([np.empty((0, 2), np.int64), *parts]).T
 

@@ -116,7 +116,7 @@ def test_printed_text_stays_text(cli, lines):
         ("label --news-accounts missing.txt", "missing.txt"),
         ("vectors add missing.bin --name v", "missing.bin"),
         ("experiment show 99999999999999999999", "no experiment"),
-        ("predict текст", "--keep"),
+        ("predict текст", "model train"),
         (f"ingest {SAMPLE} --db no/such/folder.db", "cannot open"),
         ("sql 1 --db mysql://user:word@/db", "not supported"),
     ],

@@ -158,8 +158,9 @@ def test_a_score_stands_beside_the_majority_classs(demo, cli):
 
 
 def test_words_that_only_withdrawn_tweets_had_are_shown_nowhere(corpus, lines):
-    secret = [status(100 + n, f"{filler(100 + n)} зюзябрик :)") for n in range(6)]
-    corpus.build(lines(*many(60), *secret), "all")
+    secret = [status(500 + n, f"{filler(500 + n)} зюзябрик :)", "z" * (n + 1)) for n in range(20)]
+    corpus.build(lines(*many(300), *secret), "all")
+    assert "зюзябрик" in corpus.lexicons.from_snapshot("all", pos="all", min_authors=1).to_csv()
     assert "зюзябрик" in corpus.experiments.show(1).features["feature"].tolist()
     corpus.ingest(lines(*({"delete": {"status": {"id_str": one["id_str"]}}} for one in secret)))
     views = ("vocabulary", "snapshot_tweets", "snapshot_tokens", "tweet_tokens")
