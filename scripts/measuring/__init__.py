@@ -12,7 +12,7 @@ DATA = Path(os.environ.get("CORPUS_TEST_DATA") or ROOT.parent / "shared" / "data
 
 def use_venv():
     """Start the script again in .venv, unless this Python has all that it needs."""
-    if not all(map(find_spec, ("corpus", "rumorph", "gensim", "psutil", "conllu"))):
+    if not all(map(find_spec, ("corpus", "rumorph", "psutil", "conllu"))):
         subprocess.run([ROOT / "scripts" / "setup", "dev"], check=True)
         if Path(sys.prefix) != ROOT / ".venv":
             python = ROOT / ".venv" / "bin" / "python"

@@ -208,7 +208,7 @@ def test_vectors_repeat_and_keep_to_their_period(corpus, lines):
 
 @pytest.mark.parametrize("binary", [False, True])
 def test_word2vec_files(lite, binary):
-    from gensim.models import KeyedVectors
+    KeyedVectors = pytest.importorskip("gensim.models").KeyedVectors
 
     vectors = KeyedVectors(3)
     vectors.add_vectors(["Ёж_NOUN", "спать_VERB"], [[1, 2, 3], [-0.5, 0, 1e-5]])
