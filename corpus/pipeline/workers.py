@@ -7,7 +7,7 @@ import threading
 import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import BrokenExecutor, CancelledError, Executor, Future, ProcessPoolExecutor
+from concurrent.futures import BrokenExecutor, CancelledError, Executor, Future, ProcessPoolExecutor, wait
 from itertools import chain
 from typing import Any, TypeVar
 
@@ -50,12 +50,24 @@ class Workers:
             for item in items:
                 running.append(executor.submit(function, item))
                 if len(running) > 2 * self._count:
-                    yield running.popleft().result()
+                    yield self._result(running.popleft())
             while running:
-                yield running.popleft().result()
+                yield self._result(running.popleft())
         except self._failures:
             self.close()
             raise FatalError(f"a worker or the scheduler died, perhaps for lack of memory. {_LOST}") from None
+
+    def _result(self, future: Future[Result]) -> Result:
+        """A worker that dies while it sends a result leaves the pool waiting for the rest, until the pipe closes."""
+        pool: Any = self._executor
+        while not self._client and not wait([future], timeout=1).done:
+            processes = list((pool._processes or {}).values())
+            if not all(process.is_alive() for process in processes):
+                for process in processes:
+                    process.terminate()
+                pool._result_queue._writer.close()
+                break
+        return future.result()
 
     def _start(self) -> Executor:
         # Unlike fork, this shares no database connection; unlike spawn, it does not re-run the user's script.

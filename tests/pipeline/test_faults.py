@@ -11,7 +11,8 @@ from pathlib import Path
 import psutil
 import pytest
 
-from corpus import Corpus
+from corpus import Corpus, CorpusError
+from corpus.pipeline.workers import Workers
 from tests.support.postgres import PASSWORD
 from tests.support.tweets import many, rows, run_sql, value, write_lines
 
@@ -234,3 +235,13 @@ def test_a_cluster_gives_the_local_result_though_a_worker_dies(source, clean, tm
             process.kill()
             process.wait()
     assert_finishes_clean(source, "corpus.db", clean)
+
+
+def test_a_worker_that_dies_halfway_through_a_result_hangs_nothing():
+    workers = Workers(2)
+    assert list(workers.map(abs, range(8))) == list(range(8))
+    os.write(workers._executor._result_queue._writer.fileno(), (10**6).to_bytes(4) + b"half")
+    time.sleep(0.3)
+    os.kill(next(iter(workers._executor._processes)), signal.SIGKILL)
+    with pytest.raises(CorpusError, match="died"):
+        list(workers.map(abs, range(8)))
