@@ -13,7 +13,7 @@ from corpus.errors import CorpusError
 from corpus.options import FilterOptions, TaskOptions
 from corpus.pipeline.labellers import current_cues
 from corpus.pipeline.rules import TWEET_RULES, Candidate
-from corpus.pipeline.selection import Selection, select
+from corpus.pipeline.selection import Selection, select_within
 from corpus.pipeline.workspace import Workspace
 from corpus.store import Store
 from corpus.store.records import in_batches
@@ -27,10 +27,7 @@ def draw(workspace: Workspace, options: TaskOptions) -> list[int]:
     store = workspace.store
     if options.review and not options.snapshot:
         raise CorpusError("a review is of a snapshot's labels. Name one with --snapshot.")
-    tweets = np.flatnonzero(select(store, Selection(options.collections, where=options.where)))
-    if options.snapshot:
-        members = np.array(store.members.columns(store.snapshots.find(options.snapshot))["tweet"], int)
-        tweets = np.intersect1d(tweets, members) if options.collections or options.where else members
+    tweets = select_within(store, Selection(options.collections, where=options.where), options.snapshot)
     if options.review and options.snapshot:
         from corpus.annotation.review import least_believable
 

@@ -4,7 +4,6 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from corpus.api.arguments import Names
@@ -14,7 +13,7 @@ from corpus.frames import to_frame
 from corpus.models import predicting
 from corpus.models.kept import load
 from corpus.options import ReadOptions, listed
-from corpus.pipeline.selection import Selection, select
+from corpus.pipeline.selection import Selection, select_within
 from corpus.pipeline.workspace import Workspace
 from corpus.store import Store
 from corpus.store.records import Row
@@ -39,11 +38,7 @@ class Request:
             raise CorpusError("give the column of texts, such as frame['text'], or the whole table as file=frame.")
 
     def tweets(self, store: Store) -> Ints:
-        chosen = np.flatnonzero(select(store, Selection(listed(self.collections), where=self.where)))
-        if not self.snapshot:
-            return chosen
-        members = np.array(store.members.columns(store.snapshots.find(self.snapshot))["tweet"], int)
-        return np.intersect1d(members, chosen) if self.collections or self.where else members
+        return select_within(store, Selection(listed(self.collections), where=self.where), self.snapshot)
 
 
 def rows_for(workspace: Workspace, name: str | None, request: Request) -> tuple[Sequence[str], Iterator[Row]]:

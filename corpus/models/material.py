@@ -89,18 +89,18 @@ def _tokens(texts: Sequence[str]) -> Tokens:
     return Tokens.of(_NOT_WORDS.sub(" ", text) for text in texts)
 
 
-def _text_sample(store: Store, collections: Sequence[str]) -> Ints:
+def _text_sample(store: Store) -> Ints:
     """What people labelled stays out, so that a test on it is a test on unseen text."""
-    is_read = select(store, Selection(collections))
+    is_read = select(store, Selection())
     is_read[store.labels.labelled_by(people(store))] = False
     ids, digests = store.tweets.digest_table()
     return np.sort(ids[is_read[ids]][np.argsort(digests[is_read[ids]])][:_MOST_TWEETS])
 
 
-def learn_words(workspace: Workspace, lexicons: Sequence[Lexicon], collections: Sequence[str] = ()) -> Vocabulary:
+def learn_words(workspace: Workspace, lexicons: Sequence[Lexicon]) -> Vocabulary:
     store, workers = workspace.store, workspace.workers
     with store.reading():
-        tweets = _text_sample(store, collections)
+        tweets = _text_sample(store)
         texts = ([text for (text,) in store.tweets.fetch(ids, "text")] for ids in in_batches(tweets))
         tokens = Tokens.joined(workers.map(_tokens, texts))
     counts = np.bincount(tokens.ids, minlength=len(tokens.words))

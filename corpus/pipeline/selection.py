@@ -48,6 +48,15 @@ def select(store: Store, selection: Selection, withdrawn_too: bool = False) -> M
     return mask & matching(store, selection.where, len(mask)) if selection.where else mask
 
 
+def select_within(store: Store, selection: Selection, snapshot: str | None) -> NDArray[np.intp]:
+    """Sorted ids. A snapshot that nothing narrows is taken whole, even the demo's."""
+    chosen = np.flatnonzero(select(store, selection))
+    if not snapshot:
+        return chosen
+    members = np.array(store.members.columns(store.snapshots.find(snapshot))["tweet"], int)
+    return np.intersect1d(members, chosen) if selection.collections or selection.where else members
+
+
 def matching(store: Store, where: str, size: int, snapshot: Snapshot | None = None) -> Mask:
     """With a snapshot, the condition sees its members as they were frozen."""
     mask = np.zeros(size, bool)
