@@ -17,8 +17,8 @@ from corpus.store.tables import metadata
 
 
 def is_modelled(name: str | None, kind: str, parents: Any) -> bool:
-    """The search index differs by database, and has no model."""
-    return kind != "table" or not str(name).startswith("tweet_search")
+    """The indexes of search and of tokens differ by database, and have no model."""
+    return not str(name).startswith(("tweet_search", "_occurrences"))
 
 
 def render(kind: str, item: Any, autogenerate: Any) -> Any:

@@ -1,4 +1,4 @@
-"""The views, triggers and search index of senticorpus_2. They are part of that revision, and as fixed as it is."""
+"""The views, triggers and indexes of senticorpus_2. They are part of that revision, and as fixed as it is."""
 
 import sqlalchemy as sa
 from alembic import op
@@ -33,12 +33,13 @@ VIEWS = {
     "tweet_mentions": _entities("m", "e.value AS mention"),
     "tweet_links": _entities("l", "e.value AS url, e.domain"),
     "tweet_tokens": f"""
-        SELECT g.name AS tagger, k.tweet, k.position, {_ANALYSIS}
-        FROM _tokens k JOIN _analyses a ON a.id = k.analysis JOIN taggers g ON g.id = k.tagger
-        WHERE {_shown("k.tweet")}""",
+        SELECT r.name AS tagger, g.tweet, {{position}} AS position, {_ANALYSIS}
+        FROM taggers r JOIN _tagged_tweets g ON {{tagger}} = r.id {{tokens}}
+        WHERE {_shown("g.tweet")}""",
     "snapshot_tweets": f"""
         SELECT s.name AS snapshot, m.tweet, m.label, m.split, t.text,
-               (SELECT clean_text FROM _tagged_tweets WHERE tweet = m.tweet AND tagger = s.tagger) AS clean_text,
+               (SELECT coalesce(clean_text, substr(t.text, clean_start, clean_length))
+                FROM _tagged_tweets WHERE tweet = m.tweet AND tagger = s.tagger) AS clean_text,
                {_frozen("created_at")} AS created_at, coalesce({_frozen("author")}, m.author) AS author,
                m.duplicate_key, coalesce({_frozen("author_id")}, m.author_id) AS author_id
         FROM snapshots s JOIN _members m ON m.snapshot = s.id
@@ -46,16 +47,36 @@ VIEWS = {
         LEFT JOIN _frozen_metadata f ON f.tweet = m.tweet AND f.snapshot = m.snapshot
         WHERE {_shown("m.tweet")}""",
     "snapshot_tokens": f"""
-        SELECT s.name AS snapshot, m.tweet, m.label, k.position, {_ANALYSIS}
+        SELECT s.name AS snapshot, m.tweet, m.label, {{position}} AS position, {_ANALYSIS}
         FROM snapshots s JOIN _members m ON m.snapshot = s.id
-        JOIN _tokens k ON k.tweet = m.tweet AND k.tagger = s.tagger JOIN _analyses a ON a.id = k.analysis
+        JOIN _tagged_tweets g ON g.tweet = m.tweet AND {{tagger}} = s.tagger {{tokens}}
         WHERE {_shown("m.tweet")}""",
+    "vocabulary": """
+        SELECT s.name AS snapshot, t.unit, t.n, t.term, w.label, w.a, w.c, w.rf, w.log_odds, t.authors, t.example
+        FROM _terms t JOIN snapshots s ON s.id = t.snapshot
+        JOIN _term_weights w ON w.snapshot = t.snapshot AND w.id = t.weight""",
+}
+# From a tagged tweet `g` to its analyses `a`. The last condition always holds: it lets a query by lemma use the index.
+_TOKENS_IN_SQLITE = {
+    "tagger": "+g.tagger",  # or the planner may index this column, and expect 20 tweets of a tagger
+    "position": "k.key",
+    "tokens": """JOIN json_each(g.tokens) k JOIN _analyses a ON a.id = k.value
+        JOIN _occurrences o ON o.analysis = a.id AND o.tweet = g.tweet""",
+}
+# With unnest, the planner would expect 200 times too few tokens, and join two such views row by row.
+_TOKENS_IN_POSTGRES = {
+    "tagger": "g.tagger",
+    "position": "k.place - 1",
+    "tokens": """CROSS JOIN LATERAL generate_subscripts(g.tokens, 1) AS k (place)
+        JOIN _analyses a ON a.id = g.tokens[k.place] AND g.tokens @> ARRAY[a.id]""",
 }
 
 _SEALED = "EXISTS (SELECT 1 FROM snapshots WHERE id = {row}.snapshot)"
 _NOT_ERASED = "EXISTS (SELECT 1 FROM tweets WHERE id = OLD.tweet AND text IS NOT NULL)"
 _PINNED = f"""{_NOT_ERASED} AND EXISTS (SELECT 1 FROM snapshots s
     JOIN _members m ON m.snapshot = s.id AND m.tweet = OLD.tweet WHERE s.tagger = OLD.tagger)"""
+_STILL_TAGGED = """EXISTS (SELECT 1 FROM _analyses a
+    JOIN _tagged_tweets g ON g.tweet = OLD.tweet AND g.tagger = a.tagger WHERE a.id = OLD.analysis)"""
 _ALWAYS_FROZEN = "snapshot, tweet, label, split, duplicate_key"
 
 # Members go in first and their snapshot's row seals them; deleting that row frees them.
@@ -69,12 +90,12 @@ REFUSED = [
     ("tweets", "DELETE", "TRUE"),
     ("_tagged_tweets", "UPDATE", "TRUE"),
     ("_tagged_tweets", "DELETE", _PINNED),
-    ("_tokens", "UPDATE", "TRUE"),
-    ("_tokens", "DELETE", _PINNED),
     ("_analyses", "UPDATE", "TRUE"),
 ]
 # SQLite's REPLACE deletes without firing delete triggers, so inserts are guarded too.
 REFUSED_IN_SQLITE = [
+    ("_occurrences", "UPDATE", "TRUE"),
+    ("_occurrences", "DELETE", _STILL_TAGGED),
     ("_members", "INSERT", _SEALED.format(row="NEW")),
     ("snapshots", "INSERT", "EXISTS (SELECT 1 FROM snapshots WHERE id = NEW.id OR name = NEW.name)"),
     ("tweets", "INSERT", "EXISTS (SELECT 1 FROM tweets WHERE id = NEW.id)"),
@@ -84,23 +105,24 @@ REFUSED_IN_SQLITE = [
         "EXISTS (SELECT 1 FROM _tagged_tweets WHERE tweet = NEW.tweet AND tagger = NEW.tagger)",
     ),
 ]
-_PARTS_OF_A_SNAPSHOT = ("_members", "_terms", "_vocabularies", "_frozen_metadata")
+_PARTS_OF_A_SNAPSHOT = ("_members", "_terms", "_term_weights", "_vocabularies", "_frozen_metadata")
 
 
-def _is_sqlite() -> bool:
+def is_sqlite() -> bool:
     return op.get_bind().dialect.name == "sqlite"
 
 
 def create_views() -> None:
-    for name, query in VIEWS.items():
-        if _is_sqlite():
+    for name, template in VIEWS.items():
+        query = template.format_map(_TOKENS_IN_SQLITE if is_sqlite() else _TOKENS_IN_POSTGRES)
+        if is_sqlite():
             op.execute(f"DROP VIEW IF EXISTS {name}")
         # Replacing a view keeps its grants, and the analysts' views that are built on it.
-        op.execute(f"CREATE {'' if _is_sqlite() else 'OR REPLACE '}VIEW {name} AS {query}")
+        op.execute(f"CREATE {'' if is_sqlite() else 'OR REPLACE '}VIEW {name} AS {query}")
 
 
 def create_search_index() -> None:
-    if _is_sqlite():
+    if is_sqlite():
         options = "content='', columnsize=0, tokenize='unicode61 remove_diacritics 0'"
         op.execute(f"CREATE VIRTUAL TABLE tweet_search USING fts5(words, {options})")
     else:
@@ -108,17 +130,35 @@ def create_search_index() -> None:
         op.execute("CREATE INDEX tweet_search_words ON tweet_search USING gin (words)")
 
 
+def create_token_index() -> None:
+    """From the tokens of senticorpus_1."""
+    if not is_sqlite():
+        # Every lookup reads the whole list of pending entries, so it is kept short.
+        options = "gin_pending_list_limit = 512"
+        op.execute(f"CREATE INDEX _occurrences ON _tagged_tweets USING gin (tokens) WITH ({options})")
+        return
+    op.execute(
+        "CREATE TABLE _occurrences (analysis INTEGER, tweet INTEGER, PRIMARY KEY (analysis, tweet)) WITHOUT ROWID"
+    )
+    op.execute("INSERT OR IGNORE INTO _occurrences SELECT analysis, tweet FROM tokens ORDER BY analysis, tweet")
+    op.execute(
+        """CREATE TRIGGER tagged_tweets_drop_whole AFTER DELETE ON _tagged_tweets BEGIN
+        DELETE FROM _occurrences WHERE tweet = OLD.tweet
+        AND analysis IN (SELECT value FROM json_each(OLD.tokens)); END"""
+    )
+
+
 def drop_guards() -> None:
     """Those of senticorpus_1."""
-    guards = initial.REFUSED + (initial.REFUSED_IN_SQLITE if _is_sqlite() else [("members", "INSERT", "")])
+    guards = initial.REFUSED + (initial.REFUSED_IN_SQLITE if is_sqlite() else [("members", "INSERT", "")])
     names = [f"{table}_no_{event.split()[0].lower()}" for table, event, _ in guards] + ["snapshots_drop_whole"]
-    for name in names if _is_sqlite() else [*names, "no_truncate"]:
-        op.execute(f"DROP TRIGGER IF EXISTS {name}" if _is_sqlite() else f"DROP FUNCTION IF EXISTS {name} CASCADE")
+    for name in names if is_sqlite() else [*names, "no_truncate"]:
+        op.execute(f"DROP TRIGGER IF EXISTS {name}" if is_sqlite() else f"DROP FUNCTION IF EXISTS {name} CASCADE")
 
 
 def create_guards() -> None:
     drop_whole = " ".join(f"DELETE FROM {table} WHERE snapshot = OLD.id;" for table in _PARTS_OF_A_SNAPSHOT)
-    if _is_sqlite():
+    if is_sqlite():
         for table, event, condition in REFUSED + REFUSED_IN_SQLITE:
             refuse = f"BEGIN SELECT RAISE(ROLLBACK, '{initial.FROZEN}'); END"
             op.execute(f"CREATE TRIGGER {_name(table, event)} BEFORE {event} ON {table} WHEN {condition} {refuse}")
@@ -153,11 +193,11 @@ def _refusal(name: str, condition: str) -> str:
 
 def extend_grants() -> None:
     """A role has the same rights on the new relations as it has on `tweets`."""
-    if _is_sqlite():
+    if is_sqlite():
         return
     new = "withdrawn_tweets, notices, authors, tweet_hashtags, tweet_mentions, tweet_links, tweet_search, _notices, "
     new += "_tombstones, _vocabularies, _progress, _entities, _training_sets, _model_parts, "
-    new += "tasks, task_tweets, annotations, _task_people"
+    new += "tasks, task_tweets, annotations, _task_people, _tagged_tweets, _terms, _term_weights"
     granted = """SELECT privilege_type, CASE grantee WHEN 0 THEN 'PUBLIC' ELSE grantee::regrole::text END
         FROM pg_class, aclexplode(relacl) WHERE oid = 'tweets'::regclass AND grantee <> relowner"""
     for privilege, role in op.get_bind().execute(sa.text(granted)).all():

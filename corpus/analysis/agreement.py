@@ -10,7 +10,8 @@ from corpus.classes import CLASSES
 from corpus.errors import CorpusError
 from corpus.frames import to_frame
 from corpus.options import LabelOptions
-from corpus.pipeline.label import JUDGED, configured, is_computed, judge_of
+from corpus.pipeline.label import configured, is_computed, labelling_of
+from corpus.pipeline.new_tweets import LABELLED_BY
 from corpus.store import Store
 from corpus.store.records import in_batches
 
@@ -22,8 +23,8 @@ def reader_of(store: Store, name: str) -> Callable[[list[int]], dict[int, str]]:
     labeller = configured(store, name, LabelOptions()) if is_computed(store, name) else store.labels.labeller(name)
     if not is_computed(store, name) or labeller.labelled_through >= store.tweets.last_id():
         return lambda ids: store.labels.of(name, ids)
-    judge = judge_of(store, labeller)
-    return lambda ids: {tweet: label for tweet, label, _ in judge(store.tweets.fetch(ids, *JUDGED))}
+    labelling = labelling_of(store, labeller)
+    return lambda ids: {tweet: label for tweet, label, _ in labelling(store.tweets.fetch(ids, *LABELLED_BY))}
 
 
 def confusion(store: Store, first: str, second: str) -> pd.DataFrame:
@@ -32,7 +33,7 @@ def confusion(store: Store, first: str, second: str) -> pd.DataFrame:
     with store.reading():
         readers = [reader_of(store, name) for name in (first, second)]
         given = [name for name in (first, second) if not is_computed(store, name)]
-        every = [row.id for rows in ([] if given else store.tweets.shown_digests()) for row in rows]
+        every = [] if given else store.tweets.digest_table()[0].tolist()
         for ids in in_batches(store.labels.labelled_by(given[:1]) or every):
             ours, theirs = (read(ids) for read in readers)
             counts.update((label, theirs[tweet]) for tweet, label in ours.items() if tweet in theirs)

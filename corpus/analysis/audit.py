@@ -66,7 +66,7 @@ def _text_checks(store: Store, snapshot: Snapshot) -> Iterator[Check]:
     leftovers: Counter[str] = Counter()
     for rows in store.members.batches(snapshot, "clean_text"):
         for _, clean in rows:
-            leftovers.update({text for kind, text, _ in spans(clean) if kind not in allowed})
+            leftovers.update({span.text for span in spans(clean) if span.kind not in allowed})
     shown = " ".join(text for text, _ in leftovers.most_common(8))
     finding = f"clean text holds {shown}" if leftovers else "none in clean text"
     yield Check("cue leftovers", LEAK if leftovers else OK, leftovers.total(), finding)

@@ -13,7 +13,7 @@ from corpus.frames import to_frame
 from corpus.readers.dates import parse_bound
 from corpus.store import Store
 from corpus.store.records import Row, Snapshot, in_batches
-from corpus.terms.token_table import PACKED, Ints, load_analyses
+from corpus.terms.token_table import Ints, load_analyses, unpack_tokens
 from corpus.text.folding import fold
 
 PARTS = (
@@ -23,7 +23,7 @@ PARTS = (
 _COLUMNS = ["tweet", "created_at", "label", "left", "match", "right"]
 _CONDITION = re.compile(r"(form|lemma|pos|feat)[=:](.+)", re.IGNORECASE)
 _LONGEST_QUERY = 20
-_RARE = 20_000  # tokens; up to this many, the index finds their tweets faster than a scan does
+_RARE = 20_000  # tweets; up to this many, the index finds them faster than a scan does
 
 
 def concordance(
@@ -77,13 +77,13 @@ def _analyses_matching(store: Store, tagger: int, token: str) -> Ints | None:
             is_prefix = value.endswith("*") and value[-2:-1].isalnum()  # хорош*, but not :*
             conditions.append((field, fold(value[:-1] if is_prefix else value), is_prefix))
     rows = store.tags.analyses_like(tagger, conditions)
-    return np.array([row.id for row in rows if not features or features <= set(row.feats.lower().split("|"))], PACKED)
+    return np.array([row.id for row in rows if not features or features <= set(row.feats.lower().split("|"))], int)
 
 
 def _hits(store: Store, snapshot: Snapshot, steps: list[Ints | None]) -> Iterator[tuple[Row, Ints, int]]:
     for members in _candidates(store, snapshot, steps):
-        tokens = np.frombuffer(b"".join([member.analyses for member in members]), PACKED)
-        offsets = np.cumsum([0, *(len(member.analyses) // PACKED.itemsize for member in members)])
+        tokens, lengths = unpack_tokens([member.tokens for member in members])
+        offsets = np.concatenate([[0], np.cumsum(lengths)])
         starts = np.arange(max(len(tokens) - len(steps) + 1, 0))
         for shift, step in enumerate(steps):
             starts = starts if step is None else starts[np.isin(tokens[starts + shift], step)]
@@ -93,9 +93,9 @@ def _hits(store: Store, snapshot: Snapshot, steps: list[Ints | None]) -> Iterato
 
 
 def _candidates(store: Store, snapshot: Snapshot, steps: list[Ints | None]) -> Iterator[list[Row]]:
-    columns = "created_at", "label", "analyses"
+    columns = "created_at", "label", "tokens"
     for step in sorted((step for step in steps if step is not None), key=len):
-        if len(tweets := store.tags.tweets_with(step.tolist(), _RARE)) < _RARE:
+        if len(tweets := store.tags.index.tweets_with(step.tolist(), _RARE)) < _RARE:
             return (
                 store.members.fetch(snapshot, ids, "tweet", *columns) for ids in in_batches(sorted(set(tweets)), 1000)
             )

@@ -1,8 +1,10 @@
 """How well something other than the words predicts the class."""
 
 from collections import defaultdict
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
+from functools import lru_cache
+from itertools import count
 
 import numpy as np
 
@@ -44,30 +46,35 @@ class Buckets:
     """Numbers each distinct value as it comes."""
 
     def __init__(self) -> None:
-        self._numbers: dict[Hashable, int] = {}
+        self._numbers: defaultdict[Hashable, int] = defaultdict(count().__next__)
         self._parts: list[Ints] = [np.zeros(0, np.int32)]
 
-    def add(self, values: Sequence[Hashable]) -> None:
-        self._parts.append(
-            np.array([self._numbers.setdefault(value, len(self._numbers)) for value in values], np.int32)
-        )
+    def add(self, values: Iterable[Hashable]) -> None:
+        self._parts.append(np.fromiter(map(self._numbers.__getitem__, values), np.int32))
 
     def array(self) -> Ints:
         return np.concatenate(self._parts)
 
 
+@lru_cache(maxsize=1024)
+def _only(source: int) -> frozenset[int]:
+    return frozenset([source])
+
+
 def provenance(store: Store, snapshot: Snapshot) -> dict[str, Predictability]:
     """By the set of sources that a tweet came from, and by its month. No date is a month of its own."""
     sources, months = Buckets(), Buckets()
-    facts = [np.zeros((0, 2), np.int64)]
-    for rows in store.members.batches(snapshot, "label", "duplicate_key", "source", "created_at"):
-        others = defaultdict(list)
-        for tweet, source in store.members.repeats(snapshot, [member.tweet for member in rows]):
-            others[tweet].append(source)
-        sources.add([frozenset([member.source, *others.get(member.tweet, ())]) for member in rows])
-        months.add([(member.created_at or "")[:7] for member in rows])
-        facts.append(np.array([(CLASSES.index(member.label), member.duplicate_key) for member in rows], np.int64))
-    labels, keys = np.concatenate(facts).T
+    facts = [np.zeros((2, 0), np.int64)]
+    for tweets, classes, families, firsts, dates in store.members.parts(
+        snapshot, "label", "duplicate_key", "source", "created_at"
+    ):
+        own: dict[int, frozenset[int]] = dict(zip(tweets, map(_only, firsts), strict=True))
+        for tweet, source in store.members.repeats(snapshot, tweets):
+            own[tweet] |= {source}
+        sources.add(own.values())
+        months.add([date[:7] if date else "" for date in dates])
+        facts.append(np.array([[*map(CLASSES.index, classes)], families]))
+    labels, keys = np.hstack(facts)
     return {
         "source": predictability(sources.array(), labels, keys),
         "date": predictability(months.array(), labels, keys),

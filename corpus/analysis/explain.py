@@ -15,6 +15,7 @@ from corpus.pipeline.rules import TWEET_RULES, Candidate
 from corpus.readers.values import parse_text
 from corpus.results import Result
 from corpus.store import Store
+from corpus.store.records import StoredTweet
 from corpus.text.folding import duplicate_key, split_of
 
 
@@ -32,7 +33,7 @@ class Explanation(Result):
 def explain(store: Store, text: str, author: str | None, tagger: str) -> Explanation:
     text, cues = parse_text(storable(text)), current_cues(store)
     accounts = frozenset(news_accounts_of(store.labels.labellers().get("distant")))
-    labelled = distant_labels(cues, accounts, [(0, text, author and author.removeprefix("@"), None, None, None)])
+    labelled = distant_labels(cues, accounts, [StoredTweet(0, text, author and author.removeprefix("@"))])
     _, label, evidence = labelled[0] if labelled else (0, None, None)
     candidate = Candidate(text, cues.scanner.clean(text), label or "")
     limits = FilterOptions().with_limits()

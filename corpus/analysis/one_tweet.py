@@ -1,9 +1,9 @@
 """All that is stored of one tweet."""
 
+import json
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from corpus.errors import CorpusError
@@ -11,7 +11,6 @@ from corpus.frames import to_frame
 from corpus.results import Result
 from corpus.store import Store
 from corpus.store.records import Row
-from corpus.terms.token_table import PACKED
 
 _FACTS = ("platform", "post_id", "created_at", "author", "author_id", "lang", "retweets", "favourites", "client")
 _IN_A_THREAD = ("id", "platform", "post_id", "reply_to", "created_at", "author", "text")
@@ -41,8 +40,8 @@ def details(store: Store, tweet: int) -> TweetDetails:
         while len(chain) <= _FARTHEST and (parents := _posts(store, "post_id", chain[0].reply_to, own.platform)):
             chain.insert(0, max(parents, key=lambda parent: len(parent.text)))
         replies = _posts(store, "reply_to", own.post_id, own.platform)
-        clean_text, packed = next(iter(store.tags.of_tweet(tweet)), (None, b""))
-        ids = np.frombuffer(packed, PACKED).tolist()
+        clean_text, tokens = next(iter(store.tags.of_tweet(tweet)), (None, "[]"))
+        ids = json.loads(tokens)
         analyses = dict(zip(sorted(set(ids)), store.tags.analyses(set(ids)), strict=True))
         labels = store.labels.on(tweet)
     places = ["earlier"] * (len(chain) - 1) + ["this one"] + ["reply"] * len(replies)

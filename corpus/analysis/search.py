@@ -9,8 +9,9 @@ from typing import Any
 
 from corpus.classes import KNOWN_LABELS
 from corpus.errors import CorpusError, check_choice
+from corpus.options import LabelOptions
 from corpus.pipeline.indexing import update_index
-from corpus.pipeline.label import is_computed, up_to_date
+from corpus.pipeline.label import is_computed, label
 from corpus.pipeline.labellers import people
 from corpus.pipeline.selection import Selection, sources_of
 from corpus.pipeline.workspace import Workspace
@@ -99,7 +100,7 @@ def search(workspace: Workspace, query: str, narrowing: Narrowing, limit: int | 
             if may_write:
                 update_index(store, workspace.track)
                 for name in behind:
-                    up_to_date(workspace, name)
+                    label(workspace, name, LabelOptions())
             elif behind:
                 store.say(f"{behind[0]} has not labelled the newest tweets yet, so they are not found by label.")
     with store.reading():

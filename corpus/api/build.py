@@ -16,7 +16,7 @@ from corpus.morphology.taggers import tagger_version
 from corpus.options import FilePath, FilterOptions, LabelOptions, ReadOptions, TrainOptions, listed
 from corpus.pipeline.filter import PassRequest
 from corpus.pipeline.ingest import ingest
-from corpus.pipeline.label import configured, label
+from corpus.pipeline.label import configured, set_up
 from corpus.pipeline.labellers import COMPUTED, news_accounts_of
 from corpus.pipeline.loading import Tally, tally_frame
 from corpus.pipeline.recipes import read_recipe
@@ -73,7 +73,7 @@ def build(
         if made_up:
             store.sources.mark_made_up(sources)
         if labelling != LabelOptions():
-            label(workspace, distant, labelling)
+            set_up(store, distant, labelling)
         return _freeze(workspace, name, pass_request(labels, None, filtering, sources), tagger, experiment, tallies)
 
 

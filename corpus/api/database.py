@@ -33,7 +33,6 @@ def prune(workspace: Workspace) -> dict[str, object]:
     with store.writing(), workspace.track("Pruning", None):
         before = store.db.backend.size()
         settle(store)
-        store.tags.restore_indexes()
         freed = store.erasure.prune()
         if not store.erasure.compact():
             raise CorpusError(UNFINISHED)

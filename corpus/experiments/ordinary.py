@@ -8,8 +8,9 @@ import numpy as np
 from corpus.errors import CorpusError
 from corpus.experiments.kept_models import documents_of
 from corpus.pipeline.kinship import Ties, load_ties, peoples_ties, related
-from corpus.pipeline.label import JUDGED, distant_labels
+from corpus.pipeline.label import distant_labels
 from corpus.pipeline.labellers import GIVEN, cues_of, news_accounts_of
+from corpus.pipeline.new_tweets import LABELLED_BY
 from corpus.pipeline.selection import Selection, select
 from corpus.pipeline.tag import Tagging
 from corpus.pipeline.workspace import Workspace
@@ -39,7 +40,9 @@ def ordinary_ids(
         ids, digests = store.tweets.digest_table()
         found: list[int] = []
         for batch in in_batches(ids[is_free[ids]][np.argsort(digests[is_free[ids]])]):
-            labelled = {tweet for tweet, _, _ in distant_labels(cues, accounts, store.tweets.fetch(batch, *JUDGED))}
+            labelled = {
+                tweet for tweet, _, _ in distant_labels(cues, accounts, store.tweets.fetch(batch, *LABELLED_BY))
+            }
             found += [tweet for tweet in batch if tweet not in labelled]
             if len(found) >= size:
                 break

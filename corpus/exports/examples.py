@@ -1,6 +1,7 @@
 """A snapshot's members as a stream of examples, in an order that no database or ingestion can change."""
 
 import hmac
+import json
 import os
 from collections import Counter
 from collections.abc import Iterator
@@ -15,7 +16,7 @@ from corpus.pipeline.identity import AUTHOR, COUNTS, author_key
 from corpus.pipeline.keys import key_of
 from corpus.store import Store
 from corpus.store.records import Row, Snapshot, in_batches
-from corpus.terms.token_table import PACKED, load_analyses
+from corpus.terms.token_table import load_analyses, unpack_tokens
 from corpus.text.spans import WORD_KINDS
 
 KEY_VARIABLE = "CORPUS_PSEUDONYM_KEY"
@@ -87,13 +88,13 @@ class Examples:
 
     def tagged(self, split: str) -> Iterator[tuple[str, int | None, list[Token]]]:
         """Label, tweet id and the tokens of the text that is exported."""
-        for rows in self._rows(split, "label", "tweet_id", "analyses"):
-            ids = np.unique(np.frombuffer(b"".join([member.analyses for member in rows]), PACKED))
+        for rows in self._rows(split, "label", "tweet_id", "tokens"):
+            ids = np.unique(unpack_tokens([member.tokens for member in rows])[0])
             found = load_analyses(self.store, ids)
             columns = (found.forms, found.kinds, found.lemmas, found.parts, found.features)
             tokens = dict(zip(ids.tolist(), zip(*columns, strict=True), strict=True))
-            for label, tweet_id, packed in rows:
-                every = [tokens[token] for token in np.frombuffer(packed, PACKED).tolist()]
+            for label, tweet_id, listed in rows:
+                every = [tokens[token] for token in json.loads(listed)]
                 yield label, tweet_id, every if self.contents.raw else _as_clean_text(every)
 
     def _pseudonym(self, identity: int) -> str | None:

@@ -9,8 +9,6 @@ from corpus.morphology.taggers import Parse, format_features
 
 
 class ContextTagger:
-    uses_context = True
-
     def __init__(self) -> None:
         self._analyzer = Analyzer()
 

@@ -12,11 +12,10 @@ Parse = tuple[str, str, str]  # lemma, part of speech, features as CoNLL-U write
 # Raise one whenever our own part of tagging changes, so that stored tags are not reused.
 _MAPPING_VERSIONS = {"context": 1, "pymorphy": 2}
 _PACKAGES = {"context": ("rumorph",), "pymorphy": ("pymorphy3", "pymorphy3-dicts-ru")}
+CONTEXT_FREE = ("pymorphy",)  # they read a word the same wherever it stands
 
 
 class Tagger(Protocol):
-    uses_context: bool
-
     def read(self, words: Sequence[str]) -> list[Parse]:
         """One reading for each word of a text."""
 

@@ -27,11 +27,11 @@ def tag_text(text: str, scanner: Scanner, tagger: Tagger) -> list[Token]:
 
 def tag_spans(spans: Sequence[Span], tagger: Tagger) -> list[Token]:
     """The tagger never sees a cue, so no lemma or tag depends on the label."""
-    words = [form for kind, form, _ in spans if kind in _READ_KINDS and len(form) <= LONGEST_WORD]
+    words = [span.text for span in spans if span.kind in _READ_KINDS and len(span.text) <= LONGEST_WORD]
     next_reading = iter(tagger.read(list(map(unstressed, words)) if STRESS.search("".join(words)) else words)).__next__
     return [
-        (form, kind, *next_reading())
-        if kind in _READ_KINDS and len(form) <= LONGEST_WORD
-        else (form, kind, (cue or form)[:LONGEST_WORD], _FIXED_PARTS.get(kind, "X"), "_")
-        for kind, form, cue in spans
+        (span.text, span.kind, *next_reading())
+        if span.kind in _READ_KINDS and len(span.text) <= LONGEST_WORD
+        else (span.text, span.kind, (span.cue or span.text)[:LONGEST_WORD], _FIXED_PARTS.get(span.kind, "X"), "_")
+        for span in spans
     ]

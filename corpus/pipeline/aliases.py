@@ -23,7 +23,7 @@ class Aliases:
         ids: dict[int, int] = {}
         handles: dict[int, str] = {}
         for rows in store.tweets.authors_from(sources) if bare_handles or bare_ids else ():
-            for handle, author_id in set(map(tuple, rows)):
+            for handle, author_id in set(rows):
                 if (key := digest(handle.lower())) in bare_handles and ids.setdefault(key, author_id) != author_id:
                     ids[key] = 0  # the handle has changed hands
                 if author_id in bare_ids:

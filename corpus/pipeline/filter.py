@@ -2,51 +2,33 @@
 
 import hashlib
 from collections.abc import Sequence
-from dataclasses import dataclass, field
-from functools import partial
-from typing import Any, NamedTuple
+from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from corpus.classes import CLASSES
-from corpus.digests import digest, to_json
-from corpus.options import FilterOptions
+from corpus.digests import to_json
+from corpus.options import FilterOptions, LabelOptions
 from corpus.pipeline.aliases import Aliases
-from corpus.pipeline.group_rules import FACTS, GROUP_RULES, Facts
-from corpus.pipeline.identity import author_key
-from corpus.pipeline.kinship import families, family_keys, load_ties, peoples_ties, ties_of
-from corpus.pipeline.label import find_entities, up_to_date
+from corpus.pipeline.group_rules import GROUP_RULES, KEPT, Facts
+from corpus.pipeline.judging import Judge, Judging
+from corpus.pipeline.kinship import families, family_keys, load_ties, peoples_ties
+from corpus.pipeline.label import catch_up, is_computed, set_up
 from corpus.pipeline.labellers import COMPUTED, GIVEN, cues_of, current_cues
-from corpus.pipeline.rules import TWEET_RULES, Candidate, mixed, rules_for
+from corpus.pipeline.new_tweets import Sequel, read_new_tweets
+from corpus.pipeline.rules import TWEET_RULES, rules_for
 from corpus.pipeline.selection import Mask, Selection, label_codes, matching, select, sources_of
+from corpus.pipeline.tokenised import Carried
 from corpus.pipeline.withdrawal import settle
 from corpus.pipeline.workspace import Workspace
 from corpus.store import Store
-from corpus.store.records import Labeller, Row, in_batches
+from corpus.store.records import Labeller
 from corpus.text.cues import CueTable
 
-KEPT = -1
-_UNKNOWN_TIME = 2**62  # sorts after every date
 _SHOWN_IF_THEY_DROP = ("deleted", "held_out", "not_a_class")
 _ROWS_PER_INSERT = 50_000
-
-
-class _Stored(NamedTuple):
-    id: int
-    text: str
-    lang: str | None
-    truncated: int | None
-    digest: int
-    tweet_id: int | None
-    post_id: str | None
-    repost_of: str | None
-    first_version: int | None
-    platform: str
-    author: str | None
-    author_id: int | None
-    account: str | None
-    created_at: str | None
 
 
 @dataclass(frozen=True)
@@ -85,14 +67,18 @@ class Pass:
         ]
 
 
-def run_pass(workspace: Workspace, request: PassRequest) -> Pass:
-    """Decides, and stores nothing but the labels that it needs. Hold the writer's lock around it."""
+def run_pass(workspace: Workspace, request: PassRequest, for_tagger: tuple[str, Carried] | None = None) -> Pass:
+    """Decides, and stores nothing but the labels that it needs. Hold the writer's lock around it.
+
+    `for_tagger` names a tagger, and where to leave the spans of the possible members that it has yet to tag.
+    """
     store, options = workspace.store, request.options
     request.check(store)
     settle(store)
-    labellers = [up_to_date(workspace, name) for name in request.labellers]
-    find_entities(workspace)
-    selected = select(store, request.selection, withdrawn_too=True)  # after labelling, which a condition may look at
+    labellers = [
+        set_up(store, name, LabelOptions()) if is_computed(store, name) else store.labels.labeller(name)
+        for name in request.labellers
+    ]
     # Labels from outside get no filters, so that test sets stay whole.
     preset = options.filters or ("none" if all(one.kind in GIVEN for one in labellers) else "default")
     chosen, limits, cues = rules_for(preset, options), options.with_limits(), _cues(store, labellers)
@@ -103,20 +89,19 @@ def run_pass(workspace: Workspace, request: PassRequest) -> Pass:
         "not_a_class",
         *(rule for rule in chosen if rule in GROUP_RULES),
     )
+    selected = select(store, replace(request.selection, where=None), withdrawn_too=True)
+    judge = Judge(limits, cues, rules, all(one.kind in COMPUTED for one in labellers))
+    judging = Judging(workspace, judge, selected, for_tagger)
+    # The first labeller's labels stand whatever the others say, so its tweets are judged as they are labelled.
+    for place, labeller in enumerate(labellers):
+        catch_up(workspace, labeller, None if place else Sequel(judging.work_for, judging.take))
+    read_new_tweets(workspace)
+    if request.selection.where:  # after labelling, which a condition may look at
+        selected = selected & matching(store, request.selection.where, len(selected))
     labels, codes, is_given = label_codes(store, request.labellers, len(selected))
     candidates = np.flatnonzero(selected & (codes >= 0))
+    facts = judging.finish(candidates, labels, codes)
 
-    # A distant labeller has looked for mixed cues already.
-    judge = partial(_judge, limits, cues, labels, rules, any(one.kind not in COMPUTED for one in labellers))
-    batches = (
-        (list(map(tuple, store.tweets.fetch(ids, *_Stored._fields))), codes[ids].tolist())
-        for ids in in_batches(candidates)
-    )
-    facts, done = np.empty(len(candidates), FACTS), 0
-    with workspace.track("Filtering", len(candidates)) as advance:
-        for part in workspace.workers.map(judge, batches):
-            facts[done : (done := done + len(part))] = part
-            advance(len(part))
     is_shown = ~np.isin(facts["tweet"], list(store.notices.withdrawn()))
     facts["rule"][~is_shown] = rules.index("deleted")
     keys = facts["key"].copy()
@@ -164,51 +149,6 @@ def _recipe(store: Store, selection: Selection, labellers: list[Labeller]) -> di
         "where": selection.where,
         "labellers": [{"name": one.name, "kind": one.kind, "settings": one.settings} for one in labellers],
     }
-
-
-def _judge(
-    limits: FilterOptions,
-    cues: CueTable,
-    labels: list[str],
-    rules: tuple[str, ...],
-    rescan: bool,
-    batch: tuple[list[Row], list[int]],
-) -> Facts:
-    checks = [(place, TWEET_RULES[rule]) for place, rule in enumerate(rules) if rule in TWEET_RULES]
-    unmixed_checks = checks if rescan else [(place, check) for place, check in checks if check is not mixed]
-    scanner, not_a_class = cues.scanner, rules.index("not_a_class")
-    facts = []
-    for tweet, code in zip(map(_Stored._make, batch[0]), batch[1], strict=True):
-        text, created_at = tweet.text, tweet.created_at
-        candidate = Candidate(text, scanner.clean(text), labels[code], tweet.lang, tweet.truncated)
-        is_class = candidate.label in CLASSES
-        rule = KEPT if is_class else not_a_class
-        for place, check in unmixed_checks if is_class else checks:
-            if check(candidate, limits, cues):
-                rule = place
-                break
-        is_on_x = tweet.platform == "x"
-        ties = ties_of(scanner, candidate.clean_text, text, tweet.post_id, tweet.repost_of, tweet.first_version)
-        author = author_key(tweet.platform, tweet.author, tweet.author_id, tweet.account)
-        handle = digest(tweet.author.lower()) if tweet.author and is_on_x else 0
-        time = int(created_at.replace("-", "").replace(" ", "").replace(":", "")) if created_at else _UNKNOWN_TIME
-        is_retweet = (tweet.repost_of is not None and tweet.platform != "vk") or text.startswith("RT @")
-        facts.append(
-            (
-                *ties,
-                tweet.digest,
-                tweet.tweet_id or 0,
-                author,
-                handle,
-                time,
-                tweet.id,
-                code,
-                len(text),
-                is_retweet,
-                rule,
-            )
-        )
-    return np.array(facts, FACTS)
 
 
 def store_pass(store: Store, outcome: Pass) -> int:

@@ -108,7 +108,6 @@ def _erase(store: Store, erasure: Erasure, remembered: Sequence[Covered], names:
     if not erasure.tweets:
         return
     tweets = [one.tweet for one in erasure.tweets.values()]
-    store.tags.restore_indexes()
     store.erasure.erase(sorted(erasure.tweets))
     store.notices.withdraw(dict.fromkeys(erasure.tweets, ERASED))
     store.results.drop_learnt_words(erasure.experiments)

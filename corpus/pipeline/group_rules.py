@@ -9,6 +9,8 @@ from numpy.typing import NDArray
 from corpus.options import FilterOptions
 from corpus.pipeline.kinship import TIES
 
+KEPT = -1  # as a tweet's `rule`
+
 # What is known of each candidate. Unknown ids and authors are 0.
 FACTS = np.dtype(
     [

@@ -32,22 +32,23 @@ def _post_number(post_id: str | None) -> int:
 def ties_of(
     scanner: Scanner, clean_text: str, text: str, post_id: str | None, repost_of: str | None, first_version: int | None
 ) -> tuple[int, ...]:
-    plain = scanner_for()
-
-    def key_of(part: str) -> int:
-        return duplicate_key(cleaned) if (cleaned := plain.clean(part)) else 0
-
     key = duplicate_key(clean_text)
     return (
         key,
-        key if scanner is plain else key_of(text),
+        key if scanner.is_usual else _plain_key(text),
         _post_number(post_id),
-        _post_number(repost_of),
+        _post_number(repost_of) if repost_of else 0,
         _post_number(str(first_version)) if first_version else 0,
-        key_of(chain[-1][1]) if "RT @" in text[1:] and (chain := retweets_in(text)) else 0,  # ого RT @kot: мяу
-        key_of(text.strip().partition("\n")[0]) if "\n" in text else 0,
+        _plain_key(chain[-1][1])
+        if text.find("RT @", 1) > 0 and (chain := retweets_in(text))
+        else 0,  # ого RT @kot: мяу
+        _plain_key(text.strip().partition("\n")[0]) if "\n" in text else 0,
         text.endswith("\\"),
     )
+
+
+def _plain_key(text: str) -> int:
+    return duplicate_key(cleaned) if (cleaned := scanner_for().clean(text)) else 0
 
 
 def ties_of_rows(extra_cues: tuple[str, ...], rows: Sequence[Row]) -> Ties:

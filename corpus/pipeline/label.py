@@ -1,6 +1,6 @@
 """Labels that follow from the text: distant ones from cues and news accounts, and quiet neutrals."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from functools import partial
 from typing import Any
 
@@ -10,21 +10,16 @@ from corpus.morphology.taggers import load_tagger, tagger_version
 from corpus.morphology.tokens import tag_text
 from corpus.options import LabelOptions
 from corpus.pipeline.labellers import COMPUTED, check_free, cues_of, news_accounts_of
+from corpus.pipeline.new_tweets import Labelling, Sequel, Verdict, read_new_tweets
 from corpus.pipeline.workspace import Workspace
 from corpus.readers.lists import read_accounts, read_cues
 from corpus.store import Store
-from corpus.store.records import BATCH, Labeller, Row
+from corpus.store.records import Labeller, StoredTweet
 from corpus.terms.documents import document_of
 from corpus.terms.lexicons import Lexicon, load_lexicons
 from corpus.text.cues import CueTable
-from corpus.text.entities import entities_in
 from corpus.text.retweets import looks_cut
 from corpus.text.scanner import SCANNER_VERSION
-
-Verdict = tuple[int, str, str]  # tweet, label, evidence
-Judge = Callable[[Sequence[Row]], list[Verdict]]
-
-JUDGED = ("id", "text", "author", "author_id", "account", "truncated")  # the columns that a judge takes
 
 _QUIET_TAGGER = "pymorphy"  # every tweet is read, so speed counts
 _POLAR_WEIGHT = 0.25  # of a lexicon's strongest weight; crowd lexicons give most words a little
@@ -36,16 +31,26 @@ def label(
     """Bring a labeller up to date, and return how many tweets it had to read."""
     store = workspace.store
     with store.writing():
-        labeller = configured(store, name, options, kind, lexicons)
-        if labeller != store.labels.labellers().get(name):
-            store.labels.start_afresh(name, labeller.kind, labeller.settings)
-        judge, last = judge_of(store, labeller), store.tweets.last_id()
-        unread = labeller.labelled_through
-        _pass_over(workspace, f"Labelling ({name})", unread, JUDGED, judge, partial(store.labels.replace_range, name))
-        find_entities(workspace)
-        if options.news_accounts is not None:
-            _check_accounts(store, news_accounts_of(labeller))
-    return last - unread
+        labeller = set_up(store, name, options, kind, lexicons)
+        catch_up(workspace, labeller)
+        return store.tweets.last_id() - labeller.labelled_through
+
+
+def set_up(
+    store: Store, name: str, options: LabelOptions, kind: str | None = None, lexicons: Sequence[str] = ()
+) -> Labeller:
+    """Store a labeller's settings. If they change, its labels go."""
+    labeller = configured(store, name, options, kind, lexicons)
+    if labeller != store.labels.labellers().get(name):
+        store.labels.start_afresh(name, labeller.kind, labeller.settings)
+    if options.news_accounts is not None:
+        _check_accounts(store, news_accounts_of(labeller))
+    return labeller
+
+
+def catch_up(workspace: Workspace, labeller: Labeller, sequel: Sequel | None = None) -> None:
+    if labeller.kind in COMPUTED:
+        read_new_tweets(workspace, (labeller, labelling_of(workspace.store, labeller)), sequel)
 
 
 def _check_accounts(store: Store, accounts: list[str]) -> None:
@@ -54,43 +59,9 @@ def _check_accounts(store: Store, accounts: list[str]) -> None:
         store.say(f"No stored tweet is by {share} {len(accounts):,} news accounts, such as {', '.join(missing[:3])}.")
 
 
-def find_entities(workspace: Workspace) -> None:
-    tweets = workspace.store.tweets
-    after = tweets.progress("entities")[0]
-    _pass_over(workspace, "Hashtags and links", after, ("id", "text", "links"), _entities, tweets.replace_entities)
-
-
-def _entities(tweets: Sequence[Row]) -> list[tuple[int, str, str, str | None]]:
-    return [(tweet, *entity) for tweet, text, links in tweets for entity in sorted(entities_in(text, links))]
-
-
-def _pass_over(
-    workspace: Workspace,
-    description: str,
-    after: int,
-    columns: Sequence[str],
-    work: Callable[[Sequence[Row]], Any],
-    save: Callable[[int, int, Any], None],
-) -> None:
-    last = workspace.store.tweets.last_id()
-    starts = range(after, last, BATCH)
-    batches = (list(map(tuple, workspace.store.tweets.between(start, start + BATCH, *columns))) for start in starts)
-    with workspace.track(description, last - after) as advance:
-        for result, start in zip(workspace.workers.map(work, batches), starts, strict=False):
-            save(start, min(start + BATCH, last), result)
-            advance(min(BATCH, last - start))
-
-
 def is_computed(store: Store, name: str) -> bool:
     stored = store.labels.labellers().get(name)
     return (stored.kind if stored else name) in COMPUTED
-
-
-def up_to_date(workspace: Workspace, name: str) -> Labeller:
-    """The labeller, after it has read any new tweets, if it is one that reads."""
-    if is_computed(workspace.store, name):
-        label(workspace, name, LabelOptions())
-    return workspace.store.labels.labeller(name)
 
 
 def configured(
@@ -107,10 +78,8 @@ def configured(
     # A new labeller starts from the news accounts and cues of the main one.
     inherited = old or stored.get("distant")
     cues = (cues_of(inherited) if options.cues is None else read_cues(options.cues)).ignoring(options.ignore_cues)
-    if (
-        inherited and inherited.settings.get("scanner") != SCANNER_VERSION
-    ):  # what was a cue of ours may now be the user's
-        cues = CueTable.of(cues.polarities.items())
+    if inherited and inherited.settings.get("scanner") != SCANNER_VERSION:
+        cues = CueTable.of(cues.polarities.items())  # what was a cue of ours may now be the user's
     accounts = options.news_accounts
     settings: dict[str, Any] = {
         "scanner": SCANNER_VERSION,
@@ -127,7 +96,7 @@ def configured(
     return old if old and old.settings == settings else Labeller(name, kind, settings, 0)
 
 
-def judge_of(store: Store, labeller: Labeller) -> Judge:
+def labelling_of(store: Store, labeller: Labeller) -> Labelling:
     cues, accounts = cues_of(labeller), frozenset(news_accounts_of(labeller))
     if labeller.kind == "distant":
         return partial(distant_labels, cues, accounts)
@@ -138,29 +107,31 @@ def polar_words(lexicons: Iterable[Lexicon]) -> Lexicon:
     return Lexicon("polar", {term: 1.0 for one in lexicons for term in one.polar_terms(_POLAR_WEIGHT)}).with_lemmas()
 
 
-def is_listed(accounts: frozenset[str], *names: str | int | None) -> bool:
-    return bool(accounts) and any(str(name).lower() in accounts for name in names if name)
+def _is_listed(accounts: frozenset[str], tweet: StoredTweet) -> bool:
+    return any(str(name).lower() in accounts for name in (tweet.author, tweet.author_id, tweet.account) if name)
 
 
-def distant_labels(cues: CueTable, accounts: frozenset[str], tweets: Iterable[Row]) -> list[Verdict]:
+def distant_labels(cues: CueTable, accounts: frozenset[str], tweets: Iterable[StoredTweet]) -> list[Verdict]:
     verdicts = []
-    for tweet, text, author, author_id, account, _ in tweets:
-        verdict, evidence = cues.judge(text)
-        if accounts and is_listed(accounts, author, author_id, account):
+    for tweet in tweets:
+        label, evidence = cues.judge(tweet.text)
+        if accounts and _is_listed(accounts, tweet):
             # A headline with a smiley is neither neutral nor one person's feeling.
-            verdicts.append((tweet, MIXED, f"news account {evidence}") if verdict else (tweet, NEUTRAL, "news account"))
-        elif verdict:
-            verdicts.append((tweet, verdict, evidence))
+            label, evidence = (MIXED, f"news account {evidence}") if label else (NEUTRAL, "news account")
+        if label:
+            verdicts.append((tweet.id, label, evidence))
     return verdicts
 
 
-def quiet_labels(cues: CueTable, accounts: frozenset[str], lexicon: Lexicon, tweets: Iterable[Row]) -> list[Verdict]:
+def quiet_labels(
+    cues: CueTable, accounts: frozenset[str], lexicon: Lexicon, tweets: Iterable[StoredTweet]
+) -> list[Verdict]:
     """Ordinary tweets that show no feeling. A cut one may have lost its cue."""
     scanner, tagger = cues.scanner, load_tagger(_QUIET_TAGGER)
     return [
-        (tweet, NEUTRAL, "no cue, lexicon word or exclamation")
-        for tweet, text, *author, truncated in tweets
-        if "!" not in text
-        and not (truncated or looks_cut(text) or is_listed(accounts, *author) or scanner.cues(text))
+        (tweet.id, NEUTRAL, "no cue, lexicon word or exclamation")
+        for tweet in tweets
+        if "!" not in (text := tweet.text)
+        and not (tweet.truncated or looks_cut(text) or _is_listed(accounts, tweet) or scanner.cues(text))
         and not lexicon.matches(document_of("", tag_text(text, scanner, tagger)))
     ]

@@ -13,8 +13,8 @@ from corpus.text.retweets import looks_cut
 _NOT_LETTERS = re.compile(r"[\W\d_]+")
 _CYRILLIC = re.compile("[\u0400-\u052f]+")
 _OTHER_LETTER = re.compile(r"[^\u0400-\u052f\W\d_]")
-_WORD = re.compile(r"[^\W\d_]{2,}")
 _FEWEST_WORDS, _CHARACTERS_A_WORD = 3, 13
+_SO_MANY_WORDS = [re.compile(r"(?>.*?[^\W\d_]{2,})" * count, re.DOTALL) for count in range(_FEWEST_WORDS + 1)]
 
 _PAPER = ("mixed", "too_short", "undecodable", "non_cyrillic")
 PRESETS = {
@@ -73,7 +73,7 @@ def truncated(tweet: Candidate, limits: FilterOptions, cues: CueTable) -> bool:
 def few_words(tweet: Candidate, limits: FilterOptions, cues: CueTable) -> bool:
     """Handles and links can make up the length: @a_very_long_handle @another_one_here А я уже :)"""
     wanted = min((limits.min_length or 0) // _CHARACTERS_A_WORD, _FEWEST_WORDS)
-    return len(_WORD.findall(tweet.clean_text, 0, 80)) < wanted and len(_WORD.findall(tweet.clean_text)) < wanted
+    return not _SO_MANY_WORDS[wanted].match(tweet.clean_text)
 
 
 TWEET_RULES: dict[str, Callable[[Candidate, FilterOptions, CueTable], bool]] = {

@@ -3,6 +3,7 @@
 import hashlib
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import closing
 from dataclasses import dataclass
 from importlib.metadata import version
 
@@ -10,10 +11,12 @@ import numpy as np
 
 from corpus.classes import CLASSES, SPLITS
 from corpus.errors import CorpusError
-from corpus.pipeline.filter import KEPT, Pass, PassRequest, run_pass, store_pass
+from corpus.pipeline.filter import Pass, PassRequest, run_pass, store_pass
+from corpus.pipeline.group_rules import KEPT
 from corpus.pipeline.identity import IDENTITY, tweet_digest
 from corpus.pipeline.selection import sources_of
 from corpus.pipeline.tag import Tagging, tag
+from corpus.pipeline.tokenised import Carried
 from corpus.pipeline.workspace import Workspace
 from corpus.store import Store
 from corpus.store.records import ERASED, Columns, Snapshot
@@ -51,8 +54,8 @@ def create_snapshot(workspace: Workspace, name: str, request: PassRequest, tagge
     store = workspace.store
     check_name(name)
     Tagging.current(tagger, ())
-    with store.writing():
-        outcome = run_pass(workspace, request)
+    with store.writing(), closing(Carried()) as carried:
+        outcome = run_pass(workspace, request, (tagger, carried))
         is_kept = outcome.facts["rule"] == KEPT
         kept, keys = outcome.facts[is_kept], outcome.family_keys[is_kept]
         if not len(kept):
@@ -63,7 +66,7 @@ def create_snapshot(workspace: Workspace, name: str, request: PassRequest, tagge
         tagging = Tagging.current(tagger, outcome.cues.extra_cues)
         if name in store.snapshots.names():
             return _same_as_stored(store, name, frozen, tagging), False
-        tagger_id, _ = tag(workspace, tagging, kept["tweet"])
+        tagger_id, _ = tag(workspace, tagging, kept["tweet"], carried)
 
         def members() -> Iterator[Columns]:
             for start in range(0, len(kept), _ROWS_PER_INSERT):

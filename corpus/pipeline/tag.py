@@ -1,22 +1,30 @@
 """Tagging: tokens with lemma, part of speech and features, and the clean text, stored once per tweet."""
 
-from collections import defaultdict
+from collections import defaultdict, deque
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from functools import partial
-from itertools import count
-from typing import Any
+from functools import cache, partial
+from itertools import accumulate, count, islice, pairwise
+from typing import Any, NamedTuple
 
 import numpy as np
+from msgspec import json
+from msgspec.structs import astuple
 
 from corpus.digests import digest
-from corpus.morphology.taggers import Tagger, load_tagger, tagger_version
-from corpus.morphology.tokens import tag_spans
+from corpus.morphology.taggers import CONTEXT_FREE, Tagger, load_tagger, tagger_version
+from corpus.morphology.tokens import Token, tag_spans
+from corpus.pipeline.selection import Mask
+from corpus.pipeline.tokenised import Carried, Tokenised, tokenise, unpack_tokenised
 from corpus.pipeline.workspace import Workspace
 from corpus.store import Store
-from corpus.store.records import BATCH, Columns, Row, in_batches
-from corpus.terms.token_table import PACKED, Ints
+from corpus.store.records import BATCH, by_column, in_batches, unpacked
+from corpus.terms.token_table import Ints
 from corpus.text.folding import fold
 from corpus.text.scanner import SCANNER_VERSION, Scanner, scanner_for
+from corpus.text.spans import Span
+
+_REMEMBERED_SPANS = 500_000
 
 
 @dataclass(frozen=True)
@@ -43,77 +51,150 @@ class Tagging:
         return load_tagger(self.tagger, int(self.version.rpartition(" ")[2]))
 
 
-@dataclass(frozen=True)
-class _Tagged:
-    tweets: list[int]
-    clean_texts: list[str]
-    lengths: Ints
-    tokens: Ints  # places in `analyses`
-    analyses: bytes  # packed into one value, since the writer knows most of them and need not unpack those
+class _Analysed(NamedTuple):
+    tokens: Ints  # places in `lines`
+    lines: bytes  # packed into one value, since the writer knows most of them and need not unpack those
     digests: list[int]
 
 
-def tag(workspace: Workspace, tagging: Tagging, tweets: Ints) -> tuple[int, int]:
-    """Tag those that are not tagged yet. Returns the tagger's id and how many there were."""
+Batch = list[Tokenised]
+# A batch, a worker's result, and the way from the ids of that result to those of the batch's tokens.
+_Outcome = tuple[Batch, _Analysed, Callable[[Ints], Ints]]
+
+
+def untagged(store: Store, tagging: Tagging) -> Mask:
+    mask = np.ones(store.tweets.last_id() + 1, bool)
+    for ids in store.tags.tagged_by(tagger) if (tagger := _registered(store, tagging)) else ():
+        mask[ids] = False
+    return mask
+
+
+def tag(workspace: Workspace, tagging: Tagging, tweets: Ints, carried: Carried | None = None) -> tuple[int, int]:
+    """Tag those that are not tagged yet. Returns the tagger's id and how many there were.
+
+    `carried` holds their spans, if a filter pass has just scanned them.
+    """
     store = workspace.store
     with store.writing():
-        tagger = _register(store, tagging)
-        done = [np.array(store.tags.tagged_among(tagger, ids), int) for ids in in_batches(tweets, 50_000)]
-        missing = np.setdiff1d(tweets, np.concatenate([[0], *done]))
+        is_missing = untagged(store, tagging)
+        is_missing &= np.isin(np.arange(len(is_missing)), tweets, kind="table")
+        missing = np.flatnonzero(is_missing)
+        tagger = _registered(store, tagging) or _register(store, tagging)
+        rows = (store.tweets.packed(ids, ("id", "text")) for ids in in_batches(missing))
+        packed = carried or workspace.workers.map(partial(_tokenise, tagging), rows)
+        is_wanted = is_missing.tobytes()  # quicker to index
+        batches = filter(
+            None, ([one for one in batch if is_wanted[one.tweet]] for batch in map(unpack_tokenised, packed))
+        )
         known = store.tags.analysis_ids(tagger) if len(missing) else {}
+        analyse = _each_span_once if tagging.tagger in CONTEXT_FREE else _in_context
         is_bulk = len(missing) > max(BATCH * 5, store.tags.count_tagged() / 10)
-        batches = (list(map(tuple, store.tweets.fetch(ids, "id", "text"))) for ids in in_batches(missing, 2 * BATCH))
-        with workspace.track(f"Tagging ({tagging.tagger})", len(missing)) as advance, store.tags.loading(is_bulk):
-            for tagged in workspace.workers.map(partial(_tag_batch, tagging), batches):
-                _store_batch(store, tagger, tagged, known)
-                advance(len(tagged.tweets))
+        with (
+            workspace.track(f"Tagging ({tagging.tagger})", len(missing)) as advance,
+            store.tags.index.loading(is_bulk) as note,
+        ):
+            for batch, analysed, as_tokens in analyse(workspace, tagging, batches):
+                with store.transaction():  # an analysis without its tweet would outlive `forget`
+                    tokens = as_tokens(_stored_ids(store, tagger, known, analysed))
+                    owners = _store_tokens(store, tagger, batch, tokens)
+                note(tokens, owners)
+                advance(len(batch))
     return tagger, len(missing)
+
+
+def _registered(store: Store, tagging: Tagging) -> int | None:
+    return next((one.id for one in store.tags.taggers() if Tagging.of(one.settings) == tagging), None)
 
 
 def _register(store: Store, tagging: Tagging) -> int:
     """The first version of a tagger has its plain name; later ones are context#2 and so on."""
-    stored = store.tags.taggers()
-    if known := next((one.id for one in stored if Tagging.of(one.settings) == tagging), None):
-        return int(known)
-    earlier = sum(one.name.partition("#")[0] == tagging.tagger for one in stored)
+    earlier = sum(one.name.partition("#")[0] == tagging.tagger for one in store.tags.taggers())
     return store.tags.add_tagger(f"{tagging.tagger}#{earlier + 1}" if earlier else tagging.tagger, vars(tagging))
 
 
-def _tag_batch(tagging: Tagging, tweets: list[Row]) -> _Tagged:
-    scanner, tagger = tagging.make_scanner(), tagging.make_tagger()
-    places: defaultdict[Any, int] = defaultdict(count().__next__)
+def _tokenise(tagging: Tagging, tweets: bytes) -> bytes:
+    return tokenise(tagging.make_scanner(), unpacked(tweets))
+
+
+def _in_context(workspace: Workspace, tagging: Tagging, batches: Iterable[Batch]) -> Iterator[_Outcome]:
+    waiting: deque[Batch] = deque()
+
+    def tasks() -> Iterator[list[bytes]]:
+        for batch in batches:
+            waiting.append(batch)
+            yield [one.spans for one in batch]
+
+    for analysed in workspace.workers.map(partial(_analyse, tagging), tasks()):
+        yield waiting.popleft(), analysed, np.asarray
+
+
+def _each_span_once(workspace: Workspace, tagging: Tagging, batches: Iterable[Batch]) -> Iterator[_Outcome]:
+    """Where context does not count, a worker gets only the spans that no earlier batch had, as one text."""
+    waiting: deque[tuple[Batch, Callable[[Ints], Ints]]] = deque()
+
+    def tasks() -> Iterator[list[bytes]]:
+        met = _MetSpans()
+        for batch in batches:
+            met = met if len(met) < _REMEMBERED_SPANS else _MetSpans()
+            numbers, fresh = met.number(b"".join([one.spans for one in batch]))
+            waiting.append((batch, partial(met.ids_of, numbers)))
+            yield [fresh]
+
+    for analysed in workspace.workers.map(partial(_analyse, tagging), tasks()):
+        batch, as_tokens = waiting.popleft()
+        yield batch, analysed, as_tokens
+
+
+class _MetSpans:
+    """Numbers the spans as they come. The ids of their analyses follow later, in the same order."""
+
+    def __init__(self) -> None:
+        self._numbers: defaultdict[bytes, int] = defaultdict(count().__next__)
+        self._ids: Ints = np.zeros(0, np.int32)
+
+    def __len__(self) -> int:
+        return len(self._numbers)
+
+    def number(self, spans: bytes) -> tuple[Ints, bytes]:
+        """Their numbers, and those of them that are new."""
+        before = len(self)
+        numbers = np.fromiter(map(self._numbers.__getitem__, spans.splitlines(keepends=True)), np.int32)
+        latest = list(islice(reversed(self._numbers), len(self) - before))
+        return numbers, b"".join(reversed(latest))
+
+    def ids_of(self, numbers: Ints, fresh_ids: Ints) -> Ints:
+        self._ids = np.concatenate([self._ids, fresh_ids])
+        return self._ids.take(numbers)
+
+
+def _analyse(tagging: Tagging, texts: list[bytes]) -> _Analysed:
+    tagger, span_of = tagging.make_tagger(), cache(Span.read)
+    places: defaultdict[Token, int] = defaultdict(count().__next__)
     tokens: list[int] = []
-    clean_texts, lengths = [], []
-    for _, text in tweets:
-        spans = scanner.spans(text)
-        tokens += map(places.__getitem__, tag_spans(spans, tagger) if tagger.uses_context else spans)
-        lengths.append(len(spans))
-        clean_texts.append(scanner.clean(text))
-    # Without context, each distinct span of the batch needs tagging only once.
-    distinct = places if tagger.uses_context else tag_spans(list(places), tagger)
-    analyses = list(map("\t".join, distinct))  # no token holds a space of any kind
-    ids, packed = [tweet for tweet, _ in tweets], "\n".join(analyses).encode()
-    return _Tagged(ids, clean_texts, np.array(lengths), np.array(tokens, np.int32), packed, list(map(digest, analyses)))
+    for spans in texts:
+        tokens += map(places.__getitem__, tag_spans(list(map(span_of, spans.splitlines())), tagger))
+    lines = list(map("\t".join, places))
+    return _Analysed(np.array(tokens, np.int32), "\n".join(lines).encode(), list(map(digest, lines)))
 
 
-def _store_batch(store: Store, tagger: int, tagged: _Tagged, known: dict[int, int]) -> None:
-    with store.transaction():
-        fresh = [place for place, analysis in enumerate(tagged.digests) if analysis not in known]
-        lines = tagged.analyses.split(b"\n")
-        digests = [tagged.digests[place] for place in fresh]
-        rows = [_analysis_row(tagged.digests[place], lines[place].decode()) for place in fresh]
-        known.update(zip(digests, store.tags.add_analyses(tagger, rows), strict=True))
-        analyses = np.array([known[analysis] for analysis in tagged.digests], PACKED)[tagged.tokens]
-        ends = np.cumsum(tagged.lengths)
-        starts = ends - tagged.lengths
-        packed = [analyses[start:end].tobytes() for start, end in zip(starts.tolist(), ends.tolist(), strict=True)]
-        tweets: Columns = {"tweet": tagged.tweets, "clean_text": tagged.clean_texts, "analyses": packed}
-        tokens = {
-            "tweet": np.repeat(tagged.tweets, tagged.lengths).tolist(),
-            "position": (np.arange(len(analyses)) - np.repeat(starts, tagged.lengths)).tolist(),
-            "analysis": analyses.tolist(),
-        }
-        store.tags.add_tweets(tagger, tweets, tokens)
+def _stored_ids(store: Store, tagger: int, known: dict[int, int], analysed: _Analysed) -> Ints:
+    """The id of each token's analysis, which is stored if it is new."""
+    digests, lines = analysed.digests, analysed.lines.split(b"\n")
+    fresh = [place for place, analysis in enumerate(digests) if analysis not in known]
+    rows = [_analysis_row(digests[place], lines[place].decode()) for place in fresh]
+    known.update(zip(map(digests.__getitem__, fresh), store.tags.add_analyses(tagger, rows), strict=True))
+    return np.fromiter(map(known.__getitem__, digests), np.int32)[analysed.tokens]
+
+
+def _store_tokens(store: Store, tagger: int, batch: Batch, tokens: Ints) -> Ints:
+    """Returns each token's tweet."""
+    columns = by_column(" ".join(Tokenised.__struct_fields__), list(map(astuple, batch)))
+    ids, lengths = tokens.tolist(), [spans.count(b"\n") for spans in columns.pop("spans")]
+    columns["tokens"] = [
+        json.encode(ids[start:end]).decode() for start, end in pairwise(accumulate(lengths, initial=0))
+    ]
+    store.tags.add_tweets(tagger, columns)
+    return np.repeat(columns["tweet"], lengths)
 
 
 def _analysis_row(analysis_digest: int, line: str) -> tuple[Any, ...]:

@@ -1,5 +1,6 @@
 """Runs pure functions over batches: on local cores, or on a Dask cluster."""
 
+import atexit
 import gc
 import os
 import signal
@@ -114,5 +115,6 @@ def _prepare_worker(parent: int) -> None:
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent answers Ctrl-C
     gc.set_threshold(200_000)  # batches make many objects and no cycles
+    atexit.register(os._exit, 0)  # freeing the caches one object at a time would keep the parent waiting
     if os.name == "posix":
         threading.Thread(target=leave_with_parent, daemon=True).start()

@@ -24,7 +24,6 @@ class Backend(Protocol):
     errors: tuple[type[Exception], ...]
     begin_writing: str
     begin_reading: str
-    keeps_indexes_in_bulk: bool
 
     def ensure_exists(self, create: bool) -> bool:
         """Whether there is a database, after making an empty one if `create`."""
@@ -43,7 +42,7 @@ class Backend(Protocol):
         """IN with one parameter, however many values there are."""
 
     def plain(self, column: ColumnElement[Any]) -> ColumnElement[Any]:
-        """Dates and JSON as text, spelt the same in both databases."""
+        """Dates, lists and JSON as text, spelt the same in both databases."""
 
     def writer_lock(self, on_wait: Callable[[], None]) -> AbstractContextManager[Callable[[], None]]:
         """Yields a function that fails if the lock has been lost."""

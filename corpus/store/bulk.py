@@ -1,27 +1,54 @@
 """Adding many rows at once, on the driver's cursor: twice as fast as Core's insert."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from itertools import chain, repeat
 from typing import Any
 
 from sqlalchemy import Connection, Table
 
+from corpus.store.columns import IdList
 from corpus.store.records import Columns
 
-_ROWS_PER_INSERT = 200
+_ROWS_PER_INSERT, _WORTH_UNGUARDING = 200, 1000
 
 
 def insert_columns(connection: Connection, table: Table, columns: Columns, constants: Mapping[str, Any]) -> None:
-    """Values go in as they are, so dates and JSON must be text already."""
+    """Values go in as they are, so dates, lists and JSON must be text already."""
     target = f"{table.name} ({', '.join(table.c[name].name for name in (*constants, *columns))})"
-    write = _many_rows_a_statement if connection.dialect.name == "sqlite" else _copy
-    write(connection.connection.cursor(), target, columns, list(constants.values()))
+    if connection.dialect.name == "sqlite":
+        cursor = connection.connection.cursor()
+        with _unguarded(cursor, table, len(next(iter(columns.values())))):
+            _many_rows_a_statement(cursor, target, columns, list(constants.values()))
+        return
+    arrays = {
+        name: [f"{{{cell[1:-1]}}}" for cell in cells]
+        for name, cells in columns.items()
+        if isinstance(table.c[name].type, IdList)
+    }
+    _copy(connection.connection.cursor(), target, {**columns, **arrays}, list(constants.values()))
 
 
 def _copy(cursor: Any, target: str, columns: Columns, constants: list[Any]) -> None:
     with cursor.copy(f"COPY {target} FROM STDIN") as copy:
         for row in zip(*map(repeat, constants), *columns.values(), strict=False):
             copy.write_row(row)
+
+
+@contextmanager
+def _unguarded(cursor: Any, table: Table, rows: int) -> Iterator[None]:
+    """The trigger against REPLACE makes SQLite write each row twice, and we never replace.
+
+    It goes and comes back within one transaction, so no other connection sees the table without it.
+    """
+    name = f"{table.name.lstrip('_')}_no_insert"
+    definition = "SELECT sql FROM sqlite_master WHERE name = ?"
+    guard = cursor.execute(definition, [name]).fetchall() if rows >= _WORTH_UNGUARDING else []
+    if guard:
+        cursor.execute(f"DROP TRIGGER {name}")
+    yield
+    if guard:
+        cursor.execute(guard[0][0])
 
 
 def _many_rows_a_statement(cursor: Any, target: str, columns: Columns, constants: list[Any]) -> None:

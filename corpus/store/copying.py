@@ -44,6 +44,7 @@ def copy_tables(source: Store, target: Store, track: Track) -> dict[str, int]:
                     advance(len(rows))
                 if checksum:
                     raise CorpusError(f"{table.name} reads differently from the copy, so nothing was copied.")
+        target.tags.index.fill()
         target.db.run(delete(progress).where(progress.c.name == "search"))  # each database has its own kind of index
     return sizes
 

@@ -13,7 +13,7 @@ from sqlalchemy.exc import DBAPIError
 from corpus.errors import CorpusError, FatalError
 from corpus.store.backend import Answer, backend_of
 from corpus.store.bulk import insert_columns
-from corpus.store.columns import AsGiven, JsonText, Moment
+from corpus.store.columns import AsGiven, IdList, JsonText, Moment
 from corpus.store.records import Columns, Row
 
 
@@ -106,6 +106,11 @@ class Database:
         with self.reading() as connection:
             return list(connection.execute(query).all())
 
+    def tuples(self, query: Executable) -> list[tuple[Any, ...]]:
+        """As the driver gives them, which is quicker. Only for columns that need no conversion."""
+        with self.reading() as connection, connection.execute(query) as result:
+            return list(result.cursor.fetchall())
+
     def column(self, query: Executable) -> list[Any]:
         with self.reading() as connection:
             return list(connection.scalars(query).all())
@@ -147,8 +152,8 @@ class Database:
                 insert_columns(connection, table, columns, constants)
 
     def plain(self, column: ColumnElement[Any]) -> ColumnElement[Any]:
-        """A column as bulk inserts take it: dates and JSON are text."""
-        is_spelt = isinstance(column.type, Moment | JsonText | JSON)
+        """A column as bulk inserts take it: dates, lists and JSON are text."""
+        is_spelt = isinstance(column.type, Moment | IdList | JsonText | JSON)
         return self.backend.plain(column).label(column.name) if is_spelt else column
 
     @contextmanager

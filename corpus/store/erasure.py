@@ -9,7 +9,6 @@ from corpus.store.engine import Queries
 from corpus.store.records import ERASED, Row, in_batches
 from corpus.store.tables import (
     METADATA,
-    analyses,
     annotations,
     dropped,
     entities,
@@ -28,13 +27,12 @@ from corpus.store.tables import (
     taggers,
     task_tweets,
     tasks,
-    tokens,
     tweets,
     vector_sets,
     withdrawn,
 )
+from corpus.store.tags import Tags
 
-_UNUSED = ~exists().where(tokens.c.analysis == analyses.c.id)
 _SETTINGS = (
     snapshots.c.recipe,
     passes.c.recipe,
@@ -68,14 +66,15 @@ class Erasure(Queries):
     def erase(self, erased: list[int]) -> None:
         """Keeps a tweet's row and digest, and a member's label and split, which snapshots' hashes need."""
         blanks = dict.fromkeys(("text", "tweet_id", "post_id", *METADATA))
+        tags = Tags(self.db)
+        tags.index.restore()
         for ids in in_batches(erased):
-            used = set(self.db.column(select(tokens.c.analysis).where(self.db.among(tokens.c.tweet, ids))))
             self.db.run(update(tweets).where(self.db.among(tweets.c.id, ids)).values(blanks))
-            for table in (labels, tagged, tokens, frozen, entities, predictions, annotations, task_tweets):
+            for table in (labels, frozen, entities, predictions, annotations, task_tweets):
                 self.db.run(delete(table).where(self.db.among(table.c.tweet, ids)))
             theirs = members.c.snapshot.in_(select(snapshots.c.id)), self.db.among(members.c.tweet, ids)
             self.db.run(update(members).where(*theirs).values(author=None, author_id=None))
-            self.db.run(delete(analyses).where(self.db.among(analyses.c.id, used), _UNUSED))
+            tags.remove(ids)
 
     def erase_references(self, handles: Collection[str], author_ids: Collection[int]) -> None:
         """Other people's replies stay, but no longer say that they answer these authors."""
@@ -113,11 +112,9 @@ class Erasure(Queries):
                 pinning = select(snapshots.c.id).where(snapshots.c.tagger == tagger)
                 is_member = exists().where(members.c.snapshot.in_(pinning), members.c.tweet == tagged.c.tweet)
                 loose = self.db.column(select(tagged.c.tweet).where(tagged.c.tagger == tagger, ~is_member))
-                for ids in in_batches(loose):
-                    for table in (tokens, tagged):
-                        self.db.run(delete(table).where(table.c.tagger == tagger, self.db.among(table.c.tweet, ids)))
+                for ids in in_batches(loose, 50_000):
+                    Tags(self.db).remove(ids, tagged.c.tagger == tagger)
                 freed["tagged_tweets"] += len(loose)
-            self.db.run(delete(analyses).where(_UNUSED))
         return freed
 
     def compact(self) -> bool:

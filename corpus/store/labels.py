@@ -74,7 +74,7 @@ class Labels(Queries):
                 labels.c.tweet >= start,
                 labels.c.tweet < min(start + _WIDE_RANGE, below),
             )
-            yield self.db.rows(select(labels.c.tweet, labels.c.label).where(*chosen))
+            yield self.db.tuples(select(labels.c.tweet, labels.c.label).where(*chosen))
 
     def labelled_by(self, names: Collection[str]) -> list[int]:
         """Tweets that are shown and have a label from any of them."""

@@ -1,18 +1,18 @@
 """The one way to read a snapshot: metadata as it was frozen, and withdrawn tweets left out."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from typing import Any
 
 from sqlalchemy import ColumnElement, FromClause, Select, case, exists, func, select
 
 from corpus.store.engine import Queries
 from corpus.store.records import BATCH, Row, Snapshot
-from corpus.store.tables import METADATA, frozen, members, repeats, tagged, tweets, withdrawn
+from corpus.store.tables import CLEAN_TEXT, METADATA, frozen, members, repeats, tagged, tweets, withdrawn
 from corpus.store.tweets import is_shown
 
 
 class Members(Queries):
-    """Columns are named as in `tweets`, with tweet, label, split, duplicate_key, clean_text and analyses besides."""
+    """Columns are named as in `tweets`, with tweet, label, split, duplicate_key, clean_text and tokens besides."""
 
     def _select(self, snapshot: Snapshot, member: FromClause, names: Sequence[str], plain: bool = True) -> Select[Any]:
         columns = (_column(member, name).label(name) for name in names)
@@ -26,21 +26,36 @@ class Members(Queries):
 
     def batches(self, snapshot: Snapshot, *names: str, withdrawn_too: bool = False) -> Iterator[list[Row]]:
         """Rows of `tweet` and the named columns, in the order of `tweet`. `withdrawn` names the reason."""
-        chosen, after = _of(snapshot) if not withdrawn_too else select(members).where(_in(snapshot)), 0
-        while True:
-            part = chosen.where(members.c.tweet > after).order_by(members.c.tweet).limit(BATCH).subquery()
-            if not (rows := self.db.rows(self._select(snapshot, part, ["tweet", *names]).order_by(part.c.tweet))):
-                return
-            yield rows
-            after = rows[-1].tweet
+        return self._paged(self.db.rows, BATCH, snapshot, names, withdrawn_too)
+
+    def parts(self, snapshot: Snapshot, *names: str, withdrawn_too: bool = False) -> Iterator[list[Sequence[Any]]]:
+        """The same by column, which is quicker."""
+        for rows in self._paged(self.db.tuples, 5 * BATCH, snapshot, names, withdrawn_too):
+            yield list(zip(*rows, strict=True))
 
     def columns(self, snapshot: Snapshot, *names: str, withdrawn_too: bool = False) -> dict[str, list[Any]]:
-        """The same, whole and by column."""
+        """The same, whole."""
         whole: dict[str, list[Any]] = {name: [] for name in ("tweet", *names)}
-        for rows in self.batches(snapshot, *names, withdrawn_too=withdrawn_too):
-            for column, cells in zip(whole.values(), zip(*rows, strict=True), strict=True):
+        for part in self.parts(snapshot, *names, withdrawn_too=withdrawn_too):
+            for column, cells in zip(whole.values(), part, strict=True):
                 column += cells
         return whole
+
+    def _paged(
+        self,
+        run: Callable[[Select[Any]], list[Row]],
+        size: int,
+        snapshot: Snapshot,
+        names: Sequence[str],
+        withdrawn_too: bool,
+    ) -> Iterator[list[Row]]:
+        chosen, after = select(members).where(_in(snapshot)) if withdrawn_too else _of(snapshot), 0
+        while True:
+            part = chosen.where(members.c.tweet > after).order_by(members.c.tweet).limit(size).subquery()
+            if not (rows := run(self._select(snapshot, part, ["tweet", *names]).order_by(part.c.tweet))):
+                return
+            yield rows
+            after = rows[-1][0]
 
     def fetch(self, snapshot: Snapshot, ids: Collection[int], *names: str, order: str = "tweet") -> list[Row]:
         part = _of(snapshot).where(self.db.among(members.c.tweet, ids)).subquery()
@@ -85,6 +100,8 @@ def _column(member: FromClause, name: str) -> ColumnElement[Any]:
     if name in METADATA:
         as_frozen = case((frozen.c.tweet.is_(None), tweets.c[name]), else_=frozen.c[name])
         return func.coalesce(as_frozen, member.c[name]) if name in member.c else as_frozen
+    if name == "clean_text":
+        return CLEAN_TEXT
     if name == "withdrawn":
         return withdrawn.c.reason
     return next(relation.c[name] for relation in (member, tweets, tagged) if name in relation.c)

@@ -3,11 +3,12 @@
 from collections.abc import Collection, Iterable, Mapping
 from typing import Any
 
-from sqlalchemy import delete, exists, func, or_, select, update
+from sqlalchemy import delete, exists, func, or_, select
 
 from corpus.store.engine import Queries
 from corpus.store.records import ERASED, Row, by_column, in_batches
-from corpus.store.tables import members, notices, terms, tombstones, tweets, vocabularies, withdrawn
+from corpus.store.tables import members, notices, tombstones, tweets, vocabularies, withdrawn
+from corpus.store.terms import Terms
 
 _ACTIVE = notices.c.active == 1
 _ON_POST = notices.c.kind == "post"
@@ -60,8 +61,7 @@ class Notices(Queries):
                     members.c.snapshot == vocabularies.c.snapshot, self.db.among(members.c.tweet, ids)
                 )
                 if stale := self.db.column(select(vocabularies.c.snapshot).where(holds)):
-                    self.db.run(delete(terms).where(terms.c.snapshot.in_(stale)))
-                    self.db.run(update(vocabularies).where(vocabularies.c.snapshot.in_(stale)).values(min_count=None))
+                    Terms(self.db).empty(stale)
             self.db.insert(withdrawn, by_column("tweet reason", list(reasons.items())))
 
     def any_tombstone(self) -> bool:

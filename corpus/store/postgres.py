@@ -16,7 +16,7 @@ from sqlalchemy.dialects.postgresql import REGCLASS, insert
 from sqlalchemy.types import UserDefinedType
 
 from corpus.errors import CorpusError
-from corpus.store.columns import Moment
+from corpus.store.columns import IdList, Moment
 from corpus.store.records import Row
 from corpus.store.tables import metadata
 
@@ -44,7 +44,6 @@ class Postgres:
     errors: tuple[type[Exception], ...] = (psycopg.Error,)
     begin_writing = f"BEGIN ISOLATION LEVEL READ COMMITTED; {_PLANNING}"
     begin_reading = f"BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; {_PLANNING}"
-    keeps_indexes_in_bulk = True
 
     def __init__(self, target: str) -> None:
         unreadable = CorpusError(
@@ -131,7 +130,8 @@ class Postgres:
     def plain(self, column: ColumnElement[Any]) -> ColumnElement[Any]:
         if isinstance(column.type, Moment):
             return func.to_char(column, "YYYY-MM-DD HH24:MI:SS", type_=Text)
-        return cast(column, Text)
+        spelt = cast(column, Text)
+        return func.translate(spelt, "{}", "[]", type_=Text) if isinstance(column.type, IdList) else spelt
 
     @contextmanager
     def writer_lock(self, on_wait: Callable[[], None]) -> Iterator[Callable[[], None]]:

@@ -3,7 +3,10 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from itertools import starmap
 from typing import TYPE_CHECKING, Any
+
+from msgspec import Struct, msgpack
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
@@ -36,13 +39,39 @@ class Labeller:
     labelled_through: int
 
 
+class StoredTweet(Struct, gc=False):
+    """What labellers and rules read. A pass that needs only the first few columns leaves the rest unknown."""
+
+    id: int
+    text: str
+    author: str | None = None
+    author_id: int | None = None
+    account: str | None = None
+    truncated: int | None = None
+    links: str | None = None
+    lang: str | None = None
+    digest: int = 0
+    tweet_id: int | None = None
+    post_id: str | None = None
+    repost_of: str | None = None
+    first_version: int | None = None
+    platform: str = "x"
+    created_at: str | None = None
+
+
+def unpacked(packed: bytes) -> list[StoredTweet]:
+    """From `Tweets.packed`."""
+    return list(starmap(StoredTweet, msgpack.decode(packed)))
+
+
 def now() -> str:
     return f"{datetime.now(UTC):%Y-%m-%d %H:%M:%S}"
 
 
 def in_batches(ids: "Sequence[int] | NDArray[Any]", size: int = BATCH) -> Iterator[list[int]]:
     for start in range(0, len(ids), size):
-        yield list(map(int, ids[start : start + size]))
+        part = ids[start : start + size]
+        yield list(map(int, part)) if isinstance(part, Sequence) else part.tolist()
 
 
 def by_column(names: str, rows: Sequence[Sequence[Any]]) -> dict[str, Sequence[Any]]:

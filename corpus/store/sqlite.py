@@ -26,13 +26,22 @@ _ADVICE = {
     "SQLITE_CANTOPEN": "cannot open it. Does its folder exist, and may you write there?",
     "SQLITE_AUTH": "only queries that read are allowed here",
 }
+# The planner takes json_each for 25 rows and an automatic index for 20. By these figures it goes from a tweet to its
+# tokens unless a query names some words, and from a word always through `_occurrences`, never through all tweets.
+_STEERING = (
+    "UPDATE sqlite_stat1 SET stat = cast(stat AS integer) || ' 16 1' WHERE tbl = '_occurrences'",
+    """UPDATE sqlite_stat1 SET stat = (SELECT (cast(stat AS integer) * 3 / 2) || ' 2' FROM sqlite_stat1
+    WHERE tbl = '_tagged_tweets') WHERE tbl = '_analyses'""",
+)
+
+# Without an adapter, sqlite3 searches for one at every NULL, which costs as much as five other cells.
+sqlite3.register_adapter(type(None), {None: None}.get)
 
 
 class Sqlite:
     errors: tuple[type[Exception], ...] = (sqlite3.Error,)
     begin_writing = "BEGIN IMMEDIATE"
     begin_reading = "BEGIN"
-    keeps_indexes_in_bulk = False  # each batch would rewrite most of an index
 
     def __init__(self, path: str) -> None:
         self.location = path
@@ -116,7 +125,9 @@ class Sqlite:
             yield [column[0] for column in cursor.description or ()], cursor
 
     def analyse(self) -> None:
-        self._outside_transactions("PRAGMA analysis_limit = 1000", "ANALYZE")
+        # From a sample, every snapshot would seem to have 1,000 members.
+        exactly = "PRAGMA analysis_limit = 0", "ANALYZE _members"
+        self._outside_transactions("PRAGMA analysis_limit = 1000", "ANALYZE", *exactly, *_STEERING)
 
     def compact(self) -> bool:
         waiting = f"PRAGMA busy_timeout = {_READERS_WAIT_MS}"

@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from sqlalchemy import BigInteger, Column, Double, ForeignKey, Integer, LargeBinary, Table, Text
+from sqlalchemy import BigInteger, Column, Double, ForeignKey, Integer, LargeBinary, Table, Text, func
 
 from corpus import orm
-from corpus.store.columns import JsonText, Moment
+from corpus.store.columns import IdList, JsonText, Moment
 
 metadata = orm.Base.metadata
 
@@ -82,20 +82,17 @@ analyses = _table(
     Column("folded_form", Text),  # NULL where folding changes nothing
     Column("folded_lemma", Text),
 )
-# `analyses` repeats the tweet's tokens as little-endian int32, which loads far faster than rows.
+# `tokens` are ids of analyses. A clean text that is one piece of the tweet's text is stored as its place there.
 tagged = _table(
     "_tagged_tweets",
     _key("tweet"),
     _key("tagger"),
-    _required("clean_text", Text),
-    _required("analyses", LargeBinary),
+    *(Column("clean_text", Text), Column("clean_start", Integer), Column("clean_length", Integer)),
+    _required("tokens", IdList),
     clustered=True,
 )
-tokens = _table(
-    "_tokens",
-    *map(_key, ("tweet", "tagger", "position")),
-    _required("analysis", Integer, index=True),
-    clustered=True,
+CLEAN_TEXT = func.coalesce(
+    tagged.c.clean_text, func.substr(tweets.c.text, tagged.c.clean_start, tagged.c.clean_length), type_=Text
 )
 members = _table(
     "_members",
@@ -119,10 +116,16 @@ frozen = _table(
 vocabularies = _table("_vocabularies", _part_of("snapshot", "snapshots"), Column("min_count", Integer))
 terms = _table(
     "_terms",
-    *(_key("snapshot"), _key("unit", Text), _key("n"), _key("term", Text), _key("label", Text)),
-    *(_required("a", Integer), _required("c", Integer), _required("rf", Double), _required("log_odds", Double)),
+    *(_key("snapshot"), _key("unit", Text), _key("n"), _key("term", Text), _key("weight")),
     Column("authors", Integer),
     _required("example", Integer),
+    clustered=True,
+)
+# Most terms share their class and counts, and so their weights, with thousands of others.
+term_weights = _table(
+    "_term_weights",
+    *(_key("snapshot"), _key("id"), _required("label", Text)),
+    *(_required("a", Integer), _required("c", Integer), _required("rf", Double), _required("log_odds", Double)),
     clustered=True,
 )
 lexicons = _table("_lexicons", _key("id"), _required("name", Text, unique=True), _required("content_hash", Text))

@@ -1,12 +1,14 @@
 """Stored vocabularies."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
-from sqlalchemy import delete, func, select
+from sqlalchemy import delete, func, select, update
 
 from corpus.store.engine import Queries
-from corpus.store.records import MIN_COUNT, Columns, Row, Snapshot
-from corpus.store.tables import snapshots, terms, vocabularies
+from corpus.store.records import MIN_COUNT, Columns, Row, Snapshot, by_column
+from corpus.store.tables import snapshots, term_weights, terms, vocabularies
+
+_WEIGHT = ("label", "a", "c", "rf", "log_odds")
 
 
 class Terms(Queries):
@@ -24,21 +26,35 @@ class Terms(Queries):
         )
         return self.db.column(select(snapshots.c.name).where(snapshots.c.id.in_(stale)))
 
+    def empty(self, ids: Collection[int]) -> None:
+        """The vocabularies of these snapshots wait to be counted again."""
+        for table in (terms, term_weights):
+            self.db.run(delete(table).where(table.c.snapshot.in_(ids)))
+        self.db.run(update(vocabularies).where(vocabularies.c.snapshot.in_(ids)).values(min_count=None))
+
     def replace(self, snapshot: Snapshot, batches: Iterable[tuple[str, int, Columns]]) -> None:
+        numbers: dict[Row, int] = {}
         with self.db.transaction():
-            self.db.run(delete(terms).where(terms.c.snapshot == snapshot.id))
+            self.empty([snapshot.id])
             self.db.put(vocabularies, snapshot=snapshot.id, min_count=MIN_COUNT)
             for unit, n, columns in batches:
-                self.db.insert(terms, columns, snapshot=snapshot.id, unit=unit, n=n)
+                weights = zip(*(columns[name] for name in _WEIGHT), strict=True)
+                own = {name: columns[name] for name in ("term", "authors", "example")}
+                own["weight"] = [numbers.setdefault(weight, len(numbers)) for weight in weights]
+                self.db.insert(terms, own, snapshot=snapshot.id, unit=unit, n=n)
+            weighed = {"id": range(len(numbers)), **by_column(" ".join(_WEIGHT), list(numbers))}
+            self.db.insert(term_weights, weighed, snapshot=snapshot.id)
 
     def best(
         self, snapshot: Snapshot, unit: str, n: int, label: str, by: str, top: int | None, min_count: int
     ) -> list[Row]:
         """The top terms and all that tie with the last, since the two databases sort text differently."""
-        chosen = [terms.c.snapshot == snapshot.id, terms.c.unit == unit, terms.c.n == n, terms.c.label == label]
-        chosen.append(terms.c.a + terms.c.c >= min_count)
+        weight = term_weights.c
+        chosen = [terms.c.snapshot == snapshot.id, terms.c.unit == unit, terms.c.n == n]
+        chosen += [weight.snapshot == snapshot.id, weight.id == terms.c.weight]
+        chosen += [weight.label == label, weight.a + weight.c >= min_count]
         if top:
-            best = select(terms.c[by]).where(*chosen).order_by(terms.c[by].desc()).limit(top).subquery()
-            chosen.append(terms.c[by] >= select(func.min(best.c[by])).scalar_subquery())
-        columns = terms.c["label", "term", "a", "c", "rf", "log_odds", "authors", "example"]
+            best = select(weight[by]).where(*chosen).order_by(weight[by].desc()).limit(top).subquery()
+            chosen.append(weight[by] >= select(func.min(best.c[by])).scalar_subquery())
+        columns = weight.label, terms.c.term, *weight["a", "c", "rf", "log_odds"], *terms.c["authors", "example"]
         return self.db.rows(select(*columns).where(*chosen))

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Any
 
+from msgspec import msgpack
 from sqlalchemy import ColumnElement, Select, bindparam, delete, exists, func, or_, select, union, update
 
 from corpus.store.columns import AsGiven
@@ -50,6 +51,12 @@ class Tweets(Queries):
     def fetch(self, ids: Collection[int], *columns: str, order: str = "id") -> list[Row]:
         return self.db.rows(self._select(columns, self.db.among(tweets.c.id, ids)).order_by(tweets.c[order]))
 
+    def packed(self, ids: Collection[int], columns: Sequence[str]) -> bytes:
+        """The same as MessagePack, which reaches a worker sooner than pickled rows do."""
+        is_range = isinstance(ids, range)
+        chosen = tweets.c.id.between(min(ids), max(ids)) if is_range else self.db.among(tweets.c.id, ids)
+        return msgpack.encode(self.db.tuples(self._select(columns, chosen).order_by(tweets.c.id)))
+
     def digest_of(self, tweet: int) -> int | None:
         """Of an erased tweet too."""
         found: int | None = self.db.value(select(tweets.c.digest).where(self.db.among(tweets.c.id, [tweet])))
@@ -67,22 +74,20 @@ class Tweets(Queries):
     def _scan(self, columns: Sequence[str], *conditions: ColumnElement[bool], after: int = 0) -> Iterator[list[Row]]:
         for start in range(after, self.last_id(), _WIDE_RANGE):
             in_range = tweets.c.id > start, tweets.c.id <= start + _WIDE_RANGE
-            yield self.db.rows(self._select(columns, *in_range, *conditions))
+            yield self.db.tuples(self._select(columns, *in_range, *conditions))
 
     def ids_from(self, sources: Collection[int], below: int) -> Iterator[list[int]]:
         """Of all sources where none is given."""
         for rows in self._scan(["id"], tweets.c.id < below, *[is_from(sources)] * bool(sources)):
             yield [tweet for (tweet,) in rows]
 
-    def shown_digests(self) -> Iterator[list[Row]]:
-        """Id and digest."""
-        return self._scan(["id", "digest"], is_shown(tweets.c.id))
-
     def digest_table(self) -> Any:
-        """The same as two arrays."""
+        """Ids and digests of those that are shown, as two arrays."""
         import numpy as np
 
-        parts = [np.array(list(map(tuple, rows)), np.int64).reshape(-1, 2) for rows in self.shown_digests()]
+        parts = [
+            np.array(rows, np.int64).reshape(-1, 2) for rows in self._scan(["id", "digest"], is_shown(tweets.c.id))
+        ]
         return np.concatenate([np.empty((0, 2), np.int64), *parts]).T
 
     def authors_from(self, sources: Collection[int]) -> Iterator[list[Row]]:

@@ -41,7 +41,7 @@ def document_of(clean_text: str, tokens: Iterable[Token]) -> Document:
 def quick_terms(text: str, scanner: Scanner, unit: str) -> list[str]:
     """For passes over every tweet, tagged or not: lemmas come from the fast tagger."""
     if unit == "form":
-        return [term for kind, form, _ in scanner.spans(text) if (term := term_of(kind, form))]
+        return [term for span in scanner.spans(text) if (term := term_of(span.kind, span.text))]
     return list(filter(None, document_of("", tag_text(text, scanner, load_tagger("pymorphy"))).lemmas))
 
 

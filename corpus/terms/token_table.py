@@ -3,9 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain
 from typing import Any
 
 import numpy as np
+from msgspec import json
 from numpy.typing import NDArray
 
 from corpus.classes import CLASSES
@@ -16,7 +18,7 @@ from corpus.terms.documents import BREAK, Document, term_of
 
 Ints = NDArray[np.integer[Any]]
 
-PACKED = np.dtype("<i4")
+PACKED = np.dtype("<i4")  # of a stored list of tweets
 BREAK_ID, PASSED_OVER = -1, -2
 
 
@@ -70,25 +72,27 @@ class TokenTable:
         return tokens
 
 
+def unpack_tokens(lists: Sequence[str]) -> tuple[Ints, Ints]:
+    """The analyses of some tweets' stored `tokens` in one array, and how many each tweet has."""
+    decoded = json.decode(f"[{','.join(lists)}]")
+    return np.fromiter(chain.from_iterable(decoded), np.int32), np.fromiter(map(len, decoded), np.int64)
+
+
 def load_tokens(store: Store, snapshot: Snapshot) -> TokenTable:
-    facts, packed = [np.empty((0, 5), np.int64)], bytearray()
+    facts, parts = [np.empty((4, 0), np.int64)], [unpack_tokens([])]
     with store.reading():
-        for rows in store.members.batches(snapshot, "label", "digest", "analyses", *AUTHOR):
-            batch = [
-                (tweet, CLASSES.index(label), tweet_digest, author_key(*author), len(analyses))
-                for tweet, label, tweet_digest, analyses, *author in rows
-            ]
-            facts.append(np.array(batch, np.int64))
-            packed += b"".join([member.analyses for member in rows])
-        ids = np.frombuffer(packed, PACKED)
+        for own, classes, hashes, tokens, *author in store.members.parts(
+            snapshot, "label", "digest", "tokens", *AUTHOR
+        ):
+            facts.append(np.array([own, [*map(CLASSES.index, classes)], hashes, [*map(author_key, *author)]]))
+            parts.append(unpack_tokens(tokens))
+        ids, lengths = map(np.concatenate, zip(*parts, strict=True))
         is_used = np.zeros(ids.max(initial=0) + 1, bool)
         is_used[ids] = True
         analyses = load_analyses(store, np.flatnonzero(is_used))
-    tweets, labels, digests, authors, sizes = np.concatenate(facts).T.copy()
-    offsets = np.concatenate([[0], np.cumsum(sizes // PACKED.itemsize)])
-    return TokenTable(
-        tweets, labels, digests, authors, offsets, (np.cumsum(is_used, dtype=np.int32) - 1)[ids], analyses
-    )
+    places = (np.cumsum(is_used, dtype=np.int32) - 1)[ids]
+    tweets, labels, digests, authors = np.hstack(facts)
+    return TokenTable(tweets, labels, digests, authors, np.concatenate([[0], np.cumsum(lengths)]), places, analyses)
 
 
 def load_analyses(store: Store, ids: Ints) -> Analyses:

@@ -33,6 +33,11 @@ def settle_brackets(runs: Sequence[Sequence[Span]], bracketed: Sequence[int]) ->
     return settled
 
 
+def may_number_a_list(run: Sequence[Span]) -> bool:
+    """Only then do a run's brackets depend on neighbours that have none."""
+    return any(span.text.isdigit() or span.text in _LIST_LETTERS for span in run)
+
+
 def _opening(run: Sequence[Span], index: int) -> Span:
     text = run[index].text
     leads_text = index == 0 and len(run) > 1 and run[1].kind in _ENCLOSED and run[1].text[0] not in ".!?,…\\"

@@ -2,13 +2,10 @@
 
 import re
 from collections.abc import Iterator
-from itertools import filterfalse
 
 from corpus.text.folding import fold
-from corpus.text.markup import prepared
 from corpus.text.scanner import scanner_for
 
-_MAY_HOLD_ONE = re.compile(r"[@＠#/]|\.[a-z]{2}")
 _HOST = re.compile(r"(?:[a-z]+://)?(?:[^/@]*@)?(?:www\.)?([\w-]+(?:\.[\w-]+)+)(?=[/:?#]|$)", re.IGNORECASE)
 _LONGEST = 500  # PostgreSQL cannot index values of any length
 
@@ -22,13 +19,11 @@ def entities_in(text: str, links: str | None = None) -> set[Entity]:
     [('h', 'елки', None), ('l', 'https://WWW.Example.org/A', 'example.org'), ('m', 'kot_1', None)]
     """
     found = set(_links(links.split())) if links else set[Entity]()
-    scan, runs = scanner_for().spans_of_run, (prepared(text) if "[" in text or "<" in text else text).split()
-    for run in filter(_MAY_HOLD_ONE.search, filterfalse(str.isalpha, runs)):
-        for kind, form, _ in scan(run):
-            if kind in ("hashtag", "mention") and not form.endswith("…"):
-                found.add((kind[0], fold(form[1:_LONGEST]), None))
-            elif kind == "url" and not (links and "t.co/" in form):
-                found.update(_links([form]))
+    for span in scanner_for().named(text):
+        if span.kind != "url" and not span.text.endswith("…"):
+            found.add((span.kind[0], fold(span.text[1:_LONGEST]), None))
+        elif span.kind == "url" and not (links and "t.co/" in span.text):
+            found.update(_links([span.text]))
     return found
 
 

@@ -1,5 +1,6 @@
 """Spellings made comparable."""
 
+import codecs
 import re
 import unicodedata
 
@@ -12,7 +13,8 @@ _NOT_LETTERS = re.compile(r"[\W\d_]+")
 _SEARCHED = re.compile(r"(?<![^\W_])[^\W_]{1,100}(?![^\W_])")
 _PIECE = 200
 _PIECES = re.compile(rf".{{1,{_PIECE}}}[\u0300-\u036f]{{0,4}}", re.DOTALL)
-_KEY_LETTERS = 40
+_KEY_LETTERS, _USUALLY_ENOUGH = 40, 64  # letters, and the characters that hold them
+_CP1251 = codecs.lookup("cp1251")
 _FEW_LETTERS = 10
 
 
@@ -49,10 +51,17 @@ def duplicate_key(clean_text: str) -> int:
     >>> duplicate_key("Ёлки, опять понедельник!") == duplicate_key("елки опять понедельник")
     True
     """
-    # In Windows-1251 every Russian letter is one byte, which bytes.translate sifts far faster than a pattern.
-    folded = clean_text.casefold().replace("ё", "е")
-    letters = folded.encode("cp1251", "ignore").translate(None, _NOT_RUSSIAN)[:_KEY_LETTERS].decode("cp1251")
-    return digest(letters if len(letters) >= _FEW_LETTERS else _NOT_LETTERS.sub("", folded))
+    letters = _russian_letters(clean_text[:_USUALLY_ENOUGH])
+    if len(letters) < _KEY_LETTERS and len(clean_text) > _USUALLY_ENOUGH:
+        letters = _russian_letters(clean_text)
+    if len(letters) >= _FEW_LETTERS:
+        return digest(_CP1251.decode(letters[:_KEY_LETTERS])[0])
+    return digest(_NOT_LETTERS.sub("", clean_text.casefold().replace("ё", "е")))
+
+
+def _russian_letters(text: str) -> bytes:
+    """In Windows-1251 each is one byte, which bytes.translate sifts far faster than a pattern."""
+    return _CP1251.encode(text.casefold().replace("ё", "е"), "ignore")[0].translate(None, _NOT_RUSSIAN)
 
 
 def split_of(key: int) -> str:

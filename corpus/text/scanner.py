@@ -4,11 +4,10 @@ import html
 import re
 from collections.abc import Callable, Sequence
 from functools import lru_cache
-from itertools import accumulate
 
 import msgspec
 
-from corpus.text.brackets import Place, settle_brackets
+from corpus.text.brackets import may_number_a_list, settle_brackets
 from corpus.text.folding import composed
 from corpus.text.markup import prepared
 from corpus.text.shapes import GROUP_FACES, span_pattern
@@ -27,6 +26,7 @@ _HEAD = re.compile(
 )
 _STAND_INS = {"word": "жж", "mention": "@zz", "url": "http://t.co/zz"}
 _KEPT = WORD_KINDS | {"punctuation"}
+_NAMED = frozenset({"hashtag", "mention", "url"})
 # What does not change an emoji's meaning, by the scanner's version: its style, skin tone and gender.
 _EMOJI_VARIANTS = {
     1: re.compile("[\ufe0e\ufe0f\U0001f3fb-\U0001f3ff]|\u200d.*"),
@@ -34,7 +34,8 @@ _EMOJI_VARIANTS = {
 }
 _SPACE_BEFORE_STOP = re.compile(r" (?=[,.!?…]++(?: |$))")
 _CAPITAL_AFTER_MARK = re.compile(r"[^.!?…\s]\s+[А-ЯЁA-Z]")
-_CACHED_RUNS = 120_000
+_CACHED_RUNS = 200_000
+_CACHED_TEXTS = 6000  # more than a batch, which is labelled, filtered and tokenised in turn
 _PROSE_MARKS = frozenset('.,!?…"«»„“”')
 
 
@@ -45,6 +46,18 @@ class _Run(msgspec.Struct, gc=False):
     clean: str
     cues: tuple[Span, ...]
     has_brackets: bool
+    named: tuple[Span, ...]  # hashtags, mentions and links
+    is_plain: bool  # it has none of the three
+    spelt: bytes = b""  # its spans, once they are asked for so
+    alone: "_Run | None" = None  # itself with its brackets settled, for a text that has no others
+
+
+class _Scan(msgspec.Struct, gc=False):
+    runs: list[_Run]  # with their brackets settled
+    cues: list[Span]
+    named: list[Span]
+    first_marked: int  # the place of the first run with a cue or a bracket
+    clean: str | None = None
 
 
 class _Cache(dict[str, _Run]):
@@ -72,63 +85,54 @@ class Scanner:
     def __init__(self, extra_cues: tuple[str, ...] = (), version: int = SCANNER_VERSION) -> None:
         self._version = version
         self._has_extra_cues = bool(extra_cues)
+        self.is_usual = not extra_cues and version == SCANNER_VERSION
         self._pattern = span_pattern(extra_cues, version)
         self._run = _Cache(self._scan_run).__getitem__
-        self._latest: tuple[str, list[_Run]] = "", []  # a stage asks several things of one text
+        self._scan = lru_cache(_CACHED_TEXTS)(self._scan_text)
 
     def spans(self, text: str) -> list[Span]:
-        runs = self._runs(text)
-        spans = [span for run in runs for span in run.spans]
-        if settled := self._brackets(runs):
-            starts = list(accumulate([len(run.spans) for run in runs], initial=0))
-            for (run_index, index), span in settled.items():
-                spans[starts[run_index] + index] = span
-        return spans
+        return [span for run in self._scan(text).runs for span in run.spans]
 
-    def spans_of_run(self, run: str) -> tuple[Span, ...]:
-        """Of prepared text without spaces. Brackets are not settled."""
-        return self._run(run).spans
+    def spelt(self, text: str) -> bytes:
+        """The same as lines of UTF-8, which are quick to carry to another process."""
+        return b"".join([run.spelt or _spell(run) for run in self._scan(text).runs])
 
-    def cues(self, text: str) -> list[Span]:
-        runs = self._runs(text)
-        cues = [cue for run in runs if run.cues for cue in run.cues]
-        return cues + [span for span in self._brackets(runs).values() if span.cue]
+    def named(self, text: str) -> Sequence[Span]:
+        """Hashtags, mentions and links."""
+        return self._scan(text).named
+
+    def cues(self, text: str) -> Sequence[Span]:
+        return self._scan(text).cues
 
     def clean(self, text: str) -> str:
         """The text without anything that gives its label or its source away, and no trace of the cuts."""
-        runs = self._runs(text)
-        parts = [run.clean for run in runs if run.clean]
-        if self._version > 1 and _has_capital_after_cue(runs) and _CAPITAL_AFTER_MARK.search(text):
-            parts = self._with_full_stops(runs)
-        joined = " ".join(parts)
-        return _SPACE_BEFORE_STOP.sub("", joined).lstrip(" ,.!?…").rstrip(" ,:;-–—/")
+        if (scan := self._scan(text)).clean is None:
+            later = scan.runs[scan.first_marked + 1 :] if self._version > 1 else ()
+            if later and any(run.clean[:1].isupper() for run in later) and _CAPITAL_AFTER_MARK.search(text):
+                parts = _with_full_stops(scan.runs)
+            else:
+                parts = [run.clean for run in scan.runs if run.clean]
+            scan.clean = _SPACE_BEFORE_STOP.sub("", " ".join(parts)).lstrip(" ,.!?…").rstrip(" ,:;-–—/")
+        return scan.clean
 
-    def _with_full_stops(self, runs: list[_Run]) -> list[str]:
-        """A cue of any sign, or of none, often ends a sentence: рассказ :) Это было"""
-        settled = self._brackets(runs)
-        parts: list[str] = []
-        has_ended = False
-        for place, run in enumerate(runs):
-            if run.clean:
-                if has_ended and run.clean[0].isupper() and parts and parts[-1][-1].isalnum():
-                    parts[-1] += "."
-                parts.append(run.clean)
-                has_ended = False
-            has_ended = has_ended or bool(settled.get((place, len(run.spans) - 1), run.spans[-1]).cue)
-        return parts
-
-    def _runs(self, text: str) -> list[_Run]:
-        if (latest := self._latest)[0] is text:
-            return latest[1]
+    def _scan_text(self, text: str) -> _Scan:
         # Some archives escaped their texts twice.
         plain = _ENTITY.sub(lambda entity: html.unescape(f"&{entity[1]};"), text) if "&" in text else text
         runs = list(map(self._run, (prepared(plain) if self._version > 1 else plain).split()))
-        self._latest = text, runs
-        return runs
-
-    def _brackets(self, runs: list[_Run]) -> dict[Place, Span]:
-        bracketed = [index for index, run in enumerate(runs) if run.has_brackets]
-        return settle_brackets([run.spans for run in runs], bracketed) if bracketed else {}
+        scan, bracketed = _Scan(runs, [], [], len(runs)), []
+        for place, run in enumerate(runs):
+            if not run.is_plain:
+                scan.cues += run.cues
+                scan.named += run.named
+                if run.has_brackets:
+                    bracketed.append(place)
+                if place < scan.first_marked and (run.cues or run.has_brackets):
+                    scan.first_marked = place
+        if bracketed:
+            _settle(runs, bracketed)
+            for place in bracketed:
+                scan.cues += runs[place].cues
+        return scan
 
     def _scan_run(self, text: str) -> _Run:
         """Most runs are a word, handle or link and then one of a few tails, which need scanning only once."""
@@ -136,13 +140,15 @@ class Scanner:
         if head is None or head[0] == _STAND_INS[kind := head.lastgroup or ""]:
             return self.scan_whole_run(text)
         first, tail = Span(kind, head[0]), text[head.end() :]
+        named: tuple[Span, ...] = () if kind == "word" else (first,)
         if not tail:
-            return _Run((first,), text if kind == "word" else "", (), False)
+            return _Run((first,), "" if named else text, (), False, named, not named)
         like = self._run(_STAND_INS[kind] + tail)
         if like.spans[0].text != _STAND_INS[kind]:
             return self.scan_whole_run(text)
         clean = first.text + like.clean.removeprefix(_STAND_INS[kind]) if kind == "word" else like.clean
-        return _Run((first, *like.spans[1:]), clean, like.cues, like.has_brackets)
+        named += like.named[len(named) :]
+        return _Run((first, *like.spans[1:]), clean, like.cues, like.has_brackets, named, like.is_plain)
 
     def scan_whole_run(self, text: str) -> _Run:
         visible = composed(_INVISIBLE.sub("", text)) or text
@@ -151,15 +157,44 @@ class Scanner:
         if clean != text:  # a cut can lay bare another cue
             clean = " ".join(filter(None, [self._run(part).clean for part in clean.split()]))
         cues = tuple([span for span in spans if span.cue])
-        return _Run(spans, clean, cues, any(span.kind in ("opening", "closing") for span in spans))
+        has_brackets = any(span.kind in ("opening", "closing") for span in spans)
+        named = tuple([span for span in spans if span.kind in _NAMED])
+        return _Run(spans, clean, cues, has_brackets, named, not (cues or has_brackets or named))
 
 
-def _has_capital_after_cue(runs: list[_Run]) -> bool:
-    remaining = iter(runs)
-    for run in remaining:
-        if run.cues or run.has_brackets:
-            return any(later.clean[:1].isupper() for later in remaining)
-    return False
+def _spell(run: _Run) -> bytes:
+    run.spelt = "".join(map(Span.spelt, run.spans)).encode()
+    return run.spelt
+
+
+def _settle(runs: list[_Run], bracketed: list[int]) -> None:
+    """Replaces those runs by ones whose brackets are settled, and whose `cues` are the brackets among them."""
+    first, is_alone = runs[bracketed[0]], len(bracketed) == 1
+    if is_alone and first.alone:
+        runs[bracketed[0]] = first.alone
+        return
+    settled = settle_brackets([run.spans for run in runs], bracketed)
+    for place in bracketed:
+        run = runs[place]
+        spans = tuple([settled.get((place, index), span) for index, span in enumerate(run.spans)])
+        cues = tuple([new for new, old in zip(spans, run.spans, strict=True) if new.cue and not old.cue])
+        runs[place] = _Run(spans, run.clean, cues, True, run.named, False)
+    if is_alone and not may_number_a_list(first.spans):
+        first.alone = runs[bracketed[0]]
+
+
+def _with_full_stops(runs: list[_Run]) -> list[str]:
+    """A cue of any sign, or of none, often ends a sentence: рассказ :) Это было"""
+    parts: list[str] = []
+    has_ended = False
+    for run in runs:
+        if run.clean:
+            if has_ended and run.clean[0].isupper() and parts and parts[-1][-1].isalnum():
+                parts[-1] += "."
+            parts.append(run.clean)
+            has_ended = False
+        has_ended = has_ended or bool(run.spans[-1].cue)
+    return parts
 
 
 def _span(match: re.Match[str], version: int) -> Span:

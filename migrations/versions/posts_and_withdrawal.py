@@ -1,6 +1,6 @@
 """Posts of any platform with their threads and entities, stored withdrawal, bans that can be lifted, search, and tasks.
 
-Tables that are not public get a leading underscore.
+Tables that are not public get a leading underscore, and tokens and terms take less room.
 """
 
 import json
@@ -21,11 +21,12 @@ INT, BIG, TEXT, REAL, BYTES = sa.Integer(), sa.BigInteger(), sa.Text(), sa.Doubl
 TIME = sa.DateTime().with_variant(sa.Text(), "sqlite")
 
 INTERNAL = (
-    *("secrets", "collection_sources", "repeats", "rejected_records", "cursors", "analyses", "tagged_tweets"),
-    *("tokens", "members", "frozen_metadata", "vocabularies", "terms", "lexicons", "lexicon_terms", "vector_sets"),
-    *("word_vectors", "top_features", "models"),
+    *("secrets", "collection_sources", "repeats", "rejected_records", "cursors", "analyses", "members"),
+    *("frozen_metadata", "vocabularies", "lexicons", "lexicon_terms", "vector_sets", "word_vectors", "top_features"),
+    "models",
 )
-INDEXED = {"rejected_records": "source", "analyses": "lemma", "tokens": "analysis"}
+REPLACED = ("tokens", "tagged_tweets", "terms")
+INDEXED = {"rejected_records": "source", "analyses": "lemma"}
 OLDER_METADATA = {"retweet_of": BIG, "first_version": BIG, "truncated": INT}
 NEW_METADATA = {
     **{"account": TEXT, "reply_to": TEXT, "reply_to_author": TEXT, "reply_to_author_id": BIG, "quote_of": TEXT},
@@ -41,6 +42,8 @@ def upgrade() -> None:
     for table, column in INDEXED.items():
         op.execute(f"DROP INDEX IF EXISTS ix_{table}_{column}")  # an interrupted load may have left none
         op.create_index(f"ix__{table}_{column}", f"_{table}", [column])
+    _store_tokens_once()
+    _share_weights()
     _widen_tweets()
     _store_withdrawal()
     _fold_analyses()
@@ -62,6 +65,8 @@ def upgrade() -> None:
     _add_tasks()
     relations.create_search_index()
     relations.create_views()
+    for table in REPLACED:  # PostgreSQL keeps a table while a view reads it
+        op.drop_table(table)
     relations.create_guards()
     relations.extend_grants()
 
@@ -90,6 +95,35 @@ def _rebuild(table: str, values: str, *columns: sa.Column[Any], source: str = ""
     op.create_table(table, *columns, **options)
     op.execute(f"INSERT INTO {table} SELECT {values} FROM kept")
     op.drop_table("kept")
+
+
+def _store_tokens_once() -> None:
+    clean_text = sa.Column("clean_text", TEXT), sa.Column("clean_start", INT), sa.Column("clean_length", INT)
+    tokens = _required("tokens", sa.ARRAY(INT).with_variant(TEXT, "sqlite"))
+    op.create_table(
+        "_tagged_tweets", _key("tweet", INT), _key("tagger", INT), *clean_text, tokens, sqlite_with_rowid=False
+    )
+    own = "SELECT analysis FROM tokens WHERE tweet = g.tweet AND tagger = g.tagger ORDER BY position"
+    listed = f"(SELECT json_group_array(analysis) FROM ({own}))" if relations.is_sqlite() else f"ARRAY({own})"
+    op.execute(
+        f"INSERT INTO _tagged_tweets SELECT tweet, tagger, clean_text, NULL, NULL, {listed} FROM tagged_tweets g"
+    )
+    relations.create_token_index()
+
+
+def _share_weights() -> None:
+    term = _key("snapshot", INT), _key("unit", TEXT), _key("n", INT), _key("term", TEXT), _key("weight", INT)
+    op.create_table("_terms", *term, sa.Column("authors", INT), _required("example", INT), sqlite_with_rowid=False)
+    kinds = {"label": TEXT, "a": INT, "c": INT, "rf": REAL, "log_odds": REAL}
+    weight = _key("snapshot", INT), _key("id", INT), *(_required(name, kind) for name, kind in kinds.items())
+    op.create_table("_term_weights", *weight, sqlite_with_rowid=False)
+    columns = ", ".join(kinds)
+    numbered = f"(SELECT *, dense_rank() OVER (PARTITION BY snapshot ORDER BY {columns}) AS weight FROM terms) t"
+    op.execute(f"INSERT INTO _term_weights SELECT DISTINCT snapshot, weight, {columns} FROM {numbered}")
+    op.execute(
+        f"""INSERT INTO _terms SELECT snapshot, unit, n, term, weight, authors, example FROM {numbered}
+        ORDER BY snapshot, unit, n, term"""
+    )
 
 
 def _widen_tweets() -> None:

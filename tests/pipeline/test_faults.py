@@ -103,7 +103,7 @@ def test_a_stop_in_every_stage_leaves_nothing_half_made(db, source, clean, signa
         ("tweets", 2, whole, "labels"),
         ("labels", 2, whole, "passes"),
         ("funnels", 1, ["filter", "--db", db, "--workers", "1"], "passes"),
-        ("tokens", 2, whole, "snapshots"),
+        ("tagged_tweets", 2, whole, "snapshots"),
         ("members", 1, whole, "_members"),
         ("snapshots", 1, whole, "passes"),
         ("terms", 2, whole, "vocabulary"),

@@ -130,11 +130,12 @@ def test_the_database_itself_refuses_changes(corpus, db, lines):
             "UPDATE tweets SET text = 'иное'",
             "DELETE FROM tweets",
         ),
-        *("UPDATE _tagged_tweets SET clean_text = ''", "DELETE FROM _tagged_tweets", "DELETE FROM _tokens"),
+        *("UPDATE _tagged_tweets SET clean_text = ''", "DELETE FROM _tagged_tweets"),
     ]
     if "://" in db:
         attacks += ["TRUNCATE _members", "TRUNCATE snapshots CASCADE", "TRUNCATE tweets"]
     else:
+        attacks += ["DELETE FROM _occurrences", "UPDATE _occurrences SET tweet = tweet + 100"]
         attacks += [
             f"REPLACE INTO {table} SELECT * FROM {table}"
             for table in ("_members", "snapshots", "tweets", "_tagged_tweets")

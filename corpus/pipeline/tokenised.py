@@ -1,0 +1,52 @@
+"""Tweets cut into spans, as they are carried from the pass that scanned them to the tagger."""
+
+import tempfile
+from collections.abc import Iterable, Iterator
+
+from msgspec import Struct, msgpack
+
+from corpus.store.records import StoredTweet
+from corpus.text.scanner import Scanner
+
+
+class Tokenised(Struct, array_like=True, gc=False):
+    """A clean text that is one piece of the tweet's text is given by its place there, counted from 1."""
+
+    tweet: int
+    spans: bytes  # as `Scanner.spelt` gives them
+    clean_text: str | None
+    clean_start: int | None
+    clean_length: int | None
+
+
+unpack_tokenised = msgpack.Decoder(list[Tokenised]).decode
+
+
+def tokenise(scanner: Scanner, tweets: Iterable[StoredTweet]) -> bytes:
+    """Packed, since the batch goes to another process and may wait there."""
+    batch = []
+    for tweet in tweets:
+        spans, clean = scanner.spelt(tweet.text), scanner.clean(tweet.text)
+        if start := tweet.text.find(clean) + 1:
+            batch.append(Tokenised(tweet.id, spans, None, start, len(clean)))
+        else:
+            batch.append(Tokenised(tweet.id, spans, clean, None, None))
+    return msgpack.encode(batch)
+
+
+class Carried:
+    """Packed batches, which wait in a file without a name until the rules have chosen the members."""
+
+    def __init__(self) -> None:
+        self._file = tempfile.TemporaryFile()  # noqa: SIM115
+        self._sizes: list[int] = []
+
+    def add(self, packed: bytes) -> None:
+        self._sizes.append(self._file.write(packed))
+
+    def __iter__(self) -> Iterator[bytes]:
+        self._file.seek(0)
+        return map(self._file.read, self._sizes)
+
+    def close(self) -> None:
+        self._file.close()
