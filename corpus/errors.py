@@ -22,5 +22,11 @@ def check_choice(what: str, value: str, choices: Collection[str]) -> None:
         raise CorpusError(f"there is no {what} {value!r}. {listed}")
 
 
+def check_name(whose: str, name: str, forbidden: str = "") -> None:
+    if not name.strip() or len(name) > 100 or not name.isprintable() or set(name) & set(forbidden):
+        besides = f", and none of {' '.join(forbidden)}" if forbidden else ""
+        raise CorpusError(f"{whose} name must have 1 to 100 printable characters{besides}.")
+
+
 def missing_extra(feature: str, extra: str) -> FatalError:
     return FatalError(f'{feature} needs the {extra} extra. In the checkout, run: pip install ".[{extra}]"')

@@ -10,7 +10,7 @@ from corpus.digests import digest
 from corpus.errors import CorpusError
 from corpus.options import FilePath
 from corpus.pipeline.labellers import check_free, claim_labeller, current_cues
-from corpus.pipeline.selection import Selection, digests_of, select
+from corpus.pipeline.selection import Selection, digests_of, select_within
 from corpus.readers.headers import find_fields
 from corpus.readers.labels import class_named
 from corpus.readers.lists import read_table
@@ -46,9 +46,7 @@ def sample(
     check_free(store, annotator, "human")
     if size < 1:
         raise CorpusError("the sample's size must be at least 1.")
-    tweets = np.flatnonzero(select(store, selection))
-    if snapshot:
-        tweets = np.intersect1d(tweets, store.members.columns(store.snapshots.find(snapshot))["tweet"])
+    tweets = select_within(store, selection, snapshot)
     if not len(tweets):
         raise CorpusError("no tweet was selected.")
     ids = seeded_order(store, tweets, seed)[:size].tolist()

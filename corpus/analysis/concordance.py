@@ -10,16 +10,13 @@ import pandas as pd
 from corpus.classes import CLASSES
 from corpus.errors import CorpusError, check_choice
 from corpus.frames import to_frame
+from corpus.morphology.taggers import PARTS
 from corpus.readers.dates import parse_bound
 from corpus.store import Store
 from corpus.store.records import Row, Snapshot, in_batches
 from corpus.terms.token_table import Ints, load_analyses, unpack_tokens
 from corpus.text.folding import fold
 
-PARTS = (
-    *("ADJ", "ADP", "ADV", "AUX", "CCONJ", "DET", "INTJ", "NOUN", "NUM"),
-    *("PART", "PRON", "PROPN", "PUNCT", "SCONJ", "SYM", "VERB", "X"),
-)
 _COLUMNS = ["tweet", "created_at", "label", "left", "match", "right"]
 _CONDITION = re.compile(r"(form|lemma|pos|feat)[=:](.+)", re.IGNORECASE)
 _LONGEST_QUERY = 20

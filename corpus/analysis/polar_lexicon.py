@@ -6,6 +6,7 @@ import pandas as pd
 from corpus.analysis.ranking import SIGNIFICANT, check_terms
 from corpus.classes import NEGATIVE, POSITIVE
 from corpus.errors import CorpusError, check_choice
+from corpus.morphology.taggers import PARTS
 from corpus.options import LexiconOptions
 from corpus.store import Store
 from corpus.store.records import Snapshot
@@ -13,7 +14,6 @@ from corpus.terms.lexicons import load_lexicons
 from corpus.terms.token_table import TokenTable, load_tokens
 from corpus.terms.weights import log_odds
 
-_PARTS = "ADJ ADP ADV AUX CCONJ DET INTJ NOUN NUM PART PRON PROPN SCONJ SYM VERB X".split()
 # Taggers call these adverbs, adjectives or verbs, but they only point or link.
 _POINTERS = (
     "так там тут здесь тогда где куда когда как почему зачем откуда туда сюда потом поэтому теперь сейчас уже еще "
@@ -37,7 +37,7 @@ def as_lexicon(store: Store, snapshot: Snapshot, unit: str, n: int, options: Lex
     check_terms(unit, n)
     parts = {part.upper() for part in options.pos}
     for part in parts - {"ALL"}:
-        check_choice("part of speech", part, _PARTS)
+        check_choice("part of speech", part, PARTS)
     table = load_tokens(store, snapshot)
     names, found = _occurrences(table, unit, n)
     is_wanted = np.ones(len(names), bool)

@@ -9,7 +9,7 @@ from itertools import groupby
 from corpus.analysis.annotation import label_named
 from corpus.annotation.sampling import draw, share_out
 from corpus.classes import DISPUTED
-from corpus.errors import CorpusError
+from corpus.errors import CorpusError, check_name
 from corpus.options import TaskOptions
 from corpus.pipeline.batches import storable
 from corpus.pipeline.labellers import claim_labeller, current_cues
@@ -36,8 +36,9 @@ class Item:
 
 
 def _check_name(what: str, name: str) -> None:
-    if not name.strip() or len(name) > 100 or not name.isprintable() or name != name.strip():
-        raise CorpusError(f"{what}'s name must have 1 to 100 printable characters, and no space at its ends.")
+    check_name(f"{what}'s", name)
+    if name != name.strip():
+        raise CorpusError(f"{what}'s name must have no space at its ends.")
 
 
 def create(

@@ -21,14 +21,14 @@ from corpus.pipeline.labellers import COMPUTED, news_accounts_of
 from corpus.pipeline.loading import Tally, tally_frame
 from corpus.pipeline.recipes import read_recipe
 from corpus.pipeline.replay import other_causes, replay
-from corpus.pipeline.snapshot import check_name, create_snapshot
+from corpus.pipeline.snapshot import check_snapshot_name, create_snapshot
 from corpus.pipeline.workspace import Workspace
 from corpus.readers.lists import read_accounts
 from corpus.results import Result
 from corpus.store.records import Snapshot
 from corpus.terms.vocabulary import ensure_vocabulary
 
-_LARGEST_CROSS_VALIDATED = 100_000
+_LARGEST_CROSS_VALIDATED = 20_000  # above it, the test split alone gives a score within about ±0.02
 _TERMS_SHOWN = 8
 
 
@@ -58,7 +58,7 @@ def build(
 ) -> Build:
     store = workspace.store
     # Bad options are refused before the long part.
-    check_name(name)
+    check_snapshot_name(name)
     tagger_version(tagger)
     reading, labelling, filtering = ReadOptions.take(given), LabelOptions.take(given), FilterOptions(**given)
     pass_request(labels, None, filtering).check(store)
@@ -80,7 +80,7 @@ def build(
 def rebuild(
     workspace: Workspace, files: Inputs, name: str, path: FilePath, experiment: bool, given: dict[str, Any]
 ) -> Build:
-    check_name(name)
+    check_snapshot_name(name)
     is_usual = all(kind.take(given) == kind() for kind in (ReadOptions, LabelOptions, FilterOptions))
     if not is_usual or any(given.values()):
         raise CorpusError("a recipe says how to read, label and filter, so it takes no such option.")

@@ -7,7 +7,7 @@ import numpy as np
 from corpus.classes import CLASSES
 from corpus.terms.token_table import Ints
 
-_AT_ONCE = 20_000
+_AT_ONCE = 8000
 
 
 class ClassCounts:
@@ -16,7 +16,7 @@ class ClassCounts:
     def __init__(self, matrix: Any, labels: Ints) -> None:
         self._matrix, self._labels = matrix, labels
         self._counted = np.zeros(len(labels), bool)
-        self.tweets = np.zeros((len(CLASSES), matrix.shape[1]), np.int64)
+        self.tweets = np.zeros((len(CLASSES), matrix.shape[1]), np.int32)
         self.mentions = np.zeros_like(self.tweets)
 
     def add(self, rows: Ints, sign: int = 1) -> None:
@@ -25,7 +25,7 @@ class ClassCounts:
             for label in np.unique(self._labels[some]):
                 cells = self._matrix[some[self._labels[some] == label]]
                 self.tweets[label] += sign * np.bincount(cells.indices, minlength=cells.shape[1])
-                self.mentions[label] += sign * np.bincount(cells.indices, cells.data, cells.shape[1]).astype(np.int64)
+                self.mentions[label] += sign * np.bincount(cells.indices, cells.data, cells.shape[1]).astype(np.int32)
         self._counted[rows] = sign > 0
 
     def move_to(self, rows: Ints) -> None:

@@ -1,7 +1,7 @@
 """What is measured of each document before anything is fitted, and so is safe to share between folds."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any
 
 import numpy as np
@@ -10,24 +10,23 @@ from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.preprocessing import normalize
 
 from corpus.errors import CorpusError
-from corpus.experiments.characters import SIZES, count_characters
+from corpus.experiments.counts import SIZES, Counts, count_characters, count_words
 from corpus.experiments.vectors import Vectors
 from corpus.terms.documents import Document, ngrams
-from corpus.terms.lexicons import Lexicon
+from corpus.terms.lexicons import NEGATED, NEGATIONS, Lexicon
 from corpus.terms.weights import Numbers
 from corpus.text.folding import fold
-
-_NEGATIONS = frozenset({"не", "нет", "ни", "без", "никакой", "нисколько"})
-_NEGATED = -0.5  # "не плохо" is less than "хорошо"
 
 
 def _is_negated(document: Document, place: int) -> bool:
     """By either of the two words before it, within a sentence."""
     before = document.lemmas[max(place - 2, 0) : place]
-    return bool(before and before[-1]) and not _NEGATIONS.isdisjoint(before)
+    return bool(before and before[-1]) and not NEGATIONS.isdisjoint(before)
 
 
 def _lemmas(document: Document) -> list[str]:
+    if NEGATIONS.isdisjoint(document.lemmas):
+        return list(filter(None, document.lemmas))
     return [
         f"не_{lemma}" if _is_negated(document, place) else lemma for place, lemma in enumerate(document.lemmas) if lemma
     ]
@@ -53,7 +52,7 @@ def _paper_measures(document: Document, lexicon: Lexicon) -> list[float]:
 
 def _signed_measures(document: Document, lexicon: Lexicon) -> list[float]:
     weights = [
-        weight / lexicon.strongest * (_NEGATED if _is_negated(document, place) else 1)
+        weight / lexicon.strongest * (NEGATED if _is_negated(document, place) else 1)
         for place, weight in lexicon.matches(document)
     ]
     good, bad = [weight for weight in weights if weight > 0], [-weight for weight in weights if weight < 0]
@@ -85,23 +84,26 @@ class Features:
         vocabularies: Mapping[str, list[str]] | None = None,
     ) -> None:
         self.documents, self._vectors, self._vocabularies = documents, vectors, vocabularies or {}
-        self._terms: dict[str, tuple[Any, Numbers]] = {}
+        self._terms: dict[str, Counts] = {}
         self._dense: dict[tuple[str, str], Numbers] = {}
 
-    def terms(self, kind: str) -> tuple[Any, Numbers]:
-        """Sparse counts, and the term of each column."""
-        is_open = kind not in self._terms and kind == "characters" and kind not in self._vocabularies
-        if is_open and (counted := count_characters([f" {fold(one.text)} " for one in self.documents])):
-            self._terms[kind] = counted
+    def terms(self, kind: str) -> Counts:
         if kind not in self._terms:
-            counter = CountVectorizer(
-                analyzer=TERM_KINDS[kind], dtype=np.float32, vocabulary=self._vocabularies.get(kind)
-            )
-            try:
-                self._terms[kind] = counter.fit_transform(self.documents), counter.get_feature_names_out()
-            except ValueError:
-                raise CorpusError("the tweets have no words left after cleaning.") from None
+            self._terms[kind] = self._count(kind)
+            if not self._terms[kind].matrix.shape[1]:
+                raise CorpusError("the tweets have no words left after cleaning.")
         return self._terms[kind]
+
+    def _count(self, kind: str) -> Counts:
+        if kind not in self._vocabularies:
+            if kind != "characters":
+                texts = [_lemmas(one) if kind == "lemmas" else one.forms for one in self.documents]
+                return count_words(texts, pairs=kind == "word 1-2-grams")
+            if counted := count_characters([f" {fold(one.text)} " for one in self.documents]):
+                return counted
+        counter = CountVectorizer(analyzer=TERM_KINDS[kind], dtype=np.float32, vocabulary=self._vocabularies.get(kind))
+        matrix, terms = counter.fit_transform(self.documents), cache(counter.get_feature_names_out)
+        return Counts(matrix, lambda columns: terms()[columns].tolist())
 
     def dense(self, kind: str, lexicon: Lexicon | None) -> Numbers:
         key = kind, lexicon.content_hash if lexicon else ""

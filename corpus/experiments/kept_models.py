@@ -60,7 +60,7 @@ def keep_model(store: Store, name: str, experiment: int, model: Model, features:
         "threshold": model.threshold if np.isfinite(model.threshold) else None,
         "voters": len(model.voters),
         "linears": [[list(map(describe, one.blocks)), put(one.weights), put(one.bias)] for one in linears],
-        "terms": {kind: features.terms(kind)[1][columns].tolist() for kind, columns in used.items()},
+        "terms": {kind: features.terms(kind).names(columns) for kind, columns in used.items()},
         "tagging": vars(tagging),
         "vectors": [features.vectors.name, features.vectors.content_hash] if uses_vectors else None,
     }

@@ -8,12 +8,14 @@ from scipy import sparse
 from sklearn.preprocessing import normalize
 
 from corpus.classes import CLASSES, NEGATIVE, NEUTRAL, POSITIVE
+from corpus.experiments.counts import stacked
 from corpus.experiments.features import LEXICON_KINDS, STYLE, TERM_KINDS, Features
 from corpus.terms.lexicons import Lexicon
 from corpus.terms.token_table import Ints
 from corpus.terms.weights import Numbers
 
 POSITIVE_CODE, NEGATIVE_CODE, NEUTRAL_CODE = (CLASSES.index(label) for label in (POSITIVE, NEGATIVE, NEUTRAL))
+_AT_ONCE = 4000  # rows
 
 
 @dataclass(frozen=True)
@@ -30,7 +32,7 @@ class Block:
 
     def matrix(self, features: Features, rows: Ints) -> Any:
         if self.kind in TERM_KINDS:
-            counts = features.terms(self.kind)[0][rows][:, self.columns]
+            counts = features.terms(self.kind).matrix[rows][:, self.columns]
             scaled = self.scale[counts.indices] if self.binary else self.scale[counts.indices] * counts.data
             values = sparse.csr_matrix((scaled, counts.indices, counts.indptr), counts.shape)
         else:
@@ -40,16 +42,26 @@ class Block:
             values *= self.length
         return sparse.csr_matrix(values)
 
-    def names(self, features: Features) -> Any:
+    def most_cells(self, features: Features, rows: Ints) -> int:
         if self.kind in TERM_KINDS:
-            return features.terms(self.kind)[1][self.columns]
+            return int(np.diff(features.terms(self.kind).matrix.indptr)[rows].sum())
+        return len(rows) * len(self.scale)
+
+    def name(self, features: Features, place: int) -> str:
+        if self.columns is not None:
+            return features.terms(self.kind).names(self.columns[[place]])[0]
         if self.lexicon:
-            return [f"{self.lexicon.name}: {measure}" for measure in LEXICON_KINDS[self.kind][1]]
-        return list(STYLE) if self.kind == "style" else [f"dimension {place}" for place in range(len(self.scale))]
+            return f"{self.lexicon.name}: {LEXICON_KINDS[self.kind][1][place]}"
+        return STYLE[place] if self.kind == "style" else f"dimension {place}"
 
 
 def design_matrix(blocks: list[Block], features: Features, rows: Ints) -> Any:
-    return sparse.hstack([block.matrix(features, rows) for block in blocks], format="csr")
+    parts = (
+        sparse.hstack([block.matrix(features, rows[start : start + _AT_ONCE]) for block in blocks], format="csr")
+        for start in range(0, len(rows), _AT_ONCE)
+    )
+    width, cells = sum(len(block.scale) for block in blocks), sum(block.most_cells(features, rows) for block in blocks)
+    return stacked(parts, width, cells, np.float64)
 
 
 @dataclass(frozen=True)
@@ -100,12 +112,11 @@ class Model:
         """Label, rank, block, feature and weight."""
         linear = self.voters[0] if self.voters or not self.classifier else self.classifier
         weights = np.concatenate([linear.weights, -linear.weights]) if self.voters else linear.weights
-        names = [block.names(features) for block in linear.blocks]
-        starts = np.cumsum([0, *map(len, names)])
+        starts = np.cumsum([0, *(len(block.scale) for block in linear.blocks)])
 
         def named(place: int) -> tuple[str, str]:
             block = int(np.searchsorted(starts, place, "right")) - 1
-            return linear.blocks[block].kind, str(names[block][place - starts[block]])
+            return linear.blocks[block].kind, linear.blocks[block].name(features, place - starts[block])
 
         return [
             (CLASSES[label], rank, *named(place), float(row[place]))

@@ -1,6 +1,7 @@
 """The labelled tweets that an experiment works on."""
 
 from collections.abc import Iterable, Sequence
+from functools import partial
 
 import numpy as np
 
@@ -72,6 +73,6 @@ class Pool:
 
 def members_ties(store: Store, snapshot: Snapshot) -> Ties:
     scanner = Tagging.of(snapshot.recipe["tagging"]).make_scanner()
-    batches = store.members.batches(snapshot, "clean_text", *TIE_COLUMNS)
-    parts = [np.array([ties_of(scanner, *member) for _, *member in rows], TIES) for rows in batches]
+    found = store.members.parts(snapshot, "clean_text", *TIE_COLUMNS)
+    parts = [np.array(list(map(partial(ties_of, scanner), *columns)), TIES) for _, *columns in found]
     return np.concatenate([np.empty(0, TIES), *parts])

@@ -107,8 +107,7 @@ def run_experiment(
         final_rows = np.unique(np.concatenate([train for train, _ in trials[0].folds]))
         models = {name: trainer.fit(method, final_rows) for name, method in zip(model_names, methods, strict=False)}
     with store.transaction():
-        if erasures != store.erasure.count():
-            raise CorpusError("tweets were forgotten while the experiment ran, so it is not stored. Run it again.")
+        store.erasure.check_none_since(erasures, "the experiment ran")
         _check_model_names(store, model_names)
         protocol = "drift" if isinstance(plan, Drift) else trials[0].protocol
         trained_on = np.unique(pool.rows["tweet"][trained]).astype(PACKED).tobytes()

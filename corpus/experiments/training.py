@@ -85,7 +85,7 @@ class Trainer:
 
     def _class_counts(self, kind: str, rows: Ints) -> ClassCounts:
         if kind not in self._counts:
-            self._counts[kind] = ClassCounts(self.features.terms(kind)[0], self.labels)
+            self._counts[kind] = ClassCounts(self.features.terms(kind).matrix, self.labels)
         self._counts[kind].move_to(rows)
         return self._counts[kind]
 
@@ -144,7 +144,7 @@ class Trainer:
         tweets = self._class_counts("words", rows).tweets
         columns = np.flatnonzero(tweets.sum(0) >= _OWN_LEXICON_MIN_COUNT)
         relevance = weights.rf(tweets[:, columns], (tweets.sum(0) - tweets)[:, columns])
-        terms = self.features.terms("words")[1][columns]
+        terms = self.features.terms("words").names(columns)
         return Lexicon(
             OWN_VOCABULARY,
             dict(zip(terms, (relevance[POSITIVE_CODE] - relevance[NEGATIVE_CODE]).tolist(), strict=True)),

@@ -9,6 +9,7 @@ import numpy as np
 from scipy import sparse
 
 from corpus.models.wording import Hashes, Tokens, Wording, find, hashes_of
+from corpus.terms.lexicons import NEGATED, NEGATIONS
 from corpus.terms.token_table import Ints
 from corpus.terms.weights import Numbers
 
@@ -17,8 +18,6 @@ MEASURES = ("positive", "negative", "most positive", "most negative")
 STYLE = ("length", "capitals", "exclamation", "question", "ellipsis", "swearing", "drawn out", "first person")
 
 _ODD = np.uint64(0x9E3779B97F4A7C15)
-_NEGATIONS = ("не", "нет", "ни", "без", "никакой", "нисколько")
-_NEGATED = -0.5  # "не плохо" is less than "хорошо"
 # Lexicons leave swearing out, and people nearly always call it negative.
 _SWEARING = re.compile(
     r"бля(?:[дт]|$)|сук[аиу]$|.*пизд|(?:на|по|ни|о|а|до)?ху[йеяи]|(?:за|на|вы|у|по|долбо|раз[ъь])?еб[аулис]|муда[кч]|говн|дерьм|пид[оа]р"
@@ -87,7 +86,7 @@ def measure(clean_texts: Sequence[str], wording: Wording) -> Features:
     is_word = np.array([word[0].isalnum() for word in tokens.words], bool)[ids]
     follows = np.concatenate([[False], (rows[1:] == rows[:-1]) & is_word[:-1]])[: len(ids)]
     # By either of the two words before it, within a sentence.
-    after_negation = follows & np.roll(np.isin(lemmas, hashes_of(_NEGATIONS))[ids], 1)
+    after_negation = follows & np.roll(np.isin(lemmas, hashes_of(NEGATIONS))[ids], 1)
     is_negated = after_negation | (follows & np.roll(after_negation, 1))
 
     forms = hashes[ids]
@@ -98,7 +97,7 @@ def measure(clean_texts: Sequence[str], wording: Wording) -> Features:
     places = find(wording.lemmas, lemmas)
     measures = []
     for weights in wording.weights[places].astype(np.float32).T:
-        signed = weights[ids] * np.where(is_negated, _NEGATED, 1)
+        signed = weights[ids] * np.where(is_negated, NEGATED, 1)
         sides = [np.maximum(sign * signed, 0) for sign in (1, -1)]
         strongest = np.zeros((2, size))
         for side, most in zip(sides, strongest, strict=True):

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from corpus.classes import CLASSES
-from corpus.errors import CorpusError, check_choice
+from corpus.errors import CorpusError, check_choice, check_name
 from corpus.models.trained import FORMAT, Trained, verdicts
 from corpus.options import FilePath
 from corpus.pipeline.tag import Tagging
@@ -71,8 +71,7 @@ def description_of(store: Store, name: str) -> dict[str, Any]:
 
 
 def check_may_replace(store: Store, name: str) -> None:
-    if not name.strip() or len(name) > 100 or not name.isprintable():
-        raise CorpusError("a model's name must have 1 to 100 printable characters.")
+    check_name("a model's", name)
     if name in (kept := store.results.models()) and description_of(store, name).get("format") != FORMAT:
         raise CorpusError(f"experiment {kept[name]} keeps a model named {name!r}. Choose another name, or drop it.")
 

@@ -218,8 +218,7 @@ def train(workspace: Workspace, name: str, names: Sequence[str], options: ModelO
     }
     arrays, weights = trained.arrays(), encoder.packed() if encoder else b""
     with store.transaction():
-        if erasures != store.erasure.count():
-            raise CorpusError("tweets were forgotten while the model was trained, so it is not kept. Train it again.")
+        store.erasure.check_none_since(erasures, "the model was trained")
         check_may_replace(store, name)
         tweets = np.unique(rows["tweet"]).astype(PACKED).tobytes()
         experiment = store.results.add_experiment("model", configuration, tweets)

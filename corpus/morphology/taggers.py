@@ -9,6 +9,8 @@ from corpus.errors import check_choice
 
 Parse = tuple[str, str, str]  # lemma, part of speech, features as CoNLL-U writes them
 
+PARTS = "ADJ ADP ADV AUX CCONJ DET INTJ NOUN NUM PART PRON PROPN PUNCT SCONJ SYM VERB X".split()
+
 # Raise one whenever our own part of tagging changes, so that stored tags are not reused.
 _MAPPING_VERSIONS = {"context": 1, "pymorphy": 2}
 _PACKAGES = {"context": ("rumorph",), "pymorphy": ("pymorphy3", "pymorphy3-dicts-ru")}

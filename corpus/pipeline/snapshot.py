@@ -10,7 +10,7 @@ from importlib.metadata import version
 import numpy as np
 
 from corpus.classes import CLASSES, SPLITS
-from corpus.errors import CorpusError
+from corpus.errors import CorpusError, check_name
 from corpus.pipeline.filter import Pass, PassRequest, run_pass, store_pass
 from corpus.pipeline.group_rules import KEPT
 from corpus.pipeline.identity import IDENTITY, tweet_digest
@@ -44,15 +44,14 @@ def content_hash(digests: Ints, labels: Ints, splits: Ints) -> str:
     return hashlib.sha256(members[np.lexsort((splits, labels, digests))].tobytes()).hexdigest()
 
 
-def check_name(name: str) -> None:
-    if not name.strip() or len(name) > 100 or not name.isprintable() or set(name) & set("/\\+"):
-        raise CorpusError("a snapshot's name must have 1 to 100 printable characters, and no slash or plus.")
+def check_snapshot_name(name: str) -> None:
+    check_name("a snapshot's", name, forbidden="+/\\")
 
 
 def create_snapshot(workspace: Workspace, name: str, request: PassRequest, tagger: str) -> tuple[Snapshot, bool]:
     """The snapshot, and whether it is new. A name never changes its content."""
     store = workspace.store
-    check_name(name)
+    check_snapshot_name(name)
     Tagging.current(tagger, ())
     with store.writing(), closing(Carried()) as carried:
         outcome = run_pass(workspace, request, (tagger, carried))

@@ -5,6 +5,7 @@ from typing import Any
 
 from sqlalchemy import delete, exists, func, select, update
 
+from corpus.errors import CorpusError
 from corpus.store.engine import Queries
 from corpus.store.records import ERASED, Row, in_batches
 from corpus.store.tables import (
@@ -46,6 +47,11 @@ _SETTINGS = (
 class Erasure(Queries):
     def count(self) -> int:
         return int(self.db.value(select(func.count()).where(withdrawn.c.reason == ERASED)))
+
+    def check_none_since(self, count: int, work: str) -> None:
+        """What learnt from a tweet that was forgotten meanwhile must not be stored."""
+        if count != self.count():
+            raise CorpusError(f"tweets were forgotten while {work}, so nothing is stored. Run it again.")
 
     def stamp(self) -> tuple[Any, ...]:
         """It changes with withdrawals, and when a snapshot, experiment, model or labeller comes or goes."""

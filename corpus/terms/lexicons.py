@@ -13,6 +13,8 @@ from corpus.text.folding import fold
 
 # Stands for a vocabulary of ours, which an experiment refits on its training rows.
 OWN_VOCABULARY = "vocabulary"
+NEGATIONS = frozenset({"не", "нет", "ни", "без", "никакой", "нисколько"})
+NEGATED = -0.5  # times a word's weight: "не плохо" is less than "хорошо"
 
 Match = tuple[int, float]  # where in the document a term begins, and its weight
 

@@ -14,7 +14,7 @@ from corpus.classes import CLASSES
 from corpus.pipeline.identity import AUTHOR, author_key
 from corpus.store import Store
 from corpus.store.records import Snapshot, in_batches
-from corpus.terms.documents import BREAK, Document, term_of
+from corpus.terms.documents import BREAK, UNITS, Document, term_of
 
 Ints = NDArray[np.integer[Any]]
 
@@ -60,16 +60,14 @@ class TokenTable:
         return names, np.array([places[term] for term in terms], dtype=np.int32)[self.tokens]
 
     def documents(self, rows: Sequence[int], clean_texts: Sequence[str]) -> list[Document]:
-        forms, lemmas = self.analyses.terms("form"), self.analyses.terms("lemma")
-        documents = []
-        for row, text in zip(rows, clean_texts, strict=True):
-            tokens = [token for token in self.tokens_of(row) if forms[token] is not None]
-            documents.append(Document(text, [forms[t] or BREAK for t in tokens], [lemmas[t] or BREAK for t in tokens]))
-        return documents
-
-    def tokens_of(self, row: int) -> list[int]:
-        tokens: list[int] = self.tokens[self.offsets[row] : self.offsets[row + 1]].tolist()
-        return tokens
+        forms, lemmas = (np.array(self.analyses.terms(unit), object) for unit in UNITS)
+        is_term = np.not_equal(forms, None)[self.tokens]  # type: ignore[call-overload]
+        offsets = np.concatenate([[0], np.cumsum(is_term)])[self.offsets].tolist()
+        all_forms, all_lemmas = (tuple(terms[self.tokens[is_term]]) for terms in (forms, lemmas))
+        return [
+            Document(text, all_forms[offsets[row] : offsets[row + 1]], all_lemmas[offsets[row] : offsets[row + 1]])
+            for row, text in zip(rows, clean_texts, strict=True)
+        ]
 
 
 def unpack_tokens(lists: Sequence[str]) -> tuple[Ints, Ints]:

@@ -15,7 +15,7 @@ Entity = tuple[str, str, str | None]  # h, m or l; the value; a link's domain
 def entities_in(text: str, links: str | None = None) -> set[Entity]:
     """`links` are the addresses behind the text's shortened ones.
 
-    >>> sorted(entities_in("@Kot_1 #Ёлки https://t.co/x1", "https://WWW.Example.org/A"))
+    >>> sorted(entities_in("@Kot_1 #Ёлки &#8230; https://t.co/x1", "https://WWW.Example.org/A"))
     [('h', 'елки', None), ('l', 'https://WWW.Example.org/A', 'example.org'), ('m', 'kot_1', None)]
     """
     found = set(_links(links.split())) if links else set[Entity]()

@@ -110,3 +110,9 @@ def test_agreement_refuses_a_column_that_is_no_labels(lite):
         lite.ingest([{"text": f"текст номер {n}", "label": f"{name} {n % 60}"} for n in range(200)], labels=name)
     with pytest.raises(CorpusError, match="over the limit of 100"):
         lite.labellers.agreement("one", "other")
+
+
+def test_the_demos_snapshot_can_be_sampled_beside_real_tweets(lite, lines):
+    lite.demo()
+    lite.ingest(lines(*many(9)))
+    assert len(lite.labellers.sample("one", snapshot="demo", size=20)) == 20

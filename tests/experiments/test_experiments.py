@@ -10,7 +10,9 @@ from sklearn.metrics import accuracy_score, precision_recall_fscore_support
 
 from corpus import Corpus, CorpusError
 from corpus.experiments.class_counts import ClassCounts
+from corpus.experiments.counts import count_characters, count_words
 from corpus.experiments.scores import paired_difference, score
+from corpus.terms.documents import ngrams
 from tests.support.tweets import NEWS_ACCOUNTS, SAMPLE, filler, many, rows, run_sql, value
 
 METHODS = [
@@ -258,14 +260,29 @@ def test_vectors_do_not_depend_on_the_order_of_ingestion(lines):
     assert len(hashes) == 1
 
 
-def test_characters_are_counted_as_scikit_learn_counts_them():
+def assert_counted_as_scikit_learn_counts(counts, texts, analyzer):
     from sklearn.feature_extraction.text import CountVectorizer
 
-    from corpus.experiments.characters import count_characters
+    theirs = CountVectorizer(analyzer=analyzer)
+    assert (counts.matrix != theirs.fit_transform(texts)).nnz == 0
+    assert counts.names(np.arange(counts.matrix.shape[1])) == list(theirs.get_feature_names_out())
 
-    texts = [f" {filler(number, number % 4)} ё😊a " for number in range(2500)] + ["  "]
-    theirs = CountVectorizer(
-        analyzer=lambda text: [text[at : at + n] for n in (2, 3, 4, 5) for at in range(len(text) - n + 1)]
-    )
-    counts, terms = count_characters(texts)
-    assert (counts != theirs.fit_transform(texts)).nnz == 0 and list(terms) == list(theirs.get_feature_names_out())
+
+@pytest.mark.parametrize("odd_one", ["  ", "а" * 700, "".join(map(chr, range(0x4E00, 0x4E00 + 2500)))], ids=len)
+def test_characters_are_counted_as_scikit_learn_counts_them(odd_one):
+    texts = [f" {filler(number, number % 4)} ё😊a " for number in range(2500)] + [odd_one]
+
+    def pieces(text):
+        return [text[at : at + n] for n in (2, 3, 4, 5) for at in range(len(text) - n + 1)]
+
+    assert_counted_as_scikit_learn_counts(count_characters(texts), texts, pieces)
+
+
+@pytest.mark.parametrize("longest", [1, 2])
+def test_words_are_counted_as_scikit_learn_counts_them(longest):
+    texts = [
+        [*filler(number % 900, number % 4).split(), "", "да", "да", "да-да", "#да"][: number % 9]
+        for number in range(2500)
+    ]
+    counts = count_words(texts, pairs=longest == 2)
+    assert_counted_as_scikit_learn_counts(counts, texts, lambda words: list(ngrams(words, longest)))
