@@ -8,7 +8,7 @@ from random import Random
 import numpy as np
 
 from corpus.analysis.agreement import reader_of
-from corpus.analysis.annotation import seeded_order
+from corpus.annotation.alone import seeded_order
 from corpus.errors import CorpusError
 from corpus.options import FilterOptions, TaskOptions
 from corpus.pipeline.labellers import current_cues

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from itertools import groupby
 
-from corpus.analysis.annotation import label_named
+from corpus.annotation.alone import label_named
 from corpus.annotation.sampling import draw, share_out
 from corpus.classes import DISPUTED
 from corpus.errors import CorpusError, check_name

@@ -83,7 +83,7 @@ def rebuild(
     check_snapshot_name(name)
     is_usual = all(kind.take(given) == kind() for kind in (ReadOptions, LabelOptions, FilterOptions))
     if not is_usual or any(given.values()):
-        raise CorpusError("a recipe says how to read, label and filter, so it takes no such option.")
+        raise CorpusError("a recipe says how to read, label, filter and tag, so it takes no such option.")
     recipe = read_recipe(path)
     with workspace.store.writing():
         request, tallies, differences = replay(workspace, recipe, listed(files), Path(path).parent, name)

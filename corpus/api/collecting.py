@@ -63,12 +63,10 @@ class Collect:
         dry_run: bool = False,
     ) -> DataFrame:
         """The posts of a file or list of ids. Those that are gone get a notice. `recheck` asks for stored ones too."""
-        from os import PathLike
-
         from corpus.collect.endpoints import LOOKUP, Plan
         from corpus.readers.lists import id_of, read_ids
 
-        wanted = read_ids(ids, id_of) if isinstance(ids, str | PathLike) else map(id_of, ids)
+        wanted = read_ids(ids, id_of) if isinstance(ids, str | os.PathLike) else map(id_of, ids)
         return self._run(
             Plan(LOOKUP, list(map(str, wanted)), max_posts, authors=authors, recheck=recheck), collection, dry_run
         )

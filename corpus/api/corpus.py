@@ -86,7 +86,14 @@ class Corpus(Connection):
         from corpus.api.build import build, rebuild
 
         if recipe:
-            return rebuild(self._workspace, files, name, recipe, experiment, options | {"labels": labels})
+            return rebuild(
+                self._workspace,
+                files,
+                name,
+                recipe,
+                experiment,
+                options | {"labels": labels, "tagger": tagger != "context"},
+            )
         return build(self._workspace, files, name, labels, tagger, experiment, options)
 
     def demo(self, name: str = "demo") -> Build:
@@ -105,12 +112,7 @@ class Corpus(Connection):
         return ingest_or_preview(self._workspace, files, ReadOptions(**options), labels, dry_run)
 
     def label(
-        self,
-        name: str | None = None,
-        *,
-        kind: str | None = None,
-        lexicons: Names | None = None,
-        **options: Any,
+        self, name: str | None = None, *, kind: str | None = None, lexicons: Names | None = None, **options: Any
     ) -> DataFrame:
         """Label the tweets that are new, or all if a setting changes. Returns the labeller's counts."""
         from corpus.pipeline.label import label

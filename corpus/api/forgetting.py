@@ -9,7 +9,7 @@ from corpus.errors import CorpusError, check_choice
 from corpus.frames import to_frame
 from corpus.options import FilePath
 from corpus.pipeline.copies import Name
-from corpus.pipeline.forget import Erasure, erase, plan_erasure
+from corpus.pipeline.forget import ErasurePlan, erase, plan_erasure
 from corpus.pipeline.withdrawal import by_authors
 from corpus.readers.lists import account_of, post_id_of, read_ids
 from corpus.store import Store
@@ -53,7 +53,7 @@ def _spelt(name: Name) -> str:
     return {"tweet": "{}", "user": "user {}", "handle": "@{}"}[name.kind].format(name.value)
 
 
-def listing(erasure: Erasure) -> pd.DataFrame:
+def listing(erasure: ErasurePlan) -> pd.DataFrame:
     """A row for each thing that would go, with the reason."""
     rows: list[tuple[object, ...]] = []
     for tweet, relation, cause in erasure.tweets.values():
@@ -64,7 +64,7 @@ def listing(erasure: Erasure) -> pd.DataFrame:
     return to_frame(["what", "id", "author", "why", "text"], rows)
 
 
-def counts(erasure: Erasure) -> pd.DataFrame:
+def counts(erasure: ErasurePlan) -> pd.DataFrame:
     named = sum(one.relation == "named" for one in erasure.tweets.values())
     row = named, len(erasure.tweets) - named, erasure.same_text, len(erasure.snapshots), len(erasure.models)
     return to_frame(["named", "copies", "same_text", "snapshots", "models"], [row])

@@ -60,7 +60,7 @@ class Labellers:
         save: FilePath | None = None,
     ) -> DataFrame:
         """A seeded sample with the annotator's labels so far. `save` writes it as a table to fill in."""
-        from corpus.analysis.annotation import sample
+        from corpus.annotation.alone import sample
 
         items = sample(
             self._workspace.store, annotator, snapshot, selection_of(collections, where), size, seed, hide_cues
@@ -74,7 +74,7 @@ class Labellers:
 
     def annotate(self, annotator: str, labels: Mapping[int, str | None] | FilePath) -> int:
         """Store human labels, by `tweets.id` or from a filled-in table. None takes one back. Returns how many."""
-        from corpus.analysis.annotation import label_named, read_filled_table, save_labels
+        from corpus.annotation.alone import label_named, read_filled_table, save_labels
 
         store = self._workspace.store
         if isinstance(labels, Mapping):

@@ -35,13 +35,13 @@ class Snapshots:
         *,
         labels: Names | None = None,
         collections: Names | None = None,
-        tagger: str = "context",
+        tagger: str | None = None,
         like: str | None = None,
         **options: Any,
     ) -> SnapshotDetails:
         """Label, filter, tag and freeze a selection. With several labellers, the first that has a label wins.
 
-        `like` takes from another snapshot's recipe whatever is not given.
+        The tagger is context by default. `like` takes from another snapshot's recipe whatever is not given.
         """
         from corpus.pipeline.replay import request_like
         from corpus.pipeline.snapshot import create_snapshot
@@ -50,8 +50,8 @@ class Snapshots:
         with store.writing():
             if like:
                 request, their_tagger = request_like(store, store.snapshots.find(like), request, bool(labels))
-                tagger = their_tagger if tagger == "context" else tagger
-            _, is_new = create_snapshot(self._workspace, name, request, tagger)
+                tagger = tagger or their_tagger
+            _, is_new = create_snapshot(self._workspace, name, request, tagger or "context")
         if not is_new:
             self._workspace.store.say(f"Nothing changed: the snapshot {name!r} already holds exactly this.")
         return self.show(name)

@@ -6,18 +6,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from corpus.api.corpus import Corpus
-from corpus.cli.app import (
-    LOOK,
-    Collections,
-    Output,
-    Since,
-    SnapshotName,
-    Unit,
-    UnitName,
-    Until,
-    app,
-    command,
-)
+from corpus.cli.app import LOOK, Collections, Output, Since, SnapshotName, Unit, UnitName, Until, app, command
 from corpus.cli.output import Format, print_frame, print_sections, say
 from corpus.errors import CorpusError
 from corpus.options import LexiconOptions
@@ -57,8 +46,7 @@ def vocab(
         say(f"Wrote {len(lexicon):,} terms to {save}.")
     else:
         print_frame(
-            corpus.vocab(snapshot, unit=unit.value, n=n, rank=rank, label=label, top=top, min_count=min_count),
-            format,
+            corpus.vocab(snapshot, unit=unit.value, n=n, rank=rank, label=label, top=top, min_count=min_count), format
         )
 
 

@@ -10,15 +10,7 @@ from typer import Argument, Option
 
 from corpus.api.corpus import Corpus
 from corpus.classes import LABEL_KEYS
-from corpus.cli.app import (
-    ANNOTATE,
-    Collections,
-    Output,
-    Seed,
-    Where,
-    app,
-    command,
-)
+from corpus.cli.app import ANNOTATE, Collections, Output, Seed, Where, app, command
 from corpus.cli.output import Format, print_sections, printable, say
 from corpus.frames import plain_rows
 

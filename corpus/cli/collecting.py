@@ -6,14 +6,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from corpus.api.corpus import Corpus
-from corpus.cli.app import (
-    BUILD,
-    Output,
-    Since,
-    Until,
-    command,
-    group,
-)
+from corpus.cli.app import BUILD, Output, Since, Until, command, group
 from corpus.cli.output import Format, print_frame
 
 commands = group(
@@ -109,9 +102,6 @@ def hydrate(
 
 
 @command(commands)
-def gaps(
-    corpus: Corpus,
-    format: Output = Format.table,
-) -> None:
+def gaps(corpus: Corpus, format: Output = Format.table) -> None:
     """List the periods that could not be fetched, or have not been yet."""
     print_frame(corpus.collect.gaps(), format)

@@ -12,21 +12,14 @@ commands = group("db", SHIP, "Describe, upgrade, copy or prune the database.")
 
 
 @command(app, LOOK, takes_dashes=True)
-def sql(
-    corpus: Corpus,
-    query: Annotated[str, Argument(help="One query.")],
-    format: Output = Format.table,
-) -> None:
+def sql(corpus: Corpus, query: Annotated[str, Argument(help="One query.")], format: Output = Format.table) -> None:
     """Run a query that cannot write."""
     with corpus.stream(query) as (columns, rows):
         print_rows(columns, rows, format, spell=lambda cell, _: "" if cell is None else str(cell))
 
 
 @command(commands)
-def info(
-    corpus: Corpus,
-    format: Output = Format.table,
-) -> None:
+def info(corpus: Corpus, format: Output = Format.table) -> None:
     """Show the database's format and how much it holds."""
     print_frame(corpus.info(), format)
 

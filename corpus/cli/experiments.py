@@ -8,13 +8,7 @@ from typer import Argument, Option
 
 from corpus.api.corpus import Corpus
 from corpus.api.experiments import Experiments
-from corpus.cli.app import (
-    LEARN,
-    Output,
-    Where,
-    command,
-    group,
-)
+from corpus.cli.app import LEARN, Output, Where, command, group
 from corpus.cli.output import Format, print_facts, print_frame, print_sections, say
 from corpus.options import TrainOptions
 
@@ -100,10 +94,7 @@ def print_scores(scores: "DataFrame", format: Format) -> None:
 
 
 @command(commands, name="list")
-def list_(
-    corpus: Corpus,
-    format: Output = Format.table,
-) -> None:
+def list_(corpus: Corpus, format: Output = Format.table) -> None:
     """List the experiments and their kept models."""
     print_frame(corpus.experiments.list(), format)
 
@@ -162,10 +153,7 @@ def compare(
 
 
 @command(commands)
-def drop(
-    corpus: Corpus,
-    experiment: Number,
-) -> None:
+def drop(corpus: Corpus, experiment: Number) -> None:
     """Delete an experiment with its predictions and kept models."""
     corpus.experiments.drop(experiment)
     say(f"Dropped experiment {experiment}.")

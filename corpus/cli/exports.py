@@ -6,13 +6,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from corpus.api.corpus import Corpus
-from corpus.cli.app import (
-    SHIP,
-    Output,
-    SnapshotName,
-    app,
-    command,
-)
+from corpus.cli.app import SHIP, Output, SnapshotName, app, command
 from corpus.cli.output import Format, print_frame
 
 

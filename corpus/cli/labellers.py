@@ -6,14 +6,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from corpus.api.corpus import Corpus
-from corpus.cli.app import (
-    BUILD,
-    Name,
-    Output,
-    app,
-    command,
-    group,
-)
+from corpus.cli.app import BUILD, Name, Output, app, command, group
 from corpus.cli.output import Format, print_frame, say
 
 labellers = group("labeller", BUILD, "List or drop sets of labels.")
@@ -35,19 +28,13 @@ def cues(
 
 
 @command(labellers, name="list")
-def list_labellers(
-    corpus: Corpus,
-    format: Output = Format.table,
-) -> None:
+def list_labellers(corpus: Corpus, format: Output = Format.table) -> None:
     """List the labellers, with their labels by class."""
     print_frame(corpus.labellers.list(), format)
 
 
 @command(labellers, name="drop")
-def drop_labeller(
-    corpus: Corpus,
-    name: Name,
-) -> None:
+def drop_labeller(corpus: Corpus, name: Name) -> None:
     """Delete a labeller with its labels and settings. Snapshots keep theirs."""
     corpus.labellers.drop(name)
     say(f"Dropped the labeller {name!r}.")

@@ -6,14 +6,7 @@ from typing import Annotated
 from typer import Argument
 
 from corpus.api.corpus import Corpus
-from corpus.cli.app import (
-    LEARN,
-    Name,
-    NewName,
-    Output,
-    command,
-    group,
-)
+from corpus.cli.app import LEARN, Name, NewName, Output, command, group
 from corpus.cli.output import Format, print_frame, say
 
 lexicons = group("lexicon", LEARN, "Store sentiment lexicons for experiments and quiet neutrals.")
@@ -31,19 +24,13 @@ def add_lexicon(
 
 
 @command(lexicons, name="list")
-def list_lexicons(
-    corpus: Corpus,
-    format: Output = Format.table,
-) -> None:
+def list_lexicons(corpus: Corpus, format: Output = Format.table) -> None:
     """List the lexicons."""
     print_frame(corpus.lexicons.list(), format)
 
 
 @command(lexicons, name="drop")
-def drop_lexicon(
-    corpus: Corpus,
-    name: Name,
-) -> None:
+def drop_lexicon(corpus: Corpus, name: Name) -> None:
     """Delete a lexicon."""
     corpus.lexicons.drop(name)
     say(f"Dropped the lexicon {name!r}.")

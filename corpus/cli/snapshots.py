@@ -6,17 +6,7 @@ from typer import Argument, Option
 
 from corpus.api.corpus import Corpus
 from corpus.api.snapshots import SnapshotDetails
-from corpus.cli.app import (
-    BUILD,
-    Collections,
-    Labels,
-    Output,
-    SnapshotName,
-    Tagger,
-    TaggerName,
-    command,
-    group,
-)
+from corpus.cli.app import BUILD, Collections, Labels, Output, SnapshotName, Tagger, command, group
 from corpus.cli.building import FUNNEL
 from corpus.cli.output import Format, print_facts, print_frame, print_rows, say
 from corpus.errors import CorpusError
@@ -44,34 +34,29 @@ def create(
     filtering: FilterOptions,
     collection: Collections = None,
     labels: Labels = None,
-    tagger: TaggerName = Tagger.context,
+    tagger: Annotated[
+        Tagger | None, Option(help="context, the default, is the more accurate, pymorphy the faster.")
+    ] = None,
     like: Annotated[str | None, Option(metavar="SNAPSHOT", help="Follow its recipe, on what is stored now.")] = None,
     format: Output = Format.table,
 ) -> None:
     """Label, filter, tag and freeze a selection, with splits of 80/10/10."""
     _print(
         corpus.snapshots.create(
-            name, labels=labels, collections=collection, tagger=tagger.value, like=like, **vars(filtering)
+            name, labels=labels, collections=collection, tagger=tagger and tagger.value, like=like, **vars(filtering)
         ),
         format,
     )
 
 
 @command(commands, name="list")
-def list_(
-    corpus: Corpus,
-    format: Output = Format.table,
-) -> None:
+def list_(corpus: Corpus, format: Output = Format.table) -> None:
     """List the snapshots."""
     print_frame(corpus.snapshots.list(), format)
 
 
 @command(commands)
-def show(
-    corpus: Corpus,
-    name: SnapshotName,
-    format: Output = Format.table,
-) -> None:
+def show(corpus: Corpus, name: SnapshotName, format: Output = Format.table) -> None:
     """Show a snapshot's recipe, funnel and class sizes."""
     _print(corpus.snapshots.show(name), format)
 
@@ -88,11 +73,7 @@ def diff(
 
 
 @command(commands)
-def verify(
-    corpus: Corpus,
-    name: SnapshotName,
-    format: Output = Format.table,
-) -> None:
+def verify(corpus: Corpus, name: SnapshotName, format: Output = Format.table) -> None:
     """Check the members against the content hash, and count those erased. Fails if they differ."""
     result = corpus.snapshots.verify(name)
     print_frame(result, format)
@@ -101,10 +82,7 @@ def verify(
 
 
 @command(commands)
-def drop(
-    corpus: Corpus,
-    name: SnapshotName,
-) -> None:
+def drop(corpus: Corpus, name: SnapshotName) -> None:
     """Delete a snapshot and its vocabulary. Its tweets, tags and experiments stay."""
     corpus.snapshots.drop(name)
     say(f"Dropped the snapshot {name!r}.")

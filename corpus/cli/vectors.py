@@ -6,16 +6,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from corpus.api.corpus import Corpus
-from corpus.cli.app import (
-    LEARN,
-    Collections,
-    Name,
-    NewName,
-    Output,
-    Unit,
-    command,
-    group,
-)
+from corpus.cli.app import LEARN, Collections, Name, NewName, Output, Unit, command, group
 from corpus.cli.output import Format, print_frame, say
 from corpus.options import SkipGram
 
@@ -38,11 +29,7 @@ def train(
 ) -> None:
     """Train skip-gram vectors on the stored tweets, with the 2018 paper's parameters on one thread."""
     trained = corpus.vectors.train(
-        name,
-        collections=collection,
-        where=where,
-        labelled_too=labelled_too,
-        **vars(parameters),
+        name, collections=collection, where=where, labelled_too=labelled_too, **vars(parameters)
     )
     print_frame(trained, format)
 
@@ -62,19 +49,13 @@ def add_vectors(
 
 
 @command(vectors, name="list")
-def list_vectors(
-    corpus: Corpus,
-    format: Output = Format.table,
-) -> None:
+def list_vectors(corpus: Corpus, format: Output = Format.table) -> None:
     """List the sets of vectors."""
     print_frame(corpus.vectors.list(), format)
 
 
 @command(vectors, name="drop")
-def drop_vectors(
-    corpus: Corpus,
-    name: Name,
-) -> None:
+def drop_vectors(corpus: Corpus, name: Name) -> None:
     """Delete a set of vectors that no kept model needs."""
     corpus.vectors.drop(name)
     say(f"Dropped the vectors {name!r}.")

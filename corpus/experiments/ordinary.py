@@ -9,7 +9,7 @@ from corpus.errors import CorpusError
 from corpus.experiments.kept_models import documents_of
 from corpus.pipeline.kinship import Ties, load_ties, peoples_ties, related
 from corpus.pipeline.label import distant_labels
-from corpus.pipeline.labellers import GIVEN, cues_of, news_accounts_of
+from corpus.pipeline.labellers import cues_of, news_accounts_of, with_given_labels
 from corpus.pipeline.new_tweets import LABELLED_BY
 from corpus.pipeline.selection import Selection, select
 from corpus.pipeline.tag import Tagging
@@ -34,9 +34,7 @@ def ordinary_ids(
     cues, accounts = cues_of(labeller), frozenset(news_accounts_of(labeller))
     with store.reading():
         is_free = select(store, Selection(collections))
-        is_free[
-            store.labels.labelled_by([one.name for one in store.labels.labellers().values() if one.kind in GIVEN])
-        ] = False
+        is_free[with_given_labels(store)] = False
         ids, digests = store.tweets.digest_table()
         found: list[int] = []
         for batch in in_batches(ids[is_free[ids]][np.argsort(digests[is_free[ids]])]):

@@ -18,7 +18,7 @@ from corpus.morphology.tokens import LONGEST_WORD
 from corpus.options import FilePath, SkipGram
 from corpus.pipeline.batches import storable
 from corpus.pipeline.kinship import load_ties, peoples_ties, related
-from corpus.pipeline.labellers import GIVEN, current_cues
+from corpus.pipeline.labellers import current_cues, with_given_labels
 from corpus.pipeline.selection import Selection, digests_of, select
 from corpus.pipeline.workspace import Workspace
 from corpus.readers.containers import chunks_of, unpack
@@ -63,9 +63,7 @@ def train_vectors(
         _check_name(store, name)
         chosen = select(store, selection)
         if not labelled_too:
-            chosen[
-                store.labels.labelled_by([one.name for one in store.labels.labellers().values() if one.kind in GIVEN])
-            ] = False
+            chosen[with_given_labels(store)] = False
             if len(held := peoples_ties(workspace, ())):
                 chosen[chosen] = ~related(load_ties(workspace, np.flatnonzero(chosen), ()), held)
         sentences, tweets = Path(folder, "sentences"), np.flatnonzero(chosen)
@@ -110,9 +108,8 @@ def _write_sentences(workspace: Workspace, tweets: Numbers, unit: str, path: Pat
 
 def _sentences(extra_cues: tuple[str, ...], unit: str, tweets: list[Row]) -> tuple[list[str], str]:
     scanner = scanner_for(extra_cues)
-    return [" ".join(quick_terms(text, scanner, unit)) + "\n" for text, _ in tweets], max(
-        date or "" for _, date in tweets
-    )
+    lines = [" ".join(quick_terms(text, scanner, unit)) + "\n" for text, _ in tweets]
+    return lines, max(date or "" for _, date in tweets)
 
 
 def add_vectors(store: Store, name: str, path: FilePath, unit: str | None) -> None:
@@ -166,7 +163,7 @@ def _store(store: Store, name: str, vectors: dict[str, Numbers], settings: dict[
 def drop_vectors(store: Store, name: str) -> None:
     with store.transaction():
         for model in store.results.models():
-            if (json.loads(store.results.model_description(model))["vectors"] or [None])[0] == name:
+            if name in (json.loads(store.results.model_description(model)).get("vectors") or ())[:1]:
                 raise CorpusError(f"the model {model!r} needs these vectors. Drop it first.")
         store.vectors.drop(name)
 

@@ -30,7 +30,7 @@ _PHRASE = 4  # words in a row that show a broken line to hold a text
 
 
 @dataclass(frozen=True)
-class Erasure:
+class ErasurePlan:
     """What a request to forget would take."""
 
     names: Mapping[Name, Name]  # with aliases, each leading to the name that was given
@@ -47,7 +47,7 @@ class Erasure:
         return [name for name in dict.fromkeys(self.names.values()) if name not in causes]
 
 
-def plan_erasure(store: Store, given: Sequence[Name], deletions_too: bool) -> Erasure:
+def plan_erasure(store: Store, given: Sequence[Name], deletions_too: bool) -> ErasurePlan:
     with store.reading():
         deleted = [name for name, reason in noticed(store).items() if reason in DELETIONS] if deletions_too else []
         names = with_aliases(store, [*given, *deleted])
@@ -55,7 +55,7 @@ def plan_erasure(store: Store, given: Sequence[Name], deletions_too: bool) -> Er
         return _with_consequences(store, names, named | copies_of(store, named, names))
 
 
-def _with_consequences(store: Store, names: Mapping[Name, Name], tweets: Mapping[int, Covered]) -> Erasure:
+def _with_consequences(store: Store, names: Mapping[Name, Name], tweets: Mapping[int, Covered]) -> ErasurePlan:
     texts = {one.tweet.text for one in tweets.values() if one.relation == "named"}
     same_text = sum(row not in tweets for (row,) in store.tweets.with_value("text", texts, "id"))
     experiments = [
@@ -64,10 +64,10 @@ def _with_consequences(store: Store, names: Mapping[Name, Name], tweets: Mapping
         if np.isin(np.frombuffer(trained_on, PACKED), list(tweets)).any()
     ]
     models = [name for name, experiment in store.results.models().items() if experiment in experiments]
-    return Erasure(names, tweets, same_text, store.erasure.snapshots_holding(tweets), experiments, models)
+    return ErasurePlan(names, tweets, same_text, store.erasure.snapshots_holding(tweets), experiments, models)
 
 
-def erase(store: Store, erasure: Erasure, ban_unmatched: Collection[Name] = ()) -> None:
+def erase(store: Store, erasure: ErasurePlan, ban_unmatched: Collection[Name] = ()) -> None:
     """Hold the writer's lock since the plan was made."""
     unbanned = set(erasure.unmatched).difference(ban_unmatched)
     names = {name: cause for name, cause in erasure.names.items() if cause not in unbanned}
@@ -97,7 +97,7 @@ def lift_bans(store: Store, names: Sequence[Name]) -> None:
             store.notices.lift(name.mark)
 
 
-def _erase(store: Store, erasure: Erasure, remembered: Sequence[Covered], names: Collection[Name]) -> None:
+def _erase(store: Store, erasure: ErasurePlan, remembered: Sequence[Covered], names: Collection[Name]) -> None:
     # A copy's own text may be anyone's, so only its digest and id are remembered.
     for one in remembered:
         is_own = one.relation in ("named", "version")
@@ -116,12 +116,9 @@ def _erase(store: Store, erasure: Erasure, remembered: Sequence[Covered], names:
     _erase_lines(store, [one.tweet.text for one in remembered], words)
     store.erasure.rewrite_settings(lambda settings: _without(settings, words))
     authors = [one.tweet for one in erasure.tweets.values() if one.relation == "named" and one.cause.kind != "tweet"]
-    handles, author_ids = (
-        {one.author for one in authors if one.author},
-        {one.author_id for one in authors if one.author_id},
-    )
     if authors:
-        store.erasure.erase_references(handles, author_ids)
+        handles = {one.author for one in authors if one.author}
+        store.erasure.erase_references(handles, {one.author_id for one in authors if one.author_id})
     if store.tweets.progress("search")[0]:
         store.search.clear()
         store.tweets.save_progress("search", 0, "wanted")

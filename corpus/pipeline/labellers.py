@@ -36,6 +36,11 @@ def people(store: Store) -> list[str]:
     return [one.name for one in store.labels.labellers().values() if is_people(one.name, one.kind)]
 
 
+def with_given_labels(store: Store) -> list[int]:
+    """The tweets that a file or a person labelled, on which models may be tested."""
+    return store.labels.labelled_by([one.name for one in store.labels.labellers().values() if one.kind in GIVEN])
+
+
 def check_free(store: Store, name: str, kind: str) -> None:
     """Labels of different kinds under one name would overwrite each other."""
     if not name.strip():

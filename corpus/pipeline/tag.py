@@ -57,9 +57,8 @@ class _Analysed(NamedTuple):
     digests: list[int]
 
 
-Batch = list[Tokenised]
 # A batch, a worker's result, and the way from the ids of that result to those of the batch's tokens.
-_Outcome = tuple[Batch, _Analysed, Callable[[Ints], Ints]]
+_Outcome = tuple[list[Tokenised], _Analysed, Callable[[Ints], Ints]]
 
 
 def untagged(store: Store, tagging: Tagging) -> Mask:
@@ -116,8 +115,8 @@ def _tokenise(tagging: Tagging, tweets: bytes) -> bytes:
     return tokenise(tagging.make_scanner(), unpacked(tweets))
 
 
-def _in_context(workspace: Workspace, tagging: Tagging, batches: Iterable[Batch]) -> Iterator[_Outcome]:
-    waiting: deque[Batch] = deque()
+def _in_context(workspace: Workspace, tagging: Tagging, batches: Iterable[list[Tokenised]]) -> Iterator[_Outcome]:
+    waiting: deque[list[Tokenised]] = deque()
 
     def tasks() -> Iterator[list[bytes]]:
         for batch in batches:
@@ -128,9 +127,9 @@ def _in_context(workspace: Workspace, tagging: Tagging, batches: Iterable[Batch]
         yield waiting.popleft(), analysed, np.asarray
 
 
-def _each_span_once(workspace: Workspace, tagging: Tagging, batches: Iterable[Batch]) -> Iterator[_Outcome]:
+def _each_span_once(workspace: Workspace, tagging: Tagging, batches: Iterable[list[Tokenised]]) -> Iterator[_Outcome]:
     """Where context does not count, a worker gets only the spans that no earlier batch had, as one text."""
-    waiting: deque[tuple[Batch, Callable[[Ints], Ints]]] = deque()
+    waiting: deque[tuple[list[Tokenised], Callable[[Ints], Ints]]] = deque()
 
     def tasks() -> Iterator[list[bytes]]:
         met = _MetSpans()
@@ -186,7 +185,7 @@ def _stored_ids(store: Store, tagger: int, known: dict[int, int], analysed: _Ana
     return np.fromiter(map(known.__getitem__, digests), np.int32)[analysed.tokens]
 
 
-def _store_tokens(store: Store, tagger: int, batch: Batch, tokens: Ints) -> Ints:
+def _store_tokens(store: Store, tagger: int, batch: list[Tokenised], tokens: Ints) -> Ints:
     """Returns each token's tweet."""
     columns = by_column(" ".join(Tokenised.__struct_fields__), list(map(astuple, batch)))
     ids, lengths = tokens.tolist(), [spans.count(b"\n") for spans in columns.pop("spans")]

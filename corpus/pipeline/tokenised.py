@@ -2,9 +2,11 @@
 
 import tempfile
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 
 from msgspec import Struct, msgpack
 
+from corpus.errors import FatalError
 from corpus.store.records import StoredTweet
 from corpus.text.scanner import Scanner
 
@@ -42,11 +44,19 @@ class Carried:
         self._sizes: list[int] = []
 
     def add(self, packed: bytes) -> None:
-        self._sizes.append(self._file.write(packed))
+        try:
+            self._sizes.append(self._file.write(packed))
+            self._file.flush()
+        except OSError as error:
+            raise FatalError(
+                f"{tempfile.gettempdir()}: {error.strerror}. What was stored is intact: free some space there, "
+                "or name another folder in TMPDIR, and run the command again."
+            ) from None
 
     def __iter__(self) -> Iterator[bytes]:
         self._file.seek(0)
         return map(self._file.read, self._sizes)
 
     def close(self) -> None:
-        self._file.close()
+        with suppress(OSError):  # it would try again to write what did not fit
+            self._file.close()

@@ -58,75 +58,18 @@ _OF_THE_AUTHOR = ("author", "author_id", "followers", "friends", "listed", "stat
 _REFERENCES = ("retweet_of", "reply_to", "reply_to_author", "reply_to_author_id", "quote_of")
 _AUTHOR_WORDS = frozenset({"user", "author", "from", "owner", "account", "profile", "автора"})
 _EMPTY_WORDS = frozenset(
-    [
-        "tweet",
-        "status",
-        "post",
-        "comment",
-        "message",
-        "data",
-        "legacy",
-        "node",
-        "item",
-        "result",
-        "results",
-        "record",
-        "core",
-        "doc",
-        "public",
-        "metrics",
-        "stats",
-        "snippet",
-        "fields",
-        "attributes",
-        "value",
-        "payload",
-        "source",
-        "twitter",
-        "x",
-    ]
+    (
+        "tweet status post comment message data legacy node item result results record core doc public metrics stats "
+        "snippet fields attributes value payload source twitter x"
+    ).split()
 )
 # A prefix with one of these is about something else than the tweet.
 _ELSEWHERE = _AUTHOR_WORDS | frozenset(
-    [
-        "retweeted",
-        "retweet",
-        "rt",
-        "quoted",
-        "quote",
-        "reply",
-        "replied",
-        "replies",
-        "parent",
-        "original",
-        "referenced",
-        "in",
-        "to",
-        "place",
-        "media",
-        "entities",
-        "urls",
-        "url",
-        "card",
-        "video",
-        "channel",
-        "mention",
-        "mentions",
-        "mentioned",
-        "hashtags",
-        "hashtag",
-        "geo",
-        "pinned",
-        "attachments",
-        "link",
-        "alt",
-        "predicted",
-        "pred",
-        "prediction",
-        "collected",
-        "scraped",
-        "display",
-    ]
+    (
+        "retweeted retweet rt quoted quote reply replied replies parent original referenced in to place media "
+        "entities urls url card video channel mention mentions mentioned hashtags hashtag geo pinned attachments link "
+        "alt predicted pred prediction collected scraped display"
+    ).split()
 )
 _LONGEST_NAME = 8  # words
 

@@ -123,9 +123,6 @@ def _parquet_batches(file: IO[bytes]) -> Iterator[tuple[tuple[str, ...], list[An
     try:
         for batch in parquet.ParquetFile(file).iter_batches(_ROWS_PER_BLOCK):
             table = pyarrow.Table.from_batches([batch]).flatten().flatten().flatten()
-            yield (
-                tuple(table.column_names),
-                list(zip(*(column.to_pylist() for column in table.columns), strict=True)),
-            )
+            yield (tuple(table.column_names), list(zip(*(column.to_pylist() for column in table.columns), strict=True)))
     except (pyarrow.ArrowException, OSError, ValueError) as error:
         raise CorpusError(f"the Parquet file is damaged or cut off: {error}") from None

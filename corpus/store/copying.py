@@ -44,8 +44,9 @@ def copy_tables(source: Store, target: Store, track: Track) -> dict[str, int]:
                     advance(len(rows))
                 if checksum:
                     raise CorpusError(f"{table.name} reads differently from the copy, so nothing was copied.")
+        # Each database has its own kinds of index.
         target.tags.index.fill()
-        target.db.run(delete(progress).where(progress.c.name == "search"))  # each database has its own kind of index
+        target.db.run(delete(progress).where(progress.c.name == "search"))
     return sizes
 
 

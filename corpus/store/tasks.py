@@ -17,7 +17,9 @@ _SAME_TWEET = (task_tweets.c.task == annotations.c.task) & (task_tweets.c.tweet 
 class Tasks(Queries):
     def all(self) -> dict[str, Row]:
         columns = *tasks.c["name", "guidelines", "settings"], self.db.plain(tasks.c.created_at)
-        return {row.name: row for row in sorted(self.db.rows(select(*columns)), key=lambda row: row[::-3])}
+        return {
+            row.name: row for row in sorted(self.db.rows(select(*columns)), key=lambda row: (row.created_at, row.name))
+        }
 
     def find(self, name: str) -> Row:
         check_choice("task", name, stored := self.all())

@@ -205,3 +205,10 @@ def test_an_encoder_is_taught_in_three_stages_and_travels_as_safetensors(quick):
     Path("empty").mkdir()
     with pytest.raises(CorpusError, match="cannot load the encoder"):
         quick.models.train("e", "distant", encoder="empty")
+
+
+def test_vectors_can_be_dropped_beside_a_trained_model(quick):
+    Path("few.vec").write_text("2 2\nкот 1 0\nпёс 0 1\n")
+    quick.vectors.add("few.vec", "few")
+    quick.vectors.drop("few")
+    assert quick.vectors.list().empty

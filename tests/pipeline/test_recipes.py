@@ -42,7 +42,8 @@ def test_a_rebuild_names_the_input_that_differs_and_fails(published, cli):
     result = cli("build", "a.jsonl", "--recipe", "out/recipe.toml", "--name", "x", "--db", "new.db", "--no-experiment")
     assert result.code == 1
     assert "a.jsonl differs from the recipe's a.jsonl" in result.out and "b.csv was not given" in result.out
-    assert "takes no such option" in cli("build", "--recipe", "out/recipe.toml", "--name", "y", "--balance").err
+    for option in ("--balance", "--tagger=pymorphy"):
+        assert "takes no such option" in cli("build", "--recipe", "out/recipe.toml", "--name", "y", option).err
 
 
 @pytest.mark.parametrize(
@@ -70,5 +71,6 @@ def test_like_follows_the_old_recipe_on_what_is_stored_now(published, lite):
     grown = lite.snapshots.create("v2", like="v1")
     assert grown.recipe["filters"] == published.recipe["filters"] and grown.recipe["tagging"]["tagger"] == "pymorphy"
     assert lite.snapshots.diff("v1", "v2").groupby("change")["tweets"].sum()["added"] == 1
+    assert lite.snapshots.create("v3", like="v1", tagger="context").recipe["tagging"]["tagger"] == "context"
     lite.export("v2", "out2")
     assert tomllib.loads(Path("out2/recipe.toml").read_text())["content_hash"] == grown.content_hash

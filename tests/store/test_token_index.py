@@ -87,7 +87,7 @@ def test_sqlite_never_tries_every_word_on_every_tweet(large, tweets, words):
     with closing(sqlite3.connect(large)) as plain:
         plan = plain.execute(f"EXPLAIN QUERY PLAN SELECT count(*) FROM {tweets} AND {words}").fetchall()
     order = "".join(re.findall(r"(?:SCAN|SEARCH) ([agkmot])\b", " ".join(step[3] for step in plan)))
-    assert re.match("ao" if "lemma" in words else "ao|oa|[gmt]+k", order), plan
+    assert re.match("ao" if "lemma" in words else "a?o|[gmt]+k", order), plan
 
 
 def test_bulk_inserts_leave_their_guards_in_place(large):

@@ -1,4 +1,4 @@
-"""Human labels: a seeded sample, labelled one tweet at a time or in a spreadsheet."""
+"""One annotator without a task: a seeded sample, labelled one tweet at a time or in a spreadsheet."""
 
 import re
 from dataclasses import dataclass
@@ -25,7 +25,7 @@ _ODD = np.uint64(0x9E3779B97F4A7C15)
 
 
 @dataclass(frozen=True)
-class Item:
+class Sampled:
     """What an annotator sees, which never includes another labeller's label."""
 
     tweet: int
@@ -41,7 +41,7 @@ def row_key(tweet: int, tweet_digest: int) -> str:
 
 def sample(
     store: Store, annotator: str, snapshot: str | None, selection: Selection, size: int, seed: int, hide_cues: bool
-) -> list[Item]:
+) -> list[Sampled]:
     """The same seed gives every annotator the same tweets, and a larger size only adds to them."""
     check_free(store, annotator, "human")
     if size < 1:
@@ -52,7 +52,7 @@ def sample(
     ids = seeded_order(store, tweets, seed)[:size].tolist()
     labels, show = store.labels.of(annotator, ids), current_cues(store).scanner.clean if hide_cues else mask_handles
     items = {
-        tweet: Item(tweet, row_key(tweet, tweet_digest), show(text), labels.get(tweet))
+        tweet: Sampled(tweet, row_key(tweet, tweet_digest), show(text), labels.get(tweet))
         for tweet, tweet_digest, text in store.tweets.fetch(ids, "id", "digest", "text")
     }
     return [items[tweet] for tweet in ids]
