@@ -40,7 +40,7 @@ def parse_links(cell: object) -> str | None:
 
 def _signed_id(cell: object) -> int | None:
     """A VK community's is negative."""
-    return -(parse_id(str(cell)[1:]) or 0) or None if str(cell).startswith("-") else parse_id(cell)
+    return -(parse_id(spell(cell)[1:]) or 0) or None if str(cell).startswith("-") else parse_id(cell)
 
 
 def _exact_text(cell: object) -> str:

@@ -8,13 +8,13 @@ from corpus.readers.records import TOO_LARGE, Contents, Record, Reject, Tweet
 from corpus.readers.streams import BAD_BYTES, Chunks, line_blocks
 from corpus.readers.values import parse_text
 
-_STRUCTURED = re.compile(r'\s*(?:\[\s*["\[]|__label__)')  # JSON strings, or fastText with its labels
+_STRUCTURED = re.compile(r'^\s*(?:\[\s*["\[{]|\{\s*"|__label__)', re.MULTILINE)  # JSON, or fastText with its labels
 _RUSSIAN = re.compile("[а-яё]{2}", re.IGNORECASE)
 
 
 def read_plain(lines: list[str], chunks: Chunks) -> Contents | None:
     """Anything at all is lines of text, so this takes only what reads as Russian and not as a table."""
-    if _STRUCTURED.match("".join(lines[:2])):
+    if _STRUCTURED.search("\n".join(lines[:3])):
         return None
     if 2 * sum(_RUSSIAN.search(line) is not None for line in lines) < len(lines) or is_table("\n".join(lines)):
         return None

@@ -5,6 +5,7 @@ import re
 from corpus.readers.maps import Conventions, Format, Posts
 from corpus.readers.paths import Json, at, objects_at
 from corpus.readers.records import Notice, Skipped
+from corpus.readers.values import spell
 
 _PUBLIC = ("public_channel", "public_supergroup")
 _SHARED = {
@@ -14,17 +15,17 @@ _SHARED = {
 
 
 def _post(chat: object, message: object) -> str | None:
-    return f"{chat}/{message}" if chat and message else None
+    return f"{spell(chat)}/{spell(message)}" if chat and message else None
 
 
 def _number(peer: object) -> str | None:
     """Of user123 or channel123."""
-    return re.sub(r"\D", "", str(peer or "")) or None
+    return re.sub(r"\D", "", spell(peer or "")) or None
 
 
 def _mention(name: str, user: object) -> str:
     """Spelt as on VK, so that it leaves the clean text as other mentions do."""
-    return f"[id{user}|{name}]"
+    return f"[id{spell(user)}|{name}]"
 
 
 def _total(counts: object) -> int | None:
@@ -61,7 +62,8 @@ def _exported(chat: Json, conventions: Conventions) -> Posts:
 
 def _account(peer: object) -> str | None:
     kinds = ((kind, at(peer, f"{kind}_id")) for kind in ("channel", "user", "chat"))
-    return next((f"{kind}{number}" for kind, number in kinds if number), f"user{peer}" if type(peer) is int else None)
+    bare = f"user{spell(peer)}" if isinstance(peer, int | float) else None
+    return next((f"{kind}{spell(number)}" for kind, number in kinds if number), bare)
 
 
 def _with_mentions(message: Json) -> str:
@@ -69,7 +71,7 @@ def _with_mentions(message: Json) -> str:
     units = str(message.get("message") or "").encode("utf-16-le", "surrogatepass")
     named = [one for one in objects_at(message, "entities") if one.get("_") == "MessageEntityMentionName"]
     for entity in sorted(named, key=lambda one: -one["offset"]):
-        start, end = 2 * entity["offset"], 2 * (entity["offset"] + entity["length"])
+        start, end = 2 * int(entity["offset"]), 2 * int(entity["offset"] + entity["length"])
         mention = _mention(units[start:end].decode("utf-16-le", "surrogatepass"), entity.get("user_id"))
         units = units[:start] + mention.encode("utf-16-le", "surrogatepass") + units[end:]
     return units.decode("utf-16-le", "surrogatepass")

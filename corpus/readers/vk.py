@@ -40,7 +40,7 @@ def _item(item: Json, neighbour: Json, handles: Mapping[str, str]) -> Posts:
             "$account": author and (f"club{author[1:]}" if author.startswith("-") else f"id{author}"),
             "$reply_to": on_wall(value("reply_to_comment | parents_stack.0") or post),
             "$conversation": on_wall(post or value("id")),
-            "$original": original and f"{original.get('owner_id')}_{original.get('id')}",
+            "$original": original and f"{spell(original.get('owner_id'))}_{spell(original.get('id'))}",
             # In a table, the counts are columns of their own.
             **{
                 f"${name}": item[name]
@@ -53,8 +53,8 @@ def _item(item: Json, neighbour: Json, handles: Mapping[str, str]) -> Posts:
 
 
 def _response(response: Json, conventions: Conventions) -> Posts:
-    handles = {str(one.get("id")): one.get("screen_name", "") for one in objects_at(response, "profiles")}
-    handles |= {f"-{one.get('id')}": one.get("screen_name", "") for one in objects_at(response, "groups")}
+    handles = {spell(one.get("id")): one.get("screen_name", "") for one in objects_at(response, "profiles")}
+    handles |= {f"-{spell(one.get('id'))}": one.get("screen_name", "") for one in objects_at(response, "groups")}
     items = objects_at(response, "items")
     neighbour = next((item for item in items if "owner_id" in item and "post_id" in item), {})
     return (post for item in items for post in _item(item, neighbour, handles))

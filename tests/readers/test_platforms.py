@@ -3,6 +3,7 @@ from pathlib import Path
 
 import pytest
 
+from corpus import CorpusError
 from tests.support.reading import tweets
 from tests.support.tweets import filler, rows, value
 
@@ -153,3 +154,15 @@ def test_the_published_samples_load_with_their_counts(corpus, data):
         **{"youtube_downloader": 119, "bluesky_jetstream_v1": 16, "bluesky_author_feed": 25},
     }
     assert not counts["rejected"].any()
+
+
+@pytest.mark.parametrize("name", SAMPLES)
+def test_numbers_that_pandas_saved_as_floats_give_the_same_ids(name):
+    whole = json.dumps(SAMPLES[name][0])
+    floats = json.dumps(json.loads(whole, parse_int=float))
+    assert tweets(floats, "posts.json") == tweets(whole, "posts.json") != []
+
+
+def test_json_under_a_comment_is_not_taken_for_lines_of_text():
+    with pytest.raises(CorpusError, match="no tweets were recognised"):
+        tweets(f"// выгрузка\n{json.dumps(SAMPLES['telethon'][0], ensure_ascii=False)}", "posts.json")
