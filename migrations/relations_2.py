@@ -63,12 +63,14 @@ _TOKENS_IN_SQLITE = {
     "tokens": """JOIN json_each(g.tokens) k JOIN _analyses a ON a.id = k.value
         JOIN _occurrences o ON o.analysis = a.id AND o.tweet = g.tweet""",
 }
-# With unnest, the planner would expect 200 times too few tokens, and join two such views row by row.
+# With unnest alone, the planner would expect 200 times too few tokens, and join two such views row by row.
+# @> reads the whole array for each token, so the longest posts are spared it.
+_IS_LONG = "length > 1000"
 _TOKENS_IN_POSTGRES = {
     "tagger": "g.tagger",
     "position": "k.place - 1",
-    "tokens": """CROSS JOIN LATERAL generate_subscripts(g.tokens, 1) AS k (place)
-        JOIN _analyses a ON a.id = g.tokens[k.place] AND g.tokens @> ARRAY[a.id]""",
+    "tokens": f"""CROSS JOIN LATERAL ROWS FROM (unnest(g.tokens), generate_subscripts(g.tokens, 1)) k (analysis, place)
+        JOIN _analyses a ON a.id = k.analysis AND (g.{_IS_LONG} OR g.tokens @> ARRAY[a.id])""",
 }
 
 _SEALED = "EXISTS (SELECT 1 FROM snapshots WHERE id = {row}.snapshot)"
@@ -136,6 +138,7 @@ def create_token_index() -> None:
         # Every lookup reads the whole list of pending entries, so it is kept short.
         options = "gin_pending_list_limit = 512"
         op.execute(f"CREATE INDEX _occurrences ON _tagged_tweets USING gin (tokens) WITH ({options})")
+        op.execute(f"CREATE INDEX _occurrences_in_long_posts ON _tagged_tweets (tweet) WHERE {_IS_LONG}")
         return
     op.execute(
         "CREATE TABLE _occurrences (analysis INTEGER, tweet INTEGER, PRIMARY KEY (analysis, tweet)) WITHOUT ROWID"

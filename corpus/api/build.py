@@ -1,22 +1,19 @@
 """The main job: from files to a frozen corpus with its vocabulary and a baseline score."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass, replace
 from importlib import resources
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-import pandas as pd
-
-from corpus.analysis import summary
-from corpus.analysis.confounds import provenance, provenance_warnings
-from corpus.analysis.ranking import top_terms
 from corpus.api.arguments import Inputs, Names, pass_request
 from corpus.errors import CorpusError, FatalError
 from corpus.morphology.taggers import tagger_version
 from corpus.options import FilePath, FilterOptions, LabelOptions, ReadOptions, TrainOptions, listed
 from corpus.pipeline.filter import PassRequest
 from corpus.pipeline.ingest import ingest
-from corpus.pipeline.label import configured, set_up
+from corpus.pipeline.label import catch_up, configured, set_up
 from corpus.pipeline.labellers import COMPUTED, news_accounts_of
 from corpus.pipeline.loading import Tally, tally_frame
 from corpus.pipeline.recipes import read_recipe
@@ -28,6 +25,9 @@ from corpus.results import Result
 from corpus.store.records import Snapshot
 from corpus.terms.vocabulary import ensure_vocabulary
 
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
 _LARGEST_CROSS_VALIDATED = 20_000  # above it, the test split alone gives a score within about ±0.02
 _TERMS_SHOWN = 8
 
@@ -37,11 +37,11 @@ class Build(Result):
     name: str
     content_hash: str
     changed: bool
-    sources: pd.DataFrame
-    funnel: pd.DataFrame
-    classes: pd.DataFrame
-    terms: pd.DataFrame
-    scores: pd.DataFrame | None
+    sources: DataFrame
+    funnel: DataFrame
+    classes: DataFrame
+    terms: DataFrame
+    scores: DataFrame | None
     warnings: list[str]
     matches_recipe: bool | None = None
 
@@ -72,9 +72,12 @@ def build(
         sources = [tally.source_id for tally in tallies]
         if made_up:
             store.sources.mark_made_up(sources)
+        request = pass_request(labels, None, filtering, sources)
         if labelling != LabelOptions():
-            set_up(store, distant, labelling)
-        return _freeze(workspace, name, pass_request(labels, None, filtering, sources), tagger, experiment, tallies)
+            labeller = set_up(store, distant, labelling)
+            if distant not in request.labellers:  # or the pass does it
+                catch_up(workspace, labeller)
+        return _freeze(workspace, name, request, tagger, experiment, tallies)
 
 
 def rebuild(
@@ -102,6 +105,11 @@ def _freeze(
     snapshot, is_new = create_snapshot(workspace, name, request, tagger)
     workspace.workers.close()  # their caches are of no more use, and counting needs the memory
     counted = ensure_vocabulary(store, snapshot, track=workspace.track)
+    # pandas takes 100 MB, so it comes after the peak.
+    from corpus.analysis import summary
+    from corpus.analysis.confounds import provenance, provenance_warnings
+    from corpus.analysis.ranking import top_terms
+
     scores, was_run = _baseline(workspace, snapshot) if experiment else (None, False)
     return Build(
         name,
@@ -126,7 +134,7 @@ def build_sample(workspace: Workspace, name: str) -> Build:
         return build(workspace, folder / "posts.tsv", name, None, "context", True, options, made_up=True)
 
 
-def _baseline(workspace: Workspace, snapshot: Snapshot) -> tuple[pd.DataFrame | None, bool]:
+def _baseline(workspace: Workspace, snapshot: Snapshot) -> tuple[DataFrame | None, bool]:
     from corpus.experiments.plans import TrainAndTest
     from corpus.experiments.results import scores_of
     from corpus.experiments.runner import run_experiment

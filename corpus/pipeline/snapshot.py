@@ -65,6 +65,7 @@ def create_snapshot(workspace: Workspace, name: str, request: PassRequest, tagge
         tagging = Tagging.current(tagger, outcome.cues.extra_cues)
         if name in store.snapshots.names():
             return _same_as_stored(store, name, frozen, tagging), False
+        workspace.workers.close()  # new ones will tag, without the memory that scanning took
         tagger_id, _ = tag(workspace, tagging, kept["tweet"], carried)
 
         def members() -> Iterator[Columns]:

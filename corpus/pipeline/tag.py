@@ -192,7 +192,7 @@ def _store_tokens(store: Store, tagger: int, batch: list[Tokenised], tokens: Int
     columns["tokens"] = [
         json.encode(ids[start:end]).decode() for start, end in pairwise(accumulate(lengths, initial=0))
     ]
-    store.tags.add_tweets(tagger, columns)
+    store.tags.add_tweets(tagger, columns | {"length": lengths})
     return np.repeat(columns["tweet"], lengths)
 
 

@@ -82,12 +82,13 @@ analyses = _table(
     Column("folded_form", Text),  # NULL where folding changes nothing
     Column("folded_lemma", Text),
 )
-# `tokens` are ids of analyses. A clean text that is one piece of the tweet's text is stored as its place there.
+# `tokens` are `length` ids of analyses. A clean text that is a piece of the tweet's is stored as its place there.
 tagged = _table(
     "_tagged_tweets",
     _key("tweet"),
     _key("tagger"),
     *(Column("clean_text", Text), Column("clean_start", Integer), Column("clean_length", Integer)),
+    _required("length", Integer),
     _required("tokens", IdList),
     clustered=True,
 )

@@ -76,9 +76,10 @@ class PairIndex(Queries):
             ordered = np.concatenate(pairs)
             pairs.clear()
             ordered.sort()
-            for start in range(0, len(ordered), _PAIRS_PER_INSERT):
-                pair = _each(json.encode(ordered[start : start + _PAIRS_PER_INSERT].tolist()).decode()).c.value
-                self._add(select(pair.op(">>")(_TWEET_BITS), pair.op("&")(2**_TWEET_BITS - 1)))
+            with self.db.transaction():  # or the views would show some words of every tweet
+                for start in range(0, len(ordered), _PAIRS_PER_INSERT):
+                    pair = _each(json.encode(ordered[start : start + _PAIRS_PER_INSERT].tolist()).decode()).c.value
+                    self._add(select(pair.op(">>")(_TWEET_BITS), pair.op("&")(2**_TWEET_BITS - 1)))
 
         def note(tokens: "Ints", tweets: "Ints") -> None:
             pairs.append(tokens.astype(np.int64) << _TWEET_BITS | tweets)

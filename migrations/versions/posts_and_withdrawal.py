@@ -99,14 +99,15 @@ def _rebuild(table: str, values: str, *columns: sa.Column[Any], source: str = ""
 
 def _store_tokens_once() -> None:
     clean_text = sa.Column("clean_text", TEXT), sa.Column("clean_start", INT), sa.Column("clean_length", INT)
-    tokens = _required("tokens", sa.ARRAY(INT).with_variant(TEXT, "sqlite"))
+    tokens = _required("length", INT), _required("tokens", sa.ARRAY(INT).with_variant(TEXT, "sqlite"))
     op.create_table(
-        "_tagged_tweets", _key("tweet", INT), _key("tagger", INT), *clean_text, tokens, sqlite_with_rowid=False
+        "_tagged_tweets", _key("tweet", INT), _key("tagger", INT), *clean_text, *tokens, sqlite_with_rowid=False
     )
     own = "SELECT analysis FROM tokens WHERE tweet = g.tweet AND tagger = g.tagger ORDER BY position"
     listed = f"(SELECT json_group_array(analysis) FROM ({own}))" if relations.is_sqlite() else f"ARRAY({own})"
     op.execute(
-        f"INSERT INTO _tagged_tweets SELECT tweet, tagger, clean_text, NULL, NULL, {listed} FROM tagged_tweets g"
+        f"""INSERT INTO _tagged_tweets
+        SELECT tweet, tagger, clean_text, NULL, NULL, length(analyses) / 4, {listed} FROM tagged_tweets g"""
     )
     relations.create_token_index()
 

@@ -123,3 +123,9 @@ def test_balance(corpus, lines):
 def test_a_misspelt_keyword_is_not_ignored(lite):
     with pytest.raises(TypeError, match="min_lenght"):
         lite.filter(min_lenght=3)
+
+
+def test_a_build_of_imported_labels_relabels_with_the_cues_that_it_changes(lite, lines):
+    file = lines(*(one | {"label": "positive"} for one in many(9)))
+    lite.build(file, "given", labels="imported", ignore_cues=[":("], tagger="pymorphy", experiment=False)
+    assert rows(lite, "SELECT label, count(*) FROM labels WHERE labeller = 'distant' GROUP BY 1") == [("positive", 3)]

@@ -3,6 +3,7 @@
 import re
 import sqlite3
 from contextlib import closing
+from itertools import count
 from pathlib import Path
 
 import pytest
@@ -122,3 +123,24 @@ def test_tweets_labelled_earlier_and_now_are_frozen_alike(corpus, lines, tmp_pat
         assert build(fresh, [first, second], where="id <> 40").content_hash == built.content_hash
         assert frozen(fresh) == frozen(corpus)
         assert value(fresh, "SELECT count(*) FROM _tagged_tweets") == built.classes["all"].sum() == 40
+
+
+def test_a_stop_while_the_index_is_written_shows_no_tweet_in_part(lite, lines, monkeypatch):
+    add, calls = PairIndex._add, count()
+
+    def add_once(index, pairs):
+        if next(calls):
+            raise KeyboardInterrupt
+        add(index, pairs)
+
+    monkeypatch.setattr("corpus.store.token_index._PAIRS_PER_INSERT", 50)
+    monkeypatch.setattr(PairIndex, "_add", add_once)
+    with pytest.raises(KeyboardInterrupt):
+        build(lite, lines(*many(30)))
+    assert value(lite, "SELECT count(*) FROM tweet_tokens") == 0
+
+
+def test_the_longest_posts_are_found_by_lemma_and_by_tweet(corpus, lines):
+    build(corpus, lines(*many(3), status(9, f"{'да ну ' * 15_000}жирафы :)")))
+    assert giraffes(corpus) == [(30_000, "жирафы")]
+    assert value(corpus, "SELECT count(*) FROM snapshot_tokens WHERE tweet = 4") == 30_002
