@@ -74,8 +74,9 @@ class Judge:
 def _facts_of(tweet: StoredTweet, rule: int) -> tuple[int, ...]:
     """In the order of FACTS, after the ties."""
     author = author_key(tweet.platform, tweet.author, tweet.author_id, tweet.account)
-    has_handle = tweet.author and tweet.platform == "x"
-    handle = 0 if not has_handle else digest(str(tweet.author).lower()) if tweet.author_id else author
+    handle = 0
+    if tweet.author and tweet.platform == "x":
+        handle = digest(tweet.author.lower()) if tweet.author_id else author  # without an id, that is its digest
     moment = tweet.created_at
     time = int(moment.replace("-", "").replace(" ", "").replace(":", "")) if moment else _UNKNOWN_TIME
     is_retweet = (tweet.repost_of is not None and tweet.platform != "vk") or tweet.text.startswith("RT @")

@@ -1,19 +1,16 @@
 """Tagging: tokens with lemma, part of speech and features, and the clean text, stored once per tweet."""
 
-from collections import defaultdict, deque
-from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from functools import cache, partial
-from itertools import accumulate, count, islice, pairwise
-from typing import Any, NamedTuple
+from functools import partial
+from itertools import accumulate, pairwise
+from typing import Any
 
 import numpy as np
 from msgspec import json
 from msgspec.structs import astuple
 
-from corpus.digests import digest
 from corpus.morphology.taggers import CONTEXT_FREE, Tagger, load_tagger, tagger_version
-from corpus.morphology.tokens import Token, tag_spans
+from corpus.pipeline.analysing import Analysed, each_span_once, in_context
 from corpus.pipeline.selection import Mask
 from corpus.pipeline.tokenised import Carried, Tokenised, tokenise, unpack_tokenised
 from corpus.pipeline.workspace import Workspace
@@ -22,9 +19,6 @@ from corpus.store.records import BATCH, by_column, in_batches, unpacked
 from corpus.terms.token_table import Ints
 from corpus.text.folding import fold
 from corpus.text.scanner import SCANNER_VERSION, Scanner, scanner_for
-from corpus.text.spans import Span
-
-_REMEMBERED_SPANS = 500_000
 
 
 @dataclass(frozen=True)
@@ -51,16 +45,6 @@ class Tagging:
         return load_tagger(self.tagger, int(self.version.rpartition(" ")[2]))
 
 
-class _Analysed(NamedTuple):
-    tokens: Ints  # places in `lines`
-    lines: bytes  # packed into one value, since the writer knows most of them and need not unpack those
-    digests: list[int]
-
-
-# A batch, a worker's result, and the way from the ids of that result to those of the batch's tokens.
-_Outcome = tuple[list[Tokenised], _Analysed, Callable[[Ints], Ints]]
-
-
 def untagged(store: Store, tagging: Tagging) -> Mask:
     mask = np.ones(store.tweets.last_id() + 1, bool)
     for ids in store.tags.tagged_by(tagger) if (tagger := _registered(store, tagging)) else ():
@@ -82,17 +66,15 @@ def tag(workspace: Workspace, tagging: Tagging, tweets: Ints, carried: Carried |
         rows = (store.tweets.packed(ids, ("id", "text")) for ids in in_batches(missing))
         packed = carried or workspace.workers.map(partial(_tokenise, tagging), rows)
         is_wanted = is_missing.tobytes()  # quicker to index
-        batches = filter(
-            None, ([one for one in batch if is_wanted[one.tweet]] for batch in map(unpack_tokenised, packed))
-        )
+        wanted = ([one for one in unpack_tokenised(batch) if is_wanted[one.tweet]] for batch in packed)
         known = store.tags.analysis_ids(tagger) if len(missing) else {}
-        analyse = _each_span_once if tagging.tagger in CONTEXT_FREE else _in_context
+        analyse = each_span_once if tagging.tagger in CONTEXT_FREE else in_context
         is_bulk = len(missing) > max(BATCH * 5, store.tags.count_tagged() / 10)
         with (
             workspace.track(f"Tagging ({tagging.tagger})", len(missing)) as advance,
             store.tags.index.loading(is_bulk) as note,
         ):
-            for batch, analysed, as_tokens in analyse(workspace, tagging, batches):
+            for batch, analysed, as_tokens in analyse(workspace.workers, tagging.make_tagger, filter(None, wanted)):
                 with store.transaction():  # an analysis without its tweet would outlive `forget`
                     tokens = as_tokens(_stored_ids(store, tagger, known, analysed))
                     owners = _store_tokens(store, tagger, batch, tokens)
@@ -115,68 +97,7 @@ def _tokenise(tagging: Tagging, tweets: bytes) -> bytes:
     return tokenise(tagging.make_scanner(), unpacked(tweets))
 
 
-def _in_context(workspace: Workspace, tagging: Tagging, batches: Iterable[list[Tokenised]]) -> Iterator[_Outcome]:
-    waiting: deque[list[Tokenised]] = deque()
-
-    def tasks() -> Iterator[list[bytes]]:
-        for batch in batches:
-            waiting.append(batch)
-            yield [one.spans for one in batch]
-
-    for analysed in workspace.workers.map(partial(_analyse, tagging), tasks()):
-        yield waiting.popleft(), analysed, np.asarray
-
-
-def _each_span_once(workspace: Workspace, tagging: Tagging, batches: Iterable[list[Tokenised]]) -> Iterator[_Outcome]:
-    """Where context does not count, a worker gets only the spans that no earlier batch had, as one text."""
-    waiting: deque[tuple[list[Tokenised], Callable[[Ints], Ints]]] = deque()
-
-    def tasks() -> Iterator[list[bytes]]:
-        met = _MetSpans()
-        for batch in batches:
-            met = met if len(met) < _REMEMBERED_SPANS else _MetSpans()
-            numbers, fresh = met.number(b"".join([one.spans for one in batch]))
-            waiting.append((batch, partial(met.ids_of, numbers)))
-            yield [fresh]
-
-    for analysed in workspace.workers.map(partial(_analyse, tagging), tasks()):
-        batch, as_tokens = waiting.popleft()
-        yield batch, analysed, as_tokens
-
-
-class _MetSpans:
-    """Numbers the spans as they come. The ids of their analyses follow later, in the same order."""
-
-    def __init__(self) -> None:
-        self._numbers: defaultdict[bytes, int] = defaultdict(count().__next__)
-        self._ids: Ints = np.zeros(0, np.int32)
-
-    def __len__(self) -> int:
-        return len(self._numbers)
-
-    def number(self, spans: bytes) -> tuple[Ints, bytes]:
-        """Their numbers, and those of them that are new."""
-        before = len(self)
-        numbers = np.fromiter(map(self._numbers.__getitem__, spans.splitlines(keepends=True)), np.int32)
-        latest = list(islice(reversed(self._numbers), len(self) - before))
-        return numbers, b"".join(reversed(latest))
-
-    def ids_of(self, numbers: Ints, fresh_ids: Ints) -> Ints:
-        self._ids = np.concatenate([self._ids, fresh_ids])
-        return self._ids.take(numbers)
-
-
-def _analyse(tagging: Tagging, texts: list[bytes]) -> _Analysed:
-    tagger, span_of = tagging.make_tagger(), cache(Span.read)
-    places: defaultdict[Token, int] = defaultdict(count().__next__)
-    tokens: list[int] = []
-    for spans in texts:
-        tokens += map(places.__getitem__, tag_spans(list(map(span_of, spans.splitlines())), tagger))
-    lines = list(map("\t".join, places))
-    return _Analysed(np.array(tokens, np.int32), "\n".join(lines).encode(), list(map(digest, lines)))
-
-
-def _stored_ids(store: Store, tagger: int, known: dict[int, int], analysed: _Analysed) -> Ints:
+def _stored_ids(store: Store, tagger: int, known: dict[int, int], analysed: Analysed) -> Ints:
     """The id of each token's analysis, which is stored if it is new."""
     digests, lines = analysed.digests, analysed.lines.split(b"\n")
     fresh = [place for place, analysis in enumerate(digests) if analysis not in known]
