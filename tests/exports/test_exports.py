@@ -67,11 +67,17 @@ def test_the_bytes_depend_on_no_database_order_or_later_ingest(postgres_db, line
             assert contents("a") == contents("b"), format
 
 
-@pytest.mark.parametrize("format", ["jsonl", "parquet", "csv"])
-def test_datasets_loads_the_folder(demo, tmp_path, monkeypatch, format):
-    monkeypatch.setenv("HF_HUB_OFFLINE", "1")
+@pytest.fixture
+def datasets(monkeypatch):
+    """Offline. The variable HF_HUB_OFFLINE is read once, on import, and would outlast the test."""
     import datasets
 
+    monkeypatch.setattr(datasets.config, "HF_HUB_OFFLINE", True)
+    return datasets
+
+
+@pytest.mark.parametrize("format", ["jsonl", "parquet", "csv"])
+def test_datasets_loads_the_folder(demo, datasets, tmp_path, format):
     demo.export("demo", "out", format, metadata=True)
     loaded = datasets.load_dataset(str(tmp_path / "out"), cache_dir=tmp_path / "cache")
     assert {split: len(part) for split, part in loaded.items()} == sizes(demo)
@@ -151,9 +157,7 @@ def test_nothing_is_overwritten_unasked_and_nothing_foreign_ever(demo):
 
 
 @pytest.mark.parametrize("metadata", [False, True])
-def test_datasets_loads_a_csv_export_exactly(lite, lines, tmp_path, metadata):
-    import datasets
-
+def test_datasets_loads_a_csv_export_exactly(lite, datasets, lines, tmp_path, metadata):
     texts = ["NA", "null", "007", *map(filler, range(40))]
     records = [
         {"text": text, "label": "pos", "tweet_id": id_of(n) + 1, "likes": n or None} for n, text in enumerate(texts)
