@@ -1,10 +1,14 @@
 """Telling Russian from other languages that are written in Cyrillic, by their letters and commonest words."""
 
 import re
+from collections.abc import Callable
+from functools import cache
 
 _FOREIGN_LETTER = re.compile("[\u0400\u0402-\u040f\u0450\u0452-\u052f]")
 _RUSSIAN_LETTER = re.compile("[ыэёЫЭЁ]")
 _CYRILLIC = re.compile("[\u0400-\u052f]")
+_CYRILLIC_WORD = re.compile("[\u0400-\u052f]{2,}")
+_HARD_VOWEL = re.compile("ъ[бвгджзклмнпрстфхцчшщ]")  # Bulgarian
 _HASHTAG = re.compile(r"#\w+")
 _WORD = re.compile(r"\w+")
 _CYRILLIC_LANGUAGES = frozenset({"uk", "be", "bg", "sr", "mk", "kk", "ky", "mn", "tg", "tt"})
@@ -29,19 +33,38 @@ _FOREIGN = frozenset(
 
 
 def is_other_language(clean_text: str, tag: str | None) -> bool:
-    """Hashtags do not count: #євромайдан is a topic. X often tags short Russian as Bulgarian.
+    """Hashtags do not count: #євромайдан is a topic.
 
     >>> [is_other_language(text, None) for text in ("Що це таке", "Що це? Не знаю, что это", "Иду на #євромайдан")]
     [True, False, False]
     """
     text = (_HASHTAG.sub("", clean_text) if "#" in clean_text else clean_text).lower()
-    if tag in _CYRILLIC_LANGUAGES and not _RUSSIAN_LETTER.search(text) and _RUSSIAN.isdisjoint(_WORD.findall(text)):
+    if tag in _CYRILLIC_LANGUAGES and _bears_out_its_tag(text):
         return True
     if _FOREIGN.isdisjoint(text.split()) and not _FOREIGN_LETTER.search(text):
         return False
     words = set(_WORD.findall(text))
     foreign = sum(2 if _FOREIGN_LETTER.search(word) else word in _FOREIGN for word in words)
     return foreign >= 2 and foreign > len(words & _RUSSIAN)
+
+
+def _bears_out_its_tag(text: str) -> bool:
+    """X often tags short Russian as Ukrainian, Bulgarian or Serbian, so the tag alone is no evidence."""
+    words = set(_CYRILLIC_WORD.findall(text))
+    if _RUSSIAN_LETTER.search(text) or not _RUSSIAN.isdisjoint(words):
+        return False
+    if _FOREIGN_LETTER.search(text) or _HARD_VOWEL.search(text) or not _FOREIGN.isdisjoint(words):
+        return True
+    unknown = len(words) - sum(map(_dictionary(), words))
+    return unknown >= 2 and 3 * unknown >= len(words)
+
+
+@cache
+def _dictionary() -> Callable[[str], bool]:
+    """Whether a word is Russian. It is the same whichever tagger is chosen."""
+    from pymorphy3 import MorphAnalyzer
+
+    return MorphAnalyzer().word_is_known  # type: ignore[no-any-return]
 
 
 def looks_russian(text: str) -> bool:

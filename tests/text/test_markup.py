@@ -38,6 +38,23 @@ def test_a_hashtag_does_not_make_a_text_foreign_and_russian_letters_do_not_make_
     assert is_other_language("Чи урьд нь бас надад ингэж хэлж байсан", None)
 
 
+@pytest.mark.parametrize(
+    ("text", "tag", "is_foreign"),
+    [
+        ("Простой пример работы алгоритма", "bg", False),
+        ("А страховка на самокат нужна?", "uk", False),
+        ("Новое кафе на углу, рекомендую", "sr", False),
+        ("Опять деплой упал на сервере", "bg", False),  # one word of slang
+        ("Времето навън е много приятно", "bg", True),
+        ("Имам хубава книга за теб", "bg", True),
+        ("Ваша робота дуже гарна", "uk", True),
+        ("Он је добар друг", "sr", True),
+    ],
+)
+def test_a_language_tag_counts_only_where_the_words_bear_it_out(text, tag, is_foreign):
+    assert is_other_language(text, tag) == is_foreign
+
+
 def test_handles_do_not_make_up_a_length(lite):
     verdicts = dict(lite.explain("@a_very_long_handle @another_one_here А я уже :)").verdicts.to_numpy())
     assert (verdicts["too_short"], verdicts["few_words"]) == ("keep", "drop")
