@@ -123,6 +123,21 @@ def create_views() -> None:
         op.execute(f"CREATE {'' if is_sqlite() else 'OR REPLACE '}VIEW {name} AS {query}")
 
 
+def views_on(table: str) -> dict[str, str]:
+    """Their queries, by name. In PostgreSQL a view holds on to the table itself, and in SQLite only to its name."""
+    if is_sqlite():
+        return {}
+    query = """SELECT DISTINCT v.oid::regclass::text, pg_get_viewdef(v.oid)
+        FROM pg_depend d JOIN pg_rewrite r ON r.oid = d.objid JOIN pg_class v ON v.oid = r.ev_class
+        WHERE d.refobjid = cast(:table AS regclass) AND v.relkind = 'v' AND v.reloptions IS NULL"""
+    return dict(op.get_bind().execute(sa.text(query), {"table": table}).all())
+
+
+def replace_views(queries: dict[str, str]) -> None:
+    for name, query in queries.items():
+        op.get_bind().exec_driver_sql(f"CREATE OR REPLACE VIEW {name} AS {query}".replace("%", "%%"))
+
+
 def create_search_index() -> None:
     if is_sqlite():
         options = "content='', columnsize=0, tokenize='unicode61 remove_diacritics 0'"

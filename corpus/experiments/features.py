@@ -74,6 +74,11 @@ LEXICON_KINDS = {
 }
 
 
+def _counter(terms_of: Callable[[Any], Any], **options: Any) -> CountVectorizer:
+    """Terms are folded already. It would warn of the capitals that folding leaves, such as styled letters."""
+    return CountVectorizer(analyzer=terms_of, lowercase=False, **options)
+
+
 class Features:
     """`vocabularies` fixes the columns of term counts, as a kept model needs."""
 
@@ -101,7 +106,7 @@ class Features:
                 return count_words(texts, pairs=kind == "word 1-2-grams")
             if counted := count_characters([f" {fold(one.text)} " for one in self.documents]):
                 return counted
-        counter = CountVectorizer(analyzer=TERM_KINDS[kind], dtype=np.float32, vocabulary=self._vocabularies.get(kind))
+        counter = _counter(TERM_KINDS[kind], dtype=np.float32, vocabulary=self._vocabularies.get(kind))
         matrix, terms = counter.fit_transform(self.documents), cache(counter.get_feature_names_out)
         return Counts(matrix, lambda columns: terms()[columns].tolist())
 
@@ -132,5 +137,5 @@ class Features:
     def _word_shares(self) -> Any:
         """The 2018 paper averages over a text's distinct known words."""
         unit = 1 if self.vectors.settings["unit"] == "form" else 2
-        counter = CountVectorizer(analyzer=lambda document: document[unit], binary=True, vocabulary=self.vectors.places)
+        counter = _counter(lambda document: document[unit], binary=True, vocabulary=self.vectors.places)
         return normalize(sparse.csr_matrix(counter.transform(self.documents), dtype=np.float32), "l1")

@@ -34,9 +34,10 @@ def _computed(store: Store, wanted: Labelling, suffix: str) -> str:
     options = LabelOptions(news_accounts=wanted.news_accounts)
     settings = configured(store, "\0", options, wanted.kind, list(wanted.lexicons)).settings
     settings |= {"cues": dict(cues.polarities), "extra_cues": list(cues.extra_cues)}
-    for name in (wanted.name, *stored):
-        if name in stored and (stored[name].kind, stored[name].settings) == (wanted.kind, settings):
-            return name
+    for one in sorted(stored.values(), key=lambda one: one.name != wanted.name):
+        # Whatever uses a labeller brings it to today's scanner.
+        if (one.kind, one.settings | {"scanner": settings["scanner"]}) == (wanted.kind, settings):
+            return one.name
     name = _free_name(store, wanted.name, suffix)
     store.labels.start_afresh(name, wanted.kind, settings)
     return name

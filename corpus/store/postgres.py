@@ -113,6 +113,8 @@ class Postgres:
     def explain(self, error: BaseException) -> str:
         if isinstance(error, psycopg.errors.DiskFull):
             return "the server's disk is full. What was stored is intact: free some space and run the command again"
+        if isinstance(error, psycopg.errors.DependentObjectsStillExist):
+            return f"{error.diag.message_detail}. Nothing was changed: drop that, and run the command again"
         primary = error.diag.message_primary if isinstance(error, psycopg.Error) else None
         message = primary or str(error).strip().partition("\n")[0]
         if isinstance(error, psycopg.OperationalError):

@@ -25,7 +25,7 @@ INTERNAL = (
     *("frozen_metadata", "vocabularies", "lexicons", "lexicon_terms", "vector_sets", "word_vectors", "top_features"),
     "models",
 )
-REPLACED = ("tokens", "tagged_tweets", "terms")
+REPLACED = ("tokens", "tagged_tweets", "terms", "former_notices")
 INDEXED = {"rejected_records": "source", "analyses": "lemma"}
 OLDER_METADATA = {"retweet_of": BIG, "first_version": BIG, "truncated": INT}
 NEW_METADATA = {
@@ -37,6 +37,7 @@ NEW_METADATA = {
 
 def upgrade() -> None:
     relations.drop_guards()
+    analysts_views = relations.views_on("notices")  # the table becomes a view
     for table in INTERNAL:
         op.rename_table(table, f"_{table}")
     for table, column in INDEXED.items():
@@ -48,13 +49,15 @@ def upgrade() -> None:
     _store_withdrawal()
     _fold_analyses()
     _complete_results()
+    _find_training_sets()
     _add_columns("sources", {"made_up": INT, "checksum": TEXT, "reading": TEXT})
     op.execute("UPDATE sources SET made_up = 1, format = 'CSV' WHERE format = 'made-up sample'")
     _add_columns("_members", {"author": TEXT, "author_id": BIG})
     _add_columns("taggers", {"requested": INT})
-    op.execute(  # snapshots tag only tweets that have a label
-        """UPDATE taggers SET requested = 1 WHERE id IN (SELECT tagger FROM _tagged_tweets g
-        WHERE NOT EXISTS (SELECT 1 FROM labels WHERE tweet = g.tweet))"""
+    op.execute(  # tags beyond a snapshot's may be from `corpus tag`, and nothing tells
+        """UPDATE taggers SET requested = 1 WHERE id IN (SELECT tagger FROM _tagged_tweets g WHERE NOT EXISTS (
+        SELECT 1 FROM snapshots s JOIN _members m ON m.snapshot = s.id AND m.tweet = g.tweet
+        WHERE s.tagger = g.tagger))"""
     )
     _rebuild("_vocabularies", "snapshot, min_count", _part_of("snapshot", "snapshots"), sa.Column("min_count", INT))
     op.create_table("_progress", _key("name", TEXT), _required("through", INT), sa.Column("state", TEXT))
@@ -65,8 +68,9 @@ def upgrade() -> None:
     _add_tasks()
     relations.create_search_index()
     relations.create_views()
+    relations.replace_views(analysts_views)
     for table in REPLACED:  # PostgreSQL keeps a table while a view reads it
-        op.drop_table(table)
+        op.execute(f"DROP TABLE IF EXISTS {table}")
     relations.create_guards()
     relations.extend_grants()
 
@@ -148,14 +152,19 @@ def _widen_tweets() -> None:
 
 def _store_withdrawal() -> None:
     """Which tweets the notices cover is worked out after the last revision."""
-    _rebuild(
+    op.create_table(
         "_notices",
-        "cast(tweet_id AS text), 'post', 'x', reason, tweet_id, 1, NULL",
         *(_key(name, TEXT) for name in ("subject", "kind", "platform", "reason")),
         *(sa.Column("tweet_id", BIG), _required("active", INT), sa.Column("event_at", TIME)),
-        source="notices",
         sqlite_with_rowid=False,
     )
+    op.execute(
+        "INSERT INTO _notices SELECT cast(tweet_id AS text), 'post', 'x', reason, tweet_id, 1, NULL FROM notices"
+    )
+    if relations.is_sqlite():  # renaming would take the analysts' views along
+        op.drop_table("notices")
+    else:
+        op.rename_table("notices", "former_notices")
     marks = _key("mark", BIG), _key("ban", BIG)
     _rebuild("_tombstones", "mark, mark", *marks, source="tombstones", sqlite_with_rowid=False)
     op.create_table("withdrawn_tweets", _key("tweet", INT), _required("reason", TEXT))
@@ -184,6 +193,10 @@ def _complete_results() -> None:
         """UPDATE scores SET majority_f1 = (SELECT 2.0 * max(support) / (max(support) + sum(support)) / count(*)
         FROM class_scores WHERE score = scores.id)"""
     )
+
+
+def _find_training_sets() -> None:
+    """Where in doubt a tweet counts as trained on, so that forgetting it deletes the model."""
     trained = op.create_table("_training_sets", _part_of("experiment", "experiments"), _required("tweets", BYTES))
     connection = op.get_bind()
     snapshots: dict[str, int] = dict(connection.execute(sa.text("SELECT content_hash, id FROM snapshots")).all())
@@ -192,17 +205,37 @@ def _complete_results() -> None:
         for row, settings in connection.execute(sa.text("SELECT id, settings FROM taggers"))
     }
     for experiment, stored in connection.execute(sa.text("SELECT id, configuration FROM experiments")).all():
-        configuration, tweets = json.loads(stored), set[int]()
+        configuration, members = json.loads(stored), list[Any]()
         for name in configuration["plan"].get("train") or configuration["snapshots"]:
-            # A dropped snapshot's members are among what its tagger has tagged.
-            snapshot = snapshots.get(configuration["snapshots"][name])
-            query = "SELECT tweet FROM " + ("_members WHERE snapshot" if snapshot else "_tagged_tweets WHERE tagger")
-            key = snapshot or taggers.get(str(configuration["taggers"][name]), 0)
-            tweets.update(connection.scalars(sa.text(f"{query} = :key"), {"key": key}))
-        packed = array("i", sorted(tweets))
+            if key := snapshots.get(configuration["snapshots"][name]):
+                query = "SELECT tweet, duplicate_key, split, label FROM _members WHERE snapshot = :key"
+            else:  # a dropped snapshot's members are among what its tagger has tagged
+                key = taggers.get(str(configuration["taggers"][name]), 0)
+                query = "SELECT tweet, NULL, 'train', NULL FROM _tagged_tweets WHERE tagger = :key"
+            # What had learnt from an erased tweet went with it.
+            found = connection.execute(
+                sa.text(f"{query} AND tweet NOT IN (SELECT tweet FROM withdrawn_tweets)"), {"key": key}
+            )
+            members += [member for *member, label in found if label in (None, *configuration["classes"])]
+        packed = array("i", sorted(_trained_on(experiment, members)))
         if sys.byteorder == "big":
             packed.byteswap()
         op.bulk_insert(trained, [{"experiment": experiment, "tweets": packed.tobytes()}])
+
+
+def _trained_on(experiment: int, members: list[Any]) -> set[int]:
+    connection, tweets = op.get_bind(), set[int]()
+    scores = sa.text("SELECT id, protocol FROM scores WHERE experiment = :experiment")
+    predictions = sa.text("SELECT tweet, duplicate_key FROM predictions WHERE score = :score")
+    for score, protocol in connection.execute(scores, {"experiment": experiment}).all():
+        if protocol not in ("splits", "across"):  # in folds, every row trains
+            return {tweet for tweet, _, _ in members}
+        tested: dict[int, int] = dict(connection.execute(predictions, {"score": score}).all())
+        keys = set(tested.values())
+        for tweet, key, split in members:
+            if tweet not in tested and key not in keys and (split == "train" or protocol == "across"):
+                tweets.add(tweet)
+    return tweets
 
 
 def _add_tasks() -> None:

@@ -176,6 +176,13 @@ def test_the_neutral_share_is_met_on_unlabelled_tweets(lite, lines):
     assert (lite.predict(ordinary)["label"] == "neutral").mean() == pytest.approx(0.3, abs=0.05)
 
 
+@pytest.mark.filterwarnings("error::UserWarning")
+def test_a_model_that_knows_styled_capitals_predicts_without_a_warning(lite, lines):
+    freeze(lite, lines, "train", period(2014, "\U0001d40e\U0001d40a", "скверно"))
+    lite.experiments.run("train", keep="kept")
+    assert lite.predict("\U0001d40e\U0001d40a")["label"][0] == "positive"
+
+
 def test_a_pickle_in_a_model_is_not_run(lite, lines):
     class Trap:
         def __reduce__(self):

@@ -62,9 +62,53 @@ def test_an_upgrade_that_is_killed_leaves_it_old_and_the_next_makes_it_whole(db,
         assert rows(corpus, "SELECT count(*) FROM sources WHERE name LIKE '%posts.tsv'") == [(1,)]
         assert not corpus.search("спасибо").empty
         first = value(corpus, "SELECT min(tweet) FROM snapshot_tweets WHERE snapshot = 'early'")
-        assert corpus.forget(value(corpus, f"SELECT tweet_id FROM tweets WHERE id = {first}"))["models"][0] == 2
+        assert corpus.forget(value(corpus, f"SELECT tweet_id FROM tweets WHERE id = {first}"))["models"][0] == 3
         corpus.prune()
         assert value(corpus, "SELECT count(*) FROM tweets WHERE text IS NULL AND tweet_id IS NOT NULL") == 0
+
+
+def test_pruning_spares_what_was_tagged_on_request(db, expected):
+    Corpus.upgrade(db)
+    with Corpus(db) as corpus:
+        tagged = "SELECT count(DISTINCT tweet) FROM tweet_tokens WHERE tagger = 'pymorphy'"
+        assert (before := value(corpus, tagged)) > value(corpus, "SELECT tweets FROM snapshots WHERE name = 'quick'")
+        corpus.prune()
+        assert value(corpus, tagged) == before
+
+
+def test_a_model_of_that_release_goes_only_with_a_tweet_that_it_trained_on(db, expected):
+    Corpus.upgrade(db)
+    with Corpus(db, workers=1) as corpus:
+        trained = "SELECT train_size FROM scores WHERE protocol = '{}'"
+        for model, protocol in (("on_splits", "splits"), ("across", "across")):
+            size = corpus.models.test(model, "ru")["train_size"][0]
+            assert size == value(corpus, trained.format(protocol)) + 1  # nothing says that a notice came before it
+        late = """SELECT min(tweet_id) FROM snapshot_tweets m JOIN tweets t ON t.id = m.tweet
+            WHERE snapshot = 'ru' AND split = 'test' AND m.created_at > '2015-01-01'"""
+        corpus.forget(value(corpus, late))
+        assert set(corpus.models.list()["name"]) == {"context", "pymorphy", "on_splits"}
+
+
+def test_a_second_version_of_an_old_snapshot_keeps_its_labeller(db, expected):
+    Corpus.upgrade(db)
+    with Corpus(db, workers=1) as corpus:
+        corpus.snapshots.create("again", like="quick")
+        assert rows(corpus, "SELECT name FROM labellers WHERE kind = 'distant'") == [("distant",)]
+
+
+def test_an_analysts_view_of_notices_goes_on_working(db, expected, lines):
+    run_sql(db, "CREATE VIEW mine AS SELECT tweet_id, ':kept' AS mark FROM notices WHERE reason LIKE 'del%'")
+    Corpus.upgrade(db)
+    with Corpus(db, workers=1) as corpus:
+        corpus.ingest(lines({"delete": {"status": {"id_str": "77"}}}))
+        assert rows(corpus, "SELECT mark FROM mine") == [(":kept",)] * 2
+
+
+@pytest.mark.parametrize("db", ["postgres"], indirect=True)
+def test_a_view_that_cannot_be_kept_is_named(db, expected):
+    run_sql(db, "CREATE VIEW mine AS SELECT * FROM tokens")
+    with pytest.raises(CorpusError, match="view mine depends on table tokens"):
+        Corpus.upgrade(db)
 
 
 def test_alembic_upgrades_checks_and_generates(db, expected, root, tmp_path):
