@@ -185,7 +185,7 @@ def _author_check(store: Store, snapshot: Snapshot) -> Check:
         return Check("prolific authors", OK, 0, "no author is known")
     top = authors.sort_values("share_of_class", ascending=False, kind="stable").iloc[0]
     share = float(top["share_of_class"])
-    finding = f"one author wrote {share:.0%} of {top['label']}"
+    finding = f"the most prolific author wrote {share:.0%} of {top['label']}"
     if share >= _PROLIFIC:
         return Check("prolific authors", WARNING, round(share, 3), f"{finding}; see --max-per-author")
-    return Check("prolific authors", OK, round(share, 3), finding.replace("one author wrote", "no author wrote over"))
+    return Check("prolific authors", OK, round(share, 3), finding)

@@ -11,7 +11,7 @@ from corpus.classes import CLASSES
 from corpus.errors import CorpusError, check_choice
 from corpus.frames import to_frame
 from corpus.morphology.taggers import PARTS
-from corpus.readers.dates import parse_bound
+from corpus.readers.dates import parse_period
 from corpus.store import Store
 from corpus.store.records import Row, Snapshot, in_batches
 from corpus.terms.token_table import Ints, load_analyses, unpack_tokens
@@ -19,6 +19,7 @@ from corpus.text.folding import fold
 
 _COLUMNS = ["tweet", "created_at", "label", "left", "match", "right"]
 _CONDITION = re.compile(r"(form|lemma|pos|feat)[=:](.+)", re.IGNORECASE)
+_QUOTED = re.compile(r'^["«“„](?=\w)|(?<=[\w*])["»”“]$')  # a query is a phrase with or without them
 _LONGEST_QUERY = 20
 _RARE = 20_000  # tweets; up to this many, the index finds them faster than a scan does
 
@@ -36,7 +37,7 @@ def concordance(
     check_choice("class", label or CLASSES[0], CLASSES)
     if not 0 < len(query.split()) <= _LONGEST_QUERY:
         raise CorpusError(f"a query is 1 to {_LONGEST_QUERY} tokens, such as: не lemma=любить pos=NOUN")
-    since, until = parse_bound(since), parse_bound(until)
+    since, until = parse_period(since, until)
 
     def is_wanted(member: Row) -> bool:
         date = member.created_at
@@ -44,7 +45,10 @@ def concordance(
         return bool(in_period) and label in (None, member.label)
 
     with store.reading():
-        steps = [_analyses_matching(store, snapshot.tagger, token) for token in query.split()]
+        steps = [_analyses_matching(store, snapshot.tagger, _QUOTED.sub("", token)) for token in query.split()]
+        for token, step in zip(query.split(), steps, strict=True):
+            if step is not None and not len(step):
+                store.say(f"No token matches {token}.")
         found = (hit for hit in _hits(store, snapshot, steps) if is_wanted(hit[0]))
         hits = list(islice(found, max(limit or 0, 0) or None))
         used = np.unique(np.concatenate([np.zeros(0, int), *(tokens for _, tokens, _ in hits)]))

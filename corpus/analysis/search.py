@@ -15,36 +15,54 @@ from corpus.pipeline.label import is_computed, label
 from corpus.pipeline.labellers import people
 from corpus.pipeline.selection import Selection, sources_of
 from corpus.pipeline.workspace import Workspace
-from corpus.readers.dates import parse_bound
+from corpus.readers.dates import parse_period
 from corpus.store import Store
 from corpus.store.records import BATCH, Row
 from corpus.store.search import Clause, Narrowing
 from corpus.text.folding import search_words
 
 COLUMNS = ("tweet", "post_id", "created_at", "author", "label", "text")
-_PART = re.compile(r'["«“„]([^"»”“]*)["»”“]?|(\S+)')
+_PART = re.compile(r'(-?)(?:["«“„]([^"»”“]*)["»”“]?|(\S+))')
+_OPERATOR = re.compile(r"(?:from|to|lang|since|until|is|has|filter|min_\w+|form|lemma|pos|feat)[:=]\S")
+_EXAMPLE = 'кот OR кошка "не люблю" хорош* -собака'
 _MOST_WORDS = 32
 _UNLIKELY = 0.05  # a reading's score
 
 
 def parse_query(query: str) -> list[Clause]:
-    """All parts must hold. A bare word stands for all forms of its lemma."""
-    clauses = []
-    for quoted, bare in _PART.findall(query):
-        words = []
-        for piece in (quoted or bare).split():
-            words += (found := search_words(piece))
-            if found and piece.endswith("*"):
-                words[-1] += "*"
-        if bare and len(words) == 1 and not bare.endswith("*"):
-            clauses.append(Clause(_forms_of(words[0])))
-        elif words:
-            clauses.append(Clause(words, is_phrase=True))
-    if not clauses or len(search_words(query)) > _MOST_WORDS:
-        raise CorpusError(
-            f'a search is 1 to {_MOST_WORDS} words, such as: кот "не люблю" хорош*. Emoticons are no words.'
-        )
+    """All parts must hold. OR joins its two neighbours first, as on X."""
+    if len(search_words(query)) > _MOST_WORDS:
+        raise CorpusError(f"a search is up to {_MOST_WORDS} words.")
+    clauses: list[Clause] = []
+    parts = iter(_PART.findall(query))
+    for part in parts:
+        if part == ("", "", "OR"):
+            both = clauses.pop() if clauses else None, _clause(*next(parts, ("", "", "")))
+            if not all(one and not (one.is_excluded or (one.is_phrase and len(one.words) > 1)) for one in both):
+                raise CorpusError(f"OR stands between two single words, as in: {_EXAMPLE}")
+            clauses.append(Clause([word for one in both if one for word in one.words]))
+        elif clause := _clause(*part):
+            clauses.append(clause)
+    if all(clause.is_excluded for clause in clauses):
+        raise CorpusError(f"give a word to find, as in: {_EXAMPLE}. Emoticons are no words.")
     return clauses
+
+
+def _clause(minus: str, quoted: str, bare: str) -> Clause | None:
+    """A bare word stands for all forms of its lemma."""
+    if _OPERATOR.match(bare):
+        raise CorpusError(
+            f"search has no operator like {bare[:40]}. A word finds all of its forms; "
+            "for more, see its options, corpus concordance and corpus sql."
+        )
+    words = []
+    for piece in (quoted or bare).split():
+        words += (found := search_words(piece))
+        if found and piece.rstrip(")").endswith("*"):
+            words[-1] += "*"
+    if bare and len(words) == 1 and not words[0].endswith("*"):
+        return Clause(_forms_of(words[0]), is_excluded=bool(minus))
+    return Clause(words, is_phrase=True, is_excluded=bool(minus)) if words else None
 
 
 @cache
@@ -63,7 +81,8 @@ def _forms_of(word: str) -> list[str]:
 
 def _holds(clause: Clause, words: Sequence[str]) -> bool:
     if not clause.is_phrase:
-        return not set(words).isdisjoint(clause.words)
+        beginnings = tuple(wanted[:-1] for wanted in clause.words if wanted.endswith("*"))
+        return not set(words).isdisjoint(clause.words) or any(word.startswith(beginnings) for word in words)
     return any(
         all(
             word.startswith(wanted[:-1]) if wanted.endswith("*") else word == wanted
@@ -78,7 +97,7 @@ def narrowing_of(
 ) -> Narrowing:
     check_choice("label", label or KNOWN_LABELS[0], KNOWN_LABELS)
     sources = sources_of(store, Selection(collections)) if collections else []
-    return Narrowing(label, labellers, parse_bound(since), parse_bound(until), sources)
+    return Narrowing(label, labellers, *parse_period(since, until), sources)
 
 
 def search(workspace: Workspace, query: str, narrowing: Narrowing, limit: int | None, after: int = 0) -> list[Row]:
@@ -114,7 +133,7 @@ def _hits(store: Store, clauses: list[Clause], narrowing: Narrowing, after: int,
     def matching(rows: list[Row]) -> Iterator[Row]:
         for row in rows:
             words = search_words(row.text)
-            if all(_holds(clause, words) for clause in clauses):
+            if all(_holds(clause, words) != clause.is_excluded for clause in clauses):
                 yield row
 
     while rows := store.search.indexed(clauses, narrowing, after, page):

@@ -103,7 +103,7 @@ class Connection:
         return _one_row(copy(self._workspace, os.fspath(target)))
 
     def prune(self) -> DataFrame:
-        """Delete the passes and tags that no snapshot refers to, and give the space back."""
+        """Delete the passes and tags that no snapshot needs and `tag` did not make, and give the space back."""
         from corpus.api.database import prune
 
         return _one_row(prune(self._workspace))

@@ -99,4 +99,6 @@ def forget(
             if confirm and erasure.tweets.keys() - agreed.tweets.keys():
                 raise CorpusError("more such tweets were stored meanwhile, so nothing was erased. Run it again.")
             erase(store, erasure, names if ban else ())
+    if erasure.models:
+        store.say(f"Deleted the models that had trained on these tweets: {', '.join(erasure.models)}.")
     return counts(erasure)

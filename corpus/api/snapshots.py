@@ -76,7 +76,7 @@ class Snapshots:
         return SnapshotDetails(name, frozen.content_hash, frozen.recipe, describe(store, frozen), *tables)
 
     def diff(self, old: str, new: str) -> DataFrame:
-        """How many tweets were added, removed, relabelled or left unchanged."""
+        """How many tweets were added, removed, withdrawn, relabelled or left unchanged."""
         from corpus.pipeline.snapshot import diff_snapshots
 
         return to_frame(["change", "old_label", "new_label", "tweets"], diff_snapshots(self._workspace.store, old, new))

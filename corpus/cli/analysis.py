@@ -44,6 +44,8 @@ def vocab(
     if save:
         lexicon = corpus.lexicons.from_snapshot(snapshot, unit=unit.value, n=n, save=save, **vars(saving))
         say(f"Wrote {len(lexicon):,} terms to {save}.")
+    elif saving != LexiconOptions():
+        raise CorpusError("--pos and --min-authors choose the terms of a lexicon, so add: --save FILE")
     else:
         print_frame(
             corpus.vocab(snapshot, unit=unit.value, n=n, rank=rank, label=label, top=top, min_count=min_count), format
@@ -98,7 +100,9 @@ def trends(
 @command(app, LOOK)
 def search(
     corpus: Corpus,
-    query: Annotated[list[str], Argument(help='Words by lemma, `"a phrase"` or `хорош*`. All must be there.')],
+    query: Annotated[
+        list[str], Argument(help='Words by lemma, `"a phrase"`, `хорош*`, `a OR b` or `-word`. All must hold.')
+    ],
     label: Annotated[str | None, Option(help="Only tweets with this label.")] = None,
     labels: Annotated[
         list[str] | None, Option(metavar="LABELLER", help="Whose labels. By default people's, then distant ones.")

@@ -43,5 +43,8 @@ def copy(
 
 @command(commands)
 def prune(corpus: Corpus, format: Output = Format.table) -> None:
-    """Delete the filter passes and tags that no snapshot refers to, and give the space back."""
+    """Delete the filter passes and tags that no snapshot needs, and give the space back.
+
+    A tagger that `corpus tag` has run keeps all of its tags.
+    """
     print_frame(corpus.prune(), format)

@@ -18,7 +18,7 @@ from corpus.options import ModelOptions, ReadOptions
 commands = group("model", LEARN, "Train a model to use, test it, and pass it on.")
 
 _PROTOCOLS = {
-    "held-out polarity": "positive against negative on the held-out distant labels of {}, which is no test by people",
+    "held-out polarity": "positive against negative on the test split of {}, which is no test by people",
     "cross-validation": "against people on {}, in five folds",
 }
 
@@ -29,7 +29,7 @@ def _print(model: ModelDetails, format: Format) -> None:
         return
     scores = [
         f"{row['macro_f1']:.3f} ({row['f1_low']:.3f} to {row['f1_high']:.3f}; always the commonest class: "
-        f"{row['majority_f1']:.3f}), " + _PROTOCOLS.get(row["protocol"], "on held-out tweets of {}").format(row["test"])
+        f"{row['majority_f1']:.3f}), " + _PROTOCOLS.get(row["protocol"], "on unseen tweets of {}").format(row["test"])
         for row in model.scores.to_dict("records")
     ]
     print(f"Model {printable(model.name)}")

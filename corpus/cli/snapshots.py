@@ -68,7 +68,7 @@ def diff(
     new: Annotated[str, Argument(help="The later one.")],
     format: Output = Format.table,
 ) -> None:
-    """Count the tweets that were added, removed or relabelled between two snapshots."""
+    """Count the tweets that were added, removed or relabelled between two snapshots, or withdrawn since."""
     print_frame(corpus.snapshots.diff(old, new), format)
 
 

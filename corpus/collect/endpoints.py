@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from corpus.classes import NEGATIVE, POSITIVE
 from corpus.errors import CorpusError, check_choice
-from corpus.readers.dates import parse_bound
+from corpus.readers.dates import parse_period
 from corpus.store.records import now
 from corpus.text.cues import default_cues
 
@@ -89,7 +89,7 @@ def search_plan(
         raise CorpusError("X wants a word, an emoji or an operator like from: beside lang:, is:, has: and negations.")
     if archive and not since:
         raise CorpusError("say where the archive search starts with --since, or X would give only the last 30 days.")
-    since, until = parse_bound(since), parse_bound(until)
-    if (since or "") >= (until or now()) or (until or "") > now():
-        raise CorpusError("--since must be earlier than --until, and neither may be in the future.")
+    since, until = parse_period(since, until)
+    if (since or "") >= now() or (until or "") > now():
+        raise CorpusError("neither --since nor --until may be in the future.")
     return Plan(endpoint, [query], max_posts, since, until, authors)

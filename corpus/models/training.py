@@ -29,7 +29,7 @@ from corpus.models.trained import FORMAT, Trained, verdicts
 from corpus.models.wording import Wording
 from corpus.options import ModelOptions
 from corpus.pipeline.kinship import families, peoples_ties, related
-from corpus.pipeline.labellers import GIVEN
+from corpus.pipeline.labellers import GIVEN, PREDICTED
 from corpus.pipeline.tag import Tagging
 from corpus.pipeline.workspace import Workspace
 from corpus.store import Store
@@ -68,7 +68,8 @@ class _Training:
     share: float = 0
     result: tuple[str, Rows, Numbers] | None = None  # what was held out, and its scores
 
-    def fit_distant(self, members: Rows, first: Snapshot, people: Rows) -> Linear:
+    def fit_distant(self, snapshots: Sequence[Snapshot], people: Rows) -> Linear:
+        members, first = members_of(self.workspace.store, snapshots), snapshots[0]
         workspace, scanner = self.workspace, Tagging.of(first.recipe["tagging"]).make_scanner()
         cues = Tagging.of(first.recipe["tagging"]).extra_cues
         members = members[~related(ties_in(members), np.concatenate([ties_in(people), peoples_ties(workspace, cues)]))]
@@ -77,7 +78,13 @@ class _Training:
         counts = np.bincount(train["label"], minlength=len(CLASSES))
         if min(counts[:NEUTRAL]) < _FEWEST_OF_A_CLASS:
             raise CorpusError(f"a model needs {_FEWEST_OF_A_CLASS} positive and as many negative tweets to train on.")
-        self.used.append(f"{_by_class(train)} tweets with distant labels, balanced within each source")
+        kinds = {labeller["kind"] for one in snapshots for labeller in one.recipe["labellers"]}
+        origins = ["distant labels"] * (kinds != {PREDICTED}) + ["a model's predictions"] * (PREDICTED in kinds)
+        self.used.append(f"{_by_class(train)} tweets with {' or '.join(origins)}, balanced within each source")
+        if PREDICTED in kinds:
+            self.unmeasured.append(
+                "Whether those predictions are right. A score on them shows only that it copies them."
+            )
         taken = np.concatenate([ties_in(members), ties_in(people)])
         found = ordinary_ids(workspace, first, taken, _MOST_UNLABELLED, self.options.unlabelled)
         unlabelled, asked = unlabelled_rows(workspace.store, found, scanner), self.options.neutral_share
@@ -193,7 +200,7 @@ def train(workspace: Workspace, name: str, names: Sequence[str], options: ModelO
     used += [f"vectors of {words.vectors:,} words, trained on {words.tweets:,} tweets"] * bool(words.vectors)
     run, people = _Training(workspace, options, words.wording, used), members_of(store, by_people)
     with workspace.track("Training", None):
-        model = run.fit_distant(members_of(store, by_cues), by_cues[0], people) if by_cues else None
+        model = run.fit_distant(by_cues, people) if by_cues else None
         if len(people) and not encoder:
             model = run.fit_people(people, model)
     workspace.workers.close()

@@ -129,7 +129,7 @@ def _finish(store: Store, was_erased: bool) -> None:
     if store.tweets.progress("search")[1]:
         update_index(store)
     if was_erased and not store.erasure.compact():
-        store.say(UNFINISHED.capitalize())
+        store.say(f"Not finished: {UNFINISHED}")
 
 
 def _without(settings: Any, words: Collection[str], key: str = "") -> Any:

@@ -141,19 +141,18 @@ def verify_snapshot(store: Store, name: str) -> Verification:
 
 
 def diff_snapshots(store: Store, old: str, new: str) -> list[tuple[str, str | None, str | None, int]]:
-    """How many tweets were added, removed, relabelled or left unchanged, by their two labels."""
+    """How many tweets were added, removed, withdrawn, relabelled or left unchanged, by their two labels."""
     with store.reading():
         before, after = (
-            dict(zip(*store.members.columns(store.snapshots.find(name), "label").values(), strict=True))
-            for name in (old, new)
+            dict(zip(*store.members.columns(one, "label", withdrawn_too=True).values(), strict=True))
+            for one in map(store.snapshots.find, (old, new))
         )
-    moves = Counter((before.get(tweet), after.get(tweet)) for tweet in before.keys() | after.keys())
-    return sorted(
-        (
-            "added" if not was else "removed" if not is_now else "unchanged" if was == is_now else "relabelled",
-            was,
-            is_now,
-            count,
-        )
-        for (was, is_now), count in moves.items()
-    )
+        hidden = store.notices.withdrawn()
+    moves = Counter((before.get(tweet), after.get(tweet), tweet in hidden) for tweet in before.keys() | after.keys())
+    return sorted(((_change(*move), *move[:2], count) for move, count in moves.items()), key=str)
+
+
+def _change(was: str | None, is_now: str | None, is_withdrawn: bool) -> str:
+    if is_withdrawn:
+        return "withdrawn"
+    return "added" if not was else "removed" if not is_now else "unchanged" if was == is_now else "relabelled"

@@ -96,6 +96,13 @@ def parse_bound(spelt: object) -> str | None:
         raise CorpusError(f"{str(spelt)[:40]!r}: {error}. Write it as 2020-12-31.") from None
 
 
+def parse_period(since: object, until: object) -> tuple[str | None, str | None]:
+    start, end = parse_bound(since), parse_bound(until)
+    if start and end and start >= end:
+        raise CorpusError("--since must be earlier than --until, which is the first moment that is left out.")
+    return start, end
+
+
 def _moment(spelt: str, day_first: bool | None) -> datetime:
     if _NUMBER.fullmatch(spelt) and len(spelt) not in (8, 14):
         number = float(spelt.replace(",", "."))

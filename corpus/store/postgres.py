@@ -27,6 +27,13 @@ _TABLES = (*metadata.tables, "tweet_search")
 _READERS_WAIT = 5  # seconds
 # In mid-load a table has no statistics, and the planner would scan it whole for every batch.
 _PLANNING = "SET LOCAL jit = off; SET LOCAL enable_seqscan = off"
+# While any of these is older than a deletion, VACUUM FULL copies the deleted rows: a writer in any database of the
+# server, a reader in ours, or a standby.
+_SEES_OLD_ROWS = """SELECT 1 FROM (
+    SELECT pg_snapshot_xmin(pg_current_snapshot())::xid
+    UNION ALL SELECT backend_xmin FROM pg_stat_activity WHERE coalesce(datname = current_database(), true)
+    UNION ALL SELECT xmin FROM pg_replication_slots
+) AS holders (oldest) WHERE age(oldest) > age(%(start)s::xid)"""
 
 Connection = psycopg.Connection[Row]
 
@@ -181,12 +188,9 @@ class Postgres:
             def file_of(table: str) -> Row:
                 return connection.execute("SELECT pg_relation_filenode(%s::regclass)", [table]).fetchone()
 
-            # An older transaction could still see the deleted rows, so they would be copied.
-            older = """SELECT 1 FROM pg_stat_activity WHERE datname = current_database() AND pid <> pg_backend_pid()
-                AND backend_type = 'client backend' AND age(backend_xmin) > age(%s::xid)"""
             [(start,)] = connection.execute("SELECT pg_snapshot_xmax(pg_current_snapshot())::xid::text")
             while True:
-                for table in [] if connection.execute(older, [start]).fetchone() else list(left):
+                for table in [] if connection.execute(_SEES_OLD_ROWS, {"start": start}).fetchone() else list(left):
                     before = file_of(table)
                     connection.execute(
                         safe.SQL("VACUUM (FULL, ANALYZE, SKIP_LOCKED) {}").format(safe.Identifier(table))

@@ -22,6 +22,7 @@ class Clause:
 
     words: Sequence[str]
     is_phrase: bool = False
+    is_excluded: bool = False  # the index is not asked about these
 
 
 @dataclass(frozen=True)
@@ -64,7 +65,7 @@ class Search(Queries):
 
     def indexed(self, clauses: Sequence[Clause], narrowing: Narrowing, after: int, limit: int) -> list[Row]:
         """The next tweets that the index finds."""
-        index = self._index
+        index, clauses = self._index, [one for one in clauses if not one.is_excluded]
         key = index.c[self._key]
         found = (
             index.c.words.op("MATCH")(_fts5(clauses)) if self._is_sqlite else index.c.words.op("@@")(_tsquery(clauses))

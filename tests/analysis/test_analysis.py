@@ -43,6 +43,7 @@ def test_a_closed_lexicon_levels_off(lite, lines):
         ("pos=ADJ lemma=еж", {}, ["колючих ежей"]),
         ("NOUN&feat=Number=Plur *", {"label": "negative"}, ["ЕЖИ спят"]),
         ("lemma=еж", {"since": "2015", "until": "2016-02"}, ["ежей"]),
+        ('"колючих ежей"', {}, ["колючих ежей"]),
         ("спят *", {}, []),
         ("%", {}, []),
     ],
@@ -64,6 +65,12 @@ def test_concordance_context_and_the_scan_for_frequent_words(demo, monkeypatch):
     assert [", горло", "болит", "так ,"] in by_index[["left", "match", "right"]].to_numpy().tolist()
     monkeypatch.setattr("corpus.analysis.concordance._RARE", 1)
     assert demo.analysis.concordance("demo", "lemma=болеть", width=2, limit=None).equals(by_index)
+
+
+def test_concordance_names_the_token_that_nothing_matches(lite, lines, said):
+    freeze(lite, lines, "few", ("люблю ежей", "pos", "2014-01-01"))
+    assert lite.analysis.concordance("few", "люблю feat=Case=Genn").empty
+    assert said[-1] == "No token matches feat=Case=Genn."
 
 
 def test_trends(corpus, lines):

@@ -104,6 +104,7 @@ def test_printed_text_stays_text(cli, lines):
     ("command", "message"),
     [
         ("ingest missing.csv", "no such file"),
+        ("vocab demo --pos ADJ", "add: --save"),
         ("vocab nothing", "no snapshot 'nothing'"),
         ("sql selekt", "syntax error"),
         ("snapshot create a --labels nobody", "no labeller 'nobody'"),

@@ -132,11 +132,19 @@ def test_saved_predictions_give_sentiment_over_time_and_overwrite_nobodys_labels
     )
 
 
-def test_forgetting_a_training_tweet_takes_the_model_with_it(trained):
+def test_a_model_that_learns_from_predictions_says_so(quick):
+    quick.predict(stored=True, save="guessed")
+    quick.snapshots.create("guessed", labels="guessed", tagger="pymorphy")
+    account = quick.models.train("second", "guessed")
+    assert "with a model's predictions" in " ".join(account.used) and "distant" not in " ".join(account.used)
+    assert "only that it copies them" in " ".join(account.not_measured)
+
+
+def test_forgetting_a_training_tweet_takes_the_model_with_it(trained, said):
     trained.forget(
         value(trained, "SELECT min(tweet_id) FROM snapshot_tweets JOIN tweets ON id = tweet WHERE split = 'train'")
     )
-    assert trained.models.list().empty
+    assert trained.models.list().empty and said[-1].endswith("trained on these tweets: m.")
 
 
 @pytest.mark.parametrize(

@@ -4,6 +4,7 @@ import re
 import sys
 from pathlib import Path
 
+import psycopg
 import pytest
 from sqlalchemy import select
 
@@ -260,6 +261,17 @@ def test_an_open_transaction_is_waited_for_briefly_and_prune_finishes(corpus, db
         with pytest.raises(CorpusError, match="open query"):
             corpus.prune()
     assert corpus.prune()["passes"][0] == 0
+
+
+def test_a_writer_in_another_database_of_the_server_is_waited_for_too(postgres_db, lines, said, monkeypatch):
+    monkeypatch.setattr(postgres, "_READERS_WAIT", 0.3)
+    with Corpus(postgres_db, workers=1, say=said.append) as corpus:
+        corpus.ingest(lines(*many(3)))
+        with psycopg.connect(postgres_db, dbname="postgres") as stranger:
+            stranger.execute("SELECT pg_current_xact_id()")
+            corpus.forget(id_of(1))
+        assert "corpus db prune" in said[-1]
+        assert corpus.prune()["passes"][0] == 0
 
 
 def event(name, day=1):

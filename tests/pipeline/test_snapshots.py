@@ -70,6 +70,15 @@ def test_splits_stay_put_and_only_new_members_are_tagged(corpus, lines, monkeypa
     }
 
 
+def test_a_diff_counts_the_members_that_were_forgotten_in_between(lite, lines):
+    lite.ingest(lines(*many(30)))
+    lite.snapshots.create("old", tagger="pymorphy")
+    lite.forget(value(lite, "SELECT min(tweet_id) FROM snapshot_tweets JOIN tweets ON id = tweet"))
+    lite.snapshots.create("new", tagger="pymorphy")
+    changes = lite.snapshots.diff("old", "new").groupby("change")["tweets"].sum()
+    assert changes.to_dict() == {"unchanged": 19, "withdrawn": 1}
+
+
 def test_imported_labels_are_unfiltered_and_only_classes_enter(corpus, lines):
     corpus.ingest(
         lines(

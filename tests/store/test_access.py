@@ -187,7 +187,9 @@ def test_search(corpus, db, lines, is_indexed):
     corpus.label()
     expected = {
         **{"кошка": [1, 2, 3], "кошкой любить не": [1, 3], '"не любят"': [1], "«не люб*»": [1], "елка": [2]},
-        **{"хорош*": [4, 5], "МОСКВА": [4], "кто-то": [5], "собака": [], "кошка OR 'хорошо' & !": []},
+        **{"хорош*": [4, 5], "МОСКВА": [4], "кто-то": [5], "собака": [], "кошка 'хорошо' & !": []},
+        **{"кошка -вода": [2, 3], 'кошка -"не любят" -ёл*': [3], "кошка - вода": [1], "вода OR москва": [1, 4]},
+        **{"(вода OR хорош*) -москва": [1, 5], "вода OR ёлка OR москва любить": [1, 2]},
     }
     with Corpus(db) as writer, (corpus if is_indexed else writer)._store.writing():
         assert {query: corpus.search(query)["tweet"].tolist() for query in expected} == expected
@@ -198,6 +200,22 @@ def test_search(corpus, db, lines, is_indexed):
     assert value(corpus, f"SELECT count(*) FROM tweet_search WHERE {plain}") == 2 * is_indexed
     with pytest.raises(CorpusError, match="Emoticons are no words"):
         corpus.search(":)")
+
+
+@pytest.mark.parametrize(
+    ("query", "options", "message"),
+    [
+        ("-кот", {}, "give a word to find"),
+        ("кот OR", {}, "between two single words"),
+        ('кот OR "не люблю"', {}, "between two single words"),
+        ("кот from:anna", {}, "no operator like from:anna"),
+        ("lemma=кот", {}, "no operator like lemma=кот"),
+        ("кот", {"since": "2015", "until": "2013"}, "earlier than --until"),
+    ],
+)
+def test_a_search_that_would_be_misread_is_refused(lite, query, options, message):
+    with pytest.raises(CorpusError, match=message):
+        lite.search(query, **options)
 
 
 def test_a_copy_goes_there_and_back_whole(lite, postgres_db, lines):
