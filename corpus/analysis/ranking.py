@@ -1,5 +1,6 @@
 """A stored vocabulary, ranked for reading or saved as a lexicon."""
 
+from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -18,6 +19,7 @@ from corpus.terms.weights import log_odds
 
 RANKINGS = {"rf": "rf", "log-odds": "log_odds"}
 SIGNIFICANT = 1.96
+_dictionary = cache(ContextTagger)
 
 
 class _Term(NamedTuple):
@@ -57,7 +59,7 @@ def top_terms(
         shown = (store.tweets.shown(ids, "id", "text") for ids in in_batches([term.example for term in terms]))
         examples = {tweet: text for rows in shown for tweet, text in rows}
     frame = to_frame(_Term._fields, [term._replace(example=examples.get(term.example)) for term in terms])
-    dictionary = ContextTagger()
+    dictionary = _dictionary()
     slang = [any(word.isalpha() and not dictionary.knows(word) for word in term.split()) for term in frame["term"]]
     frame.insert(len(_Term._fields) - 1, "slang", slang)
     return frame
