@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 
 from sqlalchemy import Table, delete, func, select, sql
-from xxhash import xxh3_64_intdigest
 
 from corpus.errors import CorpusError
 from corpus.progress import Track
@@ -59,5 +58,5 @@ def _batches(store: Store, table: Table) -> Iterator[list[Row]]:
 
 
 def _checksum(rows: list[Row]) -> int:
-    """The same in any order. SQLite gives -0.0 back as 0.0."""
-    return sum(xxh3_64_intdigest(repr(row).replace("-0.0,", "0.0,").replace("-0.0)", "0.0)").encode()) for row in rows)
+    """The same in any order, within one process."""
+    return sum(map(hash, rows))

@@ -241,6 +241,14 @@ def test_a_copy_goes_there_and_back_whole(lite, postgres_db, lines):
         assert back.predict("спасибо").equals(lite.predict("спасибо"))
 
 
+def test_a_copy_that_reads_differently_is_undone(lite, postgres_db, lines):
+    lite.ingest(lines(*many(3)))
+    run_sql("corpus.db", "UPDATE tweets SET created_at = '2020-01-01' WHERE id = 2")  # PostgreSQL adds a time
+    with pytest.raises(CorpusError, match="tweets reads differently"):
+        lite.copy(postgres_db)
+    assert run_sql(postgres_db, "SELECT count(*) FROM tweets") == [(0,)]
+
+
 def test_prune_frees_what_nothing_refers_to(corpus, lines):
     corpus.ingest(lines(*many(3000)))
     corpus.snapshots.create("kept", where="id < 10")
