@@ -45,10 +45,11 @@ QUERIES = {
 
 
 def facts(opened):
+    """By `ascii`, since what `repr` escapes depends on the Python's version of Unicode."""
     found = {}
     for name, query in QUERIES.items():
         with opened.stream(query) as (_, rows):
-            found[name] = hashlib.sha256(repr(sorted(map(repr, rows))).encode()).hexdigest()[:12]
+            found[name] = hashlib.sha256(ascii(sorted(map(ascii, rows))).encode()).hexdigest()[:12]
     for model in ("context", "pymorphy"):
         answers = opened.predict(TEXTS, model=model)
         found[model] = [
@@ -59,7 +60,7 @@ def facts(opened):
         opened.export("early", Path(folder, "out"), metadata=True)
         rows = [json.loads(line) for line in Path(folder, "out", "train.jsonl").read_text().splitlines()]
     columns = ("text", "label", "tweet_id", "author", "created_at", "retweets")
-    found["export"] = hashlib.sha256(repr([[row[name] for name in columns] for row in rows]).encode()).hexdigest()[:12]
+    found["export"] = hashlib.sha256(ascii([[row[name] for name in columns] for row in rows]).encode()).hexdigest()[:12]
     return found
 
 
