@@ -129,11 +129,14 @@ def neutral_bias(scores: Numbers, share: float) -> Numbers:
 def fit_people(features: Features, labels: Ints, distant: Linear | None) -> Linear:
     """The distant model's scores are features that are hardly penalised, so a few labels only correct it."""
     from sklearn.linear_model import LogisticRegression
+    from sklearn.utils.class_weight import compute_sample_weight
 
     scales = _scales(features, 1, 1, 1)
     head_start = distant @ np.array([[1, 1], [-1, 1], [0, 0]]) if distant else None
     matrix, used = _design(features, scales, *([head_start(features)] if head_start else []))
-    fitted = LogisticRegression(C=0.8 if distant else 2, class_weight="balanced", max_iter=200).fit(matrix, labels)
+    # The factor stands for C, which scikit-learn 1.10 replaces by alpha.
+    weights = (0.8 if distant else 2) * compute_sample_weight("balanced", labels)
+    fitted = LogisticRegression(max_iter=200).fit(matrix, labels, weights)
     model: Linear = _fitted(fitted.coef_, fitted.intercept_, used, scales)
     if head_start:
         model += head_start @ fitted.coef_[:, -2:].T
