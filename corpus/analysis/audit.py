@@ -10,7 +10,7 @@ import pandas as pd
 
 from corpus.analysis.confounds import Buckets, Predictability, predictability, provenance
 from corpus.classes import CLASSES, NEUTRAL, SPLITS
-from corpus.experiments.pool import members_ties
+from corpus.experiments.pool import members_with_ties
 from corpus.frames import to_frame
 from corpus.pipeline.identity import AUTHOR, author_key
 from corpus.pipeline.kinship import families, peoples_ties, related
@@ -75,7 +75,7 @@ def _text_checks(store: Store, snapshot: Snapshot) -> Iterator[Check]:
 def _family_checks(workspace: Workspace, snapshot: Snapshot) -> Iterator[Check]:
     """Finds the families again, rather than trust the stored keys."""
     store = workspace.store
-    ties, members = members_ties(store, snapshot), store.members.columns(snapshot, "split")
+    members, ties = members_with_ties(store, snapshot, "split")
     placed = np.unique(np.stack([families(ties), list(map(SPLITS.index, members["split"]))]), axis=1)[0]
     crossing, copies = int((np.bincount(placed) > 1).sum()), len(ties) - len(placed)
     finding = f"{crossing:,} posts, or their copies, stand in two splits"

@@ -3,9 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from functools import cache
 from itertools import islice
-from typing import Any
 
 from corpus.classes import KNOWN_LABELS
 from corpus.errors import CorpusError, check_choice
@@ -19,6 +17,7 @@ from corpus.readers.dates import parse_period
 from corpus.store import Store
 from corpus.store.records import BATCH, Row
 from corpus.store.search import Clause, Narrowing
+from corpus.text.dictionary import russian_dictionary
 from corpus.text.folding import search_words
 
 COLUMNS = ("tweet", "post_id", "created_at", "author", "label", "text")
@@ -65,15 +64,8 @@ def _clause(minus: str, quoted: str, bare: str) -> Clause | None:
     return Clause(words, is_phrase=True, is_excluded=bool(minus)) if words else None
 
 
-@cache
-def _analyzer() -> Any:
-    from pymorphy3 import MorphAnalyzer
-
-    return MorphAnalyzer()
-
-
 def _forms_of(word: str) -> list[str]:
-    readings = _analyzer().parse(word) if re.fullmatch("[а-я]+", word) else []
+    readings = russian_dictionary().parse(word) if re.fullmatch("[а-я]+", word) else []
     likely = [one for one in readings if one.score >= _UNLIKELY or one is readings[0] or one.normal_form == word]
     spellings = (search_words(form.word) for reading in likely for form in reading.lexeme)
     return sorted({word, *(words[0] for words in spellings if len(words) == 1)})

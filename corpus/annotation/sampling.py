@@ -10,6 +10,7 @@ import numpy as np
 from corpus.analysis.agreement import reader_of
 from corpus.annotation.alone import seeded_order
 from corpus.errors import CorpusError
+from corpus.experiments.protocols import PERIOD_LENGTHS
 from corpus.options import FilterOptions, TaskOptions
 from corpus.pipeline.labellers import current_cues
 from corpus.pipeline.rules import TWEET_RULES, Candidate
@@ -35,9 +36,9 @@ def draw(workspace: Workspace, options: TaskOptions) -> list[int]:
         order = ranked[np.isin(ranked, tweets)]
     else:
         order = seeded_order(store, tweets, options.seed)
-    strata = _strata(store, order, options) if options.stratify else [""] * len(order)
+    strata = np.array(_strata(store, order, options) if options.stratify else [""] * len(order))
     seen: set[object] = set()
-    streams = [_readable(store, order[np.array(strata) == name], seen) for name in sorted(set(strata))]
+    streams = [_readable(store, order[strata == name], seen) for name in np.unique(strata)]
     chosen = list(islice(_in_turn(streams), options.size))
     if not chosen:
         raise CorpusError("no tweet was selected that is whole and in Russian.")
@@ -68,7 +69,7 @@ def _strata(store: Store, order: Ints, options: TaskOptions) -> list[str]:
         elif options.stratify == "collection":
             found |= {tweet: collections[source] for tweet, source in store.tweets.fetch(ids, "id", "source")}
         else:
-            length = 7 if options.stratify == "month" else 4
+            length = PERIOD_LENGTHS[options.stratify or ""]
             found |= {tweet: (date or "")[:length] for tweet, date in store.tweets.fetch(ids, "id", "created_at")}
     return [found.get(tweet, "") for tweet in order.tolist()]
 

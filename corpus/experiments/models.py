@@ -10,6 +10,7 @@ from sklearn.preprocessing import normalize
 from corpus.classes import CLASSES, NEGATIVE, NEUTRAL, POSITIVE
 from corpus.experiments.counts import stacked
 from corpus.experiments.features import LEXICON_KINDS, STYLE, TERM_KINDS, Features
+from corpus.experiments.scores import verdicts
 from corpus.terms.lexicons import Lexicon
 from corpus.terms.token_table import Ints
 from corpus.terms.weights import Numbers
@@ -95,9 +96,8 @@ class Model:
     def predict(self, features: Features, rows: Ints) -> tuple[Ints, Numbers]:
         """Classes, and how far each tweet is from another verdict."""
         if self.classifier and not self.voters:
-            scores = self.classifier(features, rows)
-            ordered = np.sort(scores)
-            return np.array(self.classes)[scores.argmax(1)], ordered[:, -1] - ordered[:, -2]
+            places, margins = verdicts(self.classifier(features, rows))
+            return np.array(self.classes)[places], margins
         polarity, feeling = self.sense(features, rows)
         predicted = np.where(
             feeling <= self.threshold, NEUTRAL_CODE, np.where(polarity >= 0, POSITIVE_CODE, NEGATIVE_CODE)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -52,7 +53,7 @@ class Pool:
 
     def _load(self, snapshot: Snapshot, classes: Sequence[str]) -> Ints:
         table = load_tokens(self.store, snapshot)
-        members = self.store.members.columns(snapshot, "duplicate_key", "split", "created_at", "clean_text")
+        members, ties = members_with_ties(self.store, snapshot, "duplicate_key", "split", "created_at", "clean_text")
         rows = np.empty(len(table.tweets), _ROW)
         rows["tweet"], rows["digest"], rows["label"] = table.tweets, table.digests, table.labels
         rows["key"], rows["split"] = members["duplicate_key"], members["split"]
@@ -62,7 +63,7 @@ class Pool:
         order = order[np.isin(table.labels[order], [CLASSES.index(label) for label in classes])]
         self.documents += table.documents(order.tolist(), [members["clean_text"][row] for row in order])
         self.rows = np.concatenate([self.rows, rows[order]])
-        self.ties = np.concatenate([self.ties, members_ties(self.store, snapshot)[order]])
+        self.ties = np.concatenate([self.ties, ties[order]])
         return np.arange(len(self.rows) - len(order), len(self.rows))
 
     def union(self, parts: Sequence[Ints]) -> Ints:
@@ -71,8 +72,16 @@ class Pool:
         return np.sort(places[np.unique(self.rows["tweet"][places], return_index=True)[1]])
 
 
-def members_ties(store: Store, snapshot: Snapshot) -> Ties:
-    scanner = Tagging.of(snapshot.recipe["tagging"]).make_scanner()
-    found = store.members.parts(snapshot, "clean_text", *TIE_COLUMNS)
-    parts = [np.array(list(map(partial(ties_of, scanner), *columns)), TIES) for _, *columns in found]
-    return np.concatenate([np.empty(0, TIES), *parts])
+def members_with_ties(store: Store, snapshot: Snapshot, *names: str) -> tuple[dict[str, list[Any]], Ties]:
+    """What `Members.columns` gives, and each member's ties, in one read."""
+    find_ties = partial(ties_of, Tagging.of(snapshot.recipe["tagging"]).make_scanner())
+    tied_by = "clean_text", *TIE_COLUMNS
+    read = list(dict.fromkeys((*names, *tied_by)))
+    members: dict[str, list[Any]] = {name: [] for name in ("tweet", *names)}
+    ties = [np.empty(0, TIES)]
+    for part in store.members.parts(snapshot, *read):
+        columns = dict(zip(("tweet", *read), part, strict=True))
+        ties.append(np.array(list(map(find_ties, *(columns[name] for name in tied_by))), TIES))
+        for name, cells in members.items():
+            cells += columns[name]
+    return members, np.concatenate(ties)

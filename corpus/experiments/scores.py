@@ -93,3 +93,9 @@ def paired_difference(truth: Ints, first: Ints, second: Ints, keys: Ints, seed: 
         "p": float(p),
         "majority_f1": majority_f1(truth),
     }
+
+
+def verdicts(scores: Numbers) -> tuple[Ints, Numbers]:
+    """Classes, and how far each tweet is from another verdict."""
+    ordered = np.sort(scores)
+    return scores.argmax(1), ordered[:, -1] - ordered[:, -2]

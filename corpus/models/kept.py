@@ -13,7 +13,8 @@ import numpy as np
 
 from corpus.classes import CLASSES
 from corpus.errors import CorpusError, check_choice, check_name
-from corpus.models.trained import FORMAT, Trained, verdicts
+from corpus.experiments.scores import verdicts
+from corpus.models.trained import FORMAT, Trained
 from corpus.options import FilePath
 from corpus.pipeline.tag import Tagging
 from corpus.store import Store

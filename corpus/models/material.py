@@ -9,7 +9,7 @@ from itertools import chain
 import numpy as np
 
 from corpus.classes import CLASSES
-from corpus.experiments.pool import members_ties
+from corpus.experiments.pool import members_with_ties
 from corpus.models.features import Features, measure
 from corpus.models.wording import Tokens, Wording, find, hashes_of, lemmas_of, vectors_from
 from corpus.pipeline.kinship import TIES, ties_of
@@ -55,8 +55,7 @@ def members_of(store: Store, snapshots: Sequence[Snapshot]) -> Rows:
     parts = [np.empty(0, ROW)]
     for snapshot in snapshots:
         with store.reading():
-            ties = members_ties(store, snapshot)
-            found = store.members.columns(snapshot, "digest", "source", "label", "split", "clean_text")
+            found, ties = members_with_ties(store, snapshot, "digest", "source", "label", "split", "clean_text")
         rows = np.zeros(len(ties), ROW)
         rows[list(TIES.names or ())] = ties
         for name in ("tweet", "digest", "source"):

@@ -40,9 +40,3 @@ class Trained:
         found: dict[str, Any] = dict(np.load(io.BytesIO(arrays), allow_pickle=False))
         keys, linear = found.pop("keys"), Linear(found.pop("ngrams"), found.pop("dense"))
         return cls(Wording(**found), linear, keys, Encoder.unpacked(encoder) if encoder else None)
-
-
-def verdicts(scores: Numbers) -> tuple[Ints, Numbers]:
-    """Classes, and how far each tweet is from another verdict."""
-    ordered = np.sort(scores)
-    return scores.argmax(1), ordered[:, -1] - ordered[:, -2]

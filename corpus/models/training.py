@@ -10,6 +10,7 @@ from corpus.classes import CLASSES
 from corpus.digests import to_json
 from corpus.errors import CorpusError
 from corpus.experiments.ordinary import ordinary_ids
+from corpus.experiments.scores import verdicts
 from corpus.models import linear
 from corpus.models.encoder import Encoder
 from corpus.models.kept import check_may_replace
@@ -25,7 +26,7 @@ from corpus.models.material import (
     unlabelled_rows,
 )
 from corpus.models.scoring import store_score
-from corpus.models.trained import FORMAT, Trained, verdicts
+from corpus.models.trained import FORMAT, Trained
 from corpus.models.wording import Wording
 from corpus.options import ModelOptions
 from corpus.pipeline.kinship import families, peoples_ties, related

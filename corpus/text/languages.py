@@ -1,8 +1,8 @@
 """Telling Russian from other languages that are written in Cyrillic, by their letters and commonest words."""
 
 import re
-from collections.abc import Callable
-from functools import cache
+
+from corpus.text.dictionary import russian_dictionary
 
 _FOREIGN_LETTER = re.compile("[\u0400\u0402-\u040f\u0450\u0452-\u052f]")
 _RUSSIAN_LETTER = re.compile("[ыэёЫЭЁ]")
@@ -55,16 +55,8 @@ def _bears_out_its_tag(text: str) -> bool:
         return False
     if _FOREIGN_LETTER.search(text) or _HARD_VOWEL.search(text) or not _FOREIGN.isdisjoint(words):
         return True
-    unknown = len(words) - sum(map(_dictionary(), words))
+    unknown = len(words) - sum(map(russian_dictionary().word_is_known, words))
     return unknown >= 2 and 3 * unknown >= len(words)
-
-
-@cache
-def _dictionary() -> Callable[[str], bool]:
-    """Whether a word is Russian. It is the same whichever tagger is chosen."""
-    from pymorphy3 import MorphAnalyzer
-
-    return MorphAnalyzer().word_is_known  # type: ignore[no-any-return]
 
 
 def looks_russian(text: str) -> bool:

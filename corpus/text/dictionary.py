@@ -1,0 +1,11 @@
+"""The OpenCorpora dictionary of Russian, for work that must not depend on the chosen tagger."""
+
+from functools import cache
+from typing import Any
+
+
+@cache
+def russian_dictionary() -> Any:
+    from pymorphy3 import MorphAnalyzer
+
+    return MorphAnalyzer()
