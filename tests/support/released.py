@@ -1,4 +1,4 @@
-"""Makes the databases in tests/store/released, when run with the release whose format they are to have.
+"""Makes the senticorpus_1 files in tests/store/released, when run with the release that has that format.
 
     python released.py FOLDER POSTGRES_URL
 
@@ -44,23 +44,37 @@ QUERIES = {
 }
 
 
-def facts(opened):
+def _short_hash(value):
     """By `ascii`, since what `repr` escapes depends on the Python's version of Unicode."""
+    return hashlib.sha256(ascii(value).encode()).hexdigest()[:12]
+
+
+def summarised(opened, queries):
     found = {}
-    for name, query in QUERIES.items():
+    for name, query in queries.items():
         with opened.stream(query) as (_, rows):
-            found[name] = hashlib.sha256(ascii(sorted(map(ascii, rows))).encode()).hexdigest()[:12]
-    for model in ("context", "pymorphy"):
-        answers = opened.predict(TEXTS, model=model)
-        found[model] = [
-            [label, round(margin, 4)] for label, margin in zip(answers["label"], answers["margin"], strict=True)
-        ]
-    found["unfetched"] = opened.collect.gaps()["query"].tolist()
+            found[name] = _short_hash(sorted(map(ascii, rows)))
+    return found
+
+
+def exported(opened, snapshot):
     with tempfile.TemporaryDirectory() as folder:
-        opened.export("early", Path(folder, "out"), metadata=True)
+        opened.export(snapshot, Path(folder, "out"), metadata=True)
         rows = [json.loads(line) for line in Path(folder, "out", "train.jsonl").read_text().splitlines()]
     columns = ("text", "label", "tweet_id", "author", "created_at", "retweets")
-    found["export"] = hashlib.sha256(ascii([[row[name] for name in columns] for row in rows]).encode()).hexdigest()[:12]
+    return _short_hash([[row[name] for name in columns] for row in rows])
+
+
+def verdicts(opened, model):
+    answers = opened.predict(TEXTS, model=model)
+    return [[label, round(margin, 4)] for label, margin in zip(answers["label"], answers["margin"], strict=True)]
+
+
+def facts(opened):
+    found = summarised(opened, QUERIES)
+    found |= {model: verdicts(opened, model) for model in ("context", "pymorphy")}
+    found["unfetched"] = opened.collect.gaps()["query"].tolist()
+    found["export"] = exported(opened, "early")
     return found
 
 
@@ -109,8 +123,7 @@ def fill(opened):
     return facts(opened)
 
 
-if __name__ == "__main__":
-    folder, url = Path(sys.argv[1]).resolve(), sys.argv[2]
+def keep_databases(folder, url, fill, keep_files=lambda folder: None):
     with tempfile.TemporaryDirectory() as work:
         os.chdir(shutil.copytree(Path(corpus.__file__).parent / "sample", Path(work, "sample")))
         expected = {}
@@ -123,3 +136,8 @@ if __name__ == "__main__":
         (folder / f"{name}.db.xz").write_bytes(lzma.compress(Path("made.db").read_bytes()))
         (folder / f"{name}.sql.xz").write_bytes(lzma.compress(re.sub(rb"(?m)^\\(un)?restrict .*", b"", dump)))
         (folder / f"{name}.json").write_text(json.dumps(expected, ensure_ascii=False, indent=1) + "\n")
+        keep_files(folder)
+
+
+if __name__ == "__main__":
+    keep_databases(Path(sys.argv[1]).resolve(), sys.argv[2], fill)
