@@ -1,6 +1,7 @@
 """Failures that a user can act on."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
+from difflib import get_close_matches
 
 
 class CorpusError(Exception):
@@ -14,6 +15,18 @@ class FatalError(CorpusError):
 class NoDatabaseError(CorpusError):
     def __init__(self, location: str) -> None:
         super().__init__(f"there is no database at {location}. Check --db, or start one: corpus build FILE --name NAME")
+
+
+class KeywordError(CorpusError, TypeError):
+    """A keyword argument that the method does not take."""
+
+
+def check_keywords(given: Iterable[str], known: Collection[str]) -> None:
+    for keyword in given:
+        if keyword not in known:
+            likest = get_close_matches(keyword, known, 1)
+            advice = f"Did you mean {likest[0]!r}?" if likest else f"The options are: {', '.join(known)}."
+            raise KeywordError(f"there is no option {keyword!r}. {advice}")
 
 
 def check_choice(what: str, value: str, choices: Collection[str]) -> None:

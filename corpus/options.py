@@ -9,8 +9,8 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, ClassVar, Self
 
-from corpus.classes import CLASSES
-from corpus.errors import CorpusError, check_choice
+from corpus.classes import CLASSES, ORIGINS, PLATFORMS
+from corpus.errors import CorpusError, check_choice, check_keywords
 
 FilePath = str | PathLike[str]
 
@@ -41,6 +41,10 @@ def option(kind: type, help: str, default: Any = None, **details: Any) -> Any:
 
 @dataclass(frozen=True)
 class Options:
+    def __new__(cls, *values: Any, **keywords: Any) -> Self:
+        check_keywords(keywords, cls.declarations())
+        return super().__new__(cls)
+
     @classmethod
     def declarations(cls) -> dict[str, Declaration]:
         return {one.name: one.metadata["declared"] for one in fields(cls)}
@@ -65,6 +69,10 @@ class Options:
                 raise CorpusError(f"{flag_of(name, declared)} must be from {low} to {high:,}.")
 
 
+def names_in(*kinds: type[Options]) -> list[str]:
+    return [name for kind in kinds for name in kind.declarations()]
+
+
 def flag_of(name: str, declared: Declaration) -> str:
     return declared.flag or f"--{name.replace('_', '-')}"
 
@@ -82,13 +90,17 @@ class ReadOptions(Options):
         dict, "What a label column's values mean.", metavar="0=negative,1=positive", commas=True
     )
     replace_labels: bool = option(bool, "Let these labels replace stored ones that differ.", False)
+    origin: str | None = option(
+        str, "Who made the labels. By default people if --labels names them, or else unknown.", choices=ORIGINS
+    )
+    platform: str | None = option(str, "Where a table's posts are from, if it does not say.", choices=PLATFORMS)
     columns: Mapping[str, str] = option(
         dict, "A column that cannot be guessed, by name, path or number.", flag="--column", metavar="FIELD=NAME"
     )
     keep: Sequence[str] = option(
         list, "A field to keep in `extra`, such as user.location.", metavar="PATH", commas=True
     )
-    private_chats: bool = option(bool, "Read the private chats of a Telegram export too.", False)
+    private_chats: bool = option(bool, "Read private messages of Telegram, VK and Mastodon too.", False)
     dates: str | None = option(str, "How to read 01/02/2020.", choices=("day-first", "month-first"))
     encoding: str | None = option(str, "For files that are not UTF-8, UTF-16 or Windows-1251.")
     language: str | None = option(
@@ -119,6 +131,9 @@ class FilterOptions(Options):
         int, "Keep at most this many tweets of one author.", within=_COUNT, rule="author_cap"
     )
     balance: bool = option(bool, "Cut every class to the size of the smallest.", False, rule="balance")
+    near_copies: float = option(
+        float, "Texts that share this much of their word pairs are one family; 0 turns it off.", 0.7, within=(0, 1)
+    )
     held_out: bool = option(bool, "Give no computed label to tweets that people labelled, nor to their copies.", True)
 
     def asked_rules(self) -> set[str]:

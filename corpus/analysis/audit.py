@@ -3,18 +3,16 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
-from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
+from corpus.analysis.checks import LEAK, OK, WARNING, Check
 from corpus.analysis.confounds import Buckets, Predictability, predictability, provenance
-from corpus.classes import CLASSES, NEUTRAL, SPLITS
-from corpus.experiments.pool import members_with_ties
+from corpus.analysis.family_checks import family_checks
+from corpus.classes import CLASSES, NEUTRAL
 from corpus.frames import to_frame
 from corpus.pipeline.identity import AUTHOR, author_key
-from corpus.pipeline.kinship import families, peoples_ties, related
-from corpus.pipeline.labellers import GIVEN, people
 from corpus.pipeline.snapshot import verify_snapshot
 from corpus.pipeline.tag import Tagging
 from corpus.pipeline.workspace import Workspace
@@ -23,21 +21,12 @@ from corpus.store.records import Snapshot
 from corpus.text.folding import fold
 from corpus.text.spans import WORD_KINDS
 
-OK, WARNING, LEAK = "ok", "warning", "leak"
-
 _SAMPLE_PER_CLASS = 5000
 _GIVEAWAY_SHARE, _GIVEAWAY_PURITY, _GIVEAWAY_TWEETS = 0.2, 0.98, 20
 _TOO_GOOD = 0.95  # people's own labels give about .8
 _ABOVE_CHANCE = 0.15
 _PROLIFIC = 0.1
 _PIECE = re.compile(r"#?\w+|[^\w\s]+")
-
-
-class Check(NamedTuple):
-    check: str
-    status: str
-    value: float
-    finding: str
 
 
 def audit(workspace: Workspace, snapshot: Snapshot) -> list[Check]:
@@ -50,7 +39,7 @@ def audit(workspace: Workspace, snapshot: Snapshot) -> list[Check]:
     if verification.intact and verification.erased + verification.deleted < verification.members:
         checks += [
             *_text_checks(store, snapshot),
-            *_family_checks(workspace, snapshot),
+            *family_checks(workspace, snapshot),
             *_trait_checks(store, snapshot),
             *_learnt_checks(store, snapshot),
         ]
@@ -70,31 +59,6 @@ def _text_checks(store: Store, snapshot: Snapshot) -> Iterator[Check]:
     shown = " ".join(text for text, _ in leftovers.most_common(8))
     finding = f"clean text holds {shown}" if leftovers else "none in clean text"
     yield Check("cue leftovers", LEAK if leftovers else OK, leftovers.total(), finding)
-
-
-def _family_checks(workspace: Workspace, snapshot: Snapshot) -> Iterator[Check]:
-    """Finds the families again, rather than trust the stored keys."""
-    store = workspace.store
-    members, ties = members_with_ties(store, snapshot, "split")
-    placed = np.unique(np.stack([families(ties), list(map(SPLITS.index, members["split"]))]), axis=1)[0]
-    crossing, copies = int((np.bincount(placed) > 1).sum()), len(ties) - len(placed)
-    finding = f"{crossing:,} posts, or their copies, stand in two splits"
-    finding = finding if crossing else f"none; {copies:,} copies stay within a split"
-    yield Check("duplicates across splits", LEAK if crossing else OK, crossing, finding)
-
-    own = snapshot.recipe["labellers"]
-    if all(one["kind"] in GIVEN for one in own):
-        return
-    is_computed = ~np.isin(
-        members["tweet"], store.labels.labelled_by([one["name"] for one in own if one["kind"] in GIVEN])
-    )
-    extra_cues = tuple(snapshot.recipe["tagging"]["extra_cues"])
-    for name in people(store):
-        if held := int((related(ties, peoples_ties(workspace, extra_cues, [name])) & is_computed).sum()):
-            finding = f"{held:,} members with computed labels are tweets that {name} labelled, or their copies"
-            yield Check(f"held out: {name}", LEAK, held, f"{finding}; a new snapshot leaves them out")
-        else:
-            yield Check(f"held out: {name}", OK, 0, "none of their tweets is a member under a computed label")
 
 
 def _trait_checks(store: Store, snapshot: Snapshot) -> Iterator[Check]:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import pandas as pd
 from scipy.stats import binomtest
 
-from corpus.analysis.audit import OK, WARNING, Check
+from corpus.analysis.checks import OK, WARNING, Check
 from corpus.classes import CLASSES, NEGATIVE, NEUTRAL, POSITIVE
 from corpus.frames import to_frame
 from corpus.pipeline.labellers import current_cues
@@ -31,7 +31,9 @@ def _labelled_texts(store: Store, labeller: str) -> Iterator[tuple[str, str]]:
     for ids in in_batches(store.labels.labelled_by([labeller])):
         labels = store.labels.of(labeller, ids)
         yield from (
-            (labels[tweet], text) for tweet, text in store.tweets.shown(ids, "id", "text") if labels[tweet] in CLASSES
+            (labels[tweet], text)
+            for tweet, text in store.tweets.shown(ids, "id", "text")
+            if labels.get(tweet) in CLASSES
         )
 
 

@@ -8,6 +8,7 @@ from corpus.classes import CLASSES, SPLITS
 from corpus.digests import fingerprint
 from corpus.frames import to_frame
 from corpus.options import FilterOptions
+from corpus.pipeline.labellers import frozen_origin
 from corpus.store import Store
 from corpus.store.records import Snapshot
 
@@ -62,7 +63,7 @@ def describe(store: Store, snapshot: Snapshot) -> dict[str, str]:
         f"{one['name']} (cue table {fingerprint(one['settings']['cues'])[:8]}, "
         f"{len(one['settings']['news_accounts'])} news accounts)"
         if "cues" in one["settings"]
-        else f"{one['name']} ({one['kind']} labels)"
+        else f"{one['name']} ({one['kind']} labels; origin: {frozen_origin(one)})"
         for one in recipe["labellers"]
     ]
     lines = {
@@ -73,6 +74,7 @@ def describe(store: Store, snapshot: Snapshot) -> dict[str, str]:
         "where": recipe["where"],
         "labels": ", then ".join(labellers),
         "filters": ", ".join(rules) or "none",
+        "near copies": filters.get("near_copies") and f"{filters['near_copies']:.0%} of word pairs make one family",
         "tagger": f"{recipe['tagging']['tagger']} ({recipe['tagging']['version']})",
         "made by": f"senticorpus {recipe['senticorpus']}",
     }

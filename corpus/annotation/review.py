@@ -6,7 +6,7 @@ from sklearn.linear_model import SGDClassifier
 from corpus.errors import CorpusError
 from corpus.models.material import features_of, members_of, ties_in
 from corpus.models.wording import Wording
-from corpus.pipeline.kinship import families, family_keys
+from corpus.pipeline.kinship import families, near_copies_in
 from corpus.pipeline.workspace import Workspace
 from corpus.store.records import Snapshot
 from corpus.terms.token_table import Ints
@@ -18,7 +18,8 @@ def least_believable(workspace: Workspace, snapshot: Snapshot) -> Ints:
     """Its members, by the out-of-fold probability of their own label."""
     rows, none = members_of(workspace.store, [snapshot]), np.empty(0, np.uint64)
     wording = Wording(none, none, none, np.zeros((1, 0)), np.zeros((1, 0)))
-    folds, labels = family_keys(families(ties_in(rows)), rows["key"]) % _FOLDS, rows["label"]
+    folds = families(ties_in(rows), near_copies=near_copies_in([snapshot])).keys(rows["key"]) % _FOLDS
+    labels = rows["label"]
     belief, models = np.ones(len(rows)), {}
     with workspace.track("Doubting labels", len(rows)) as advance:
         for start in range(0, len(rows), _AT_ONCE):

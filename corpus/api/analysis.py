@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from corpus.api.arguments import Names
+from corpus.classes import COMPUTED_ORIGINS, whose_labels
+from corpus.errors import CorpusError
 from corpus.frames import to_frame
 from corpus.options import listed
 from corpus.pipeline.workspace import Workspace
@@ -92,16 +94,19 @@ class Analysis:
         return concordance(store, store.snapshots.find(snapshot), query, label, since, until, width, limit)
 
     def audit(self, snapshot: str, *, human: str | None = None) -> Audit:
-        """Leaks and confounds. Cues are measured against the labeller `human`, or the snapshot's own if not distant."""
-        from corpus.analysis.audit import LEAK, Check, audit, prolific_authors
+        """Leaks and confounds. Cues are measured against the labeller `human`, or the snapshot's if people's."""
+        from corpus.analysis.audit import audit, prolific_authors
+        from corpus.analysis.checks import LEAK, Check
         from corpus.analysis.cue_quality import cue_checks, cue_quality, label_check
-        from corpus.pipeline.labellers import GIVEN
+        from corpus.pipeline.labellers import people
 
         store = self._workspace.store
         with store.reading(), self._workspace.track("Auditing", None):
             frozen = store.snapshots.find(snapshot)
-            own = (one["name"] for one in frozen.recipe["labellers"] if one["kind"] in GIVEN)
-            human = human or next((name for name in own if name in store.labels.labellers()), None)
+            own = (one["name"] for one in frozen.recipe["labellers"])
+            human = human or next((name for name in own if name in people(store)), None)
+            if human and (origin := store.labels.labeller(human).origin) in COMPUTED_ORIGINS:
+                raise CorpusError(f"--human takes people's labels, and {human!r} holds {whose_labels(origin)}.")
             cues = cue_quality(store, human) if human else None
             checks = audit(self._workspace, frozen)
             checks += [label_check(store, human), *cue_checks(cues, human)] if human and cues is not None else []

@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from corpus.api.arguments import Inputs, Names, pass_request
-from corpus.errors import CorpusError, FatalError
+from corpus.errors import CorpusError, FatalError, check_keywords
 from corpus.morphology.taggers import tagger_version
-from corpus.options import FilePath, FilterOptions, LabelOptions, ReadOptions, TrainOptions, listed
+from corpus.options import FilePath, FilterOptions, LabelOptions, ReadOptions, TrainOptions, listed, names_in
 from corpus.pipeline.filter import PassRequest
 from corpus.pipeline.ingest import ingest
 from corpus.pipeline.label import catch_up, configured, set_up
@@ -60,6 +60,7 @@ def build(
     # Bad options are refused before the long part.
     check_snapshot_name(name)
     tagger_version(tagger)
+    check_keywords(given, names_in(ReadOptions, LabelOptions, FilterOptions))
     reading, labelling, filtering = ReadOptions.take(given), LabelOptions.take(given), FilterOptions(**given)
     pass_request(labels, None, filtering).check(store)
     with store.writing():
@@ -84,17 +85,21 @@ def rebuild(
     workspace: Workspace, files: Inputs, name: str, path: FilePath, experiment: bool, given: dict[str, Any]
 ) -> Build:
     check_snapshot_name(name)
+    holds_out = given.pop("held_out", None) is not False
     is_usual = all(kind.take(given) == kind() for kind in (ReadOptions, LabelOptions, FilterOptions))
     if not is_usual or any(given.values()):
         raise CorpusError("a recipe says how to read, label, filter and tag, so it takes no such option.")
     recipe = read_recipe(path)
     with workspace.store.writing():
         request, tallies, differences = replay(workspace, recipe, listed(files), Path(path).parent, name)
+        if not holds_out:
+            request = replace(request, options=replace(request.options, held_out=False))
         built = _freeze(workspace, name, request, recipe.tagger, experiment, tallies)
     if matches := built.content_hash == recipe.content_hash:
         differences = ["The content hash matches the recipe's."]
     else:
-        differences = ["The content hash differs from the recipe's.", *differences, *other_causes(recipe)]
+        causes = other_causes(workspace.store, recipe, workspace.store.snapshots.find(name))
+        differences = ["The content hash differs from the recipe's.", *differences, *causes]
     return replace(built, warnings=[*built.warnings, *differences], matches_recipe=matches)
 
 

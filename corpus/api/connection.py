@@ -127,6 +127,7 @@ class Connection:
         authors: Names = (),
         author_ids: int | str | Iterable[int | str] = (),
         platform: str | None = None,
+        collections: Names = (),
         noticed: bool = False,
         ban: bool = False,
         dry_run: bool = False,
@@ -136,10 +137,13 @@ class Connection:
 
         `dry_run` returns what would go and why instead, and `confirm` is asked with the same list.
         `ban` refuses from now on the ids and authors that are not stored too.
+        `platform` and `collections` say which is meant, where several have the name or number.
         """
         from corpus.api.forgetting import forget, names_of
+        from corpus.pipeline.naming import Naming
 
-        names = names_of(self._store, listed(tweet_ids), ids_file, listed(authors), listed(author_ids), platform)
+        naming = Naming(self._store, platform, listed(collections))
+        names = names_of(naming, listed(tweet_ids), ids_file, listed(authors), listed(author_ids))
         return forget(self._store, names, noticed, ban, dry_run, confirm)
 
     def unban(
@@ -153,10 +157,10 @@ class Connection:
         """Let these tweets or authors be ingested again. What was erased stays erased."""
         from corpus.api.forgetting import names_of
         from corpus.pipeline.forget import lift_bans
+        from corpus.pipeline.naming import Naming
 
-        lift_bans(
-            self._store, names_of(self._store, listed(tweet_ids), None, listed(authors), listed(author_ids), platform)
-        )
+        naming = Naming(self._store, platform)
+        lift_bans(self._store, names_of(naming, listed(tweet_ids), None, listed(authors), listed(author_ids)))
 
     def sql(self, query: str, params: Mapping[str, Any] | None = None, **named: Any) -> DataFrame:
         """The result of a query, which cannot write. Parameters are written :name, and a list goes after IN."""

@@ -232,11 +232,12 @@ class Corpus(Connection):
     ) -> DataFrame:
         """Apply a kept model to texts, a `file`, a `snapshot` or all that is `stored`. A Series keeps its index.
 
-        `save` stores the labels under a labeller, and returns its counts instead.
+        `save` stores the labels under a labeller, and returns its counts instead. If that holds another model's
+        labels, it takes `replace_labels=True`.
         """
         from corpus.api.predicting import Request, predict
 
-        return predict(self._workspace, model, Request(ReadOptions.take(what), texts, **what), save)
+        return predict(self._workspace, model, Request.of(texts, what), save)
 
     def predictions(
         self, texts: Iterable[str | None] | None = None, *, model: str | None = None, **what: Any
@@ -244,7 +245,7 @@ class Corpus(Connection):
         """The same row by row: the columns' names, and the rows."""
         from corpus.api.predicting import Request, rows_for
 
-        return rows_for(self._workspace, model, Request(ReadOptions.take(what), texts, **what))
+        return rows_for(self._workspace, model, Request.of(texts, what))
 
     def collections(self) -> DataFrame:
         """Every collection, with its number of sources and of tweets. A tweet in two of its sources counts twice."""

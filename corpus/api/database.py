@@ -3,7 +3,7 @@
 from contextlib import closing
 
 from corpus.errors import CorpusError
-from corpus.pipeline.forget import UNFINISHED
+from corpus.pipeline.forget import finish_erasure
 from corpus.pipeline.indexing import update_index
 from corpus.pipeline.withdrawal import settle
 from corpus.pipeline.workspace import Workspace
@@ -34,6 +34,6 @@ def prune(workspace: Workspace) -> dict[str, object]:
         before = store.db.backend.size()
         settle(store)
         freed = store.erasure.prune()
-        if not store.erasure.compact():
-            raise CorpusError(UNFINISHED)
+        if obstacle := finish_erasure(store):
+            raise CorpusError(f"the rows are gone, but {obstacle}")
     return {**freed, "megabytes_before": round(before / 1e6, 1), "megabytes": round(store.db.backend.size() / 1e6, 1)}

@@ -4,13 +4,12 @@ from collections.abc import Callable, Iterable
 
 import pandas as pd
 
-from corpus.classes import PLATFORMS
-from corpus.errors import CorpusError, check_choice
+from corpus.errors import CorpusError
 from corpus.frames import to_frame
 from corpus.options import FilePath
-from corpus.pipeline.copies import Name
-from corpus.pipeline.forget import ErasurePlan, erase, plan_erasure
-from corpus.pipeline.withdrawal import by_authors
+from corpus.pipeline.forget import ErasurePlan, erase, finish_if_begun, plan_erasure
+from corpus.pipeline.identity import HANDLE, NAMED_USER, POST, USER, Name
+from corpus.pipeline.naming import Names, Naming
 from corpus.readers.lists import account_of, post_id_of, read_ids
 from corpus.store import Store
 
@@ -18,46 +17,32 @@ _WHY = {"named": "is {}", "version": "is a version of {}", "retweet": "retweets 
 
 
 def names_of(
-    store: Store,
+    naming: Naming,
     post_ids: Iterable[int | str],
     ids_file: FilePath | None,
     authors: Iterable[str],
     author_ids: Iterable[int | str],
-    platform: str | None,
-) -> list[Name]:
-    check_choice("platform", platform or "x", PLATFORMS)
-    posts = [*map(post_id_of, post_ids), *(read_ids(ids_file, post_id_of) if ids_file else ())]
+) -> Names:
+    names = naming.posts([*map(post_id_of, post_ids), *(read_ids(ids_file, post_id_of) if ids_file else ())])
     # Not only X's own handles: a table's authors may have any names.
     handles = [account_of(one) if "://" in one else one.strip().removeprefix("@") for one in authors]
-    spellings = [[("handle", handle.lower()), ("user", handle)][: 1 + (not handle.isdecimal())] for handle in handles]
-    spellings += [[("user", str(author_id).strip())] for author_id in author_ids]
-    return [Name("tweet", post) for post in posts] + [_author(store, spelt, platform) for spelt in spellings]
-
-
-def _author(store: Store, spellings: list[tuple[str, str]], platform: str | None) -> Name:
-    """The same handle or number may be different people on different platforms."""
-    names = [Name(kind, value, one) for one in ([platform] if platform else PLATFORMS) for kind, value in spellings]
-    if not names[0].value:
+    users = [str(author_id).strip() for author_id in author_ids]
+    if not all(handles + users):
         raise CorpusError("an author's name is empty.")
-    stored = {tweet.platform for tweet in by_authors(store, set(names)).values()}
-    banned = store.notices.bans_of(name.mark for name in names)
-    if len(stored) > 1:
-        raise CorpusError(
-            f"{names[0].value} is an author on {' and '.join(sorted(stored))}. Say which with --platform."
-        )
-    known = (name for name in names if (by_authors(store, {name}) if name.platform in stored else name.mark in banned))
-    return next(known, names[0])
+    for found in (*map(naming.author, handles), *map(naming.author_id, users)):
+        names |= found
+    return names
 
 
 def _spelt(name: Name) -> str:
-    return {"tweet": "{}", "user": "user {}", "handle": "@{}"}[name.kind].format(name.value)
+    return {HANDLE: "@{}", USER: "user {}", NAMED_USER: "user {}"}.get(name.kind, "{}").format(name.value)
 
 
 def listing(erasure: ErasurePlan) -> pd.DataFrame:
     """A row for each thing that would go, with the reason."""
     rows: list[tuple[object, ...]] = []
     for tweet, relation, cause in erasure.tweets.values():
-        what = _spelt(cause) if cause.kind == "tweet" else f"a tweet by {_spelt(cause)}"
+        what = _spelt(cause) if cause.kind == POST else f"a tweet by {_spelt(cause)}"
         rows.append(("tweet", tweet.post_id, tweet.author, _WHY[relation].format(what), tweet.text))
     rows += [("model", name, None, "was trained on one of these tweets", None) for name in erasure.models]
     rows += [("members of snapshot", name, None, "are among these tweets", None) for name in erasure.snapshots]
@@ -72,7 +57,7 @@ def counts(erasure: ErasurePlan) -> pd.DataFrame:
 
 def forget(
     store: Store,
-    names: list[Name],
+    names: Names,
     noticed: bool,
     ban: bool,
     dry_run: bool,
@@ -82,6 +67,11 @@ def forget(
         raise CorpusError("say what to forget: tweet ids, --author or --noticed.")
     erasure = plan_erasure(store, names, noticed)
     unmatched = [name for name in erasure.unmatched if name in names]
+    if not erasure.tweets and not dry_run and finish_if_begun(store):
+        if not store.erasure.is_unfinished():
+            store.say("Finished an erasure that had been cut short.")
+        # Whatever is banned already was that erasure's, or an earlier one's.
+        unmatched = [name for name in unmatched if not store.notices.bans_of([name.mark])]
     if unmatched:
         shown = ", ".join(map(_spelt, unmatched[:5])) + f" and {len(unmatched) - 5:,} more" * (len(unmatched) > 5)
         if not (erasure.tweets or ban):
@@ -98,7 +88,7 @@ def forget(
             agreed, erasure = erasure, plan_erasure(store, names, noticed)
             if confirm and erasure.tweets.keys() - agreed.tweets.keys():
                 raise CorpusError("more such tweets were stored meanwhile, so nothing was erased. Run it again.")
-            erase(store, erasure, names if ban else ())
+            erase(store, erasure, names.values() if ban else ())
     if erasure.models:
         store.say(f"Deleted the models that had trained on these tweets: {', '.join(erasure.models)}.")
     return counts(erasure)

@@ -11,7 +11,7 @@ from corpus.api.arguments import Names, save_new, selection_of
 from corpus.classes import CLASSES
 from corpus.frames import to_frame
 from corpus.options import FilePath
-from corpus.pipeline.labellers import cues_of
+from corpus.pipeline.labellers import cues_of, set_origin
 from corpus.pipeline.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -23,17 +23,23 @@ class Labellers:
     _workspace: Workspace
 
     def list(self) -> DataFrame:
-        """Every labeller, with its number of labels by class."""
+        """Every labeller, with its number of labels by class and who made them."""
         store = self._workspace.store
         counts: Counter[tuple[str, str]] = Counter()
         for name, label, count in store.labels.counts():
             counts[name, label if label in CLASSES else "other"] += count
         labels = [*CLASSES, "other"]
         rows = [
-            (one.name, one.kind, *(counts[one.name, label] for label in labels))
+            (one.name, one.kind, one.origin, *(counts[one.name, label] for label in labels))
             for one in store.labels.labellers().values()
         ]
-        return to_frame(["labeller", "kind", *labels], rows)
+        return to_frame(["labeller", "kind", "origin", *labels], rows)
+
+    def set(self, name: str, *, origin: str) -> DataFrame:
+        """Say who made its labels: people, rule, model or unknown. Snapshots keep what they were frozen with."""
+        set_origin(self._workspace.store, name, origin)
+        stored = self.list()
+        return stored[stored["labeller"] == name].reset_index(drop=True)
 
     def drop(self, name: str) -> None:
         """Delete a labeller and its labels. Snapshots keep theirs."""

@@ -79,13 +79,13 @@ class Models:
 
     def save(self, name: str, file: FilePath) -> None:
         """Write it to a new file, which holds no pickle and no tweet's text."""
-        from corpus.models.kept import save_file
+        from corpus.models.files import save_file
 
-        save_file(self._workspace.store, name, file)
+        save_file(self._workspace, name, file)
 
     def load(self, file: FilePath, name: str | None = None) -> ModelDetails:
         """Keep a saved model here, by default under the file's name."""
-        from corpus.models.kept import load_file
+        from corpus.models.files import load_file
 
         return self.show(load_file(self._workspace.store, file, name))
 

@@ -8,11 +8,11 @@ import pandas as pd
 
 from corpus.api.arguments import Names
 from corpus.api.labellers import Labellers
-from corpus.errors import CorpusError
+from corpus.errors import CorpusError, check_keywords
 from corpus.frames import to_frame
 from corpus.models import predicting
 from corpus.models.kept import load
-from corpus.options import ReadOptions, listed
+from corpus.options import ReadOptions, listed, names_in
 from corpus.pipeline.selection import Selection, select_within
 from corpus.pipeline.workspace import Workspace
 from corpus.store import Store
@@ -29,6 +29,11 @@ class Request:
     stored: bool = False
     collections: Names | None = None
     where: str | None = None
+
+    @classmethod
+    def of(cls, texts: Any, keywords: dict[str, Any]) -> "Request":
+        check_keywords(keywords, ["file", "snapshot", "stored", "collections", "where", *names_in(ReadOptions)])
+        return cls(ReadOptions.take(keywords), texts, **keywords)
 
     def __post_init__(self) -> None:
         is_selection = bool(self.snapshot or self.stored or self.collections or self.where)
@@ -61,7 +66,8 @@ def predict(workspace: Workspace, name: str | None, request: Request, save: str 
     if save is not None:
         if request.texts is not None or request.file is not None:
             raise CorpusError("only stored tweets can keep labels. Ingest them, and add --stored or --collection.")
-        predicting.save(workspace, load(workspace.store, name), request.tweets(workspace.store), save)
+        model, tweets = load(workspace.store, name), request.tweets(workspace.store)
+        predicting.save(workspace, model, tweets, save, request.reading.replace_labels)
         counts = Labellers(workspace).list()
         return counts[counts["labeller"] == save].reset_index(drop=True)
     frame = to_frame(*rows_for(workspace, name, request))

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from corpus.api.arguments import Names, pass_request
 from corpus.frames import record_frame, to_frame
-from corpus.options import FilterOptions
+from corpus.options import FilterOptions, listed
 from corpus.pipeline.workspace import Workspace
 from corpus.results import Result
 
@@ -46,11 +46,14 @@ class Snapshots:
         from corpus.pipeline.replay import request_like
         from corpus.pipeline.snapshot import create_snapshot
 
-        store, request = self._workspace.store, pass_request(labels, collections, FilterOptions(**options))
+        store = self._workspace.store
+        given = {option: value for option, value in options.items() if value is not None}
+        request = pass_request(labels, collections, FilterOptions(**given))
         with store.writing():
             if like:
-                request, their_tagger = request_like(store, store.snapshots.find(like), request, bool(labels))
-                tagger = tagger or their_tagger
+                old = store.snapshots.find(like)
+                request = request_like(store, old, listed(labels), listed(collections), given)
+                tagger = tagger or old.recipe["tagging"]["tagger"]
             _, is_new = create_snapshot(self._workspace, name, request, tagger or "context")
         if not is_new:
             self._workspace.store.say(f"Nothing changed: the snapshot {name!r} already holds exactly this.")

@@ -138,8 +138,10 @@ def _expanded(options: type[Options]) -> Iterator[Parameter]:
         flag = flag_of(name, declared)
         notes = " Repeatable." * is_repeatable + f" The filters' own value is {declared.limit}." * bool(declared.limit)
         metavar = declared.metavar or "|".join(declared.choices) or ("FILE" if declared.kind is Path else None)
+        # A filter that a recipe has turned on can be turned off again.
+        is_negatable = default is True or (default is False and declared.rule)
         option = Option(
-            f"{flag}/--no-{flag[2:]}" if default is True else flag, metavar=metavar, help=declared.help + notes
+            f"{flag}/--no-{flag[2:]}" if is_negatable else flag, metavar=metavar, help=declared.help + notes
         )
         kind: Any = list[str] if is_repeatable else declared.kind
         yield _parameter(

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 from corpus.api.corpus import Corpus
+from corpus.classes import whose_labels
 from corpus.cli.app import (
     BUILD,
     DEFAULT_DB,
@@ -92,6 +93,7 @@ def _print_build(built: "Build", db: str, format: Format, experiment: str) -> No
         how = "five folds" if row["protocol"] == "cross-validation" else "the test split"
         interval = f"95% interval {row['f1_low']:.3f} to {row['f1_high']:.3f}"
         constant = f"always the commonest class: {row['majority_f1']:.3f}"
+        how += f", against {whose_labels(row['against'])}"
         print(f"\nBaseline (bow, {how}): macro-F1 {row['macro_f1']:.3f}, {interval}; {constant}")
     for warning in built.warnings:
         print(warning)

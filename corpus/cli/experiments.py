@@ -8,6 +8,7 @@ from typer import Argument, Option
 
 from corpus.api.corpus import Corpus
 from corpus.api.experiments import Experiments
+from corpus.classes import listed_origins, whose_labels
 from corpus.cli.app import LEARN, Output, Where, command, group
 from corpus.cli.output import Format, print_facts, print_frame, print_sections, say
 from corpus.options import TrainOptions
@@ -84,11 +85,12 @@ def print_scores(scores: "DataFrame", format: Format) -> None:
         return
     from corpus.experiments.results import majority_by_period
 
+    against = whose_labels(listed_origins(", ".join(scores["against"]).split(", ")))
     for method in scores["method"].unique():
         for protocol, meaning in (("static", "trained on one period"), ("updated", "trained on all periods so far")):
             matrix = Experiments.matrix(scores, method, protocol).rename_axis("train \\ test").reset_index()
             matrix.loc[len(matrix)] = ["commonest class", *majority_by_period(scores)[matrix.columns[1:]]]
-            print_frame(matrix, title=f"{title}, {method}, {protocol} ({meaning}): macro-F1")
+            print_frame(matrix, title=f"{title}, {method}, {protocol} ({meaning}): macro-F1 against {against}")
     say("\nWhere a model is tested on a period that it trains on, the score is cross-validated.")
     say("The last row is what always answering a period's commonest class scores.")
 

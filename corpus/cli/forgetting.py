@@ -32,6 +32,9 @@ def forget(
     author: Authors = None,
     author_id: AuthorIds = None,
     platform: Platform = None,
+    collection: Annotated[
+        list[str] | None, Option(help="Where to look for a table's own ids and display names. Repeatable.")
+    ] = None,
     noticed: Annotated[bool, Option("--noticed", help="Every tweet that a notice says is deleted.")] = False,
     ban: Annotated[
         bool, Option("--ban", help="Refuse from now on the ids and authors that are not stored too.")
@@ -47,6 +50,7 @@ def forget(
         authors=author or (),
         author_ids=author_id or (),
         platform=platform,
+        collections=collection or (),
         noticed=noticed,
         ban=ban,
         dry_run=dry_run,

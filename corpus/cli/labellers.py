@@ -6,10 +6,11 @@ from typing import Annotated
 from typer import Argument, Option
 
 from corpus.api.corpus import Corpus
+from corpus.classes import ORIGINS
 from corpus.cli.app import BUILD, Name, Output, app, command, group
 from corpus.cli.output import Format, print_frame, say
 
-labellers = group("labeller", BUILD, "List or drop sets of labels.")
+labellers = group("labeller", BUILD, "List sets of labels, say who made them, or drop them.")
 
 
 @command(app, BUILD, needs_no_data=lambda given: not given["labeller"])
@@ -31,6 +32,17 @@ def cues(
 def list_labellers(corpus: Corpus, format: Output = Format.table) -> None:
     """List the labellers, with their labels by class."""
     print_frame(corpus.labellers.list(), format)
+
+
+@command(labellers, name="set")
+def set_labeller(
+    corpus: Corpus,
+    name: Name,
+    origin: Annotated[str, Option(metavar="|".join(ORIGINS), help="Who made its labels.")],
+    format: Output = Format.table,
+) -> None:
+    """Correct who made a labeller's labels. Only people's are held out of training, and count as a test."""
+    print_frame(corpus.labellers.set(name, origin=origin), format)
 
 
 @command(labellers, name="drop")

@@ -10,6 +10,7 @@ from typer import Argument, Option
 
 from corpus.api.corpus import Corpus
 from corpus.api.models import ModelDetails
+from corpus.classes import whose_labels
 from corpus.cli.app import LEARN, Collections, Name, Output, SnapshotName, Where, app, command, group
 from corpus.cli.output import Format, print_frame, print_rows, printable, say
 from corpus.errors import CorpusError
@@ -18,8 +19,8 @@ from corpus.options import ModelOptions, ReadOptions
 commands = group("model", LEARN, "Train a model to use, test it, and pass it on.")
 
 _PROTOCOLS = {
-    "held-out polarity": "positive against negative on the test split of {}, which is no test by people",
-    "cross-validation": "against people on {}, in five folds",
+    "held-out polarity": "positive or negative on the test split of {test}",
+    "cross-validation": "on {test} in five folds",
 }
 
 
@@ -29,7 +30,8 @@ def _print(model: ModelDetails, format: Format) -> None:
         return
     scores = [
         f"{row['macro_f1']:.3f} ({row['f1_low']:.3f} to {row['f1_high']:.3f}; always the commonest class: "
-        f"{row['majority_f1']:.3f}), " + _PROTOCOLS.get(row["protocol"], "on unseen tweets of {}").format(row["test"])
+        f"{row['majority_f1']:.3f}), {_PROTOCOLS.get(row['protocol'], 'on unseen tweets of {test}').format_map(row)}, "
+        f"against {whose_labels(row['against'])}"
         for row in model.scores.to_dict("records")
     ]
     print(f"Model {printable(model.name)}")
@@ -111,6 +113,9 @@ def predict(
     column: Annotated[str | None, Option(metavar="NAME", help="The file's column of texts, if in doubt.")] = None,
     encoding: Annotated[str | None, Option(help=ReadOptions.declarations()["encoding"].help)] = None,
     save: Annotated[str | None, Option(metavar="LABELLER", help="Store the labels under this name.")] = None,
+    replace_labels: Annotated[
+        bool, Option("--replace-labels", help="With --save: first delete another model's labels under that name.")
+    ] = False,
     format: Output = Format.table,
 ) -> None:
     """Label texts, a file or stored tweets with a kept model. Emoticons are removed first, as in training."""
@@ -121,7 +126,7 @@ def predict(
     chosen: dict[str, Any] = {"file": file or None, "snapshot": snapshot, "stored": stored, "collections": only}
     chosen |= {"model": model, "where": where, "columns": columns, "encoding": encoding}
     if save is not None:
-        print_frame(corpus.predict(given, save=save, **chosen), format)
+        print_frame(corpus.predict(given, save=save, replace_labels=replace_labels, **chosen), format)
         return
     names, rows = corpus.predictions(given, **chosen)
     print_rows(names, chain(list(islice(rows, 1)), rows), format)  # an error comes before the header

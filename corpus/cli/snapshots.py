@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Argument, Context, Option
 
 from corpus.api.corpus import Corpus
 from corpus.api.snapshots import SnapshotDetails
@@ -30,6 +30,7 @@ def _print(details: SnapshotDetails, format: Format) -> None:
 @command(commands, parallel=True)
 def create(
     corpus: Corpus,
+    context: Context,
     name: SnapshotName,
     filtering: FilterOptions,
     collection: Collections = None,
@@ -41,12 +42,17 @@ def create(
     format: Output = Format.table,
 ) -> None:
     """Label, filter, tag and freeze a selection, with splits of 80/10/10."""
-    _print(
-        corpus.snapshots.create(
-            name, labels=labels, collections=collection, tagger=tagger and tagger.value, like=like, **vars(filtering)
-        ),
-        format,
+    # Only what was typed replaces the values of --like's recipe.
+    given = {option: value for option, value in vars(filtering).items() if _was_typed(context, option)}
+    created = corpus.snapshots.create(
+        name, labels=labels, collections=collection, tagger=tagger and tagger.value, like=like, **given
     )
+    _print(created, format)
+
+
+def _was_typed(context: Context, option: str) -> bool:
+    source = context.get_parameter_source(option)
+    return source is not None and source.name == "COMMANDLINE"
 
 
 @command(commands, name="list")

@@ -12,7 +12,7 @@ from corpus.collect.endpoints import LOOKUP, TIMELINE, Plan
 from corpus.digests import fingerprint
 from corpus.errors import CorpusError
 from corpus.pipeline.batches import make_batch, storable
-from corpus.pipeline.copies import Name
+from corpus.pipeline.identity import Name
 from corpus.pipeline.loading import Loader, Tally
 from corpus.pipeline.workspace import Workspace
 from corpus.progress import Advance

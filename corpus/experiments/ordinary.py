@@ -5,9 +5,10 @@ from functools import partial
 
 import numpy as np
 
+from corpus.classes import RULE
 from corpus.errors import CorpusError
 from corpus.experiments.kept_models import documents_of
-from corpus.pipeline.kinship import Ties, load_ties, peoples_ties, related
+from corpus.pipeline.kinship import Ties, load_ties, near_copies_in, peoples_ties, related
 from corpus.pipeline.label import distant_labels
 from corpus.pipeline.labellers import cues_of, news_accounts_of, with_given_labels
 from corpus.pipeline.new_tweets import LABELLED_BY
@@ -29,8 +30,8 @@ def ordinary_ids(
     Stored distant labels are not asked, since they depend on which commands have run. Relatives of `taken` stay out.
     """
     store = workspace.store
-    recipes = [Labeller(**one, labelled_through=0) for one in snapshot.recipe["labellers"] if "cues" in one["settings"]]
-    labeller = next(iter(recipes), None)
+    with_cues = (one for one in snapshot.recipe["labellers"] if "cues" in one["settings"])
+    labeller = next((Labeller(one["name"], one["kind"], one["settings"], 0, RULE) for one in with_cues), None)
     cues, accounts = cues_of(labeller), frozenset(news_accounts_of(labeller))
     with store.reading():
         is_free = select(store, Selection(collections))
@@ -46,7 +47,8 @@ def ordinary_ids(
                 break
         chosen = np.array(found[:size], np.int64)
         ties = load_ties(workspace, np.sort(chosen), cues.extra_cues)
-        is_related = related(ties, np.concatenate([taken, peoples_ties(workspace, cues.extra_cues)]))
+        others = np.concatenate([taken, peoples_ties(workspace, cues.extra_cues)])
+        is_related = related(ties, others, near_copies_in([snapshot]))
     return chosen[~np.isin(chosen, np.sort(chosen)[is_related])]
 
 

@@ -1,6 +1,6 @@
 """The labelled tweets that an experiment works on."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Sequence
 from functools import partial
 from typing import Any
 
@@ -8,7 +8,7 @@ import numpy as np
 
 from corpus.classes import CLASSES
 from corpus.errors import CorpusError
-from corpus.pipeline.kinship import TIE_COLUMNS, TIES, Ties, families, family_keys, ties_of
+from corpus.pipeline.kinship import TIE_COLUMNS, TIES, Ties, families, near_copies_in, ties_of
 from corpus.pipeline.selection import matching
 from corpus.pipeline.tag import Tagging
 from corpus.store import Store
@@ -23,6 +23,7 @@ _ROW = np.dtype(
         ("key", np.int64),
         ("label", np.int8),
         ("split", "U10"),
+        ("origin", "U7"),
         ("date", "U10"),
     ]
 )
@@ -34,13 +35,14 @@ class Pool:
     `key` is equal within a family of posts, across all of the snapshots.
     """
 
-    def __init__(self, store: Store, snapshots: Iterable[Snapshot], classes: Sequence[str]) -> None:
+    def __init__(self, store: Store, snapshots: Collection[Snapshot], classes: Sequence[str]) -> None:
         self.store = store
         self.documents: list[Document] = []
         self.rows, self.ties = np.empty(0, _ROW), np.empty(0, TIES)
         with store.reading():
             self._places = {snapshot.id: self._load(snapshot, classes) for snapshot in snapshots}
-        self.rows["key"] = family_keys(families(self.ties, stored_keys=self.rows["key"]), self.rows["key"])
+        self.families = families(self.ties, near_copies=near_copies_in(snapshots), stored_keys=self.rows["key"])
+        self.rows["key"] = self.families.keys(self.rows["key"])
 
     def take(self, snapshot: Snapshot, where: str | None = None) -> Ints:
         places = self._places[snapshot.id]
@@ -53,10 +55,12 @@ class Pool:
 
     def _load(self, snapshot: Snapshot, classes: Sequence[str]) -> Ints:
         table = load_tokens(self.store, snapshot)
-        members, ties = members_with_ties(self.store, snapshot, "duplicate_key", "split", "created_at", "clean_text")
+        columns = "duplicate_key", "split", "origin", "created_at", "clean_text"
+        members, ties = members_with_ties(self.store, snapshot, *columns)
         rows = np.empty(len(table.tweets), _ROW)
         rows["tweet"], rows["digest"], rows["label"] = table.tweets, table.digests, table.labels
         rows["key"], rows["split"] = members["duplicate_key"], members["split"]
+        rows["origin"] = members["origin"]
         rows["date"] = [date or "" for date in members["created_at"]]
         # In digest order, so that results do not depend on the order of ingestion.
         order = np.argsort(table.digests)

@@ -27,8 +27,7 @@ class Trial:
 
 
 def apart(pool: Pool, train: Ints, test: Ints) -> Fold:
-    keys = pool.rows["key"]
-    return train[~np.isin(keys[train], keys[test])], test
+    return train[~pool.families.related_to(test)[train]], test
 
 
 def _shuffled(values: Ints, seed: int) -> Ints:

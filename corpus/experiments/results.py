@@ -17,7 +17,7 @@ from corpus.terms.token_table import PACKED
 
 _SCORES = [
     *("experiment", "method", "protocol", "train", "test", "train_size", "test_size"),
-    *("accuracy", "precision", "recall", "macro_f1", "f1_low", "f1_high", "majority_f1"),
+    *("accuracy", "precision", "recall", "macro_f1", "f1_low", "f1_high", "majority_f1", "against"),
 ]
 _RESULT = ["method", "train", "test"]
 
@@ -44,9 +44,10 @@ def list_experiments(store: Store) -> pd.DataFrame:
         models = [name for name, experiment in kept.items() if experiment == one.id]
         lists = (", ".join(names) for names in (one.configuration["snapshots"], one.configuration["methods"], models))
         best = max(store.results.scores(one.id), key=lambda score: score.macro_f1, default=None)
-        rows.append((one.id, one.created_at, one.protocol, *lists, best and best.macro_f1, best and best.majority_f1))
+        figures = (best.macro_f1, best.majority_f1, best.against) if best else (None, None, None)
+        rows.append((one.id, one.created_at, one.protocol, *lists, *figures))
     columns = ["experiment", "created_at", "protocol", "snapshots", "methods", "models", "best_macro_f1", "majority_f1"]
-    return to_frame(columns, rows)
+    return to_frame([*columns, "against"], rows)
 
 
 def details(store: Store, experiment: int, top: int) -> Details:
@@ -94,6 +95,7 @@ def compare(store: Store, first: int, second: int | None) -> pd.DataFrame:
             rows.append(
                 {"first": first_name, "second": second_name, "test": one.test, "tweets": len(shared)}
                 | paired_difference(truth, before, after, np.array([row.duplicate_key for row in shared]))
+                | {"against": one.against}
             )
     if not rows:
         raise CorpusError("there are no two results on the same test tweets with the same labels to compare.")

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from xxhash import xxh3_64_hexdigest
 
-from corpus.classes import CLASSES, NEUTRAL
+from corpus.classes import CLASSES, NEUTRAL, listed_origins
 from corpus.errors import CorpusError
 from corpus.experiments.features import Features
 from corpus.experiments.kept_models import keep_model
@@ -195,6 +195,7 @@ def _store_outcome(store: Store, experiment: int, outcome: _Outcome, pool: Pool,
     scores = score(tested["label"], outcome.predicted, tested["key"], seed)
     sizes = {"train_size": round(np.mean([len(train) for train, _ in trial.folds])), "test_size": len(tested)}
     names = {"method": outcome.method.name, "train": trial.train, "test": trial.test, "protocol": trial.protocol}
+    names["against"] = listed_origins(tested["origin"].tolist())
     order = np.argsort(tested["tweet"])
     predictions = {
         "tweet": tested["tweet"][order].tolist(),

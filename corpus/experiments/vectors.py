@@ -15,7 +15,7 @@ import numpy as np
 
 from corpus.errors import CorpusError, check_choice, missing_extra
 from corpus.morphology.tokens import LONGEST_WORD
-from corpus.options import FilePath, SkipGram
+from corpus.options import FilePath, FilterOptions, SkipGram
 from corpus.pipeline.batches import storable
 from corpus.pipeline.kinship import load_ties, peoples_ties, related
 from corpus.pipeline.labellers import current_cues, with_given_labels
@@ -57,7 +57,7 @@ def _gensim() -> ModuleType:
 def train_vectors(
     workspace: Workspace, name: str, selection: Selection, parameters: SkipGram, labelled_too: bool
 ) -> None:
-    """Tweets with imported or human labels, and people's tweets' copies, stay out: models are tested on them."""
+    """Tweets with given or people's labels, and people's tweets' copies, stay out: models are tested on them."""
     store, models = workspace.store, _gensim()
     with store.writing(), tempfile.TemporaryDirectory() as folder:
         _check_name(store, name)
@@ -65,7 +65,8 @@ def train_vectors(
         if not labelled_too:
             chosen[with_given_labels(store)] = False
             if len(held := peoples_ties(workspace, ())):
-                chosen[chosen] = ~related(load_ties(workspace, np.flatnonzero(chosen), ()), held)
+                ties = load_ties(workspace, np.flatnonzero(chosen), ())
+                chosen[chosen] = ~related(ties, held, FilterOptions.near_copies)
         sentences, tweets = Path(folder, "sentences"), np.flatnonzero(chosen)
         last_date = _write_sentences(
             workspace, tweets[np.argsort(digests_of(store, tweets))], parameters.unit, sentences

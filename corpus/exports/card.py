@@ -6,9 +6,10 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from corpus.analysis.confounds import provenance, provenance_warnings
 from corpus.analysis.summary import describe, funnel
-from corpus.classes import CLASSES
+from corpus.classes import CLASSES, MODEL, PEOPLE, RULE, UNKNOWN
 from corpus.exports.examples import Examples
 from corpus.frames import escaped, plain_rows
+from corpus.pipeline.labellers import COMPUTED, frozen_origin
 
 SIGNATURE = "Exported by senticorpus."
 
@@ -30,15 +31,18 @@ _TERMS = {
         "Bluesky",
         "A service must be able to delete what users ask deleted. Its terms do not mention training.",
     ),
+    "mastodon": ("Mastodon", "Each server has its own rules, and some forbid collecting posts or training on them."),
+    UNKNOWN: ("platforms that the files do not name", "Find out where the posts are from, and read its terms."),
 }
 _BIASES = {
     "distant": "Labels come from emoticons, not from readers. They miss irony, and people who write no emoticons. "
     "Where neutral comes from news accounts, it is a genre rather than an absence of feeling.",
     "quiet": "Quiet neutrals are tweets without a cue, a lexicon word or an exclamation mark. "
     "Many carry a feeling all the same, and a model can learn the lexicon from its absence.",
-    "imported": "Imported labels are as good as their source, whose authors deserve the credit.",
-    "human": "People's labels are as good as their agreement, and one annotator's reflect that one.",
-    "model": "Model-labelled tweets carry the model's errors, which another model will learn.",
+    UNKNOWN: "Nothing says who made the given labels. Their source and its authors deserve the credit.",
+    PEOPLE: "People's labels are as good as their agreement, and one annotator's reflect that one.",
+    RULE: "Labels that a rule made carry its errors, and a model can learn the rule itself.",
+    MODEL: "Model-labelled tweets carry the model's errors, which another model will learn.",
 }
 
 
@@ -87,10 +91,12 @@ def _body(examples: Examples, format: str, written: Mapping[str, Counter[str]]) 
     yield from _table(list(steps.columns), plain_rows(steps))
     names = " and ".join(_TERMS[platform][0] for platform in sorted(examples.platforms))
     yield f"\n## Known biases\n\n- People who post on {names} are not a sample of those who speak Russian."
-    yield from (f"- {_BIASES[kind]}" for kind in sorted({one["kind"] for one in snapshot.recipe["labellers"]}))
+    makers = {one["kind"] if one["kind"] in COMPUTED else frozen_origin(one) for one in snapshot.recipe["labellers"]}
+    yield from (f"- {_BIASES[maker]}" for maker in sorted(makers))
     yield from (f"- {warning}" for warning in provenance_warnings(provenance(store, snapshot)))
     yield "\n## Terms\n\nA summary as of August 2026, not legal advice.\n"
-    yield from ("- **{}.** {}".format(*_TERMS[platform]) for platform in sorted(examples.platforms))
+    for name, terms in (_TERMS[platform] for platform in sorted(examples.platforms)):
+        yield f"- **{name[0].upper()}{name[1:]}.** {terms}"
     yield "\nThe sources' licences apply too."
 
 

@@ -12,8 +12,9 @@ import numpy as np
 
 from corpus.classes import SPLITS
 from corpus.morphology.tokens import Token
-from corpus.pipeline.identity import AUTHOR, COUNTS, author_key
+from corpus.pipeline.identity import AUTHOR, COUNTS, author_key, is_rounded
 from corpus.pipeline.keys import key_of
+from corpus.scopes import is_local
 from corpus.store import Store
 from corpus.store.records import Row, Snapshot, in_batches
 from corpus.terms.token_table import load_analyses, unpack_tokens
@@ -78,12 +79,14 @@ class Examples:
             ]
 
     def identified(self, split: str) -> Iterator[list[Row]]:
-        """Platform, post id and label of those whose id leads to the post. A rounded one does not."""
+        """Platform, post id and label of those whose id leads to the post. A rounded or local one does not."""
         for rows in self._rows(split, "platform", "post_id", "label", "tweet_id", "source"):
             yield [
                 (one.platform, one.post_id, one.label)
                 for one in rows
-                if one.post_id and not (one.source in self._rounding_sources and _looks_rounded(one.tweet_id))
+                if one.post_id
+                and not is_local(one.post_id)
+                and not (one.source in self._rounding_sources and _looks_rounded(one.tweet_id))
             ]
 
     def tagged(self, split: str) -> Iterator[tuple[str, int | None, list[Token]]]:
@@ -114,5 +117,5 @@ def _as_clean_text(tokens: list[Token]) -> list[Token]:
 
 
 def _looks_rounded(tweet_id: int | None) -> bool:
-    """A spreadsheet keeps 15 digits. One real id in a thousand looks so too, so it takes most of a source to tell."""
-    return tweet_id is not None and tweet_id > 10**17 and tweet_id % 1000 == 0
+    """Some true ids look so too, so it takes most of a source to tell."""
+    return tweet_id is not None and is_rounded(tweet_id)

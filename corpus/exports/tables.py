@@ -5,6 +5,7 @@ from pathlib import Path
 
 import msgspec
 
+from corpus.classes import UNKNOWN
 from corpus.exports.examples import Examples
 from corpus.safe_csv import write_csv
 
@@ -40,7 +41,7 @@ def write_table(examples: Examples, split: str, path: Path) -> Iterator[str]:
 
 
 def write_ids(examples: Examples, split: str, path: Path) -> Iterator[str]:
-    is_x = examples.platforms <= {"x"}
+    is_x = examples.platforms <= {"x", UNKNOWN}  # an unknown platform has no id to give
     with path.open("w", encoding="utf-8", newline="") as file:
         write_csv(file, ["tweet_id", "label"] if is_x else ["platform", "post_id", "label"], [])
         for rows in examples.identified(split):

@@ -1,12 +1,12 @@
-"""Models by name: those of `model train`, and those that an experiment kept. Also their files."""
+"""Models by name: those of `model train`, and those that an experiment kept."""
 
 import json
+import lzma
 import zipfile
+import zlib
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
-from io import BytesIO
-from pathlib import Path
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -15,13 +15,16 @@ from corpus.classes import CLASSES
 from corpus.errors import CorpusError, check_choice, check_name
 from corpus.experiments.scores import verdicts
 from corpus.models.trained import FORMAT, Trained
-from corpus.options import FilePath
 from corpus.pipeline.tag import Tagging
 from corpus.store import Store
 from corpus.terms.token_table import Ints
 from corpus.terms.weights import Numbers
 
-_PARTS = {"model.json": 2**26, "arrays.npz": 2**30, "encoder.zip": 2**33}  # of a file, with their largest sizes
+# What zipfile, json and NumPy raise for bytes that are not what they should be.
+_DAMAGE = (
+    *(ValueError, LookupError, TypeError, AttributeError, EOFError, RuntimeError),
+    *(zipfile.BadZipFile, zlib.error, lzma.LZMAError),
+)
 
 Verdict = tuple[str | None, float | None]
 
@@ -29,10 +32,11 @@ Verdict = tuple[str | None, float | None]
 @dataclass(frozen=True)
 class Predictor:
     name: str
-    experiment: int
     tagging: Tagging
     keys: Ints  # of its training texts, where it knows them
     _judge: Callable[[list[str], list[str]], tuple[Ints, Numbers]]  # given texts, and the same cleaned
+    experiment: int = 0
+    content_hash: str = ""
 
     def __call__(self, texts: Sequence[str | None]) -> list[Verdict]:
         """Label and margin. A text without a word gets neither: its emoticons are not looked at."""
@@ -41,7 +45,7 @@ class Predictor:
         places = [place for place, text in enumerate(clean) if any(map(str.isalnum, text))]
         answers: list[Verdict] = [(None, None)] * len(texts)
         if places:
-            with _undamaged(f"the model {self.name!r}"):
+            with undamaged(f"the model {self.name!r}"):
                 labels, margins = self._judge([texts[at] or "" for at in places], [clean[at] for at in places])
                 for place, label, margin in zip(places, labels.tolist(), margins.tolist(), strict=True):
                     answers[place] = CLASSES[label], margin
@@ -49,10 +53,10 @@ class Predictor:
 
 
 @contextmanager
-def _undamaged(what: str) -> Iterator[None]:
+def undamaged(what: str) -> Iterator[None]:
     try:
         yield
-    except (ValueError, LookupError, TypeError, AttributeError, EOFError, RecursionError, zipfile.BadZipFile):
+    except _DAMAGE:
         raise CorpusError(f"{what} is damaged, or holds something other than plain numbers.") from None
 
 
@@ -67,7 +71,7 @@ def chosen(store: Store, name: str | None) -> str:
 
 
 def description_of(store: Store, name: str) -> dict[str, Any]:
-    with _undamaged(f"the model {name!r}"):
+    with undamaged(f"the model {name!r}"):
         return dict(json.loads(store.results.model_description(chosen(store, name))))
 
 
@@ -79,52 +83,19 @@ def check_may_replace(store: Store, name: str) -> None:
 
 def load(store: Store, name: str | None) -> Predictor:
     with store.reading():
-        name = chosen(store, name)
-        stored = store.results.model_arrays(name), store.results.model_weights(name)
-        return _predictor(store, name, store.results.models()[name], description_of(store, name), *stored)
+        name, results = chosen(store, name), store.results
+        stored = description_of(store, name), results.model_arrays(name), results.model_weights(name)
+        predictor = predictor_of(store, name, *stored)
+        return replace(predictor, experiment=results.models()[name], content_hash=results.model_hash(name))
 
 
-def _predictor(store: Store, name: str, experiment: int, description: Any, arrays: bytes, weights: bytes) -> Predictor:
-    with _undamaged(f"the model {name!r}"):
+def predictor_of(store: Store, name: str, description: Any, arrays: bytes, weights: bytes) -> Predictor:
+    with undamaged(f"the model {name!r}"):
         tagging = Tagging.of(description["tagging"])
         if description.get("format") == FORMAT:
             model = Trained.unpacked(arrays, weights)
-            return Predictor(name, experiment, tagging, model.keys, lambda _, clean: verdicts(model.scores(clean)))
+            return Predictor(name, tagging, model.keys, lambda _, clean: verdicts(model.scores(clean)))
         from corpus.experiments.kept_models import judge_of
 
         judge = judge_of(store, description, arrays)
-        return Predictor(name, experiment, tagging, np.empty(0, int), lambda texts, _: judge(texts))
-
-
-def save_file(store: Store, name: str, path: FilePath) -> None:
-    with store.reading():
-        if (description := description_of(store, name)).get("format") != FORMAT:
-            raise CorpusError(f"{name} was kept by an experiment, and holds its tweets' words. Use: corpus model train")
-        contents = json.dumps(description).encode(), store.results.model_arrays(name), store.results.model_weights(name)
-    try:
-        with zipfile.ZipFile(path, "x") as archive:
-            for part, content in zip(_PARTS, contents, strict=True):
-                archive.writestr(part, content)
-    except FileExistsError:
-        raise CorpusError(f"{path} exists. Name another file.") from None
-
-
-def load_file(store: Store, path: FilePath, name: str | None) -> str:
-    name = name or Path(path).stem
-    if name in store.results.models():
-        raise CorpusError(f"a model named {name!r} is kept. Give another --name, or run: corpus model drop {name}")
-    check_may_replace(store, name)
-    with _undamaged(f"{path} is no file of corpus model save. It"), zipfile.ZipFile(path) as archive:
-        if any(archive.getinfo(part).file_size > limit for part, limit in _PARTS.items()):
-            raise CorpusError(f"{path} is over the limits of 1 GB of arrays and 8 GB of an encoder.")
-        spelt, arrays, weights = map(archive.read, _PARTS)
-        if sum(array.file_size for array in zipfile.ZipFile(BytesIO(arrays)).infolist()) > _PARTS["arrays.npz"]:
-            raise CorpusError(f"{path} is over the limit of 1 GB of arrays.")
-        if (description := json.loads(spelt))["format"] != FORMAT:
-            raise CorpusError(f"{path} was saved by a later version of senticorpus.")
-        _predictor(store, name, 0, description, arrays, weights)(["проверка"])
-        description["account"] = {part: list(map(str, lines)) for part, lines in description["account"].items()}
-    with store.transaction():
-        experiment = store.results.add_experiment("loaded", {"methods": [name], "plan": {}, "snapshots": {}}, b"")
-        store.results.keep_model(name, experiment, json.dumps(description), arrays, weights)
-    return name
+        return Predictor(name, tagging, np.empty(0, int), lambda texts, _: judge(texts))

@@ -8,7 +8,7 @@ from itertools import chain
 
 import numpy as np
 
-from corpus.classes import CLASSES
+from corpus.classes import CLASSES, RULE
 from corpus.experiments.pool import members_with_ties
 from corpus.models.features import Features, measure
 from corpus.models.wording import Tokens, Wording, find, hashes_of, lemmas_of, vectors_from
@@ -28,6 +28,7 @@ ROW = np.dtype(
         *TIES.descr,
         *((name, np.int64) for name in ("tweet", "digest", "source", "label")),
         ("is_test", np.bool_),
+        ("origin", "U7"),
         ("text", object),  # clean
     ]
 )
@@ -52,18 +53,25 @@ def ties_in(rows: Rows) -> Numbers:
 
 def members_of(store: Store, snapshots: Sequence[Snapshot]) -> Rows:
     """In digest order. A tweet that several snapshots hold counts once, with its label in the first."""
-    parts = [np.empty(0, ROW)]
+    parts = []
     for snapshot in snapshots:
         with store.reading():
-            found, ties = members_with_ties(store, snapshot, "digest", "source", "label", "split", "clean_text")
+            found, ties = members_with_ties(
+                store, snapshot, "digest", "source", "label", "split", "origin", "clean_text"
+            )
         rows = np.zeros(len(ties), ROW)
         rows[list(TIES.names or ())] = ties
-        for name in ("tweet", "digest", "source"):
+        for name in ("tweet", "digest", "source", "origin"):
             rows[name] = found[name]
         rows["label"], rows["text"] = list(map(CLASSES.index, found["label"])), found["clean_text"]
         rows["is_test"] = [split == "test" for split in found["split"]]
         parts.append(rows)
-    every = np.concatenate(parts)
+    return united(parts)
+
+
+def united(parts: Sequence[Rows]) -> Rows:
+    """In digest order, with each tweet's first row."""
+    every = np.concatenate([np.empty(0, ROW), *parts])
     return np.asarray(every[np.unique(every["digest"], return_index=True)[1]])
 
 
@@ -71,7 +79,7 @@ def unlabelled_rows(store: Store, tweets: Ints, scanner: Scanner) -> Rows:
     """As neutral ones, which is the most that can be said of them."""
     columns = "id", "digest", "source", "text", "post_id", "repost_of", "first_version"
     rows = [
-        (*ties_of(scanner, clean, *post), tweet, digest, source, CLASSES.index("neutral"), False, clean)
+        (*ties_of(scanner, clean, *post), tweet, digest, source, CLASSES.index("neutral"), False, RULE, clean)
         for ids in in_batches(tweets)
         for tweet, digest, source, *post in store.tweets.shown(ids, *columns)
         if (clean := scanner.clean(post[0]))

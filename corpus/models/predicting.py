@@ -5,6 +5,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
+from corpus.classes import MODEL
 from corpus.errors import CorpusError
 from corpus.models.kept import Predictor
 from corpus.options import ReadOptions
@@ -70,15 +71,20 @@ def of_tweets(workspace: Workspace, model: Predictor, tweets: Ints) -> Iterator[
             advance(len(ids))
 
 
-def save(workspace: Workspace, model: Predictor, tweets: Ints, labeller: str) -> None:
-    """A labeller holds one model's labels. Another model, or the same trained anew, starts it afresh."""
-    store, settings = workspace.store, {"model": model.name, "experiment": model.experiment}
+def save(workspace: Workspace, model: Predictor, tweets: Ints, labeller: str, replace_labels: bool) -> None:
+    """A labeller holds one model's labels. A model is known by its content, so one that is trained anew is another."""
+    store = workspace.store
     with store.writing():
         check_free(store, labeller, PREDICTED)
-        if (stored := store.labels.labellers().get(labeller)) and stored.settings.get("model") != model.name:
-            raise CorpusError(f"{labeller!r} holds another model's labels. Choose another name.")
-        if stored is None or stored.settings != settings:
-            store.labels.start_afresh(labeller, PREDICTED, settings)
+        stored = store.labels.labellers().get(labeller)
+        if stored is None or stored.settings.get("content_hash") != model.content_hash:
+            if not replace_labels and (held := len(store.labels.labelled_by([labeller]))):
+                raise CorpusError(
+                    f"{labeller!r} holds {held:,} of another model's labels, or of this one before it was trained "
+                    "again. Choose another name, or add --replace-labels to delete them all."
+                )
+            settings = {"model": model.name, "content_hash": model.content_hash}
+            store.labels.start_afresh(labeller, PREDICTED, MODEL, settings)
         rows = of_tweets(workspace, model, tweets)
         while batch := list(islice(rows, 4 * _BATCH)):
             store.labels.replace(labeller, {row[0]: row[OF_TWEETS.index("label")] for row in batch})

@@ -2,14 +2,15 @@
 
 import numpy as np
 
-from corpus.classes import CLASSES
+from corpus.classes import CLASSES, PEOPLE, listed_origins, whose_labels
 from corpus.errors import CorpusError
 from corpus.experiments.scores import score
-from corpus.models.kept import load
+from corpus.models.kept import Predictor, load
 from corpus.models.material import Rows, members_of, ties_in
 from corpus.options import FilePath
 from corpus.pipeline.keys import read_keyed
-from corpus.pipeline.kinship import families, family_keys, load_ties, related
+from corpus.pipeline.kinship import Ties, families, load_ties, near_copies_in, related
+from corpus.pipeline.training_records import TrainingRecord
 from corpus.pipeline.workspace import Workspace
 from corpus.store import Store
 from corpus.store.records import Snapshot, in_batches
@@ -18,10 +19,17 @@ from corpus.terms.weights import Numbers
 
 
 def store_score(
-    store: Store, experiment: int, names: tuple[str, ...], trained_on: int, rows: Rows, labels: Ints, margins: Numbers
+    store: Store,
+    experiment: int,
+    names: tuple[str, ...],
+    trained_on: int,
+    rows: Rows,
+    labels: Ints,
+    margins: Numbers,
+    near_copies: float,
 ) -> None:
     """`names` are the method, train, test and protocol."""
-    keys = family_keys(families(ties_in(rows)), rows["key"])
+    keys = families(ties_in(rows), near_copies=near_copies).keys(rows["key"])
     scores = score(rows["label"], labels, keys, 0)
     predictions = {
         "tweet": rows["tweet"].tolist(),
@@ -31,6 +39,7 @@ def store_score(
         "duplicate_key": keys.tolist(),
     }
     overall = dict(zip(("method", "train", "test", "protocol"), names, strict=True)) | scores.overall
+    overall["against"] = listed_origins(rows["origin"].tolist())
     sizes = {"experiment": experiment, "train_size": trained_on, "test_size": len(rows)}
     store.results.add_score(overall | sizes, scores.by_class, [], predictions)
 
@@ -41,7 +50,8 @@ def _record(
     configuration = {"methods": [method], "plan": {}, "snapshots": {test.name: test.content_hash}}
     with store.transaction():
         experiment = store.results.add_experiment("test", configuration, b"")
-        store_score(store, experiment, (method, train, test.name, "test"), size, rows, labels, margins)
+        names = method, train, test.name, "test"
+        store_score(store, experiment, names, size, rows, labels, margins, near_copies_in([test]))
     return experiment
 
 
@@ -49,14 +59,14 @@ def test_model(workspace: Workspace, name: str, snapshot: str) -> int:
     """On the members that are no copy of what it trained on."""
     store = workspace.store
     frozen, model = store.snapshots.find(snapshot), load(store, name)
-    [(_, packed)] = store.results.training_sets(model.experiment)
-    trained, members = np.frombuffer(packed, PACKED), members_of(store, [frozen])
-    is_seen = related(ties_in(members), load_ties(workspace, trained, model.tagging.extra_cues))
-    rows = members[~is_seen & ~np.isin(members["key"], model.keys)]
+    members = members_of(store, [frozen])
+    trained, train_size = _training_ties(workspace, model, ties_in(members))
+    rows = members[~related(ties_in(members), trained, near_copies_in([frozen]))]
     if not len(rows):
         raise CorpusError(f"{name} was trained on every tweet of {snapshot}. Test it on others.")
     if len(rows) < len(members):
         store.say(f"Left out {len(members) - len(rows):,} tweets that {name} was trained on, or copies of them.")
+    _say_whose_labels(store, model, frozen, rows)
     rows, answers = np.sort(rows, order="tweet"), []
     with workspace.track("Testing", len(rows)) as advance:
         for ids in in_batches(rows["tweet"], 500):
@@ -67,7 +77,32 @@ def test_model(workspace: Workspace, name: str, snapshot: str) -> int:
     labels = np.array([CLASSES.index(label or "neutral") for label, _ in answers])
     margins = np.array([margin or 0.0 for _, margin in answers])
     train = " + ".join(store.results.configuration(model.experiment)["snapshots"]) or "elsewhere"
-    return _record(store, name, train, frozen, len(trained) or len(model.keys), rows, labels, margins)
+    return _record(store, name, train, frozen, train_size, rows, labels, margins)
+
+
+def _training_ties(workspace: Workspace, model: Predictor, tested: Ties) -> tuple[Ties, int]:
+    """Those of the stored and tested tweets that the model is known to have seen, and how many it trained on."""
+    store, extra_cues = workspace.store, model.tagging.extra_cues
+    if not (packed := store.results.model_training(model.name)):
+        [(_, trained)] = store.results.training_sets(model.experiment)
+        tweets = np.frombuffer(trained, PACKED)
+        ties = load_ties(workspace, tweets, extra_cues)
+        return np.concatenate([ties, tested[np.isin(tested["key"], model.keys)]]), len(tweets)
+
+    record = TrainingRecord.unpacked(packed)
+    stored = list(store.tweets.by_digest(record.digests.tolist()).values())
+    if not len(record.digests):  # only its texts' keys are known, and a relative with such a key ties a member to it
+        stored = [*store.tweets.with_relatives(), *(row for (row,) in store.tweets.of_edited_posts("id"))]
+    ties = np.concatenate([load_ties(workspace, sorted(stored), extra_cues), tested])
+    return ties[record.has_seen(ties)], len(record.digests) or len(record.keys)
+
+
+def _say_whose_labels(store: Store, model: Predictor, snapshot: Snapshot, rows: Rows) -> None:
+    origins = listed_origins(rows["origin"].tolist())
+    if any(one["settings"].get("content_hash") == model.content_hash for one in snapshot.recipe["labellers"]):
+        store.say(f"The labels of {snapshot.name} include {model.name}'s own predictions, so the score proves nothing.")
+    elif origins != PEOPLE:
+        store.say(f"This score is against {whose_labels(origins)}. Only people's labels show how good a model is.")
 
 
 def add_outside(store: Store, path: FilePath, snapshot: str, method: str) -> int:

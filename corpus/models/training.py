@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from corpus.classes import CLASSES
+from corpus.classes import CLASSES, MODEL, PEOPLE, UNKNOWN, listed_origins, whose_labels
 from corpus.digests import to_json
 from corpus.errors import CorpusError
 from corpus.experiments.ordinary import ordinary_ids
@@ -23,14 +23,14 @@ from corpus.models.material import (
     learn_words,
     members_of,
     ties_in,
+    united,
     unlabelled_rows,
 )
 from corpus.models.scoring import store_score
 from corpus.models.trained import FORMAT, Trained
 from corpus.models.wording import Wording
 from corpus.options import ModelOptions
-from corpus.pipeline.kinship import families, peoples_ties, related
-from corpus.pipeline.labellers import GIVEN, PREDICTED
+from corpus.pipeline.kinship import families, near_copies_in, peoples_ties, related
 from corpus.pipeline.tag import Tagging
 from corpus.pipeline.workspace import Workspace
 from corpus.store import Store
@@ -51,10 +51,40 @@ _GET_A_LEXICON = (
 _GET_LABELS = "People's labels, of which 1,000 are enough. Gather them with corpus task create, and add: --people"
 
 
-def is_peoples(store: Store, snapshot: Snapshot) -> bool:
-    """Labels from outside with no neutral among them may as well come from emoticons."""
-    is_given = all(one["kind"] in GIVEN for one in snapshot.recipe["labellers"])
-    return is_given and any(row.label == CLASSES[NEUTRAL] for row in store.members.counts(snapshot, "label"))
+def _by_stage(store: Store, snapshots: Sequence[Snapshot], vouched_for: Sequence[str]) -> tuple[list[Rows], list[Rows]]:
+    """Each snapshot's rows for the first stage, and its rows for the last one, which gives the score.
+
+    People's labels come last. Where there are none, given labels do if they tell neutral tweets apart.
+    """
+    parts = [members_of(store, [snapshot]) for snapshot in snapshots]
+    for snapshot, rows in zip(snapshots, parts, strict=True):
+        if snapshot.name in vouched_for:
+            rows["origin"][rows["origin"] == UNKNOWN] = PEOPLE
+            if len(rows) and PEOPLE not in rows["origin"]:
+                raise CorpusError(f"--people takes people's labels, and those of {snapshot.name} were computed.")
+    are_last = [rows["origin"] == PEOPLE for rows in parts]
+    if not any(is_last.any() for is_last in are_last):
+        are_given = (rows["origin"] == UNKNOWN for rows in parts)
+        are_last = [
+            is_given & (NEUTRAL in rows["label"][is_given]) for rows, is_given in zip(parts, are_given, strict=True)
+        ]
+    first = [rows[~is_last] for rows, is_last in zip(parts, are_last, strict=True)]
+    return first, [rows[is_last] for rows, is_last in zip(parts, are_last, strict=True)]
+
+
+def _whose(rows: Rows) -> str:
+    return whose_labels(listed_origins(rows["origin"].tolist()))
+
+
+def _are_enough(people: Rows) -> bool:
+    return bool((np.bincount(people["label"]) >= _FEWEST_OF_A_CLASS).sum() >= 2)
+
+
+def _too_few(people: Rows) -> str:
+    return (
+        f"it takes {_FEWEST_OF_A_CLASS} labels in each of two classes, and there are only {len(people):,} tweets "
+        f"with {_whose(people)}: {_by_class(people)}."
+    )
 
 
 @dataclass
@@ -63,26 +93,25 @@ class _Training:
     options: ModelOptions
     wording: Wording
     used: list[str]
+    near_copies: float
     unmeasured: list[str] = field(default_factory=list)
     distant: Rows = field(default_factory=lambda: np.empty(0, ROW))  # with the unlabelled tweets that it learnt from
     ordinary: Rows = field(default_factory=lambda: np.empty(0, ROW))
     share: float = 0
     result: tuple[str, Rows, Numbers] | None = None  # what was held out, and its scores
 
-    def fit_distant(self, snapshots: Sequence[Snapshot], people: Rows) -> Linear:
-        members, first = members_of(self.workspace.store, snapshots), snapshots[0]
+    def fit_distant(self, first: Snapshot, members: Rows, people: Rows) -> Linear:
         workspace, scanner = self.workspace, Tagging.of(first.recipe["tagging"]).make_scanner()
         cues = Tagging.of(first.recipe["tagging"]).extra_cues
-        members = members[~related(ties_in(members), np.concatenate([ties_in(people), peoples_ties(workspace, cues)]))]
+        held_out = np.concatenate([ties_in(people), peoples_ties(workspace, cues)])
+        members = members[~related(ties_in(members), held_out, self.near_copies)]
         test = members[members["is_test"]]
-        train = _thinned(members[~members["is_test"] & ~related(ties_in(members), ties_in(test))])
+        train = _thinned(members[~members["is_test"] & ~related(ties_in(members), ties_in(test), self.near_copies)])
         counts = np.bincount(train["label"], minlength=len(CLASSES))
         if min(counts[:NEUTRAL]) < _FEWEST_OF_A_CLASS:
             raise CorpusError(f"a model needs {_FEWEST_OF_A_CLASS} positive and as many negative tweets to train on.")
-        kinds = {labeller["kind"] for one in snapshots for labeller in one.recipe["labellers"]}
-        origins = ["distant labels"] * (kinds != {PREDICTED}) + ["a model's predictions"] * (PREDICTED in kinds)
-        self.used.append(f"{_by_class(train)} tweets with {' or '.join(origins)}, balanced within each source")
-        if PREDICTED in kinds:
+        self.used.append(f"{_by_class(train)} tweets with {_whose(train)}, balanced within each source")
+        if MODEL in train["origin"]:
             self.unmeasured.append(
                 "Whether those predictions are right. A score on them shows only that it copies them."
             )
@@ -114,16 +143,18 @@ class _Training:
         return model
 
     def fit_people(self, people: Rows, distant: Linear | None) -> Linear:
-        if (np.bincount(people["label"]) >= _FEWEST_OF_A_CLASS).sum() < 2:
-            raise CorpusError(f"it takes {_FEWEST_OF_A_CLASS} of people's labels in each of two classes, or more.")
+        if not _are_enough(people):
+            raise CorpusError(_too_few(people))
         if absent := [name for code, name in enumerate(CLASSES) if code not in people["label"]]:
-            self.unmeasured.append(f"People called no tweet {absent[0]}, so the model never will.")
-        self.used.append(f"{_by_class(people)} tweets with people's labels")
+            self.unmeasured.append(f"Among {_whose(people)} no tweet is {absent[0]}, so the model calls none that.")
+        self.used.append(f"{_by_class(people)} tweets with {_whose(people)}")
         features, labels = features_of(self.workspace, people, self.wording), people["label"]
-        folds, scores = families(ties_in(people)) % _FOLDS, np.zeros((len(people), len(CLASSES)))
+        found = families(ties_in(people), near_copies=self.near_copies)
+        folds, scores = found.numbers % _FOLDS, np.zeros((len(people), len(CLASSES)))
         for fold in np.unique(folds):
-            if len(set(labels[folds != fold])) > 1:
-                fitted = linear.fit_people(features[folds != fold], labels[folds != fold], distant)
+            is_apart = ~found.related_to(np.flatnonzero(folds == fold))
+            if len(set(labels[is_apart])) > 1:
+                fitted = linear.fit_people(features[is_apart], labels[is_apart], distant)
                 scores[folds == fold] = fitted(features[folds == fold])
         self.result = "cross-validation", people, scores
         return linear.fit_people(features, labels, distant)
@@ -148,10 +179,10 @@ class _Training:
             )
             model = distant @ (np.eye(len(CLASSES)) * _DISTANT_WEIGHT)
         if len(people):
-            is_test = related(ties_in(people), ties_in(people[people["is_test"]]))
+            is_test = related(ties_in(people), ties_in(people[people["is_test"]]), self.near_copies)
             train, test = people[~is_test], people[is_test]
             model = self.fit_people(train, distant) @ (np.eye(len(CLASSES)) * _PEOPLES_WEIGHT)
-            encoder.teach(train["text"].tolist(), train["label"], 3, "People's labels", track)
+            encoder.teach(train["text"].tolist(), train["label"], 3, _whose(train).capitalize(), track)
             self.used.append(f"the same to teach the encoder {self.options.encoder}")
             scores = Trained(wording, model, test["key"], encoder).scores(test["text"].tolist()) if len(test) else None
             self.result = None if scores is None else ("held-out", test, scores)
@@ -188,20 +219,22 @@ def train(workspace: Workspace, name: str, names: Sequence[str], options: ModelO
     snapshots = {one: store.snapshots.find(one) for one in (*names, *options.people)}
     if not snapshots:
         raise CorpusError("name a snapshot to train on. See: corpus snapshot list")
-    by_people = [one for one in snapshots.values() if one.name in options.people or is_peoples(store, one)]
-    by_cues = [one for one in snapshots.values() if one not in by_people]
-    for one in by_people:
-        if not any(labeller["kind"] in GIVEN for labeller in one.recipe["labellers"]):
-            raise CorpusError(f"--people takes people's labels, and those of {one.name} were computed.")
+    first_stage, last_stage = _by_stage(store, list(snapshots.values()), options.people)
+    by_cues = [one for one, rows in zip(snapshots.values(), first_stage, strict=True) if len(rows)]
+    by_people = [one for one, rows in zip(snapshots.values(), last_stage, strict=True) if len(rows)]
+    people = united(last_stage)
     encoder = Encoder(options.encoder, options.seed) if options.encoder else None
     lexicons = load_lexicons(store)
     with workspace.track("Learning words", None):
         words = learn_words(workspace, lexicons)
     used = [f"the lexicons {', '.join(one.name for one in lexicons)}"] * bool(lexicons)
     used += [f"vectors of {words.vectors:,} words, trained on {words.tweets:,} tweets"] * bool(words.vectors)
-    run, people = _Training(workspace, options, words.wording, used), members_of(store, by_people)
+    run = _Training(workspace, options, words.wording, used, near_copies_in(snapshots.values()))
     with workspace.track("Training", None):
-        model = run.fit_distant(by_cues, people) if by_cues else None
+        model = run.fit_distant(by_cues[0], united(first_stage), people) if by_cues else None
+        if model and len(people) and not _are_enough(people):
+            run.unmeasured.append(f"Nothing was learnt from the last stage's labels: {_too_few(people)}")
+            people = people[:0]
         if len(people) and not encoder:
             model = run.fit_people(people, model)
     workspace.workers.close()
@@ -210,14 +243,17 @@ def train(workspace: Workspace, name: str, names: Sequence[str], options: ModelO
         raise CorpusError(f"no tweet of {', '.join(snapshots)} is left.")
     rows = np.concatenate([run.distant, people])
     trained = Trained(words.wording, model, np.unique(rows["key"]), encoder)
-    advice = [_GET_A_LEXICON] * (not lexicons) + [_GET_LABELS] * (not len(people))
+    has_peoples = PEOPLE in people["origin"]
+    advice = [_GET_A_LEXICON] * (not lexicons) + [_GET_LABELS] * (not has_peoples)
     advice += [f"More text: word vectors take {FEWEST_WORDS:,} words, and there are {words.words:,}."] * (
         not words.vectors
     )
-    if not len(people):
+    if UNKNOWN in rows["origin"]:
+        run.unmeasured.append("Who made the given labels. If people did, train with: --people SNAPSHOT")
+    if not has_peoples:
         run.unmeasured.append(f"How often people agree with it. With their labels: corpus model test {name} SNAPSHOT")
     account = {"used": run.used, "would_help": advice, "not_measured": run.unmeasured}
-    tagging = next(iter(by_cues + by_people)).recipe["tagging"]
+    tagging = next(iter([*by_cues, *snapshots.values()])).recipe["tagging"]
     configuration: dict[str, Any] = asdict(options) | {
         "methods": [name],
         "plan": {},
@@ -232,10 +268,9 @@ def train(workspace: Workspace, name: str, names: Sequence[str], options: ModelO
         experiment = store.results.add_experiment("model", configuration, tweets)
         if run.result:
             protocol, tested, scores = run.result
-            on = " + ".join(one.name for one in (by_people or by_cues))
+            on = " + ".join(one.name for one in (by_people if len(people) else by_cues))
             labels, margins = verdicts(scores)
-            store_score(
-                store, experiment, (name, " + ".join(snapshots), on, protocol), len(rows), tested, labels, margins
-            )
+            titles = name, " + ".join(snapshots), on, protocol
+            store_score(store, experiment, titles, len(rows), tested, labels, margins, run.near_copies)
         description = {"format": FORMAT, "tagging": tagging, "account": account, "configuration": configuration}
         store.results.keep_model(name, experiment, to_json(description), arrays, weights)

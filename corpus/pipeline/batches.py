@@ -4,16 +4,19 @@ import re
 from collections import Counter
 from dataclasses import dataclass, field, replace
 from itertools import compress
-from typing import Any
+from typing import Any, TypeVar
 
 from msgspec import msgpack
 from msgspec.structs import astuple
 
 from corpus.classes import KNOWN_LABELS, MIXED
-from corpus.pipeline.identity import IDENTITY, METADATA, merge, tweet_digest
+from corpus.pipeline.identity import IDENTITY, METADATA, POST_IDS, merge, scoped_account, scoped_post_id, tweet_digest
 from corpus.pipeline.keys import returned
 from corpus.readers.dates import date_from_id
 from corpus.readers.records import EMPTY_TEXT, LONGEST_TEXT, Notice, Parcel, Record, Reject, Remark, Skipped, Tweet
+from corpus.scopes import in_file
+
+View = TypeVar("View")
 
 _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 _MOJIBAKE = re.compile(
@@ -52,6 +55,14 @@ class Batch:
     def column(self, name: str) -> list[Any]:
         return self.columns.get(name) or [None] * len(self)
 
+    def as_records(self, view: type[View]) -> list[View]:
+        """Each tweet as a named tuple of some of its columns."""
+        return list(map(view, *map(self.column, view._fields)))  # type: ignore[attr-defined]
+
+    def change(self, place: int, changes: dict[str, Any]) -> None:
+        for name in changes.keys() & self.columns.keys():
+            self.columns[name][place] = changes[name]
+
     def keep(self, wanted: list[bool]) -> None:
         self.columns = {name: list(compress(column, wanted)) for name, column in self.columns.items()}
 
@@ -61,11 +72,14 @@ def storable(text: str) -> str:
     return _UNSTORABLE.sub("\ufffd", text)
 
 
-def parse_parcel(language: str | None, parcel: Parcel) -> Batch:
-    return make_batch(parcel(), language, knows_keys=True)
+def parse_parcel(language: str | None, file_mark: str, parcel: Parcel) -> Batch:
+    return make_batch(parcel(), language, file_mark, knows_keys=True)
 
 
-def make_batch(records: list[Record], language: str | None = None, knows_keys: bool = False) -> Batch:
+def make_batch(
+    records: list[Record], language: str | None = None, file_mark: str = "", knows_keys: bool = False
+) -> Batch:
+    """`file_mark` goes into the ids that count only within their file."""
     batch = Batch()
     tweets = []
     for record in records:
@@ -84,7 +98,7 @@ def make_batch(records: list[Record], language: str | None = None, knows_keys: b
         else:
             tweets.append(record)
     if tweets:
-        _fill_columns(batch, tweets)
+        _fill_columns(batch, tweets, file_mark)
         for label, count in Counter(batch.columns.get("label", ())).items():
             if label and label not in KNOWN_LABELS:
                 batch.remarks[f"have the label {label!r}, which is no class and stays out of snapshots"] += count
@@ -106,7 +120,7 @@ def _set_aside(batch: Batch, record: Record) -> None:
         batch.remarks[record.message] += 1
 
 
-def _fill_columns(batch: Batch, tweets: list[Tweet]) -> None:
+def _fill_columns(batch: Batch, tweets: list[Tweet], file_mark: str) -> None:
     fields = zip(Tweet.__struct_fields__, zip(*map(astuple, tweets), strict=True), strict=True)
     columns = batch.columns = {
         name: list(cells) for name, cells in fields if cells[0] is not None or set(cells) != {None}
@@ -123,8 +137,20 @@ def _fill_columns(batch: Batch, tweets: list[Tweet]) -> None:
         columns["created_at"] = [
             date or date_from_id(id_) for date, id_ in zip(dates, columns["tweet_id"], strict=True)
         ]
+    if set(columns["platform"]) != {"x"}:
+        _scope_ids(batch, file_mark)
     identity = map(batch.column, IDENTITY)
     columns["digest"] = list(map(tweet_digest, *identity))
+
+
+def _scope_ids(batch: Batch, file_mark: str) -> None:
+    columns, platforms = batch.columns, batch.columns["platform"]
+    for name in columns.keys() & POST_IDS:
+        columns[name] = list(map(scoped_post_id, platforms, columns[name]))
+    if "author" in columns:
+        columns["account"] = list(map(scoped_account, platforms, columns["author"], batch.column("account")))
+    for name in columns.keys() & {*POST_IDS, "account"}:
+        columns[name] = [cell and in_file(cell, file_mark) for cell in columns[name]]
 
 
 def _is_storable(text: str) -> bool:

@@ -3,64 +3,27 @@
 import re
 from bisect import bisect_left
 from collections.abc import Iterator, Mapping
-from typing import NamedTuple
 
+from corpus.classes import UNKNOWN
 from corpus.digests import digest
+from corpus.pipeline.identity import (
+    Identified,
+    author_names,
+    have_same_author,
+    is_forward,
+    post_names,
+    retweeted_names,
+)
+from corpus.pipeline.traces import phrase_marks_left_by
+from corpus.readers.records import HIDDEN_SENDER
+from corpus.scopes import file_mark_of, is_local
 from corpus.text.retweets import looks_cut, retweets_in
 
 _CUT_TAIL = re.compile(r"(?:\\|(?:…|\.\.\.)(?: ?https?://\S+)?)$")
-_PLAIN_RETWEET = re.compile(r"RT @(\w+):? ?")
 _SHORTEST_START = 20
 _STARTS = range(60, 281, 20)  # the lengths at which a tombstone remembers a text's beginning
 _DISTINCTIVE = 30  # anyone may write "доброе утро"
 _ANYONE = "*"
-
-
-class Identified(NamedTuple):
-    text: str
-    digest: int
-    platform: str
-    post_id: str | None
-    first_version: int | None
-    repost_of: str | None
-    author: str | None
-    author_id: int | None
-    account: str | None
-    retweeted_author_id: int | None
-
-
-class Name(NamedTuple):
-    """What a user or a notice names: a tweet by its post's id, a user by their id, or a handle."""
-
-    kind: str
-    value: str
-    platform: str = "x"  # of a user or handle; the ids of posts differ in shape
-
-    @property
-    def mark(self) -> int:
-        return digest(f"{'' if self.platform == 'x' else self.platform + ' '}{self.kind} {self.value}")
-
-
-def author_names(tweet: Identified) -> list[Name]:
-    names = [Name("user", str(user), tweet.platform) for user in (tweet.account, tweet.author_id) if user]
-    return [*names, Name("handle", tweet.author.lower(), tweet.platform)] if tweet.author else names
-
-
-def post_names(tweet: Identified) -> list[Name]:
-    return [Name("tweet", str(post)) for post in (tweet.post_id, tweet.first_version) if post]
-
-
-def retweeted_names(tweet: Identified) -> list[Name]:
-    """The post and the authors that it repeats and adds nothing to. A repost on VK has words of its own."""
-    if tweet.platform != "x":
-        return [Name("tweet", tweet.repost_of)] if tweet.repost_of and tweet.platform == "telegram" else []
-    names = [Name("tweet", tweet.repost_of)] if tweet.repost_of else []
-    names += [Name("user", str(tweet.retweeted_author_id))] if tweet.retweeted_author_id else []
-    start = 0
-    while prefix := _PLAIN_RETWEET.match(tweet.text, start):
-        names.append(Name("handle", prefix[1].lower()))
-        start = prefix.end()
-    return names
 
 
 def _squeezed(text: str) -> str:
@@ -75,6 +38,29 @@ def _stem(cut_text: str) -> str:
 
 def _first_line(text: str) -> str:
     return _squeezed(text.strip().partition("\n")[0])
+
+
+def _has_no_id(tweet: Identified) -> bool:
+    """A table's own number for a row does not keep it from being a copy of a post that is stored elsewhere."""
+    return tweet.post_id is None or (tweet.platform == UNKNOWN and is_local(tweet.post_id))
+
+
+def _is_forward(tweet: Identified) -> bool:
+    return is_forward(tweet.platform, tweet.repost_of, tweet.retweeted_author, tweet.retweeted_author_id)
+
+
+def _sender_of(forward: Identified) -> str:
+    """What a forward says of whose post it is. A name or a bare number proves nothing without the same text."""
+    name = None if forward.retweeted_author == HIDDEN_SENDER else forward.retweeted_author
+    return str(forward.retweeted_account or name or forward.retweeted_author_id or _ANYONE).lower()
+
+
+def _as_a_sender(tweet: Identified) -> set[str]:
+    """All that its forwards may say of it."""
+    if tweet.platform != "telegram" or _is_forward(tweet):
+        return set()
+    senders = {str(name).lower() for name in (tweet.account, tweet.author, tweet.author_id) if name}
+    return senders | {_ANYONE} if len(tweet.text) >= _DISTINCTIVE else senders
 
 
 class Originals:
@@ -103,15 +89,23 @@ class Originals:
 
     def copied_by(self, tweet: Identified) -> int | None:
         """Only a row without an id is a copy, and not if it names another author."""
-        if tweet.post_id is not None:
+        if not _has_no_id(tweet):
             return None
         for row in self._saying(tweet.text, looks_cut(tweet.text)):
             original = self._tweets[row]
-            ours, theirs = set(author_names(tweet)), set(author_names(original))
-            comparable = {name.kind for name in ours} & {name.kind for name in theirs}
-            if not ours or ours & theirs or (not comparable and len(tweet.text) >= _DISTINCTIVE):
+            if tweet.post_id and file_mark_of(tweet.post_id) == file_mark_of(original.post_id):
+                continue  # within one table, another id is another post
+            is_theirs = have_same_author(tweet, original)
+            if not author_names(tweet) or is_theirs or (is_theirs is None and len(tweet.text) >= _DISTINCTIVE):
                 return row
         return None
+
+    def forwarded_by(self, tweet: Identified) -> int | None:
+        """Telegram's exports do not give the id of the post that a forward repeats."""
+        if not _is_forward(tweet):
+            return None
+        same_text = self._saying(tweet.text, is_cut=False)
+        return next((row for row in same_text if _sender_of(tweet) in _as_a_sender(self._tweets[row])), None)
 
     def retweeted_by(self, tweet: Identified) -> Iterator[tuple[int, str | None]]:
         """Each original, with the retweeted handle where the original's own is unknown."""
@@ -126,11 +120,13 @@ class Originals:
                     yield row, handle.lower()
 
 
-def marks_left_by(tweet: Identified) -> Iterator[int]:
-    """What to remember of a tweet that is being erased."""
-    yield tweet.digest
-    yield from (name.mark for name in post_names(tweet))
+def text_marks_left_by(tweet: Identified) -> Iterator[int]:
+    """What to remember of the text of a tweet that is being erased."""
+    if _is_forward(tweet):
+        return  # the words are someone else's
     whole, author = _squeezed(tweet.text), (tweet.author or "").lower()
+    yield from phrase_marks_left_by(tweet.text)
+    yield from (digest(f"forward {sender} {whole}") for sender in _as_a_sender(tweet))
     stem = _stem(tweet.text) if looks_cut(tweet.text) else whole
     starts = [stem[:length] for length in _STARTS if length <= len(stem)]
     if len(line := _first_line(tweet.text)) >= _SHORTEST_START:
@@ -153,7 +149,9 @@ def marks_borne_by(tweet: Identified) -> list[int]:
         # The first format's tombstones know a text by its first 60 characters.
         return [_squeezed(text), f"{stem if text.endswith(chr(92)) else stem[:longest]}\1", f"{stem[:60]}\0"]
 
-    if tweet.post_id is None:
+    if _is_forward(tweet):
+        marks.append(digest(f"forward {_sender_of(tweet)} {_squeezed(tweet.text)}"))
+    if _has_no_id(tweet):
         names = (tweet.author or "").lower(), _ANYONE
         marks += [digest(f"copy {name} {form}") for name in names for form in forms(tweet.text)]
     for handle, body in retweets_in(tweet.text):

@@ -1,41 +1,50 @@
 """The one runner of filter rules: it applies them in order, and stores each pass with its verdicts."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import islice
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from corpus.classes import CLASSES
+from corpus.classes import CLASSES, COMPUTED_ORIGINS, PEOPLE, SPLITS
 from corpus.digests import to_json
 from corpus.options import FilterOptions, LabelOptions
 from corpus.pipeline.aliases import Aliases
 from corpus.pipeline.group_rules import GROUP_RULES, KEPT, Facts
 from corpus.pipeline.judging import Judge, Judging
-from corpus.pipeline.kinship import families, family_keys, load_ties, peoples_ties
+from corpus.pipeline.kinship import Families, Ties, families, load_ties, peoples_ties, related
 from corpus.pipeline.label import catch_up, is_computed, set_up
-from corpus.pipeline.labellers import COMPUTED, GIVEN, cues_of, current_cues
+from corpus.pipeline.labellers import COMPUTED, cues_of, current_cues
 from corpus.pipeline.new_tweets import Sequel, read_new_tweets
 from corpus.pipeline.rules import TWEET_RULES, rules_for
-from corpus.pipeline.selection import Mask, Selection, label_codes, matching, select, sources_of
+from corpus.pipeline.selection import Codes, Mask, Selection, label_codes, matching, select, sources_of
 from corpus.pipeline.tokenised import Carried
+from corpus.pipeline.versions import superseded
 from corpus.pipeline.withdrawal import settle
 from corpus.pipeline.workspace import Workspace
 from corpus.store import Store
 from corpus.store.records import Labeller
 from corpus.text.cues import CueTable
+from corpus.text.folding import split_of
 
-_SHOWN_IF_THEY_DROP = ("deleted", "held_out", "not_a_class")
+DELETED, HELD_OUT, CHAIN = "deleted", "held_out", "chain"
+_SHOWN_IF_THEY_DROP = (DELETED, HELD_OUT, "not_a_class", CHAIN)
+_SIZING_RULES = ("author_cap", "balance")  # they count what all other rules have left
 _ROWS_PER_INSERT = 50_000
 
 
 @dataclass(frozen=True)
 class PassRequest:
+    """`deleted` and `held_out` are digests of tweets that a recipe leaves out, whatever this database knows of them."""
+
     selection: Selection = field(default_factory=Selection)
     labellers: Sequence[str] = ("distant",)
     options: FilterOptions = field(default_factory=FilterOptions)
+    deleted: Collection[int] = ()
+    held_out: Collection[int] = ()
 
     def check(self, store: Store) -> None:
         if self.selection.where:
@@ -48,12 +57,18 @@ class Pass:
 
     recipe: dict[str, Any]
     cues: CueTable
+    labellers: list[Labeller]
     labels: list[str]
     rules: tuple[str, ...]
     facts: Facts
+    winners: Codes  # for each row, the labeller that gave its label
     family_keys: NDArray[np.int64]
     aliases: Aliases
     unlabelled: int
+    withdrawn: list[int]  # of the selected tweets, with a label or without
+
+    def dropped_by(self, rule: str) -> Facts:
+        return np.compress(self.facts["rule"] == self.rules.index(rule), self.facts)
 
     def funnel(self) -> list[tuple[int, str, str, int]]:
         """Step, rule, label and tweets: all that were labelled, those that each rule dropped, those kept."""
@@ -65,6 +80,11 @@ class Pass:
             for code, count in enumerate(np.bincount(codes, minlength=len(self.labels)))
             if count or (self.labels[code] in CLASSES and rule not in _SHOWN_IF_THEY_DROP)
         ]
+
+
+def splits_of(family_keys: NDArray[np.int64]) -> NDArray[np.intp]:
+    """Places in SPLITS."""
+    return np.array([SPLITS.index(split_of(digit)) for digit in range(10)])[family_keys % 10]
 
 
 def run_pass(workspace: Workspace, request: PassRequest, for_tagger: tuple[str, Carried] | None = None) -> Pass:
@@ -79,47 +99,71 @@ def run_pass(workspace: Workspace, request: PassRequest, for_tagger: tuple[str, 
         set_up(store, name, LabelOptions()) if is_computed(store, name) else store.labels.labeller(name)
         for name in request.labellers
     ]
-    # Labels from outside get no filters, so that test sets stay whole.
-    preset = options.filters or ("none" if all(one.kind in GIVEN for one in labellers) else "default")
+    # Other labels get no filters, so that test sets stay whole.
+    preset = options.filters or ("default" if any(one.origin in COMPUTED_ORIGINS for one in labellers) else "none")
     chosen, limits, cues = rules_for(preset, options), options.with_limits(), _cues(store, labellers)
-    rules = (
-        "deleted",
-        *["held_out"] * options.held_out,
-        *(rule for rule in chosen if rule in TWEET_RULES),
-        "not_a_class",
-        *(rule for rule in chosen if rule in GROUP_RULES),
-    )
+    rules = _in_order(chosen)
+
     selected = select(store, replace(request.selection, where=None), withdrawn_too=True)
-    judge = Judge(limits, cues, rules, all(one.kind in COMPUTED for one in labellers))
-    judging = Judging(workspace, judge, selected, for_tagger)
-    # The first labeller's labels stand whatever the others say, so its tweets are judged as they are labelled.
-    for place, labeller in enumerate(labellers):
-        catch_up(workspace, labeller, None if place else Sequel(judging.work_for, judging.take))
-    read_new_tweets(workspace)
+    judging = Judging(workspace, Judge(limits, cues, rules, _are_computed(labellers)), selected, for_tagger)
+    _label(workspace, labellers, judging)
+    is_withdrawn = _withdrawn(store, request, len(selected))
+    is_superseded = superseded(store, selected & ~is_withdrawn)
     if request.selection.where:  # after labelling, which a condition may look at
         selected = selected & matching(store, request.selection.where, len(selected))
-    labels, codes, is_given = label_codes(store, request.labellers, len(selected))
+
+    labels, codes, winners = label_codes(store, request.labellers, len(selected))
     candidates = np.flatnonzero(selected & (codes >= 0))
     facts = judging.finish(candidates, labels, codes)
-
-    is_shown = ~np.isin(facts["tweet"], list(store.notices.withdrawn()))
-    facts["rule"][~is_shown] = rules.index("deleted")
-    keys = facts["key"].copy()
-    may_be_held = options.held_out & ~is_given[facts["tweet"][is_shown]]
-    keys[is_shown], is_held = _families(workspace, facts[is_shown], selected & (codes < 0), cues, may_be_held)
-    if is_held.any():
-        facts["rule"][np.flatnonzero(is_shown)[is_held]] = rules.index("held_out")
-    aliases = Aliases.learn(store, sources_of(store, request.selection), facts)
+    origins = np.array([labeller.origin for labeller in labellers])[winners[candidates]]
+    facts["is_peoples"] = origins == PEOPLE
+    facts["is_superseded"] = is_superseded[candidates]
+    facts["rule"][is_withdrawn[candidates]] = rules.index(DELETED)
+    sources = sources_of(store, request.selection)
+    aliases = Aliases.learn(store, sources, facts)
     if aliases.ids:
         facts["author"] = aliases.authors(facts)
-    for place, rule in enumerate(rules):
-        if rule in GROUP_RULES and len(left := np.flatnonzero(facts["rule"] == KEPT)):
-            facts["rule"][left[GROUP_RULES[rule](facts[left], limits)]] = place
-    filters = {"preset": preset, "rules": chosen} | {
-        name: value for name, value in vars(limits).items() if name not in ("where", "filters")
-    }
-    recipe = _recipe(store, request.selection, labellers) | {"filters": filters}
-    return Pass(recipe, cues, labels, rules, facts, keys, aliases, int(selected.sum()) - len(candidates))
+
+    is_shown = ~is_withdrawn[candidates]
+    shown, keys = facts[is_shown], facts["key"].copy()
+    bridges = _bridges(workspace, selected & (codes < 0) & ~is_withdrawn, cues)
+    found = families(shown, bridges, near_copies=options.near_copies)
+    keys[is_shown] = found.keys(shown["key"])
+    is_held = _held_out(workspace, request, shown, bridges, np.isin(origins[is_shown], COMPUTED_ORIGINS), cues)
+    shown["rule"][is_held] = rules.index(HELD_OUT)
+    _apply_group_rules(shown, rules, limits, found, splits_of(keys[is_shown]))
+    facts["rule"][is_shown] = shown["rule"]
+
+    return Pass(
+        recipe=_recipe(store, request.selection, labellers, preset, chosen, limits),
+        cues=cues,
+        labellers=labellers,
+        labels=labels,
+        rules=rules,
+        facts=facts,
+        winners=winners[candidates],
+        family_keys=keys,
+        aliases=aliases,
+        unlabelled=int(selected.sum()) - len(candidates),
+        withdrawn=sorted([*np.flatnonzero(selected & is_withdrawn).tolist(), *store.tweets.erased_from(sources)]),
+    )
+
+
+def _in_order(chosen: Sequence[str]) -> tuple[str, ...]:
+    """The chosen rules among those that always apply."""
+    return (
+        DELETED,
+        HELD_OUT,
+        *(rule for rule in chosen if rule in TWEET_RULES),
+        "not_a_class",
+        *(rule for rule in chosen if rule in GROUP_RULES and rule not in _SIZING_RULES),
+        CHAIN,
+        *(rule for rule in chosen if rule in _SIZING_RULES),
+    )
+
+
+def _are_computed(labellers: list[Labeller]) -> bool:
+    return all(labeller.kind in COMPUTED for labeller in labellers)
 
 
 def _cues(store: Store, labellers: list[Labeller]) -> CueTable:
@@ -128,27 +172,83 @@ def _cues(store: Store, labellers: list[Labeller]) -> CueTable:
     return CueTable(tables[0].polarities, tuple(sorted({cue for table in tables for cue in table.extra_cues})))
 
 
-def _families(
-    workspace: Workspace, facts: Facts, unlabelled: Mask, cues: CueTable, may_be_held: Mask
-) -> tuple[NDArray[np.int64], Mask]:
-    """Each tweet's family key, and whether it is held out."""
+def _label(workspace: Workspace, labellers: list[Labeller], judging: Judging) -> None:
+    """The first labeller's labels stand whatever the others say, so its tweets are judged as they are labelled."""
+    for place, labeller in enumerate(labellers):
+        catch_up(workspace, labeller, None if place else Sequel(judging.work_for, judging.take))
+    read_new_tweets(workspace)
+
+
+def _withdrawn(store: Store, request: PassRequest, size: int) -> Mask:
+    mask = np.zeros(size, bool)
+    mask[list(store.notices.withdrawn())] = True
+    mask[list(store.tweets.by_digest(request.deleted).values())] = True
+    return mask
+
+
+def _bridges(workspace: Workspace, unlabelled: Mask, cues: CueTable) -> Ties:
+    """A version without a label can still be what ties a retweet to a copy."""
     relatives = np.array(workspace.store.tweets.with_relatives() if unlabelled.any() else [], int)
-    # A version without a label can still be what ties a retweet to a copy.
     bridges = load_ties(workspace, np.sort(relatives[unlabelled[relatives]]), cues.extra_cues)
-    keys = family_keys(families(facts, bridges)[: len(facts)], facts["key"])
-    if not may_be_held.any() or not len(held := peoples_ties(workspace, cues.extra_cues)):
-        return keys, np.zeros(len(facts), bool)
-    numbers = families(facts, bridges, held)
-    return keys, may_be_held & np.isin(numbers[: len(facts)], numbers[-len(held) :])
+    # Which tweets have relatives depends on the rest of the database, so their likeness to others must not count.
+    bridges["word_pairs"] = b""
+    return bridges
 
 
-def _recipe(store: Store, selection: Selection, labellers: list[Labeller]) -> dict[str, Any]:
+def _held_out(
+    workspace: Workspace, request: PassRequest, facts: Facts, bridges: Ties, is_computed: Mask, cues: CueTable
+) -> Mask:
+    """The tweets under a computed label that are of one family with a tweet that people labelled."""
+    is_held = np.isin(facts["digest"], list(request.held_out))
+    if request.options.held_out and is_computed.any():
+        theirs = peoples_ties(workspace, cues.extra_cues)
+        is_held |= is_computed & related(facts, theirs, request.options.near_copies, bridges)
+    return is_held
+
+
+def _apply_group_rules(
+    facts: Facts, rules: tuple[str, ...], limits: FilterOptions, found: Families, splits: NDArray[np.intp]
+) -> None:
+    for place, rule in enumerate(rules):
+        left = np.flatnonzero(facts["rule"] == KEPT)
+        if rule in GROUP_RULES and len(left):
+            facts["rule"][left[GROUP_RULES[rule](facts[left], limits)]] = place
+        elif rule == CHAIN:
+            facts["rule"][_across_splits(left, found, splits)] = place
+
+
+def _across_splits(rows: NDArray[np.intp], found: Families, splits: NDArray[np.intp]) -> NDArray[np.intp]:
+    """Where a chain of near copies was cut between two splits, the tweets on the side that is nearer to train."""
+    is_dropped = np.zeros(len(rows), bool)
+    for split in range(1, len(SPLITS)):
+        is_dropped |= found.across_a_cut(rows[splits[rows] == split])[rows] & (splits[rows] < split)
+    return rows[is_dropped]
+
+
+def _recipe(
+    store: Store,
+    selection: Selection,
+    labellers: list[Labeller],
+    preset: str,
+    rules: tuple[str, ...],
+    limits: FilterOptions,
+) -> dict[str, Any]:
+    thresholds = {name: value for name, value in vars(limits).items() if name not in ("where", "filters")}
     return {
         "collections": sorted(selection.collections),
         "sources": sorted(source.name for source in store.sources.all() if source.id in selection.sources),
         "where": selection.where,
-        "labellers": [{"name": one.name, "kind": one.kind, "settings": one.settings} for one in labellers],
+        "labellers": [
+            {"name": one.name, "kind": one.kind, "origin": one.origin, "settings": _settings_of(store, one)}
+            for one in labellers
+        ],
+        "filters": {"preset": preset, "rules": rules, **thresholds},
     }
+
+
+def _settings_of(store: Store, labeller: Labeller) -> dict[str, Any]:
+    task = store.tasks.all().get(labeller.name)
+    return labeller.settings | {"hide_cues": True} if task and task.settings["hide_cues"] else labeller.settings
 
 
 def store_pass(store: Store, outcome: Pass) -> int:
@@ -157,9 +257,8 @@ def store_pass(store: Store, outcome: Pass) -> int:
     identity = hashlib.sha256(to_json([to_json(outcome.recipe), funnel]).encode())
     for column in ("tweet", "rule"):
         identity.update(outcome.facts[column].tobytes())
-    dropped = outcome.facts[["tweet", "rule"]][outcome.facts["rule"] != KEPT]
-    verdicts = (
-        [(tweet, outcome.rules[rule]) for tweet, rule in dropped[start : start + _ROWS_PER_INSERT].tolist()]
-        for start in range(0, len(dropped), _ROWS_PER_INSERT)
-    )
+    is_dropped = outcome.facts["rule"] != KEPT
+    tweets, places = outcome.facts["tweet"][is_dropped].tolist(), outcome.facts["rule"][is_dropped].tolist()
+    dropped = zip(tweets, map(outcome.rules.__getitem__, places), strict=True)
+    verdicts = iter(lambda: list(islice(dropped, _ROWS_PER_INSERT)), [])
     return store.passes.add(identity.hexdigest(), outcome.recipe, funnel, verdicts)

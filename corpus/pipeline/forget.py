@@ -5,27 +5,26 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
-
-from corpus.errors import CorpusError
-from corpus.pipeline.copies import Name, marks_left_by, post_names
+from corpus.classes import UNKNOWN
+from corpus.errors import CorpusError, FatalError
+from corpus.pipeline.identity import HANDLE, NAMED_USER, POST, USER, Name, author_names, post_names
 from corpus.pipeline.indexing import update_index
 from corpus.pipeline.labellers import current_cues
-from corpus.pipeline.withdrawal import Covered, copies_of, named_tweets, noticed, settle, with_aliases
+from corpus.pipeline.source_names import rename_sources, with_new_names
+from corpus.pipeline.traces import Referring, possible_traces, removed
+from corpus.pipeline.training_records import trained_on_any
+from corpus.pipeline.withdrawal import Covered, Noticed, as_numbers, copies_of, named_tweets, settle, with_aliases
 from corpus.readers.records import DELETIONS
+from corpus.scopes import is_local
 from corpus.store import Store
 from corpus.store.records import BATCH, ERASED
 from corpus.terms.documents import quick_terms
-from corpus.terms.token_table import PACKED
 from corpus.text.folding import fold
 
-UNFINISHED = (
-    "the rows are gone, but an open query or transaction still holds their old bytes. "
-    "When it has ended, run: corpus db prune"
-)
 _REMOVED = "[forgotten]"
 _ESCAPE = re.compile(r"\\u([\da-fA-F]{4})|\\[nrt]")
 _WORD = re.compile(r"\w+")
+_LONGEST_COUNTER = 4
 _PHRASE = 4  # words in a row that show a broken line to hold a text
 
 
@@ -47,22 +46,28 @@ class ErasurePlan:
         return [name for name in dict.fromkeys(self.names.values()) if name not in causes]
 
 
-def plan_erasure(store: Store, given: Sequence[Name], deletions_too: bool) -> ErasurePlan:
+def plan_erasure(store: Store, given: Mapping[Name, Name], deletions_too: bool) -> ErasurePlan:
     with store.reading():
-        deleted = [name for name, reason in noticed(store).items() if reason in DELETIONS] if deletions_too else []
-        names = with_aliases(store, [*given, *deleted])
-        named = named_tweets(store, names)
+        names, named = _deleted(store) if deletions_too else ({}, {})
+        names |= (asked := with_aliases(store, given))
+        named |= named_tweets(store, asked)
         return _with_consequences(store, names, named | copies_of(store, named, names))
+
+
+def _deleted(store: Store) -> tuple[dict[Name, Name], dict[int, Covered]]:
+    """The names to ban and the tweets to erase for the notices of deletion. A name that is in use again is spared."""
+    noticed = Noticed(notice for notice in store.notices.in_force() if notice.reason in DELETIONS)
+    names = with_aliases(store, noticed.names)
+    named = named_tweets(store, names)
+    spared = [named.pop(row).tweet for row in list(named) if not noticed.reason_for(named[row])]
+    in_use = {name for tweet in spared for name in (*post_names(tweet), *author_names(tweet))}
+    return {name: cause for name, cause in names.items() if name not in in_use}, named
 
 
 def _with_consequences(store: Store, names: Mapping[Name, Name], tweets: Mapping[int, Covered]) -> ErasurePlan:
     texts = {one.tweet.text for one in tweets.values() if one.relation == "named"}
     same_text = sum(row not in tweets for (row,) in store.tweets.with_value("text", texts, "id"))
-    experiments = [
-        experiment
-        for experiment, trained_on in (store.results.training_sets() if tweets else ())
-        if np.isin(np.frombuffer(trained_on, PACKED), list(tweets)).any()
-    ]
+    experiments = trained_on_any(store, list(tweets))
     models = [name for name, experiment in store.results.models().items() if experiment in experiments]
     return ErasurePlan(names, tweets, same_text, store.erasure.snapshots_holding(tweets), experiments, models)
 
@@ -72,9 +77,8 @@ def erase(store: Store, erasure: ErasurePlan, ban_unmatched: Collection[Name] = 
     unbanned = set(erasure.unmatched).difference(ban_unmatched)
     names = {name: cause for name, cause in erasure.names.items() if cause not in unbanned}
     with store.transaction():
-        store.notices.ban((name.mark, cause.mark) for name, cause in names.items())
         _erase(store, erasure, list(erasure.tweets.values()), names)
-    _finish(store, bool(erasure.tweets))
+    finish_if_begun(store)
 
 
 def forget_copies(store: Store, banned: Sequence[Covered]) -> None:
@@ -84,52 +88,101 @@ def forget_copies(store: Store, banned: Sequence[Covered]) -> None:
         _erase(store, _with_consequences(store, {}, copies), [*banned, *copies.values()], {})
     if copies:
         store.say(f"Erased {len(copies):,} copies of tweets that were forgotten earlier.")
-    _finish(store, bool(copies))
+    finish_if_begun(store)
 
 
-def lift_bans(store: Store, names: Sequence[Name]) -> None:
+def lift_bans(store: Store, names: Mapping[Name, Name]) -> None:
     if not names:
         raise CorpusError("say which ban to lift: tweet ids, --author or --author-id.")
     with store.transaction():
-        if unknown := [name for name in names if not store.notices.bans_of([name.mark])]:
+        if unknown := [name for name in names.values() if not store.notices.bans_of([name.mark])]:
             raise CorpusError(f"{unknown[0].value} is not banned. Nothing was changed.")
-        for name in names:
+        for name in names.values():
             store.notices.lift(name.mark)
 
 
-def _erase(store: Store, erasure: ErasurePlan, remembered: Sequence[Covered], names: Collection[Name]) -> None:
-    # A copy's own text may be anyone's, so only its digest and id are remembered.
-    for one in remembered:
-        is_own = one.relation in ("named", "version")
-        marks = (
-            marks_left_by(one.tweet) if is_own else [one.tweet.digest, *(name.mark for name in post_names(one.tweet))]
-        )
-        store.notices.ban((mark, one.cause.mark) for mark in marks)
+def _erase(store: Store, erasure: ErasurePlan, remembered: Sequence[Covered], names: Mapping[Name, Name]) -> None:
+    bans = [(name.mark, cause.mark) for name, cause in names.items()]
+    bans += [(mark, one.cause.mark) for one in remembered for mark in one.marks()]
+    store.notices.ban(bans)
     if not erasure.tweets:
         return
     tweets = [one.tweet for one in erasure.tweets.values()]
+    store.erasure.begin()
     store.erasure.erase(sorted(erasure.tweets))
     store.notices.withdraw(dict.fromkeys(erasure.tweets, ERASED))
     store.results.drop_learnt_words(erasure.experiments)
     _erase_vectors(store, [tweet.text for tweet in tweets])
+
     words = {name.value for name in names} | {tweet.post_id for tweet in tweets if tweet.post_id}
     _erase_lines(store, [one.tweet.text for one in remembered], words)
     store.erasure.rewrite_settings(lambda settings: _without(settings, words))
-    authors = [one.tweet for one in erasure.tweets.values() if one.relation == "named" and one.cause.kind != "tweet"]
-    if authors:
-        handles = {one.author for one in authors if one.author}
-        store.erasure.erase_references(handles, {one.author_id for one in authors if one.author_id})
+    people = _people_among(names)
+    _erase_traces(store, people, {mark for mark, _ in bans})
+    _rename_sources(store, erasure, people)
     if store.tweets.progress("search")[0]:
         store.search.clear()
         store.tweets.save_progress("search", 0, "wanted")
 
 
-def _finish(store: Store, was_erased: bool) -> None:
-    settle(store)
-    if store.tweets.progress("search")[1]:
-        update_index(store)
-    if was_erased and not store.erasure.compact():
-        store.say(f"Not finished: {UNFINISHED}")
+def _people_among(names: Collection[Name]) -> list[Name]:
+    """A table's name for one of its accounts counts as a handle here, though it is not banned."""
+    people = [name for name in names if name.kind in (USER, HANDLE)]
+    return people + [Name(HANDLE, name.value.partition(" ")[2], UNKNOWN) for name in names if name.kind == NAMED_USER]
+
+
+def _erase_traces(store: Store, people: Sequence[Name], marks: set[int]) -> None:
+    """Other people's tweets stay, but no longer quote these authors or say that they answer them."""
+    marks = marks | {name.mark for name in people}
+    handles = store.erasure.referred_handles({name.value for name in people if name.kind == HANDLE})
+    numbers = as_numbers(name.value for name in people if name.kind == USER)
+    for row, snapshot, *cells in store.erasure.referring(Referring._fields, handles, numbers):
+        tweet = Referring(*cells)
+        if changes := removed(tweet, possible_traces(tweet), marks):
+            store.erasure.change_referring(row, snapshot, changes)
+
+
+def _rename_sources(store: Store, erasure: ErasurePlan, people: Sequence[Name]) -> None:
+    theirs = {
+        row: one.tweet for row, one in erasure.tweets.items() if one.relation == "named" and one.cause.kind != POST
+    }
+    # Where a handle is both a platform's and a table's, the platform's comes last and stays.
+    in_order = sorted(people, key=lambda name: name.platform != UNKNOWN)
+    handles = {name.value: name.platform for name in in_order if name.kind == HANDLE}
+    # A short number in a file's name is more likely a year or a part.
+    ids = {name.value for name in people if not is_local(name.value) and len(name.value) > _LONGEST_COUNTER}
+    spellings = {*handles, *ids, *(tweet.author for tweet in theirs.values() if tweet.author)}
+    renaming = rename_sources(store, theirs, handles, spellings)
+    if renaming.sources or renaming.collections:
+        store.erasure.rewrite_settings(lambda settings: with_new_names(settings, renaming))
+        new_names = ", ".join([*renaming.sources.values(), *renaming.collections.values()])
+        store.say(f"Renamed the sources and collections that were named for these authors: {new_names}.")
+
+
+def finish_if_begun(store: Store) -> bool:
+    """Finishes an erasure whose rows are gone, this run's or one that was cut short. Returns whether there was one."""
+    if not store.erasure.is_unfinished():
+        return False
+    try:
+        obstacle = finish_erasure(store)
+    except FatalError as error:
+        cause = str(error).partition(". What was stored")[0]
+        raise FatalError(
+            f"{cause}. The tweets are erased, but their bytes may be left in the database's files. "
+            "That is recorded: run the same command again, or corpus db prune."
+        ) from None
+    if obstacle:
+        store.say(f"Not finished: the rows are gone, but {obstacle}")
+    return True
+
+
+def finish_erasure(store: Store) -> str | None:
+    """Renews what was counted from the erased rows, and rewrites the files. Returns any obstacle to that."""
+    with store.writing():
+        settle(store)
+        if store.tweets.progress("search")[1]:
+            update_index(store)
+        return store.erasure.compact()
 
 
 def _without(settings: Any, words: Collection[str], key: str = "") -> Any:

@@ -17,10 +17,11 @@ FACTS = np.dtype(
         *TIES.descr,
         *((name, np.int64) for name in ("digest", "tweet_id", "author", "handle", "time")),
         *((name, np.int32) for name in ("tweet", "label", "length")),
-        ("is_retweet", np.bool_),
+        *((name, np.bool_) for name in ("is_retweet", "has_ambiguous_id", "is_superseded", "is_peoples")),
         ("rule", np.int8),
     ]
 )
+_STRAY = 20  # a class is a stray one if the next larger has this many times its tweets
 Facts = NDArray[Any]
 Verdicts = NDArray[np.bool_]
 
@@ -34,16 +35,15 @@ def retweet(tweets: Facts, limits: FilterOptions) -> Verdicts:
 
 
 def edited(tweets: Facts, limits: FilterOptions) -> Verdicts:
-    """Each edit of a post on X has an id of its own, and the latest stands. Of rows with one id, the fullest does."""
-    verdicts = np.zeros(len(tweets), bool)
-    firsts = np.where(tweets["first_version"] != 0, tweets["first_version"], tweets["post"])
-    # Several posts may share an id that was rounded, so it takes their author too.
-    may_be_rounded = (tweets["tweet_id"] > 10**15) & (tweets["tweet_id"] % 1000 == 0) & (firsts == tweets["post"])
-    may_be_rounded &= ~np.isin(firsts, tweets["first_version"])
-    firsts[may_be_rounded] = ((firsts ^ tweets["author"]) * (tweets["author"] != 0))[may_be_rounded]
-    known = np.flatnonzero(firsts)
-    preferences = -tweets["tweet_id"][known], -tweets["length"][known], tweets["digest"][known]
-    verdicts[known] = _places(firsts[known], *preferences) > 0
+    """The latest version of a post stands. Where no time tells rows of one post apart, the others are cut copies."""
+    verdicts: Verdicts = tweets["is_superseded"].copy()
+    posts = np.where(tweets["first_version"] != 0, tweets["first_version"], tweets["post"])
+    # It takes the author to tell such posts apart, unless an edit vouches for the id.
+    is_ambiguous = tweets["has_ambiguous_id"] & ~np.isin(posts, tweets["first_version"])
+    posts[is_ambiguous] = ((posts ^ tweets["author"]) * (tweets["author"] != 0))[is_ambiguous]
+    rivals = np.flatnonzero((posts != 0) & ~verdicts)
+    preferences = -tweets["tweet_id"][rivals], -tweets["length"][rivals], tweets["digest"][rivals]
+    verdicts[rivals] = _places(posts[rivals], *preferences) > 0
     return verdicts
 
 
@@ -66,9 +66,17 @@ def author_cap(tweets: Facts, limits: FilterOptions) -> Verdicts:
 
 
 def balance(tweets: Facts, limits: FilterOptions) -> Verdicts:
-    """Cuts every class to the size of the smallest. Digests are as good as a random order."""
-    smallest = np.unique(tweets["label"], return_counts=True)[1].min()
-    verdicts: Verdicts = _places(tweets["label"], tweets["digest"]) >= smallest
+    """Cuts every class to the size of the smallest, people's labels last. Digests are as good as a random order.
+
+    A stray class sets no size: one that only people's corrections brought, or a tiny third one.
+    """
+    computed_labels = tweets["label"][~tweets["is_peoples"]]
+    labels, sizes = np.unique(tweets["label"], return_counts=True)
+    if len(np.unique(computed_labels)) > 1:
+        sizes = sizes[np.isin(labels, computed_labels)]
+    sizes = np.sort(sizes)
+    smallest = sizes[1] if len(sizes) > 2 and sizes[0] * _STRAY < sizes[1] else sizes[0]
+    verdicts: Verdicts = _places(tweets["label"], ~tweets["is_peoples"], tweets["digest"]) >= smallest
     return verdicts
 
 

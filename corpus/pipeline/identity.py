@@ -1,41 +1,211 @@
-"""When two records are one tweet or one author, and what is kept of both."""
+"""What is the same post and the same person. Nothing else in the package decides that.
+
+An id counts only within its platform and its chat, wall or file, and a display name identifies nobody.
+"""
 
 import json
-from typing import Any
+import re
+from collections.abc import Hashable
+from typing import Any, NamedTuple
 
-from corpus.classes import MIXED
+from corpus.classes import MIXED, UNKNOWN
 from corpus.digests import digest, to_json
-from corpus.readers.dates import date_from_id
+from corpus.readers.dates import FIRST_TIMED_ID, date_from_id
 from corpus.readers.records import Tweet
+from corpus.scopes import is_local, local_id, without_file
 
 COUNTS = ("retweets", "favourites", "replies", "followers", "friends", "listed", "statuses")
-IDENTITY = ("text", "platform", "post_id", "created_at", "author", "author_id")  # the arguments of tweet_digest
-AUTHOR = ("platform", "author", "author_id", "account")  # those of author_key
+# The arguments of tweet_digest, and those of author_key.
+IDENTITY = ("text", "platform", "post_id", "created_at", "author", "author_id", "account")
+AUTHOR = ("platform", "author", "author_id", "account")
+POST_IDS = ("post_id", "reply_to", "quote_of", "conversation", "repost_of")
 METADATA = tuple(
     name for name in Tweet.__struct_fields__ if name not in ("line", "text", "tweet_id", "platform", "post_id", "label")
 )
 
+# The kinds of names.
+POST, USER, HANDLE = "tweet", "user", "handle"
+NAMED_USER = "named user"  # an id and a name together, which one person has in every table of a site
+
+_PLATFORMS_WITH_HANDLES = ("x", "vk", "bluesky", "mastodon")  # the others' `author` is a display name
+_HANDLE_SHAPE = re.compile(r"[\w.@-]+", re.ASCII)
+_PLAIN_RETWEET = re.compile(r"RT @(\w+):? ?")
+
+
+class Identified(NamedTuple):
+    """A tweet, with all that tells which post it is and whose."""
+
+    text: str
+    digest: int
+    platform: str
+    post_id: str | None
+    first_version: int | None
+    version_at: str | None
+    repost_of: str | None
+    author: str | None
+    author_id: int | None
+    account: str | None
+    retweeted_author: str | None
+    retweeted_author_id: int | None
+    retweeted_account: str | None
+
+
+class Name(NamedTuple):
+    """What identifies a post or a person."""
+
+    kind: str
+    value: str
+    platform: str = "x"  # of a person. A post's id shows its platform by its shape: see `scoped_post_id`.
+
+    @property
+    def mark(self) -> int:
+        """The hash that a ban leaves."""
+        return digest(f"{'' if self.platform == 'x' else self.platform + ' '}{self.kind} {self.value}")
+
+
+def scoped_post_id(platform: str, post_id: str | None) -> str | None:
+    """A bare number is a post's id on X only. Anywhere else it counts within its file."""
+    return local_id(post_id) if post_id and platform != "x" and post_id.isdecimal() else post_id
+
+
+def is_handle(platform: str, author: str) -> bool:
+    """Whether an author's name is theirs alone. In a table of unknown origin, only its shape can tell."""
+    return platform in _PLATFORMS_WITH_HANDLES or (platform == UNKNOWN and _HANDLE_SHAPE.fullmatch(author) is not None)
+
+
+def scoped_account(platform: str, author: str | None, account: str | None) -> str | None:
+    """A display name with no id beside it tells an author apart within their file, and no further."""
+    return local_id(author) if author and not account and not is_handle(platform, author) else account
+
 
 def tweet_digest(
-    text: str, platform: str, post_id: str | None, created_at: str | None, author: str | None, author_id: int | None
+    text: str,
+    platform: str,
+    post_id: str | None,
+    created_at: str | None,
+    author: str | None,
+    author_id: int | None,
+    account: str | None = None,
 ) -> int:
-    """The text is part of the identity, so rounded ids that collide lose nothing and no stored text changes."""
-    place = "" if platform == "x" else f"{platform} "
-    if post_id is not None:
+    """Hashes what makes a stored tweet one. The text is part of it, so no stored text ever changes.
+
+    The file is no part of it, so a table that is saved again adds only its new rows. The author stands in for it.
+    """
+    place = "" if platform in ("x", UNKNOWN) else f"{platform} "
+    if post_id is not None and not is_local(post_id):
         return digest(f"{place}{post_id}\0{text}")
-    return digest(f"{place}\0{author or ''}\0{author_id or ''}\0{created_at or ''}\0{text}")
+    user = author_id or (without_file(account) if account and is_local(account) else "")
+    writer = f"{author or ''}\0{'' if user == author else user}"
+    if post_id is None:
+        return digest(f"{place}\0{writer}\0{created_at or ''}\0{text}")
+    return digest(f"{place}{local_id(without_file(post_id))}\0{writer}\0{text}")
+
+
+def names_of_author(platform: str, author: str | None, author_id: int | None, account: str | None) -> list[Name]:
+    """All that identifies an author, the surest first."""
+    names = []
+    has_local_id = account is not None and is_local(account) and without_file(account) != author
+    if author and account and has_local_id:
+        names.append(Name(NAMED_USER, f"{without_file(account)} {author.lower()}", platform))
+    if account:
+        names.append(Name(USER, account, platform))
+    # On Telegram, user 5 and channel 5 are different accounts.
+    if author_id and platform in ("x", "vk"):
+        names.append(Name(USER, str(author_id), platform))
+    if author and is_handle(platform, author) and not (has_local_id and platform == UNKNOWN):
+        names.append(Name(HANDLE, author.lower(), platform))
+    return names
+
+
+def author_names(tweet: Identified) -> list[Name]:
+    return names_of_author(tweet.platform, tweet.author, tweet.author_id, tweet.account)
 
 
 def author_key(platform: str, author: str | None, author_id: int | None, account: str | None) -> int:
-    """0 where the author is unknown. The id outlives a change of handle."""
+    """A number for the author, or 0 where they are unknown. The id outlives a change of handle."""
     if platform == "x":
         return author_id or (digest(author.lower()) if author else 0)
-    name = account or author_id or (author and author.lower())
-    return digest(f"{platform} {name}") if name else 0
+    names = names_of_author(platform, author, author_id, account)
+    return digest(f"{platform} {names[0].value}") if names else 0
+
+
+def have_same_author(one: Identified, other: Identified) -> bool | None:
+    """None where nothing tells. A table of unknown origin may hold any platform's posts, so its names are compared."""
+    ours, theirs = set(author_names(one)), set(author_names(other))
+    if ours & theirs:
+        return True
+    if not ours or not theirs:
+        return None
+    if UNKNOWN not in (one.platform, other.platform):
+        return False if {name.kind for name in ours} & {name.kind for name in theirs} else None
+    if one.author_id and other.author_id:
+        return one.author_id == other.author_id
+    return one.author.lower() == other.author.lower() if one.author and other.author else None
+
+
+def post_names(tweet: Identified) -> list[Name]:
+    return [Name(POST, str(post)) for post in (tweet.post_id, tweet.first_version) if post]
+
+
+def is_rounded(tweet_id: int) -> bool:
+    """A spreadsheet keeps 15 digits. One true id in a thousand looks so too."""
+    return tweet_id > FIRST_TIMED_ID and tweet_id % 1000 == 0
+
+
+def is_ambiguous(post_id: str) -> bool:
+    """Whether several posts may have this id, so that it takes their author to tell them apart.
+
+    That is so of an id that was rounded, one that may be a table's own number, and a VK comment's without its wall.
+    """
+    if post_id.isdecimal():
+        return int(post_id) < FIRST_TIMED_ID or is_rounded(int(post_id))
+    return is_local(post_id) or post_id.startswith("post")
+
+
+def are_versions(one: Identified, other: Identified) -> bool:
+    """Whether two rows that share an id are one post."""
+    if one.first_version or other.first_version or not is_ambiguous(one.post_id or ""):
+        return True
+    verdict = have_same_author(one, other)
+    return verdict is True if is_local(one.post_id) else verdict is not False
+
+
+def post_key(post_id: str, first_version: int | None, author: int) -> Hashable:
+    """The same as a value, which is equal for the versions of a post that was edited. `author` is an author's key."""
+    if first_version or post_id.isdecimal():  # X has told which ids are one post's
+        return str(first_version or post_id)
+    return post_id, author if is_ambiguous(post_id) else 0
+
+
+def is_forward(platform: str, repost_of: str | None, sender: str | None, sender_id: int | None) -> bool:
+    return platform == "telegram" and bool(repost_of or sender or sender_id)
+
+
+def is_retweet(text: str, platform: str, repost_of: str | None, sender: str | None, sender_id: int | None) -> bool:
+    """Whether it repeats someone's post and adds nothing. A repost on VK has words of its own."""
+    is_repost = repost_of is not None and platform != "vk"
+    return is_repost or text.startswith("RT @") or is_forward(platform, repost_of, sender, sender_id)
+
+
+def retweeted_names(tweet: Identified) -> list[Name]:
+    """The post and the authors that a retweet or a forward repeats."""
+    names = []
+    if tweet.repost_of and tweet.platform != "vk":
+        names.append(Name(POST, tweet.repost_of))
+    if tweet.retweeted_account and tweet.platform != "vk":
+        names.append(Name(USER, tweet.retweeted_account, tweet.platform))
+    if tweet.retweeted_author_id and tweet.platform == "x":
+        names.append(Name(USER, str(tweet.retweeted_author_id)))
+    # "RT @kot" is X's way of writing, so in a table of unknown origin it says whose handle that is.
+    start = 0
+    while tweet.platform in ("x", UNKNOWN) and (prefix := _PLAIN_RETWEET.match(tweet.text, start)):
+        names += [Name(HANDLE, prefix[1].lower(), platform) for platform in dict.fromkeys(("x", tweet.platform))]
+        start = prefix.end()
+    return names
 
 
 def merge(field: str, one: Any, other: Any, tweet_id: int | None) -> Any:
-    """The same whichever record came first."""
+    """What is kept of a field when a tweet comes again. It is the same whichever record came first."""
     if one is None or other is None or one == other:
         return other if one is None else one
     if field == "label":
@@ -45,4 +215,4 @@ def merge(field: str, one: Any, other: Any, tweet_id: int | None) -> Any:
         return to_json(dict(sorted(pairs, key=to_json)))
     if field == "created_at" and (exact := date_from_id(tweet_id)) in (one, other):
         return exact
-    return max(one, other) if field in (*COUNTS, "quotes") else min(one, other)
+    return max(one, other) if field in (*COUNTS, "quotes", "version_at") else min(one, other)

@@ -12,9 +12,10 @@ from xxhash import xxh3_128
 from corpus.digests import fingerprint
 from corpus.errors import CorpusError, FatalError
 from corpus.options import ReadOptions
+from corpus.pipeline.bans import FORGOTTEN
 from corpus.pipeline.batches import Batch, make_batch, parse_parcel, storable
-from corpus.pipeline.labellers import PREDICTED, check_free
-from corpus.pipeline.loading import FORGOTTEN, Loader, Tally
+from corpus.pipeline.labellers import PREDICTED, check_free, check_origin
+from corpus.pipeline.loading import Loader, Tally
 from corpus.pipeline.workspace import Workspace
 from corpus.progress import Advance
 from corpus.readers.formats import open_contents
@@ -25,15 +26,21 @@ _SKIPS_SHOWN, _REMARKS_SHOWN = 5, 12
 _RECORDS_PREVIEWED = 1000
 
 
-def ingest(workspace: Workspace, given: Any, options: ReadOptions, labeller: str) -> list[Tally]:
-    """A file that fails does not stop the others; the failures are raised together at the end."""
+def ingest(
+    workspace: Workspace, given: Any, options: ReadOptions, labeller: str, inherited: bool = False
+) -> list[Tally]:
+    """A file that fails does not stop the others; the failures are raised together at the end.
+
+    `inherited` gives new sources' tweets the digests of senticorpus_2, which a recipe of that time expects.
+    """
     inputs = inputs_of(given, options)
     sizes = [one.size for one in inputs]
     with workspace.store.writing(), workspace.track("Ingesting", sum(sizes) if all(sizes) else None) as advance:
         stored = workspace.store.labels.labellers().get(labeller)
         check_free(workspace.store, labeller, PREDICTED if stored and stored.kind == PREDICTED else "imported")
-        loader = Loader(workspace.store, labeller, options.replace_labels)
-        run = _Run(workspace, options, advance, partial(_store, workspace, loader, options))
+        check_origin(workspace.store, labeller, options.origin)
+        loader = Loader(workspace.store, labeller, options.replace_labels, options.origin)
+        run = _Run(workspace, options, advance, partial(_store, workspace, loader, options, inherited))
         for one in inputs:
             run.take(one)
         loader.finish()
@@ -41,13 +48,15 @@ def ingest(workspace: Workspace, given: Any, options: ReadOptions, labeller: str
 
 
 def _store(
-    workspace: Workspace, loader: Loader, options: ReadOptions, opened: Opened, collection: str
+    workspace: Workspace, loader: Loader, options: ReadOptions, inherited: bool, opened: Opened, collection: str
 ) -> Iterator[Tally]:
     passed, member, sources = xxh3_128(), opened.member, workspace.store.sources
 
     def identity(checksum: str) -> str:
         """A file that is read in another way is another source."""
         reading = {name: getattr(options, name) for name in ("columns", "label_map", "dates", "encoding")}
+        if options.platform:
+            reading["platform"] = options.platform
         return fingerprint(
             [checksum, storable(member.path), reading, _language(options), *["private"] * options.private_chats]
         )
@@ -61,18 +70,27 @@ def _store(
     with open_contents(
         opened if opened.checksum else replace(opened, member=replace(member, chunks=hashed())), options
     ) as contents:
-        tally = loader.open(opened.name, identity(opened.checksum or token_hex(16)), contents.format, collection)
+        tally = loader.open_file(
+            opened.name, identity(opened.checksum or token_hex(16)), contents.format, collection, inherited
+        )
         tally.taken, tally.left = contents.taken, contents.left
         yield tally
         sources.clear_rejects(tally.source_id)  # the file is read again from its start
-        for batch in workspace.workers.map(partial(parse_parcel, _language(options)), contents.parcels):
+        for batch in workspace.workers.map(
+            partial(parse_parcel, _language(options), tally.file_mark), contents.parcels
+        ):
             loader.load(batch, tally)
+        loader.close_file(tally)
     if not opened.checksum:
-        tally.source_id = sources.identify(tally.source_id, identity(passed.hexdigest()), collection)
+        tally.source_id = sources.identify(
+            tally.source_id, identity(passed.hexdigest()), tally.allowed_name(collection)
+        )
     sources.set_checksum(
         tally.source_id,
         opened.checksum or passed.hexdigest(),
-        reading_of(options) | {"labels": loader.labeller} | ({"file": storable(opened.file)} if member.path else {}),
+        reading_of(options)
+        | {"labels": loader.labeller}
+        | ({"file": tally.allowed_name(storable(opened.file))} if member.path else {}),
     )
 
 
@@ -82,7 +100,7 @@ def reading_of(options: ReadOptions) -> dict[str, Any]:
     return {
         name: value
         for name, value in vars(options).items()
-        if value != usual[name] and name not in ("collection", "replace_labels")
+        if value != usual[name] and name not in ("collection", "replace_labels", "origin")
     }
 
 

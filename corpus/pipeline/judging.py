@@ -11,7 +11,7 @@ from corpus.classes import CLASSES
 from corpus.digests import digest
 from corpus.options import FilterOptions
 from corpus.pipeline.group_rules import FACTS, KEPT, Facts
-from corpus.pipeline.identity import author_key
+from corpus.pipeline.identity import author_key, is_ambiguous, is_retweet
 from corpus.pipeline.kinship import ties_of
 from corpus.pipeline.new_tweets import Work
 from corpus.pipeline.rules import TWEET_RULES, Candidate, mixed
@@ -72,15 +72,17 @@ class Judge:
 
 
 def _facts_of(tweet: StoredTweet, rule: int) -> tuple[int, ...]:
-    """In the order of FACTS, after the ties."""
+    """In the order of FACTS, after the ties. What depends on labellers or on other tweets is filled in later."""
     author = author_key(tweet.platform, tweet.author, tweet.author_id, tweet.account)
     handle = 0
     if tweet.author and tweet.platform == "x":
         handle = digest(tweet.author.lower()) if tweet.author_id else author  # without an id, that is its digest
     moment = tweet.created_at
     time = int(moment.replace("-", "").replace(" ", "").replace(":", "")) if moment else _UNKNOWN_TIME
-    is_retweet = (tweet.repost_of is not None and tweet.platform != "vk") or tweet.text.startswith("RT @")
-    return tweet.digest, tweet.tweet_id or 0, author, handle, time, tweet.id, 0, len(tweet.text), is_retweet, rule
+    repeats = is_retweet(tweet.text, tweet.platform, tweet.repost_of, tweet.retweeted_author, tweet.retweeted_author_id)
+    has_ambiguous_id = tweet.post_id is not None and is_ambiguous(tweet.post_id)
+    numbers = tweet.digest, tweet.tweet_id or 0, author, handle, time, tweet.id, 0, len(tweet.text)
+    return *numbers, repeats, has_ambiguous_id, False, False, rule
 
 
 class Judging:

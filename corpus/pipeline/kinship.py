@@ -1,6 +1,10 @@
-"""Which tweets are one post: its versions, retweets and copies. Such a family never stands on two sides of a split."""
+"""Which tweets are one post: its versions, retweets, copies and near copies.
 
-from collections.abc import Sequence
+Such a family never stands on two sides of a split.
+"""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
@@ -9,8 +13,9 @@ from numpy.typing import NDArray
 
 from corpus.digests import digest
 from corpus.pipeline.labellers import people
+from corpus.pipeline.near_copies import NearCopies, components, find_near_copies, word_pairs
 from corpus.pipeline.workspace import Workspace
-from corpus.store.records import Row, in_batches
+from corpus.store.records import Row, Snapshot, in_batches
 from corpus.text.folding import duplicate_key
 from corpus.text.retweets import retweets_in
 from corpus.text.scanner import Scanner, scanner_for
@@ -19,7 +24,9 @@ from corpus.text.scanner import Scanner, scanner_for
 # `key` is the duplicate key, and `plain_key` what it would be without the user's own cues.
 _MUTUAL = ("key", "plain_key", "post", "repost_of", "first_version", "quoted_key")
 # A text's first line ties it only to a copy that a dump has cut there.
-TIES = np.dtype([*((name, np.int64) for name in (*_MUTUAL, "first_line_key")), ("is_cut", np.bool_)])
+TIES = np.dtype(
+    [*((name, np.int64) for name in (*_MUTUAL, "first_line_key")), ("is_cut", np.bool_), ("word_pairs", object)]
+)
 TIE_COLUMNS = ("text", "post_id", "repost_of", "first_version")  # the arguments of ties_of
 
 Ties = NDArray[Any]
@@ -31,7 +38,7 @@ def _post_number(post_id: str | None) -> int:
 
 def ties_of(
     scanner: Scanner, clean_text: str, text: str, post_id: str | None, repost_of: str | None, first_version: int | None
-) -> tuple[int, ...]:
+) -> tuple[Any, ...]:
     key = duplicate_key(clean_text)
     return (
         key,
@@ -44,6 +51,7 @@ def ties_of(
         else 0,  # ого RT @kot: мяу
         _plain_key(text.strip().partition("\n")[0]) if "\n" in text else 0,
         text.endswith("\\"),
+        word_pairs(clean_text),
     )
 
 
@@ -72,35 +80,64 @@ def peoples_ties(workspace: Workspace, extra_cues: tuple[str, ...], labellers: S
     return load_ties(workspace, sorted(tweets), extra_cues)
 
 
-def families(*parts: Ties, stored_keys: NDArray[np.int64] | None = None) -> NDArray[np.intp]:
-    """A number for each row of the parts in turn, equal within a family. `stored_keys` tie the first rows too."""
-    from scipy.sparse import coo_matrix, csgraph
+@dataclass(frozen=True)
+class Families:
+    numbers: NDArray[np.intp]  # for each row, equal within a family
+    _near_copies: NearCopies | None = None
+
+    def keys(self, own_keys: NDArray[np.int64]) -> NDArray[np.int64]:
+        """For the first rows. A family is known by its lowest key, so a tweet without relatives keeps its own."""
+        numbers = self.numbers[: len(own_keys)]
+        lowest = np.full(numbers.max(initial=0) + 1, np.iinfo(np.int64).max)
+        np.minimum.at(lowest, numbers, own_keys)
+        return lowest[numbers]
+
+    def across_a_cut(self, rows: NDArray[np.intp]) -> NDArray[np.bool_]:
+        """Which rows are near copies of the given ones though of another family, since a chain was cut there."""
+        is_given = np.zeros(len(self.numbers), bool)
+        is_given[rows] = True
+        return self._near_copies.across_a_cut(is_given) if self._near_copies else np.zeros_like(is_given)
+
+    def related_to(self, rows: NDArray[Any]) -> NDArray[np.bool_]:
+        """Which rows must not stand on the other side from the given ones."""
+        return np.isin(self.numbers, self.numbers[rows]) | self.across_a_cut(rows)
+
+
+def near_copies_in(snapshots: Iterable[Snapshot]) -> float:
+    """The similarity from which these snapshots take texts for near copies, or 0 if none of them does."""
+    return float(min(filter(None, (one.recipe["filters"].get("near_copies") for one in snapshots)), default=0))
+
+
+def families(*parts: Ties, near_copies: float, stored_keys: NDArray[np.int64] | None = None) -> Families:
+    """Those of the rows of the parts in turn. `stored_keys` tie the first rows too."""
 
     def whole(name: str) -> NDArray[Any]:
         return np.concatenate([part[name] for part in parts])
 
     keys, first_lines = whole("key"), whole("first_line_key")
+    if not len(keys):
+        return Families(np.empty(0, np.intp))
     columns = [*map(whole, _MUTUAL[1:]), first_lines * np.isin(first_lines, whole("plain_key")[whole("is_cut")])]
     if stored_keys is not None:
         columns.append(np.concatenate([stored_keys, keys[len(stored_keys) :]]))
+
+    # A graph whose nodes are hashes: each row links its key to its other hashes, and to its group of near copies.
     tied = [np.flatnonzero((column != 0) & (column != keys)) for column in columns]
     hashes = np.concatenate([keys, *(column[rows] for column, rows in zip(columns, tied, strict=True))])
     distinct, nodes = np.unique(hashes, return_inverse=True)
-    own, others = nodes[: len(keys)], nodes[len(keys) :]
-    graph = coo_matrix((np.ones(len(others), bool), (own[np.concatenate(tied)], others)), (len(distinct),) * 2)
-    return np.asarray(csgraph.connected_components(graph, directed=False)[1][own] if len(keys) else own)
+    own = nodes[: len(keys)]
+    links = [np.stack([own[np.concatenate(tied)], nodes[len(keys) :]])]
+    near = find_near_copies(whole("word_pairs").tolist(), near_copies) if near_copies else None
+    if near:
+        rows = np.flatnonzero(near.texts >= 0)
+        links.append(np.stack([own[rows], len(distinct) + near.groups[near.texts[rows]]]))
+    every_link = np.concatenate(links, axis=1)
+    return Families(components(every_link.max(initial=len(distinct)) + 1, every_link)[own], near)
 
 
-def family_keys(numbers: NDArray[np.intp], keys: NDArray[np.int64]) -> NDArray[np.int64]:
-    """Each row's family is known by its lowest key, so a tweet without relatives keeps its own."""
-    lowest = np.full(numbers.max(initial=0) + 1, np.iinfo(np.int64).max)
-    np.minimum.at(lowest, numbers, keys)
-    return lowest[numbers]
-
-
-def related(ties: Ties, others: Ties) -> NDArray[np.bool_]:
-    """Which of `ties` are in one family with any of `others`."""
+def related(ties: Ties, others: Ties, near_copies: float, *bridges: Ties) -> NDArray[np.bool_]:
+    """Which of `ties` are in one family with any of `others`, or are near copies of them."""
     if not len(others):
         return np.zeros(len(ties), bool)
-    numbers = families(ties, others)
-    return np.isin(numbers[: len(ties)], numbers[len(ties) :])
+    found = families(ties, others, *bridges, near_copies=near_copies)
+    return found.related_to(len(ties) + np.arange(len(others)))[: len(ties)]

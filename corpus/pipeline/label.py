@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from functools import partial
 from typing import Any
 
-from corpus.classes import MIXED, NEUTRAL
+from corpus.classes import MIXED, NEUTRAL, RULE
 from corpus.errors import CorpusError, check_choice
 from corpus.morphology.taggers import load_tagger, tagger_version
 from corpus.morphology.tokens import tag_text
@@ -42,7 +42,7 @@ def set_up(
     """Store a labeller's settings. If they change, its labels go."""
     labeller = configured(store, name, options, kind, lexicons)
     if labeller != store.labels.labellers().get(name):
-        store.labels.start_afresh(name, labeller.kind, labeller.settings)
+        store.labels.start_afresh(name, labeller.kind, labeller.origin, labeller.settings)
     if options.news_accounts is not None:
         _check_accounts(store, news_accounts_of(labeller))
     return labeller
@@ -93,7 +93,7 @@ def configured(
             raise CorpusError("quiet neutrals need a lexicon. Add one: corpus lexicon add FILE --name NAME")
         settings["lexicons"] = {lexicon.name: lexicon.content_hash for lexicon in used}
         settings["tagger"] = tagger_version(_QUIET_TAGGER)
-    return old if old and old.settings == settings else Labeller(name, kind, settings, 0)
+    return old if old and old.settings == settings else Labeller(name, kind, settings, 0, RULE)
 
 
 def labelling_of(store: Store, labeller: Labeller) -> Labelling:

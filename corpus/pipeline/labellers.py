@@ -1,16 +1,19 @@
-"""The kinds of labellers, and the settings that they store."""
+"""The kinds of labellers, who made their labels, and the settings that they store."""
 
-from corpus.errors import CorpusError
+import shlex
+from typing import Any
+
+from corpus.classes import COMPUTED_ORIGINS, MODEL, ORIGINS, PEOPLE, RULE, UNKNOWN
+from corpus.errors import CorpusError, check_choice
 from corpus.store import Store
 from corpus.store.records import Labeller
 from corpus.text.cues import CueTable, default_cues
 
 # Kinds whose labels follow from the text, each the default name of its labeller.
 COMPUTED = ("distant", "quiet")
-# Kinds whose labels come from outside.
-GIVEN = ("imported", "human")
 # The kind whose labels a model gave.
 PREDICTED = "model"
+_ORIGIN_OF_KIND = {"distant": RULE, "quiet": RULE, "imported": PEOPLE, "human": PEOPLE, PREDICTED: MODEL}
 
 
 def cues_of(labeller: Labeller | None) -> CueTable:
@@ -27,18 +30,49 @@ def news_accounts_of(labeller: Labeller | None) -> list[str]:
     return list(labeller.settings.get("news_accounts", [])) if labeller else []
 
 
-def is_people(name: str, kind: str) -> bool:
-    """A file's labels under the default name may as well come from emoticons, as RuTweetCorp's do."""
-    return kind == "human" or (kind == "imported" and name != "imported")
+def usual_origin(name: str, kind: str) -> str:
+    """Where the user does not say. A file's labels under the default name may as well come from emoticons."""
+    return UNKNOWN if name == "imported" else _ORIGIN_OF_KIND[kind]
+
+
+def frozen_origin(labeller: dict[str, Any]) -> str:
+    """That of a labeller in a snapshot's recipe. Those of senticorpus_2 have none stored."""
+    return str(labeller.get("origin") or usual_origin(labeller["name"], labeller["kind"]))
 
 
 def people(store: Store) -> list[str]:
-    return [one.name for one in store.labels.labellers().values() if is_people(one.name, one.kind)]
+    return [one.name for one in store.labels.labellers().values() if one.origin == PEOPLE]
 
 
 def with_given_labels(store: Store) -> list[int]:
-    """The tweets that a file or a person labelled, on which models may be tested."""
-    return store.labels.labelled_by([one.name for one in store.labels.labellers().values() if one.kind in GIVEN])
+    """The tweets whose labels no rule or model is known to have made, on which models may be tested."""
+    labellers = store.labels.labellers().values()
+    return store.labels.labelled_by([one.name for one in labellers if one.origin not in COMPUTED_ORIGINS])
+
+
+def check_origin(store: Store, name: str, origin: str | None) -> None:
+    """A labeller has one origin, so new labels must not change what its earlier ones count as."""
+    stored = store.labels.labellers().get(name)
+    if stored and origin not in (None, stored.origin):
+        raise CorpusError(
+            f"{name!r} holds labels whose origin is {stored.origin}. Give these another name with --labels, "
+            f"or correct them all: corpus labeller set {shlex.quote(name)} --origin {origin}"
+        )
+
+
+def set_origin(store: Store, name: str, origin: str) -> None:
+    check_choice("origin", origin, ORIGINS)
+    with store.transaction():
+        labeller = store.labels.labeller(name)
+        if labeller.kind in COMPUTED and origin != RULE:
+            raise CorpusError(f"the labels of {name!r} are computed here from the text, so their origin is a rule.")
+        store.labels.set_origin(name, origin)
+    users = [one.name for one in store.snapshots.all() if name in (used["name"] for used in one.recipe["labellers"])]
+    if users and origin != labeller.origin:
+        store.say(
+            f"Snapshots keep the origin that they were frozen with: {', '.join(users)}. "
+            "For a corrected one: corpus snapshot create NEW --like OLD"
+        )
 
 
 def check_free(store: Store, name: str, kind: str) -> None:
@@ -51,6 +85,6 @@ def check_free(store: Store, name: str, kind: str) -> None:
         raise CorpusError(f"the name {name!r} is taken by {taken} labels. Choose another.")
 
 
-def claim_labeller(store: Store, name: str, kind: str) -> None:
+def claim_labeller(store: Store, name: str, kind: str, origin: str | None = None) -> None:
     check_free(store, name, kind)
-    store.labels.register(name, kind)
+    store.labels.register(name, kind, origin or usual_origin(name, kind))

@@ -1,18 +1,21 @@
 """The writer's half of ingest: storing batches, with every record accounted for."""
 
+import shlex
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from itertools import chain
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from corpus.classes import MIXED
+from corpus.classes import MIXED, PEOPLE
 from corpus.frames import to_frame
+from corpus.pipeline.bans import FORGOTTEN, Gate
 from corpus.pipeline.batches import Batch, make_batch
-from corpus.pipeline.copies import Identified, Name, author_names, marks_borne_by, marks_left_by, post_names
 from corpus.pipeline.identity import METADATA, merge
+from corpus.pipeline.inherited import Rereading, adopt_earlier_digests, wording
 from corpus.pipeline.labellers import PREDICTED, claim_labeller
-from corpus.pipeline.withdrawal import Covered, by_authors, settle
+from corpus.pipeline.source_names import STAND_IN
+from corpus.pipeline.withdrawal import settle, withdraw_named
 from corpus.readers.labels import class_named
 from corpus.readers.records import Notice, Reject
 from corpus.store import Store
@@ -20,10 +23,12 @@ from corpus.store import Store
 if TYPE_CHECKING:
     import pandas as pd
 
-FORGOTTEN = "the tweet was forgotten"
+_MAY_BE_FORGOTTEN = "an earlier version read this file otherwise, and this may be a tweet that was forgotten since"
+_READ_OTHERWISE = "were stored by an earlier version, which read them otherwise, and stay as they are"
 _CONTRADICTED = "had another label under {!r}, and are now mixed. To correct them, run it with --replace-labels"
 # Labels, entities and withdrawal depend on these.
 _READ_BY_PASSES = {"author", "author_id", "account", "truncated", "links", "repost_of", "first_version"}
+_READ_BY_PASSES |= {"version_at", "retweeted_account"}
 
 
 @dataclass
@@ -42,6 +47,10 @@ class Tally:
     left: Sequence[str] = ()
     remarks: Counter[str] = field(default_factory=Counter)
     reasons: Counter[str] = field(default_factory=Counter)
+    file_mark: str = ""  # for the ids that count only within the source
+    allowed_name: Callable[[str], str] = str  # takes forgotten authors out of a name that is stored with it
+    is_inherited: bool = False
+    rereading: Rereading | None = None
 
     @property
     def read(self) -> int:
@@ -74,29 +83,52 @@ def tally_frame(tallies: list[Tally]) -> "pd.DataFrame":
 class Loader:
     """Call `finish` after the last batch."""
 
-    def __init__(self, store: Store, labeller: str = "imported", replace_labels: bool = False) -> None:
-        self._store, self.labeller = store, labeller
+    def __init__(
+        self, store: Store, labeller: str = "imported", replace_labels: bool = False, origin: str | None = None
+    ) -> None:
+        self._store, self.labeller, self._origin = store, labeller, origin
         self._replaced: set[int] | None = set() if replace_labels else None
-        self._banned: list[Covered] = []  # tweets whose text is first seen after their ban
+        self._gate = Gate(store)
+        self._has_told_origin = origin is not None
 
     def open(self, name: str, fingerprint: str, format: str, collection: str) -> Tally:
         return Tally(name, self._store.sources.register(name, fingerprint, format, collection), format)
+
+    def open_file(self, name: str, fingerprint: str, format: str, collection: str, inherited: bool) -> Tally:
+        """Call `close_file` after its last batch. `inherited` asks for the digests of senticorpus_2."""
+        earlier = self._store.sources.with_fingerprint(fingerprint)
+        was_renamed = earlier is not None and STAND_IN in earlier.name
+        allowed = partial(self._gate.without_banned_authors, loosely=was_renamed)
+        tally = Tally(name, 0, format, file_mark=fingerprint[:8], allowed_name=allowed)
+        if allowed(collection) != collection:
+            self._store.say(f"{collection} is an author who was forgotten, so the collection is {allowed(collection)}.")
+        tally.source_id = self._store.sources.register(
+            allowed(name), fingerprint, format, allowed(collection), inherited
+        )
+        tally.is_inherited = bool(earlier.inherited) if earlier else inherited
+        if earlier and earlier.inherited:
+            tally.rereading = Rereading(earlier.id, earlier.format == format)
+        return tally
 
     def load(self, batch: Batch, tally: Tally) -> None:
         store = self._store
         with store.transaction():
             if batch.returned:
                 self._take_returned(batch, tally)
+            adopted = adopt_earlier_digests(store, batch, tally.is_inherited) if store.sources.any_inherited() else {}
+            if tally.rereading:
+                tally.rereading.meet(batch)
             any_forgotten = store.notices.any_tombstone()
             if any_forgotten and len(batch):
-                self._refuse_forgotten(batch)
+                self._gate.sift(batch)
             if "label" in batch.columns:
-                claim_labeller(store, self.labeller, "imported")
-            known = _find_known(store, batch)
-            tally.known += batch.repeated + len(known)
-            if known:
-                self._merge_known(batch, known, tally)
-                batch.keep([digest not in known for digest in batch.columns["digest"]])
+                self._claim(self.labeller, "imported", tally)
+            self._take_known(batch, adopted, tally, has_same_fields=False)
+            self._take_known(batch, _find_known(store, batch), tally, has_same_fields=True)
+            tally.known += batch.repeated
+            if tally.rereading and tally.rereading.must_wait(batch):
+                tally.rereading.waiting.append(Batch(batch.columns))
+                batch.columns = {}
             self._add_new(batch, tally.source_id)
             _take_notices(store, batch)
             # A broken line may hold a forgotten text in any spelling, so none is kept once anything is forgotten.
@@ -105,14 +137,39 @@ class Loader:
                 store.sources.add_rejects(tally.source_id, sorted(rejects, key=lambda reject: reject[0]))
         tally.count(batch)
 
-    def finish(self) -> None:
-        if self._banned:
-            from corpus.pipeline.forget import forget_copies
+    def close_file(self, tally: Tally) -> None:
+        """Stores what waited for the end of a file that an earlier version had read, less what that one stored."""
+        rereading, tally.rereading = tally.rereading, None
+        if not rereading or not rereading.waiting:
+            return
+        unmet, any_is_erased = rereading.unmet_rows(self._store)
+        for batch in rereading.waiting:
+            misread = {
+                digest: rows.pop(0)
+                for digest, text in zip(batch.columns["digest"], batch.columns["text"], strict=True)
+                if (rows := unmet.get(wording(text)))
+            }
+            with self._store.transaction():
+                self._take_known(batch, misread, tally, has_same_fields=False)
+            tally.remarks += Counter({_READ_OTHERWISE: len(misread)})
+            if any_is_erased:
+                batch = Batch(rejects=[Reject(line, _MAY_BE_FORGOTTEN) for line in batch.columns["line"]])
+            self.load(batch, tally)
 
-            with self._store.writing():
-                forget_copies(self._store, self._banned)
-            self._banned = []
+    def finish(self) -> None:
+        self._gate.erase_earlier_copies()
         settle(self._store)
+
+    def _claim(self, labeller: str, kind: str, tally: Tally) -> None:
+        store = self._store
+        claim_labeller(store, labeller, kind, self._origin)
+        store.labels.add_source(labeller, tally.source_id, replaces=self._replaced is not None)
+        if not self._has_told_origin and store.labels.labeller(labeller).origin == PEOPLE:
+            store.say(
+                f"The labels of {labeller!r} count as people's, so their tweets are held out of training. "
+                f"If a model or a rule made them: corpus labeller set {shlex.quote(labeller)} --origin model"
+            )
+        self._has_told_origin = True
 
     def _take_returned(self, batch: Batch, tally: Tally) -> None:
         """An export's texts are cleaned and its authors are pseudonyms, so only labels are taken from its rows."""
@@ -120,39 +177,26 @@ class Loader:
         ids = [tweet.tweet_id for *_, tweet in rows if tweet.tweet_id]
         known = dict(map(tuple, store.tweets.known(ids, [digest for digest, *_ in rows])))
         if lost := {digest for digest, *_ in rows} - known.keys():  # a spreadsheet may have spoilt their ids
-            known |= dict(map(tuple, store.tweets.with_value("digest", lost, "digest", "id")))
+            known |= store.tweets.by_digest(lost)
         forgotten = store.notices.bans_of(lost)
         batch.rejects += [Reject(tweet.line, FORGOTTEN) for digest, _, tweet in rows if digest in forgotten]
-        self.load(make_batch([row[2] for row in rows if row[0] not in known and row[0] not in forgotten]), tally)
+        self.load(
+            make_batch(
+                [row[2] for row in rows if row[0] not in known and row[0] not in forgotten], file_mark=tally.file_mark
+            ),
+            tally,
+        )
         ours = [(known[digest], answer, tweet.label) for digest, answer, tweet in rows if digest in known]
         tally.known += len(ours)
         store.sources.add_repeats([row for row, *_ in ours], tally.source_id)
         if answers := {row: class_named(answer) or answer for row, answer, _ in ours if answer}:
             name = "predicted" if self.labeller == "imported" else self.labeller
-            claim_labeller(store, name, PREDICTED)
+            self._claim(name, PREDICTED, tally)
             store.labels.replace(name, answers)
             tally.remarks[f"came back with a prediction, which is now their label under {name!r}"] += len(answers)
         elif labels := {row: label for row, _, label in ours if label}:
-            claim_labeller(store, self.labeller, "imported")
+            self._claim(self.labeller, "imported", tally)
             self._merge_labels(labels, tally)
-
-    def _refuse_forgotten(self, batch: Batch) -> None:
-        notices = self._store.notices
-        tweets = [Identified(*cells) for cells in zip(*map(batch.column, Identified._fields), strict=True)]
-        borne = list(map(marks_borne_by, tweets))
-        found = notices.bans_of(chain.from_iterable(borne))
-        for tweet in tweets if found else ():
-            ban: Name | None = next(
-                (one for one in (*post_names(tweet), *author_names(tweet)) if one.mark in found), None
-            )
-            if ban and tweet.digest not in found:
-                self._banned.append(Covered(tweet, "named", ban))
-                found |= dict.fromkeys(marks_left_by(tweet), ban.mark)
-        allowed = [found.keys().isdisjoint(marks) for marks in borne]
-        batch.rejects += [
-            Reject(line, FORGOTTEN) for line, ok in zip(batch.columns["line"], allowed, strict=True) if not ok
-        ]
-        batch.keep(allowed)
 
     def _add_new(self, batch: Batch, source: int) -> None:
         left_out = ("line", "label", *["platform"] * (set(batch.column("platform")) == {"x"}))
@@ -164,9 +208,22 @@ class Loader:
             if self._replaced is not None:
                 self._replaced.update(ids)
 
-    def _merge_known(self, batch: Batch, known: dict[int, int], tally: Tally) -> None:
+    def _take_known(self, batch: Batch, known: dict[int, int], tally: Tally, has_same_fields: bool) -> None:
+        """Takes the records that are stored rows out of the batch. `known` gives those rows by digest."""
+        digests = batch.column("digest")
+        places = {known[digest]: index for index, digest in enumerate(digests) if digest in known}
+        if not places:
+            return
+        if has_same_fields:
+            self._merge_metadata(batch, places)
+        self._store.sources.add_repeats(places, tally.source_id)
+        if labels := batch.columns.get("label"):
+            self._merge_labels({row: labels[index] for row, index in places.items() if labels[index]}, tally)
+        tally.known += len(places)
+        batch.keep([digest not in known for digest in digests])
+
+    def _merge_metadata(self, batch: Batch, places: dict[int, int]) -> None:
         store = self._store
-        places = {known[digest]: index for index, digest in enumerate(batch.columns["digest"]) if digest in known}
         fields = [name for name in METADATA if name in batch.columns]
         changes: dict[int, dict[str, Any]] = {}
         to_revisit = []
@@ -181,9 +238,6 @@ class Loader:
         store.tweets.change_metadata(changes)
         if to_revisit:
             store.tweets.revisit_from(min(to_revisit))
-        store.sources.add_repeats(places, tally.source_id)
-        if labels := batch.columns.get("label"):
-            self._merge_labels({row: labels[index] for row, index in places.items() if labels[index]}, tally)
 
     def _merge_labels(self, given: dict[int, str], tally: Tally) -> None:
         stored = self._store.labels.of(self.labeller, given)
@@ -213,17 +267,8 @@ def _take_notices(store: Store, batch: Batch) -> None:
         store.tweets.save_progress("withdrawal", 0)  # any tweet may have come back
     if store.notices.any_active():
         posts = {*filter(None, batch.column("post_id")), *(str(notice.subject) for notice in batch.notices)}
-        reasons = {one.subject: one.reason for one in store.notices.on("post", posts)}
-        named = store.tweets.with_value("post_id", reasons, "id", "post_id")
-        hidden = {row: reasons[post_id] for row, post_id in named}
-        for row, tweet in by_authors(store, closed := _closed_accounts(store, batch)).items():
-            hidden[row] = next(closed[name] for name in author_names(tweet) if name in closed)
-        store.notices.withdraw(hidden)
-
-
-def _closed_accounts(store: Store, batch: Batch) -> dict[Name, str]:
-    subjects = {str(notice.subject) for notice in batch.notices if notice.kind == "author"}
-    return {Name("user", one.subject, one.platform): one.reason for one in store.notices.on("author", subjects)}
+        authors = {str(notice.subject) for notice in batch.notices if notice.kind == "author"}
+        withdraw_named(store, [*store.notices.on("post", posts), *store.notices.on("author", authors)])
 
 
 def _event(notice: Notice) -> dict[str, Any]:

@@ -11,13 +11,14 @@ import tomli_w
 from corpus.errors import CorpusError
 from corpus.morphology.taggers import tagger_version
 from corpus.options import FilePath, FilterOptions, Options, ReadOptions
+from corpus.pipeline.filter import DELETED, HELD_OUT
 from corpus.pipeline.keys import KEY, key_of
-from corpus.pipeline.labellers import COMPUTED, PREDICTED, people
+from corpus.pipeline.labellers import COMPUTED, frozen_origin
 from corpus.pipeline.rules import rules_for
 from corpus.store import Store
-from corpus.store.records import Row, Snapshot, in_batches
+from corpus.store.records import Row, Snapshot
 
-_LARGEST = 64 * 2**20
+_LARGEST = 256 * 2**20
 
 
 class Input(msgspec.Struct, forbid_unknown_fields=True, omit_defaults=True):
@@ -25,11 +26,14 @@ class Input(msgspec.Struct, forbid_unknown_fields=True, omit_defaults=True):
     checksum: str = ""  # XXH3-128 of the whole file; none for what was collected, or stored by version 0.1
     labels: str = "imported"
     reading: dict[str, Any] = {}
+    inherited: bool = False  # its tweets have the digests of senticorpus_2, as all have in format 1
 
 
 class Labelling(msgspec.Struct, forbid_unknown_fields=True, omit_defaults=True):
     name: str
     kind: Literal["distant", "quiet", "imported", "human", "model"]
+    origin: Literal["people", "rule", "model", "unknown"] | None = None  # format 1 has none
+    hide_cues: bool = False
     news_accounts: list[str] = []
     lexicons: dict[str, str] = {}  # content hashes
     cues: dict[str, str] = {}
@@ -37,7 +41,7 @@ class Labelling(msgspec.Struct, forbid_unknown_fields=True, omit_defaults=True):
 
 
 class Recipe(msgspec.Struct, forbid_unknown_fields=True, omit_defaults=True):
-    format: Literal[1]
+    format: Literal[1, 2]
     name: str
     content_hash: str
     tagger: str
@@ -45,7 +49,9 @@ class Recipe(msgspec.Struct, forbid_unknown_fields=True, omit_defaults=True):
     filters: dict[str, Any]
     inputs: list[Input]
     labellers: list[Labelling]
-    held_out_for: list[str] = []
+    held_out: list[str] = []  # the keys of tweets that people had labelled, and of their relatives
+    deleted: list[str] = []  # the keys of tweets that were withdrawn when it was frozen
+    held_out_for: list[str] = []  # format 1 names only the labellers
     own_cues: list[str] = []  # which leave the clean text, though no labeller here has them
 
 
@@ -57,6 +63,7 @@ def filters_of(snapshot: Snapshot) -> dict[str, Any]:
     """The options that give its rules and limits."""
     stored = snapshot.recipe["filters"]
     given = {"filters": stored["preset"], "where": snapshot.recipe["where"], "held_out": stored.get("held_out", False)}
+    given["near_copies"] = stored.get("near_copies", 0)
     usual = rules_for(stored["preset"], FilterOptions())
     for name, declared in FilterOptions.declarations().items():
         if declared.rule in stored["rules"] and (declared.rule not in usual or stored[name] != declared.limit):
@@ -64,50 +71,40 @@ def filters_of(snapshot: Snapshot) -> dict[str, Any]:
     return {name: value for name, value in given.items() if value is not None}
 
 
-def sources_in(store: Store, snapshot: Snapshot) -> list[Row]:
-    recipe, collections = snapshot.recipe, store.sources.collections()
-    earlier = [source for source in store.sources.all() if source.id <= recipe["last_source"]]
-    chosen = recipe.get("source_ids") or {
-        *(source.id for source in earlier if source.name in recipe["sources"]),
-        *(source for name in recipe["collections"] for source in collections.get(name, ())),
-    }
-    return [source for source in earlier if source.id in chosen or not chosen]
+def _input(frozen: Row) -> Input:
+    reading = dict(frozen.reading)
+    name = reading.pop("file", None) or PureWindowsPath(frozen.name).name  # which knows both kinds of slashes
+    return Input(name, frozen.checksum or "", frozen.labeller, reading, bool(frozen.inherited))
 
 
-def _input(source: Row) -> Input:
-    reading = dict(source.reading or {})
-    name = reading.pop("file", None) or PureWindowsPath(source.name).name  # which knows both kinds of slashes
-    return Input(name, source.checksum or "", reading.pop("labels", "imported"), reading)
-
-
-def _given_labels(store: Store, snapshot: Snapshot, labeller: str, taken: set[int]) -> dict[str, str]:
-    """Members have the label that was frozen, whatever the labeller says now."""
-    labels: dict[str, str] = {}
-    for ids in in_batches(store.labels.labelled_by([labeller])):
-        given = store.labels.of(labeller, ids)
-        given |= {row.tweet: row.label for row in store.members.fetch(snapshot, set(ids) - taken, "tweet", "label")}
-        labels |= {key_of(digest): given[tweet] for tweet, digest in store.tweets.fetch(ids, "id", "digest")}
-        taken.update(ids)
-    return dict(sorted(labels.items()))
+def labelling_of(frozen: dict[str, Any]) -> Labelling:
+    """A labeller as a snapshot's row describes it, without its labels."""
+    names = "hide_cues", "news_accounts", "lexicons", "cues"
+    settings = {name: frozen["settings"][name] for name in names if frozen["settings"].get(name)}
+    return Labelling(frozen["name"], frozen["kind"], frozen_origin(frozen), **settings)  # type: ignore[arg-type]
 
 
 def recipe_of(store: Store, snapshot: Snapshot) -> Recipe:
-    stored, labellers, taken = snapshot.recipe, [], set[int]()
-    for one in stored["labellers"]:
-        settings = {name: one["settings"].get(name) for name in ("news_accounts", "lexicons", "cues")}
-        if one["kind"] in ("human", PREDICTED):
-            settings["labels"] = _given_labels(store, snapshot, one["name"], taken)
-        labellers.append(Labelling(one["name"], one["kind"], **{name: part for name, part in settings.items() if part}))
-    tagging = stored["tagging"]
-    made_with = versions(tagging["tagger"]) | {"senticorpus": stored["senticorpus"], "tagger": tagging["version"]}
-    inputs = {(one.name, one.checksum, str(one.reading)): one for one in map(_input, sources_in(store, snapshot))}
-    was_held = any(row.rule == "held_out" for row in store.passes.funnel(snapshot.filter_pass))
+    """From what was frozen, and from nothing that can change but which tweets are withdrawn."""
+    stored, tagging = snapshot.recipe, snapshot.recipe["tagging"]
+    labellers = list(map(labelling_of, stored["labellers"]))
+    for labeller in labellers:
+        given = store.recipes.labels(snapshot, labeller.name)
+        labeller.labels = dict(sorted((key_of(digest), label) for digest, label in given))
+    made_with = {"senticorpus": stored["senticorpus"], "tagger": tagging["version"], "emoji": stored.get("emoji")}
+    inputs = {repr(one): one for one in map(_input, store.recipes.inputs(snapshot))}
     return Recipe(
-        *(1, snapshot.name, snapshot.content_hash, tagging["tagger"], made_with, filters_of(snapshot)),
-        [inputs[key] for key in sorted(inputs)],
-        labellers,
-        people(store) if was_held else [],
-        [] if any(one.kind in COMPUTED for one in labellers) else list(tagging["extra_cues"]),
+        format=2,
+        name=snapshot.name,
+        content_hash=snapshot.content_hash,
+        tagger=tagging["tagger"],
+        versions={name: number for name, number in made_with.items() if number},
+        filters=filters_of(snapshot),
+        inputs=[inputs[key] for key in sorted(inputs)],
+        labellers=labellers,
+        held_out=sorted(map(key_of, store.recipes.exclusions(snapshot, HELD_OUT))),
+        deleted=sorted(map(key_of, store.recipes.exclusions(snapshot, DELETED))),
+        own_cues=[] if any(one.kind in COMPUTED for one in labellers) else list(tagging["extra_cues"]),
     )
 
 
@@ -126,11 +123,20 @@ def read_recipe(path: FilePath) -> Recipe:
         _check(FilterOptions, recipe.filters)
         for one in recipe.inputs:
             _check(ReadOptions, one.reading)
-        if not recipe.labellers or not all(KEY.fullmatch(key) for one in recipe.labellers for key in one.labels):
-            raise CorpusError("its labellers are missing or were changed")
+        keys = [*recipe.held_out, *recipe.deleted, *(key for one in recipe.labellers for key in one.labels)]
+        if not recipe.labellers or not all(map(KEY.fullmatch, keys)):
+            raise CorpusError("its labellers or keys are missing or were changed")
     except (OSError, ValueError, RecursionError, CorpusError) as error:
         cause = str(getattr(error, "strerror", None) or error).rstrip(".")
         raise CorpusError(f"{path} cannot be read as a recipe: {cause}.") from None
+    return _from_format_1(recipe) if recipe.format == 1 else recipe
+
+
+def _from_format_1(recipe: Recipe) -> Recipe:
+    """Spells out what was so for every recipe of that format."""
+    recipe.filters.setdefault("near_copies", 0)
+    for given in recipe.inputs:
+        given.inherited = True
     return recipe
 
 

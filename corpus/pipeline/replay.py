@@ -1,21 +1,19 @@
 """Following a recipe: an export's, or that of a snapshot in this database."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
+from corpus.classes import RULE
 from corpus.errors import CorpusError
 from corpus.options import FilterOptions, LabelOptions, ReadOptions
-from corpus.pipeline.filter import PassRequest
+from corpus.pipeline.filter import DELETED, HELD_OUT, PassRequest
 from corpus.pipeline.ingest import ingest
-from corpus.pipeline.keys import digest_of
+from corpus.pipeline.keys import digest_of, key_of
 from corpus.pipeline.label import configured
-from corpus.pipeline.labellers import COMPUTED, claim_labeller
+from corpus.pipeline.labellers import COMPUTED, claim_labeller, usual_origin
 from corpus.pipeline.loading import Tally
-from corpus.pipeline.recipes import Input, Labelling, Recipe, filters_of, recipe_of, sources_in, versions
+from corpus.pipeline.recipes import Input, Labelling, Recipe, filters_of, labelling_of, versions
 from corpus.pipeline.selection import Selection
 from corpus.pipeline.workspace import Workspace
 from corpus.readers.inputs import STDIN, checksum_of, inputs_of
@@ -23,6 +21,12 @@ from corpus.store import Store
 from corpus.store.records import Snapshot
 from corpus.terms.lexicons import load_lexicons
 from corpus.text.cues import CueTable
+
+_MENDED = (
+    "It comes from a version with faults that are mended since, and that changes a corpus which has any of these: "
+    "posts of several chats with one number, edits, forwards, phone numbers, private messages, a stray class under "
+    "--balance, or files that were misread. CHANGELOG.md has the details."
+)
 
 
 def _computed(store: Store, wanted: Labelling, suffix: str) -> str:
@@ -39,7 +43,7 @@ def _computed(store: Store, wanted: Labelling, suffix: str) -> str:
         if (one.kind, one.settings | {"scanner": settings["scanner"]}) == (wanted.kind, settings):
             return one.name
     name = _free_name(store, wanted.name, suffix)
-    store.labels.start_afresh(name, wanted.kind, settings)
+    store.labels.start_afresh(name, wanted.kind, RULE, settings)
     return name
 
 
@@ -50,20 +54,31 @@ def _free_name(store: Store, name: str, suffix: str) -> str:
 
 
 def _given(store: Store, wanted: Labelling, suffix: str) -> str:
-    ids, digests = store.tweets.digest_table()
+    """A labeller with just the labels that the recipe carries."""
     by_digest = {digest_of(key): label for key, label in wanted.labels.items()}
-    is_labelled = np.isin(digests, list(by_digest))
-    labels = dict(
-        zip(ids[is_labelled].tolist(), map(by_digest.__getitem__, digests[is_labelled].tolist()), strict=True)
-    )
+    labels = {tweet: by_digest[digest] for digest, tweet in store.tweets.by_digest(by_digest).items()}
+    origin = wanted.origin or usual_origin(wanted.name, wanted.kind)
+    settings = {"hide_cues": True} if wanted.hide_cues else {}
+    tasks = store.tasks.all()
     for one in store.labels.labellers().values():
-        if one.kind == wanted.kind and store.labels.of(one.name, store.labels.labelled_by([one.name])) == labels:
+        hides_cues = tasks.get(one.name, one).settings.get("hide_cues", False)
+        is_alike = (one.kind, one.origin, hides_cues) == (wanted.kind, origin, wanted.hide_cues)
+        if is_alike and store.labels.of(one.name, store.labels.labelled_by([one.name])) == labels:
             return one.name
     name = _free_name(store, wanted.name, suffix)
     with store.transaction():
-        store.labels.register(name, wanted.kind)
+        store.labels.register(name, wanted.kind, origin, settings)
         store.labels.add(name, labels)
     return name
+
+
+def _labeller(store: Store, wanted: Labelling, suffix: str) -> str:
+    if wanted.kind in COMPUTED:
+        return _computed(store, wanted, suffix)
+    if wanted.labels or wanted.kind != "imported":
+        return _given(store, wanted, suffix)
+    claim_labeller(store, wanted.name, wanted.kind, wanted.origin)  # even if its file is missing
+    return wanted.name
 
 
 def _files(recipe: Recipe, given: Sequence[Any], folder: Path) -> list[str]:
@@ -94,52 +109,66 @@ def replay(
             differences.append(f"{file} differs from the recipe's {named[0].name}.")
         met += same or named
         for one in same or named[:1] or [Input(file)]:
-            ways.setdefault(f"{one.labels} {one.reading}", (one, []))[1].append(file)
+            ways.setdefault(f"{one.labels} {one.reading} {one.inherited}", (one, []))[1].append(file)
     differences += [f"The recipe's input {one.name} was not given." for one in recipe.inputs if one not in met]
     tallies = []
     for one, files in ways.values():
         # A folder may hold files that are no tweets, which only a file given by itself is blamed for.
         together = list(given) if given and len(ways) == 1 else files
-        tallies += ingest(workspace, together, ReadOptions(**one.reading), one.labels)
+        tallies += ingest(workspace, together, ReadOptions(**one.reading), one.labels, one.inherited)
     known = {one.checksum for one in met} | {one.name for one in met}
     read = {tally.source_id for tally in tallies}
     for source in store.sources.all():
         if source.id in read and source.checksum not in known and Path(source.name).name not in known:
             differences.append(f"{source.name} is not among the recipe's inputs.")
-    for wanted in recipe.labellers:
-        if wanted.kind == "imported":  # even if its file is missing
-            claim_labeller(store, wanted.name, wanted.kind)
-    labellers = [
-        one.name if one.kind == "imported" else (_computed if one.kind in COMPUTED else _given)(store, one, name)
-        for one in recipe.labellers
-    ]
-    return PassRequest(Selection((), sorted(read), options.where), labellers, options), tallies, differences
+    request = PassRequest(
+        Selection((), sorted(read), options.where),
+        [_labeller(store, wanted, name) for wanted in recipe.labellers],
+        options,
+        deleted=list(map(digest_of, recipe.deleted)),
+        held_out=list(map(digest_of, recipe.held_out)),
+    )
+    return request, tallies, differences
 
 
-def other_causes(recipe: Recipe) -> list[str]:
+def other_causes(store: Store, recipe: Recipe, built: Snapshot) -> list[str]:
+    """Why the same inputs may have given another hash."""
     causes = [
         f"The recipe was made with {name} {was}, and this is {versions(recipe.tagger)[name]}."
         for name, was in recipe.versions.items()
         if versions(recipe.tagger).get(name, was) != was
     ]
+    if any(given.inherited for given in recipe.inputs):
+        causes.append(_MENDED)
     if recipe.held_out_for:
         causes.append(f"It held out what people had labelled. Ingest that first: {', '.join(recipe.held_out_for)}.")
     if recipe.own_cues:
         causes.append(f"Its texts were cleaned of these cues too: {' '.join(recipe.own_cues)}")
-    return [*causes, "Tweets that were deleted or forgotten, or that people labelled, in one database only count too."]
+    if held := set(map(key_of, store.recipes.exclusions(built, HELD_OUT))).difference(recipe.held_out):
+        causes.append(
+            f"{len(held):,} more tweets were held out, since people have labelled them or their copies here. "
+            "To hold out only the recipe's, add --no-held-out."
+        )
+    if gone := set(map(key_of, store.recipes.exclusions(built, DELETED))).difference(recipe.deleted):
+        causes.append(f"{len(gone):,} more of its tweets are deleted or forgotten here.")
+    return causes or ["Tweets that were deleted or forgotten in one database only count too."]
 
 
-def request_like(store: Store, old: Snapshot, given: PassRequest, has_labellers: bool) -> tuple[PassRequest, str]:
-    """What to freeze, and the tagger. Whatever `given` says wins."""
-    usual = vars(FilterOptions())
-    changed = {name: value for name, value in vars(given.options).items() if value != usual[name]}
-    options = FilterOptions(**filters_of(old) | {"held_out": old.recipe["filters"].get("held_out", True)} | changed)
-    collections = given.selection.collections or old.recipe["collections"]
+def request_like(
+    store: Store, old: Snapshot, labellers: Sequence[str], collections: Sequence[str], given: dict[str, Any]
+) -> PassRequest:
+    """What to freeze by another snapshot's recipe. Whatever is given replaces the recipe's value."""
+    inherited = filters_of(old)
+    for name in ("held_out", "near_copies"):
+        if name not in old.recipe["filters"]:  # it is older than the option, and a new snapshot gets the default
+            del inherited[name]
+    options = FilterOptions(**inherited | given)
+    collections = collections or old.recipe["collections"]
     if not collections and old.recipe["sources"]:  # it was built from files
-        theirs = {source.id for source in sources_in(store, old)}
+        theirs = {frozen.source for frozen in store.recipes.inputs(old)}
         collections = [name for name, sources in store.sources.collections().items() if theirs & set(sources)]
         store.say(f"Taking the collections of its files: {', '.join(collections)}. For others, add --collection.")
-    wanted = () if has_labellers else recipe_of(store, old).labellers
-    labellers = [_computed(store, one, old.name) if one.kind in COMPUTED else one.name for one in wanted]
-    request = replace(given, selection=Selection(collections, (), options.where), options=options)
-    return replace(request, labellers=labellers or given.labellers), old.recipe["tagging"]["tagger"]
+    if not labellers:
+        wanted = map(labelling_of, old.recipe["labellers"])
+        labellers = [_computed(store, one, old.name) if one.kind in COMPUTED else one.name for one in wanted]
+    return PassRequest(Selection(collections, (), options.where), labellers, options)

@@ -8,13 +8,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from corpus.classes import PEOPLE
 from corpus.errors import CorpusError, check_choice
-from corpus.pipeline.labellers import GIVEN
 from corpus.store import Store
 from corpus.store.records import Snapshot, in_batches
 
 Mask = NDArray[np.bool_]  # indexed by tweets.id
 
+Codes = NDArray[np.int32]  # likewise
 _IDS_PER_QUERY = 200_000
 
 
@@ -74,22 +75,23 @@ def digests_of(store: Store, tweets: NDArray[np.integer[Any]]) -> NDArray[np.int
     return np.fromiter((row[0] for ids in in_batches(tweets) for row in store.tweets.fetch(ids, "digest")), np.int64)
 
 
-def label_codes(store: Store, labellers: Sequence[str], size: int) -> tuple[list[str], NDArray[np.int32], Mask]:
-    """The labels in use, each tweet's place among them or -1, and whether it was given rather than computed.
+def label_codes(store: Store, labellers: Sequence[str], size: int) -> tuple[list[str], Codes, Codes]:
+    """The labels in use, each tweet's place among them or -1, and the place of the labeller that gave it.
 
     The first labeller that has a label wins.
     """
     places: dict[str, int] = {}
-    codes, is_given, stored = np.full(size, -1, np.int32), np.zeros(size, bool), store.labels.labellers()
-    is_human, overruled = np.zeros(size, bool), 0
-    for name in reversed(labellers):
+    codes, winners = np.full(size, -1, np.int32), np.full(size, -1, np.int32)
+    is_peoples, overruled, stored = np.zeros(size, bool), 0, store.labels.labellers()
+    for place, name in reversed(list(enumerate(labellers))):
         for rows in store.labels.batches(name, size):
             tweets = [tweet for tweet, _ in rows]
             given = np.array([places.setdefault(label, len(places)) for _, label in rows], np.int32)
-            if stored[name].kind == "human":
-                overruled += int((is_human[tweets] & (codes[tweets] != given)).sum())
-            codes[tweets], is_human[tweets] = given, stored[name].kind == "human"
-            is_given[tweets] = stored[name].kind in GIVEN
+            if stored[name].origin == PEOPLE:
+                overruled += int((is_peoples[tweets] & (codes[tweets] != given)).sum())
+            codes[tweets] = given
+            winners[tweets] = place
+            is_peoples[tweets] = stored[name].origin == PEOPLE
     if overruled:
         store.say(f"Annotators disagree {overruled:,} times, and the first named wins. For a judge, use corpus task.")
-    return list(places), codes, is_given
+    return list(places), codes, winners

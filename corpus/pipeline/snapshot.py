@@ -6,22 +6,24 @@ from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import dataclass
 from importlib.metadata import version
+from typing import Any
 
 import numpy as np
 
-from corpus.classes import CLASSES, SPLITS
+from corpus.classes import CLASSES, PEOPLE, SPLITS
 from corpus.errors import CorpusError, check_name
-from corpus.pipeline.filter import Pass, PassRequest, run_pass, store_pass
+from corpus.pipeline.filter import Pass, PassRequest, run_pass, splits_of, store_pass
+from corpus.pipeline.freezing import freeze_recipe
 from corpus.pipeline.group_rules import KEPT
 from corpus.pipeline.identity import IDENTITY, tweet_digest
-from corpus.pipeline.selection import sources_of
+from corpus.pipeline.inherited import earlier_digest
+from corpus.pipeline.selection import Mask, sources_of
 from corpus.pipeline.tag import Tagging, tag
 from corpus.pipeline.tokenised import Carried
 from corpus.pipeline.workspace import Workspace
 from corpus.store import Store
 from corpus.store.records import ERASED, Columns, Snapshot
 from corpus.terms.token_table import Ints
-from corpus.text.folding import split_of
 
 _MEMBER = np.dtype([("digest", ">i8"), ("label", "u1"), ("split", "u1")])
 _ROWS_PER_INSERT = 50_000
@@ -60,11 +62,12 @@ def create_snapshot(workspace: Workspace, name: str, request: PassRequest, tagge
         if not len(kept):
             raise CorpusError(f"the snapshot would be empty: {_why_empty(store, outcome)}")
         labels = np.array([CLASSES.index(label) if label in CLASSES else -1 for label in outcome.labels])[kept["label"]]
-        splits = np.array([SPLITS.index(split_of(digit)) for digit in range(10)])[keys % 10]
+        splits = splits_of(keys)
+        origins = [outcome.labellers[place].origin for place in outcome.winners[is_kept].tolist()]
         frozen = content_hash(kept["digest"], labels, splits)
         tagging = Tagging.current(tagger, outcome.cues.extra_cues)
         if name in store.snapshots.names():
-            return _same_as_stored(store, name, frozen, tagging), False
+            return _same_as_stored(store, name, frozen, tagging, origins), False
         workspace.workers.close()  # new ones will tag, without the memory that scanning took
         tagger_id, _ = tag(workspace, tagging, kept["tweet"], carried)
 
@@ -75,26 +78,38 @@ def create_snapshot(workspace: Workspace, name: str, request: PassRequest, tagge
                     "tweet": kept["tweet"][part].tolist(),
                     "label": [CLASSES[label] for label in labels[part].tolist()],
                     "split": [SPLITS[split] for split in splits[part].tolist()],
+                    "origin": origins[part],
                     "duplicate_key": keys[part].tolist(),
                     **outcome.aliases.missing_from(kept[part]),
                 }
 
         made = {"tagging": vars(tagging), "senticorpus": version("senticorpus"), "last_source": store.sources.last_id()}
         made["source_ids"] = sources_of(store, request.selection)
+        made["emoji"] = version("emoji")
+        made["keeps_cues"] = _were_cues_judged(outcome, is_kept)
         facts = {"content_hash": frozen, "recipe": outcome.recipe | made, "tweets": len(kept), "tagger": tagger_id}
         with store.transaction():
             store.snapshots.add(name, members(), store_pass(store, outcome), **facts)
+            freeze_recipe(store, store.snapshots.find(name), outcome)
         store.tweets.analyse()
         return store.snapshots.find(name), True
 
 
-def _same_as_stored(store: Store, name: str, frozen: str, tagging: Tagging) -> Snapshot:
+def _were_cues_judged(outcome: Pass, is_kept: Mask) -> bool:
+    """Whether every member's label is a person's who saw its cues. They are then evidence, and give nothing away."""
+    labellers = [outcome.recipe["labellers"][place] for place in np.unique(outcome.winners[is_kept])]
+    return all(one["origin"] == PEOPLE and not one["settings"].get("hide_cues") for one in labellers)
+
+
+def _same_as_stored(store: Store, name: str, frozen: str, tagging: Tagging, origins: list[str]) -> Snapshot:
     snapshot = store.snapshots.find(name)
     stored = Tagging.of(snapshot.recipe["tagging"])
     if snapshot.content_hash != frozen or (stored != tagging and not _cleans_alike(store, snapshot, tagging)):
         other = "other content"
     elif stored.tagger != tagging.tagger:
         other = "another tagger"
+    elif set(origins) != {row.origin for row in store.members.counts(snapshot, "origin")}:
+        other = "labels of another origin"
     else:
         return snapshot
     raise CorpusError(
@@ -134,10 +149,14 @@ def verify_snapshot(store: Store, name: str) -> Verification:
             withdrawn.update(one.withdrawn == ERASED for one in whole if one.withdrawn)
             present = store.tweets.fetch([one.tweet for one in whole], "digest", *IDENTITY)
             altered += len(rows) - sum(one.withdrawn == ERASED for one in whole)
-            altered -= sum(tweet_digest(*identity) == stored for stored, *identity in present)
+            altered -= sum(_has_digest(stored, identity) for stored, *identity in present)
     found = np.concatenate(members)
     intact = not altered and content_hash(*found.T) == snapshot.content_hash
     return Verification(name, intact, len(found), withdrawn[True], withdrawn[False], altered)
+
+
+def _has_digest(stored: int, identity: list[Any]) -> bool:
+    return tweet_digest(*identity) == stored or earlier_digest(*identity) == stored
 
 
 def diff_snapshots(store: Store, old: str, new: str) -> list[tuple[str, str | None, str | None, int]]:

@@ -2,16 +2,16 @@
 
 from contextlib import suppress
 
-from corpus.readers.dates import parse_date
+from corpus.readers.dates import parse_exact_date
 from corpus.readers.maps import Conventions, Format, Posts
 from corpus.readers.paths import Json, at, objects_at
-from corpus.readers.records import Notice
+from corpus.readers.records import RESYNCHRONISED, Notice
 
 POSTS = "app.bsky.feed.post"
 
 _FIELDS = {
     **{"text": "$text", "post_id": "uri", "created_at": "$created_at", "lang": "$lang", "links": "$links"},
-    **{"author": "author.handle", "account": "author.did"},
+    **{"author": "author.handle", "account": "author.did", "version_at": "indexedAt"},
     **{"favourites": "likeCount", "retweets": "repostCount", "replies": "replyCount", "quotes": "quoteCount"},
     **{"reply_to": "record.reply.parent.uri", "conversation": "record.reply.root.uri | uri", "quote_of": "$quoted"},
 }
@@ -31,7 +31,7 @@ def _with_whole_links(record: Json) -> tuple[str, list[str]]:
 
 def _moment(cell: object) -> str | None:
     with suppress(ValueError, TypeError):
-        return parse_date(cell)
+        return parse_exact_date(cell)
     return None
 
 
@@ -53,7 +53,11 @@ def _view(view: Json, conventions: Conventions) -> Posts:
 
 def _event(frame: Json, conventions: Conventions) -> Posts:
     event = frame.get("payload", frame)
-    author, moment, commit = event.get("did"), _moment(at(event, "time | time_us")), event.get("commit", event)
+    author = event.get("did")
+    moment = _moment(at(event, "witnessedAt | time | time_us"))
+    commit = event.get("commit", event)
+    if "sync" in event:
+        return [Notice(author, RESYNCHRONISED, "author", True, moment, "bluesky")]
     if isinstance(active := at(event, "account.active | active"), bool):
         reason = "account deleted" if at(event, "account.status | status") == "deleted" else "account closed"
         return [Notice(author, reason, "author", not active, moment, "bluesky")]
@@ -61,7 +65,7 @@ def _event(frame: Json, conventions: Conventions) -> Posts:
         return [Notice(None, "no post")]
     address = f"at://{author}/{POSTS}/{commit['rkey']}"
     if commit.get("operation") == "delete":
-        return [Notice(address, "deleted", platform="bluesky")]
+        return [Notice(address, "deleted", event_at=moment, platform="bluesky")]
     return _view(
         {"uri": address, "author": {"did": author}, "record": commit["record"], "indexedAt": moment}, conventions
     )

@@ -11,7 +11,7 @@ from corpus.errors import CorpusError
 from corpus.readers.values import is_missing
 
 _SNOWFLAKE_EPOCH_MS = 1_288_834_974_657
-_FIRST_PLAUSIBLE_ID = 10**15  # three days after ids began to carry the time
+FIRST_TIMED_ID = 10**15  # three days after ids began to carry the time
 _MONTHS = ["Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec"]
 _MONTH_NUMBERS = {name: f"{number:02}" for number, name in enumerate(_MONTHS, 1)}
 _RUSSIAN_MONTHS = ["янв", "фев", "мар", "апр", "ма[йя]", "июн", "июл", "авг", "сен", "окт", "ноя", "дек"]
@@ -22,6 +22,7 @@ _ZONES = {
 }
 _NUMBER = re.compile(r"\d{1,19}(?:[.,]\d+)?")
 _DAY_AND_MONTH = re.compile(r"(\d\d?)([./-])(\d\d?)\2(\d{4}|\d\d)(?!\d)")
+_FRACTION = re.compile(r"(?<=:\d\d\.)\d{1,6}|(?<=^\d{10})\d{6}$")  # of ISO, or of Unix time in microseconds
 _EXCEL_EPOCH = datetime(1899, 12, 30)
 _ASK_ORDER = "Say which: --dates day-first or --dates month-first"
 
@@ -45,7 +46,7 @@ def date_from_id(tweet_id: int | None) -> str | None:
     >>> date_from_id(408906692374446080), date_from_id(17)
     ('2013-12-06 10:32:07', None)
     """
-    if tweet_id is None or tweet_id < _FIRST_PLAUSIBLE_ID:
+    if tweet_id is None or tweet_id < FIRST_TIMED_ID:
         return None
     seconds = ((tweet_id >> 22) + _SNOWFLAKE_EPOCH_MS) // 1000
     return _from_unix(seconds) if seconds < time.time() + 86_400 else None
@@ -84,6 +85,19 @@ def parse_date(cell: object, day_first: bool | None = None) -> str | None:
     except CorpusError as ambiguity:
         raise ValueError(str(ambiguity)) from None
     return moment.isoformat(" ", "seconds")[:19]
+
+
+def parse_exact_date(cell: object, day_first: bool | None = None) -> str | None:
+    """The same with its microseconds, which order the events of a stream. Either spelling sorts as text.
+
+    >>> parse_exact_date("2025-03-01T10:00:00.25Z"), parse_exact_date(1740823200000017), parse_exact_date(1740823200)
+    ('2025-03-01 10:00:00.250000', '2025-03-01 10:00:00.000017', '2025-03-01 10:00:00')
+    """
+    moment = parse_date(cell, day_first)
+    fraction = _FRACTION.search(str(cell))
+    if not moment or not fraction or not int(fraction[0]):
+        return moment
+    return f"{moment}.{fraction[0]:0<6}"
 
 
 def parse_bound(spelt: object) -> str | None:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping
 from functools import lru_cache, partial
 from typing import Any
 
-from corpus.readers.dates import parse_date
+from corpus.readers.dates import parse_date, parse_exact_date
 from corpus.readers.labels import label_key, parse_label
 from corpus.readers.records import Remark
 from corpus.readers.values import is_missing, parse_count, parse_handle, parse_id, parse_language, parse_text, spell
@@ -50,6 +50,7 @@ def _exact_text(cell: object) -> str:
 
 def parsers_for(platform: str, meanings: Mapping[str, str], day_first: bool | None) -> Parsers:
     is_x = platform == "x"
+    read_date = parse_date if day_first is None else partial(parse_date, day_first=day_first)
     return {
         "text": parse_text if is_x else _exact_text,
         **dict.fromkeys(("tweet_id", "retweet_of", "first_version"), parse_id),
@@ -57,8 +58,9 @@ def parsers_for(platform: str, meanings: Mapping[str, str], day_first: bool | No
         **dict.fromkeys(_POSTS, parse_post if is_x else _word),
         **dict.fromkeys(("author", "reply_to_author", "retweeted_author"), parse_handle),
         **dict.fromkeys(_COUNTS, parse_count),
-        "created_at": parse_date if day_first is None else partial(parse_date, day_first=day_first),
-        "account": _word,
+        "created_at": read_date,
+        "version_at": partial(parse_exact_date, day_first=day_first),
+        **dict.fromkeys(("account", "retweeted_account"), _word),
         "lang": parse_language,
         "client": parse_client,
         "links": parse_links,

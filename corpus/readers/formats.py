@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import PurePath
 
+from corpus.classes import UNKNOWN
 from corpus.errors import CorpusError
 from corpus.options import ReadOptions
 from corpus.readers.containers import spooled
@@ -66,7 +67,7 @@ def _read_text(chunks: Chunks, name: PurePath, options: ReadOptions, companions:
     if is_named_as_table or options.columns or is_table(text):
         raise no_text_column(split_rows(lines[0][:1000], separator_of(text)[0])[0], options)
     may_be_plain = named or (".txt" in suffixes and not _NOTES.search(name.name))
-    if reading := read_plain(lines, chunks) if may_be_plain else None:
+    if reading := read_plain(lines, chunks, options.platform or UNKNOWN) if may_be_plain else None:
         return reading
     raise UnrecognisedError(f"no tweets were recognised in it. {_KNOWN}")
 

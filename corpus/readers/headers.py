@@ -26,11 +26,12 @@ _NAMES = {
     "quote_of": "quote_of quoted_status_id quoted_tweet_id quoted.id quote_id",
     "conversation": "conversation_id conversation! thread_id",
     "author_id": "user_id author_id user.rest_id from_id id_автора id_пользователя",
-    "tweet_id": "id_str! twitid tweet_id status_id comment_id post_id twitter_id id_твита ид_твита rest_id! id! ид! "
-    "идентификатор!",
+    "tweet_id": "id_str! twitid tweet_id status_id comment_id post_id msg_id twitter_id id_твита ид_твита "
+    "rest_id! id! ид! идентификатор!",
     "created_at": "created_at tdate date_time! datetime! date! timestamp! created! published! published_at "
     "publish_date posted_at date_created date_utc! дата! дата_и_время дата_публикации дата_создания дата_твита "
     "опубликовано",
+    "version_at": "version_at edited_at edit_date edited_date edited_unixtime дата_изменения",
     "time": "time! время! время_публикации",
     "author": "screen_name username tname author! user! handle login nickname автор! пользователь! имя_пользователя "
     "ник логин аккаунт",

@@ -12,7 +12,7 @@ from corpus.readers.headers import find_fields
 from corpus.readers.json_values import WRAPPER, is_too_deep
 from corpus.readers.known import format_of
 from corpus.readers.labels import given_meanings
-from corpus.readers.layout import Layout, header_layout, settle, text_column
+from corpus.readers.layout import Layout, header_layout, settle, text_column, with_platform
 from corpus.readers.maps import Companions, Conventions, Format
 from corpus.readers.paths import Json, flattened
 from corpus.readers.records import TOO_DEEP, Record, Reject
@@ -159,10 +159,22 @@ def _read_rows(rows: list[tuple[int, Json]], conventions: Conventions, sampled: 
     records: list[Record] = []
     layouts: dict[tuple[str, ...], Layout] = {}
     for header, group in groupby(rows, key=lambda pair: tuple(pair[1])):
-        if header not in layouts:
-            layout = replace(header_layout(header, conventions.options), is_nested=True)
-            layouts[header] = layout.like(sampled, conventions.meanings, conventions.day_first)
         lines, found = zip(*group, strict=True)
-        records += read_rows(layouts[header], lines, [list(row.values()) for row in found])
+        cells = [list(row.values()) for row in found]
+        if header not in layouts:
+            layouts[header] = _layout_of(header, cells, conventions, sampled)
+        records += read_rows(layouts[header], lines, cells)
     rows.clear()
     return records
+
+
+def _layout_of(
+    header: tuple[str, ...], cells: list[list[Any]], conventions: Conventions, sampled: Layout | None
+) -> Layout:
+    layout = replace(header_layout(header, conventions.options), is_nested=True)
+    layout = layout.like(sampled, conventions.meanings, conventions.day_first)
+    layout = with_platform(layout, cells, conventions.options)
+    # The file's first records have told its platform, unless they lacked what these have.
+    if sampled and set(header) <= set(sampled.header):
+        return replace(layout, platform=sampled.platform)
+    return layout

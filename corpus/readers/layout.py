@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
-from corpus.classes import NEGATIVE, POSITIVE
+from corpus.classes import NEGATIVE, POSITIVE, UNKNOWN
 from corpus.errors import CorpusError
 from corpus.options import ReadOptions
 from corpus.readers.dates import date_from_id, is_day_first, parse_date
@@ -14,6 +14,7 @@ from corpus.readers.headers import find_fields, is_bare_id, is_sure, plain_name
 from corpus.readers.known import platform_table
 from corpus.readers.labels import class_named, given_meanings, label_meanings
 from corpus.readers.records import Contents, Parcel, UnrecognisedError
+from corpus.readers.table_platforms import platform_column, platform_of
 from corpus.readers.values import is_missing, is_rounded_id, parse_id, spell
 
 Cells = Sequence[object]
@@ -44,6 +45,8 @@ class Layout:
     id_may_be_row_number: bool = False
     is_nested: bool = False  # flattened JSON
     options: ReadOptions = field(default_factory=ReadOptions)
+    platform: str = UNKNOWN
+    platform_column: int | None = None  # it overrules `platform` row by row
 
     def name(self, column: int) -> str:
         return self.header[column] if self.header else f"column {column + 1}"
@@ -89,7 +92,8 @@ _RUTWEETCORP_LABELS = {"1": POSITIVE, "-1": NEGATIVE, "0": "", "2": ""}
 
 def rutweetcorp_layout(options: ReadOptions, shift: int = 0) -> Layout:
     fields = {name: index for index, name in enumerate(_RUTWEETCORP_COLUMNS.split(), shift)}
-    return Layout("RuTweetCorp", fields, 12 + shift, meanings=_RUTWEETCORP_LABELS | given_meanings(options.label_map))
+    meanings = _RUTWEETCORP_LABELS | given_meanings(options.label_map)
+    return Layout("RuTweetCorp", fields, 12 + shift, meanings=meanings, platform="x")
 
 
 def find_layout(rows: Sequence[Cells], options: ReadOptions) -> Layout | None:
@@ -227,7 +231,16 @@ def settle(layout: Layout, rows: Sequence[Cells], options: ReadOptions) -> Layou
         known = _RUTWEETCORP_LABELS if plain_name(name) == "ttype" else None
         meanings = known | given_meanings(options.label_map) if known else None
         meanings = meanings or label_meanings(name, cells("label"), options.label_map)
-    return replace(layout, meanings=meanings, day_first=is_day_first(cells("created_at"), options.dates))
+    layout = replace(layout, meanings=meanings, day_first=is_day_first(cells("created_at"), options.dates))
+    return with_platform(layout, data, options)
+
+
+def with_platform(layout: Layout, rows: Sequence[Cells], options: ReadOptions) -> Layout:
+    if layout.format in ("RuTweetCorp", "twint", "twarc-csv"):
+        return replace(layout, platform="x")
+    column = platform_column(layout.header, rows)
+    platform = options.platform or platform_of(layout.header, layout.fields, rows, layout.day_first)
+    return replace(layout, platform=platform, platform_column=column)
 
 
 def _by_their_values(layout: Layout, cells: Callable[[str], list[object]], options: ReadOptions) -> dict[str, int]:

@@ -26,7 +26,9 @@ _SITES = r"(?:\w+\.)?(?:twitter\.com|x\.com|t\.me|vk\.com|vk\.ru|youtube\.com(?:
 # A Telegram export knows a channel only by its title and id.
 _ACCOUNT = re.compile(rf"(?:(?:https?://)?{_SITES}/)?@?(-?\w[\w.:-]{{0,250}})/?(?:\?.*)?|(?=.*[^\0-~])([^,;]{{1,128}})")
 _POST_IDS = {
-    r"(?:https?://t\.me/c/)?(\d+/-?\d+)(?:\?.*)?": r"\1",
+    r"(?:https?://t\.me/c/)?((?:user|chat)?\d+/-?\d+)(?:\?.*)?": r"\1",
+    r"(~\w+/.+|https://[^/]+/(?:users|ap/users)/[^/]+/statuses/\d+)": r"\1",  # within a file, and on Mastodon
+    r"(https://[^/]+)/@(\w+)/(\d+)": r"\1/users/\2/statuses/\3",
     r"(?:.*\bwall)?(-?\d+)_\d+\?reply=(\d+).*": r"\1_\2",
     r"(?:.*\bwall)?((?:-?\d+|post\d*)_\d+)": r"\1",
     r"(?:https?://.*[?&]lc=)?((?:Ug|z\d)[\w.-]+)(?:&.*)?": r"\1",

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 import msgspec
 
+from corpus.classes import UNKNOWN
 from corpus.errors import CorpusError
 
 # Far above real data: a page of 500 posts takes about 3 MB, and X's longest post 25,000 characters.
@@ -14,6 +15,8 @@ DEEPEST_RECORD = 500
 TOO_LARGE = f"the record is over the limit of {LARGEST_RECORD // 2**20} MB"
 TOO_DEEP = f"the record is nested over the limit of {DEEPEST_RECORD} levels"
 DELETIONS = ("deleted", "account deleted")  # the reasons for which `forget --noticed` erases
+RESYNCHRONISED = "resynchronised"  # Bluesky drops an account's posts, and sends again those that stand
+HIDDEN_SENDER = "hidden"  # stands for the author of a forward who is not named
 EMPTY_TEXT = "the text is empty"
 _KEPT_OF_RAW = 4000
 
@@ -37,7 +40,7 @@ class Tweet(msgspec.Struct, gc=False):
     first_version: int | None = None  # the id that an edited post began with
     truncated: int | None = None
     label: str | None = None
-    platform: str = "x"
+    platform: str = UNKNOWN
     post_id: str | None = None  # on X it follows from tweet_id, as repost_of does from retweet_of
     account: str | None = None  # the author's id, as a platform other than X spells it
     reply_to: str | None = None
@@ -52,6 +55,8 @@ class Tweet(msgspec.Struct, gc=False):
     client: str | None = None
     links: str | None = None  # addresses that the text shortens or hides, with spaces between them
     extra: str | None = None  # a JSON object
+    version_at: str | None = None  # when this text appeared, as the time of an edit says
+    retweeted_account: str | None = None
 
 
 @dataclass(frozen=True)

@@ -3,19 +3,26 @@
 import re
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from itertools import repeat
+from dataclasses import replace
+from itertools import groupby, repeat
 from typing import Any
 
+from corpus.classes import UNKNOWN
 from corpus.readers.dates import in_utc
-from corpus.readers.fields import extra_of, parsers_for, unreadable
+from corpus.readers.fields import Parsers, extra_of, parsers_for, unreadable
 from corpus.readers.known import platform_table
 from corpus.readers.layout import Cells, Layout
 from corpus.readers.maps import Conventions
 from corpus.readers.records import EMPTY_TEXT, Record, Reject, Tweet
+from corpus.readers.table_ids import as_number, chat_column, parse_any_id, parse_chat, scoped_account, scoped_post
+from corpus.readers.table_platforms import LARGEST_ROW_NUMBER, platform_named
 from corpus.readers.values import DAMAGED_ID, is_missing, is_rounded_id, parse_count, parse_handle, parse_id, spell
 from corpus.text.retweets import whole_retweet
 
-_LARGEST_ROW_NUMBER = 10**9
+# Outside X, the columns of ids fill other fields.
+_POST_FIELDS = {"tweet_id": "post_id", "retweet_of": "repost_of"} | {
+    name: name for name in ("reply_to", "quote_of", "conversation")
+}
 _PLAIN_COLUMNS: dict[object, re.Pattern[str]] = {
     parse_count: re.compile(r"(?:[0-9]{1,18}+\n)*+"),
     parse_id: re.compile(r"(?:[1-8][0-9]{0,18}+\n)*+"),
@@ -57,31 +64,69 @@ def _read_columns(layout: Layout, lines: Sequence[int], rows: Sequence[Cells]) -
             if any(row)
         )
         return [record for line, post in posts for record in platform.read(post, line, conventions)]
+    if layout.platform_column is not None:
+        return _read_by_platform(layout, layout.platform_column, lines, rows)
+
     columns = list(zip(*rows, strict=True))
     cells: dict[str, Sequence[Any]] = {field: columns[index] for field, index in layout.fields.items()}
     _join_parts(cells, layout)
-    parsers = parsers_for("x", layout.meanings or {}, layout.day_first)
-    if layout.id_may_be_row_number:
-        parsers["tweet_id"] = _id_unless_row_number
+    parsers = _parsers_of(layout)
     texts = list(map(parsers["text"], cells.pop("text")))
     if not all(map(str.strip, texts)):
         raise ValueError(EMPTY_TEXT)
     records: list[Record] = []
-    values: dict[str, Any] = {"platform": repeat("x")}
+    values: dict[str, Any] = {"platform": repeat(layout.platform)}
     for field, column in cells.items():
         values[field] = _parse_column(parsers[field], column, records, field, layout.name(layout.fields.get(field, 0)))
     # twarc-csv writes a line break as \n.
     values["text"] = [text.replace("\\n", "\n") for text in texts] if layout.format == "twarc-csv" else texts
+    if None in values.get("tweet_id", ()):
+        records += [DAMAGED_ID] * sum(map(is_rounded_id, cells["tweet_id"]))
+    if layout.platform != "x":
+        chat = chat_column(layout.header)
+        chats = [None] * len(rows) if chat is None else list(map(parse_chat, columns[chat]))
+        _scope_ids(values, layout.platform, chats)
     if "tweet_id" in values and "created_at" in values and layout.format not in ("RuTweetCorp", "SentiRuEval"):
         values["created_at"] = list(map(in_utc, values["created_at"], values["tweet_id"]))
     if left := {layout.name(index): index for index in layout.left}:
         values["extra"] = [extra_of({name: row[index] for name, index in left.items()}) for row in rows]
-    if None in values.get("tweet_id", ()):
-        records += [DAMAGED_ID] * sum(map(is_rounded_id, cells["tweet_id"]))
-    fields = Tweet.__struct_fields__[
-        1 : 1 + max(Tweet.__struct_fields__.index(name) for name in values.keys() - {"platform"})
-    ]
+    fields = Tweet.__struct_fields__[1 : 1 + max(map(Tweet.__struct_fields__.index, values))]
     return [*map(Tweet, lines, *(values.get(name, repeat(None)) for name in fields)), *records]
+
+
+def _read_by_platform(layout: Layout, column: int, lines: Sequence[int], rows: Sequence[Cells]) -> list[Record]:
+    """A row that names a platform we do not know is not X's, whatever the rest of the table looks like."""
+
+    def platform_of_row(place: int) -> str:
+        cell = rows[place][column]
+        return layout.platform if is_missing(cell) else platform_named(cell) or UNKNOWN
+
+    records: list[Record] = []
+    for platform, run in groupby(range(len(rows)), platform_of_row):
+        places = list(run)
+        part = slice(places[0], places[-1] + 1)
+        records += _read_columns(replace(layout, platform=platform, platform_column=None), lines[part], rows[part])
+    return records
+
+
+def _parsers_of(layout: Layout) -> Parsers:
+    """Texts are unescaped as X's are, whatever the platform: many a table is from X and does not say so."""
+    parsers = parsers_for("x", layout.meanings or {}, layout.day_first)
+    if layout.platform != "x":
+        parsers |= dict.fromkeys((*_POST_FIELDS, "author_id"), parse_any_id)
+    if layout.id_may_be_row_number:
+        parsers["tweet_id"] = _id_unless_row_number if layout.platform == "x" else _any_id_unless_row_number
+    return parsers
+
+
+def _scope_ids(values: dict[str, Any], platform: str, chats: Sequence[str | None]) -> None:
+    for column, field in _POST_FIELDS.items():
+        if column in values:
+            posts = values.pop(column)
+            values[field] = [scoped_post(platform, chat, post) for chat, post in zip(chats, posts, strict=True)]
+    if "author_id" in values:
+        values["account"] = [scoped_account(platform, author_id) for author_id in values["author_id"]]
+        values["author_id"] = list(map(as_number, values["author_id"]))
 
 
 def _join_parts(cells: dict[str, Sequence[Any]], layout: Layout) -> None:
@@ -131,7 +176,13 @@ def _id_unless_row_number(cell: object) -> int | None:
         number = parse_id(cell)
     except (ValueError, TypeError):  # the table's own key, such as a UUID
         return None
-    return number if number and number > _LARGEST_ROW_NUMBER else None
+    return number if number and number > LARGEST_ROW_NUMBER else None
+
+
+def _any_id_unless_row_number(cell: object) -> str | None:
+    identifier = parse_any_id(cell)
+    number = as_number(identifier)
+    return None if number is not None and number <= LARGEST_ROW_NUMBER else identifier
 
 
 def _with_time(day: object, time: object) -> object:

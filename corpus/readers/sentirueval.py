@@ -15,7 +15,8 @@ from corpus.readers.rows import read_rows
 from corpus.readers.streams import Chunks
 
 _COLUMNS = {"twitid": "tweet_id", "date": "created_at", "name": "author", "text": "text"}
-_LAYOUT = Layout("SentiRuEval", {field: index for index, field in enumerate([*_COLUMNS.values(), "label"])}, 5)
+_FIELDS = {field: index for index, field in enumerate([*_COLUMNS.values(), "label"])}
+_LAYOUT = Layout("SentiRuEval", _FIELDS, 5, platform="x")
 
 
 def read_sentirueval(chunks: Chunks) -> Contents:

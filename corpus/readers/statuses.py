@@ -73,6 +73,7 @@ def regular_status(raw: bytes, line: int) -> Tweet | None:
         return Tweet(
             line,
             parse_text(text),
+            platform="x",
             tweet_id=parse_id(status.id_str),
             created_at=parse_date(status.created_at),
             author=user.screen_name and parse_handle(user.screen_name),

@@ -1,21 +1,27 @@
-"""Telegram Desktop's JSON export, and Telethon's dumps. Ids restart in each chat, so a post's is CHAT/MESSAGE."""
+"""Telegram Desktop's JSON export, and Telethon's dumps.
+
+Ids restart in each chat, so a post's is CHAT/MESSAGE. Users, small groups and channels are numbered apart, so an
+account is user5 or channel5, and a chat that is no channel has its kind too.
+"""
 
 import re
 
 from corpus.readers.maps import Conventions, Format, Posts
 from corpus.readers.paths import Json, at, objects_at
-from corpus.readers.records import Notice, Skipped
+from corpus.readers.records import HIDDEN_SENDER, Notice, Skipped
 from corpus.readers.values import spell
 
 _PUBLIC = ("public_channel", "public_supergroup")
+_CHANNELS = (*_PUBLIC, "private_channel", "private_supergroup")
 _SHARED = {
     **{"text": "$text", "post_id": "$post", "reply_to": "$reply_to", "links": "$links", "favourites": "$reactions"},
     **{"account": "$account", "author_id": "$author_id"},
+    **{"retweeted_account": "$forwarded_account", "retweeted_author_id": "$forwarded_id"},
 }
 
 
 def _post(chat: object, message: object) -> str | None:
-    return f"{spell(chat)}/{spell(message)}" if chat and message else None
+    return f"{spell(chat).removeprefix('channel')}/{spell(message)}" if chat and message else None
 
 
 def _number(peer: object) -> str | None:
@@ -39,23 +45,35 @@ def _piece(piece: object) -> str:
     return _mention(text, piece.get("user_id")) if piece.get("type") == "mention_name" else text
 
 
+def _peer_of(chat: Json) -> str | None:
+    kind = "channel" if chat.get("type") in _CHANNELS else "chat" if chat.get("type") == "private_group" else "user"
+    return f"{kind}{spell(chat['id'])}" if chat.get("id") else None
+
+
+def _is_public(chat: Json, message: Json) -> bool:
+    """Negative ids are a supergroup's history from when it was a private group."""
+    return chat.get("type") in _PUBLIC and not spell(message.get("id")).startswith("-")
+
+
 def _exported(chat: Json, conventions: Conventions) -> Posts:
+    peer = _peer_of(chat)
     for message in objects_at(chat, "messages"):
-        text, peer = message.get("text"), _number(message.get("reply_to_peer_id")) or chat.get("id")
-        if chat.get("type") not in _PUBLIC and not conventions.options.private_chats:
+        text = message.get("text")
+        if not _is_public(chat, message) and not conventions.options.private_chats:
             yield Skipped("private")
         elif message.get("type") == "service":
             yield Notice(None, "service message")
         else:
             yield message | {
                 "$text": "".join(map(_piece, text if isinstance(text, list) else [text])),
-                "$post": _post(chat.get("id"), message.get("id")),
-                "$reply_to": _post(peer, message.get("reply_to_message_id")),
+                "$post": _post(peer, message.get("id")),
+                "$reply_to": _post(message.get("reply_to_peer_id") or peer, message.get("reply_to_message_id")),
                 "$links": at(message, "text.*.href"),
                 "$reactions": _total(at(message, "reactions.*.count")),
                 "$account": message.get("from_id"),
                 "$author_id": _number(message.get("from_id")),
-                "$forwarded": message["forwarded_from"] or "hidden" if "forwarded_from" in message else None,
+                "$forwarded": message["forwarded_from"] or HIDDEN_SENDER if "forwarded_from" in message else None,
+                "$forwarded_account": message.get("forwarded_from_id"),
                 "$forwarded_id": _number(message.get("forwarded_from_id")),
             }
 
@@ -85,17 +103,18 @@ def _dumped(message: Json, conventions: Conventions) -> Posts:
     if message["_"] != "Message":
         return [Notice(None, "service message")]
     account, origin = _account(message.get("from_id")) or chat, _account(at(message, "fwd_from.from_id"))
-    answered = _number(_account(at(message, "reply_to.reply_to_peer_id")) or chat)
+    answered = _account(at(message, "reply_to.reply_to_peer_id")) or chat
     worked_out = {
         "$text": _with_mentions(message),
-        "$post": _post(_number(chat), message.get("id")),
+        "$post": _post(chat, message.get("id")),
         "$reply_to": _post(answered, at(message, "reply_to.reply_to_msg_id | reply_to_msg_id")),
         "$thread": _post(answered, at(message, "reply_to.reply_to_top_id")),
         "$links": at(message, "entities.*.url"),
         "$reactions": _total(at(message, "reactions.results.*.count")),
         "$account": account,
         "$author_id": _number(account),
-        "$original": _post(_number(origin), at(message, "fwd_from.channel_post")),
+        "$original": _post(origin, at(message, "fwd_from.channel_post")),
+        "$forwarded_account": origin,
         "$forwarded_id": _number(origin),
     }
     return [message | worked_out]
@@ -108,7 +127,7 @@ FORMATS = (
         # `date` is the exporting computer's local time.
         _SHARED
         | {"created_at": "date_unixtime | date", "author": "from"}
-        | {"retweeted_author": "$forwarded", "retweeted_author_id": "$forwarded_id"},
+        | {"version_at": "edited_unixtime | edited", "retweeted_author": "$forwarded"},
         _exported,
         "telegram",
     ),
@@ -117,7 +136,7 @@ FORMATS = (
         lambda record: record.get("_") in ("Message", "MessageService", "MessageEmpty"),
         _SHARED
         | {"created_at": "date", "conversation": "$thread", "retweets": "forwards", "replies": "replies.replies"}
-        | {"repost_of": "$original", "retweeted_author": "fwd_from.from_name", "retweeted_author_id": "$forwarded_id"},
+        | {"repost_of": "$original", "retweeted_author": "fwd_from.from_name", "version_at": "edit_date"},
         _dumped,
         "telegram",
         extra=["views"],

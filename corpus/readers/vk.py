@@ -4,11 +4,12 @@ from collections.abc import Mapping
 
 from corpus.readers.maps import Conventions, Format, Posts
 from corpus.readers.paths import Json, at, objects_at
-from corpus.readers.records import Notice
+from corpus.readers.records import Notice, Remark, Skipped
 from corpus.readers.values import is_missing, spell
+from corpus.scopes import local_id
 
 _FIELDS = {
-    **{"text": "text", "post_id": "$post", "created_at": "date"},
+    **{"text": "text", "post_id": "$post", "created_at": "date", "version_at": "edited"},
     **{"author": "$handle", "author_id": "from_id", "account": "$account"},
     **{"favourites": "likes.count | $likes", "retweets": "reposts.count | $reposts"},
     "replies": "comments.count | thread.count | $comments",
@@ -16,9 +17,13 @@ _FIELDS = {
     **{"repost_of": "$original", "retweeted_author_id": "copy_history.0.owner_id"},
     **{"client": "post_source.platform", "links": "attachments.*.link.url"},
 }
+_WALL_UNKNOWN = Remark(
+    "are marked as deleted, but their wall is unknown, so nothing is withdrawn. "
+    "Add owner_id to them, or erase them with corpus forget"
+)
 
 
-def _item(item: Json, neighbour: Json, handles: Mapping[str, str]) -> Posts:
+def _item(item: Json, neighbour: Json, handles: Mapping[str, str], conventions: Conventions) -> Posts:
     """Old and deleted comments lack their wall, which a neighbour may have."""
 
     def value(path: str, otherwise: Json | None = None) -> str | None:
@@ -28,10 +33,16 @@ def _item(item: Json, neighbour: Json, handles: Mapping[str, str]) -> Posts:
     wall, post, author = value("owner_id", neighbour), value("post_id", neighbour), value("from_id")
 
     def on_wall(number: str | None) -> str | None:
-        return number and (f"{wall}_{number}" if wall else f"post{post or ''}_{number}")
+        return number and (f"{wall}_{number}" if wall else local_id(f"post{post or ''}_{number}"))
 
-    if item.get("deleted") is True or item.get("is_deleted") is True:
+    is_deleted = item.get("deleted") is True or item.get("is_deleted") is True
+    if value("peer_id | conversation_message_id") and not conventions.options.private_chats:
+        yield Skipped("private")
+    elif is_deleted and wall:
         yield Notice(on_wall(value("id")), "deleted", platform="vk")
+    elif is_deleted:
+        yield Notice(None, "deleted", platform="vk")
+        yield _WALL_UNKNOWN
     else:
         original = at(item, "copy_history.0")
         yield item | {
@@ -49,7 +60,7 @@ def _item(item: Json, neighbour: Json, handles: Mapping[str, str]) -> Posts:
             },
         }
     for reply in objects_at(item, "thread.items"):
-        yield from _item(reply, {"owner_id": wall, "post_id": post}, handles)
+        yield from _item(reply, {"owner_id": wall, "post_id": post}, handles, conventions)
 
 
 def _response(response: Json, conventions: Conventions) -> Posts:
@@ -57,7 +68,7 @@ def _response(response: Json, conventions: Conventions) -> Posts:
     handles |= {f"-{spell(one.get('id'))}": one.get("screen_name", "") for one in objects_at(response, "groups")}
     items = objects_at(response, "items")
     neighbour = next((item for item in items if "owner_id" in item and "post_id" in item), {})
-    return (post for item in items for post in _item(item, neighbour, handles))
+    return (post for item in items for post in _item(item, neighbour, handles, conventions))
 
 
 def _is_item(record: Json) -> bool:
@@ -68,6 +79,7 @@ def _is_item(record: Json) -> bool:
             ("from_id" in record and "text" in record and "type" not in record)
             or "parents_stack" in record
             or "post_type" in record
+            or "conversation_message_id" in record
         )
     )
 
@@ -81,5 +93,7 @@ FORMATS = (
         "vk",
         extra=["views.count"],
     ),
-    Format("VK", _is_item, _FIELDS, lambda item, conventions: _item(item, {}, {}), "vk", extra=["views.count"]),
+    Format(
+        "VK", _is_item, _FIELDS, lambda item, conventions: _item(item, {}, {}, conventions), "vk", extra=["views.count"]
+    ),
 )

@@ -47,7 +47,7 @@ FORMATS = (
         lambda record: at(record, "snippet.topLevelComment | snippet.textDisplay | snippet.textOriginal"),
         {"text": "snippet.textOriginal | $text", "post_id": "id", "created_at": "snippet.publishedAt"}
         | {"author": "snippet.authorDisplayName", "account": "snippet.authorChannelId.value"}
-        | {"favourites": "snippet.likeCount", "replies": "$replies"}
+        | {"favourites": "snippet.likeCount", "replies": "$replies", "version_at": "snippet.updatedAt"}
         | {"reply_to": "snippet.parentId", "conversation": "snippet.parentId | id"},
         _from_api,
         "youtube",

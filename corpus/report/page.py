@@ -12,7 +12,8 @@ import pandas as pd
 from jinja2 import Environment, StrictUndefined
 
 from corpus.analysis import profile, summary
-from corpus.analysis.audit import Check, audit
+from corpus.analysis.audit import audit
+from corpus.analysis.checks import Check
 from corpus.analysis.ranking import top_terms
 from corpus.errors import CorpusError
 from corpus.experiments.results import drift_matrix, majority_by_period, scores_of

@@ -18,6 +18,7 @@ class Store:
             members,
             notices,
             passes,
+            recipes,
             results,
             search,
             snapshots,
@@ -42,6 +43,7 @@ class Store:
         self.passes = passes.Passes(db)
         self.tags = tags.Tags(db)
         self.snapshots = snapshots.Snapshots(db)
+        self.recipes = recipes.Recipes(db)
         self.members = members.Members(db)
         self.terms = terms.Terms(db)
         self.lexicons = lexicons.Lexicons(db)

@@ -52,8 +52,8 @@ class Backend(Protocol):
     def analyse(self) -> None:
         """Refresh the query planner's statistics."""
 
-    def compact(self) -> bool:
-        """Rewrite the files, so that deleted rows leave no bytes. False if an open query kept that from finishing."""
+    def compact(self) -> str | None:
+        """Rewrite the files, so that deleted rows leave no bytes. Returns what kept that from finishing, or None."""
 
     def size(self) -> int:
         """In bytes."""

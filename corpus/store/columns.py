@@ -47,6 +47,12 @@ class Moment(TypeDecorator[datetime]):
         return datetime.fromisoformat(value) if isinstance(value, str) else value
 
 
+class ExactMoment(Moment):
+    """A moment that keeps its microseconds when it is read as text."""
+
+    cache_ok = True
+
+
 class JsonText(TypeDecorator[dict[str, Any]]):
     impl = Text
     cache_ok = True

@@ -1,11 +1,12 @@
 """Erasing tweets, and freeing what nothing refers to."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from typing import Any
 
-from sqlalchemy import delete, exists, func, select, update
+from sqlalchemy import delete, exists, func, literal, null, or_, select, union, update
 
 from corpus.errors import CorpusError
+from corpus.store.columns import AsGiven
 from corpus.store.engine import Queries
 from corpus.store.records import ERASED, Row, in_batches
 from corpus.store.tables import (
@@ -22,6 +23,8 @@ from corpus.store.tables import (
     models,
     passes,
     predictions,
+    progress,
+    recipe_labels,
     rejects,
     snapshots,
     tagged,
@@ -34,6 +37,8 @@ from corpus.store.tables import (
 )
 from corpus.store.tags import Tags
 
+_WIDE_RANGE = 100_000
+_UNFINISHED = "erasure"  # its row in `_progress`, while erased rows' bytes may be left in the files
 _SETTINGS = (
     snapshots.c.recipe,
     passes.c.recipe,
@@ -62,7 +67,7 @@ class Erasure(Queries):
             models.c["name", "experiment"],
         )
         with self.db.reading():
-            queries = hidden, select(labellers.c.name), *(select(*columns) for columns in named)
+            queries = hidden, select(labellers.c.name, labellers.c.origin), *(select(*columns) for columns in named)
             return tuple(frozenset(map(tuple, self.db.rows(query))) for query in queries)
 
     def snapshots_holding(self, ids: Collection[int]) -> list[str]:
@@ -76,19 +81,44 @@ class Erasure(Queries):
         tags.index.restore()
         for ids in in_batches(erased):
             self.db.run(update(tweets).where(self.db.among(tweets.c.id, ids)).values(blanks))
-            for table in (labels, frozen, entities, predictions, annotations, task_tweets):
+            for table in (labels, frozen, entities, predictions, annotations, task_tweets, recipe_labels):
                 self.db.run(delete(table).where(self.db.among(table.c.tweet, ids)))
             theirs = members.c.snapshot.in_(select(snapshots.c.id)), self.db.among(members.c.tweet, ids)
             self.db.run(update(members).where(*theirs).values(author=None, author_id=None))
             tags.remove(ids)
 
-    def erase_references(self, handles: Collection[str], author_ids: Collection[int]) -> None:
-        """Other people's replies stay, but no longer say that they answer these authors."""
-        for table in (tweets, frozen):
-            named = self.db.among(table.c.reply_to_author, handles) | self.db.among(
-                table.c.reply_to_author_id, author_ids
+    def referring(self, columns: Sequence[str], handles: Collection[str], ids: Collection[int]) -> Iterator[Row]:
+        """Tweet, snapshot and columns of the rows that have `extra` or may refer to these authors.
+
+        The snapshot is None for a row of `tweets`, and else the one that keeps the row as it was frozen.
+        """
+        for table, snapshot in ((tweets, null()), (frozen, frozen.c.snapshot)):
+            own = table.c
+            may_refer = or_(
+                own.extra.is_not(None),
+                tweets.c.platform == "bluesky",
+                *(self.db.among(column, handles) for column in own["reply_to_author", "retweeted_author"]),
+                *(self.db.among(column, ids) for column in own["reply_to_author_id", "retweeted_author_id"]),
             )
-            self.db.run(update(table).where(named).values(reply_to_author=None, reply_to_author_id=None))
+            cells = [self.db.plain(own.get(name, tweets.c[name])) for name in columns]
+            query = select(tweets.c.id, snapshot, *cells).where(may_refer, tweets.c.text.is_not(None))
+            if table is frozen:
+                query = query.where(frozen.c.tweet == tweets.c.id)
+            for start in range(0, self.db.last_id(tweets), _WIDE_RANGE):
+                yield from self.db.tuples(query.where(tweets.c.id > start, tweets.c.id <= start + _WIDE_RANGE))
+
+    def referred_handles(self, lowered: Collection[str]) -> list[str]:
+        """How replies and reposts spell these handles."""
+        columns = [column for table in (tweets, frozen) for column in table.c["reply_to_author", "retweeted_author"]]
+        spellings = union(*(select(column).where(column.is_not(None)) for column in columns))
+        return [handle for handle in self.db.column(spellings) if handle.lower() in lowered] if lowered else []
+
+    def change_referring(self, tweet: int, snapshot: int | None, changes: Mapping[str, Any]) -> None:
+        if snapshot is None:
+            statement = update(tweets).where(tweets.c.id == tweet)
+        else:
+            statement = update(frozen).where(frozen.c.tweet == tweet, frozen.c.snapshot == snapshot)
+        self.db.run(statement.values({name: literal(value, AsGiven()) for name, value in changes.items()}))
 
     def kept_lines(self) -> list[Row]:
         """Id and raw line of rejects."""
@@ -123,6 +153,17 @@ class Erasure(Queries):
                 freed["tagged_tweets"] += len(loose)
         return freed
 
-    def compact(self) -> bool:
+    def begin(self) -> None:
+        """Records an erasure in the transaction that deletes its rows. Only `compact` takes the record away."""
+        self.db.put(progress, name=_UNFINISHED, through=0)
+
+    def is_unfinished(self) -> bool:
+        return self.db.value(select(progress.c.name).where(progress.c.name == _UNFINISHED)) is not None
+
+    def compact(self) -> str | None:
+        """Rewrites the database's files. Returns what kept that from finishing, if anything did."""
         with self.db.writing():
-            return self.db.backend.compact()
+            obstacle = self.db.backend.compact()
+            if obstacle is None:
+                self.db.run(delete(progress).where(progress.c.name == _UNFINISHED))
+        return obstacle

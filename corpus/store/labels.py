@@ -8,7 +8,7 @@ from sqlalchemy import delete, func, select, update
 from corpus.errors import CorpusError, check_choice
 from corpus.store.engine import Queries
 from corpus.store.records import Labeller, Row, by_column
-from corpus.store.tables import labellers, labels, tasks
+from corpus.store.tables import annotations, label_sources, labellers, labels, tasks
 from corpus.store.tweets import is_shown
 
 _WIDE_RANGE = 100_000
@@ -28,13 +28,31 @@ class Labels(Queries):
         if self.db.value(select(tasks.c.name).where(tasks.c.name == name)):
             raise CorpusError(f"the labels of {name!r} are the outcome of that task. See: corpus task --help")
 
-    def register(self, name: str, kind: str) -> None:
-        self.db.add_new(labellers, [{"name": name, "kind": kind, "settings": {}, "labelled_through": 0}])
+    def register(self, name: str, kind: str, origin: str, settings: dict[str, Any] | None = None) -> None:
+        """Adds a labeller, unless there is one of that name."""
+        labeller = {"name": name, "kind": kind, "origin": origin, "settings": settings or {}, "labelled_through": 0}
+        self.db.add_new(labellers, [labeller])
 
-    def start_afresh(self, name: str, kind: str, settings: dict[str, Any]) -> None:
+    def set_origin(self, name: str, origin: str) -> None:
+        self.db.run(update(labellers).where(labellers.c.name == name).values(origin=origin))
+
+    def add_source(self, name: str, source: int, replaces: bool) -> None:
+        """Records that a source gave the labeller labels. That it once replaced any is never unrecorded."""
+        row = {"labeller": name, "source": source, "replaces": int(replaces)}
+        if replaces:
+            self.db.put(label_sources, **row)
+        else:
+            self.db.add_new(label_sources, [row])
+
+    def sources(self, name: str) -> dict[int, bool]:
+        """The sources that gave it labels, each with whether it replaced any."""
+        rows = self.db.rows(select(*label_sources.c["source", "replaces"]).where(label_sources.c.labeller == name))
+        return {source: bool(replaces) for source, replaces in rows}
+
+    def start_afresh(self, name: str, kind: str, origin: str, settings: dict[str, Any]) -> None:
         with self.db.transaction():
             self.db.run(delete(labels).where(labels.c.labeller == name))
-            self.db.put(labellers, name=name, kind=kind, settings=settings, labelled_through=0)
+            self.db.put(labellers, name=name, kind=kind, origin=origin, settings=settings, labelled_through=0)
 
     def drop(self, name: str) -> None:
         with self.db.transaction():
@@ -77,9 +95,14 @@ class Labels(Queries):
             yield self.db.tuples(select(labels.c.tweet, labels.c.label).where(*chosen))
 
     def labelled_by(self, names: Collection[str]) -> list[int]:
-        """Tweets that are shown and have a label from any of them."""
-        chosen = select(labels.c.tweet).where(labels.c.labeller.in_(names), is_shown(labels.c.tweet))
-        return sorted(set(self.db.column(chosen))) if names else []
+        """Tweets that are shown and have a label from any of them. In a task, the first answer counts."""
+        if not names:
+            return []
+        labelled = select(labels.c.tweet).where(labels.c.labeller.in_(names), is_shown(labels.c.tweet))
+        answered = select(annotations.c.tweet).where(
+            annotations.c.task.in_(names), annotations.c.label.is_not(None), is_shown(annotations.c.tweet)
+        )
+        return sorted({*self.db.column(labelled), *self.db.column(answered)})
 
     def counts(self) -> list[Row]:
         """Labeller, label and tweets."""

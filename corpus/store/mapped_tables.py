@@ -10,7 +10,7 @@ from typing import Any
 from sqlalchemy import ForeignKey, Index, sql
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
-from corpus.store.columns import CLUSTERED, QUERYABLE_JSON, Base, Big, Id, Key, joined
+from corpus.store.columns import CLUSTERED, QUERYABLE_JSON, Base, Big, ExactMoment, Id, Key, joined
 from corpus.store.mapped_views import Hashtag, Mention, SnapshotTweet, Term, Token
 
 _WITHOUT_ID = sql.text("tweet_id IS NULL AND text IS NOT NULL")
@@ -27,6 +27,7 @@ class Source(Base):
     made_up: Mapped[int | None]
     checksum: Mapped[str | None]
     reading: Mapped[dict[str, Any] | None]
+    inherited: Mapped[int | None]  # its tweets have the digests of senticorpus_2
 
 
 class Tweet(Base):
@@ -70,6 +71,8 @@ class Tweet(Base):
     client: Mapped[str | None]
     links: Mapped[str | None]
     extra: Mapped[dict[str, Any] | None] = mapped_column(QUERYABLE_JSON)
+    version_at: Mapped[datetime | None] = mapped_column(ExactMoment)
+    retweeted_account: Mapped[str | None]
 
     labels: Mapped[list["Label"]] = joined("Tweet.id == foreign(Label.tweet)")
     tokens: Mapped[list[Token]] = joined("Tweet.id == foreign(Token.tweet)", order_by="Token.tagger, Token.position")
@@ -101,6 +104,7 @@ class Labeller(Base):
     kind: Mapped[str]
     settings: Mapped[dict[str, Any]]
     labelled_through: Mapped[int]
+    origin: Mapped[str] = mapped_column(server_default="unknown")
 
 
 class Label(Base):
@@ -186,6 +190,7 @@ class Score(Base):
     train_size: Mapped[int]
     test_size: Mapped[int]
     majority_f1: Mapped[float | None]
+    against: Mapped[str] = mapped_column(server_default="unknown")
     classes: Mapped[list["ClassScore"]] = relationship(viewonly=True)
     predictions: Mapped[list["Prediction"]] = joined("Score.id == foreign(Prediction.score)")
 

@@ -103,6 +103,7 @@ class SnapshotTweet(View):
     author: Mapped[str | None]
     duplicate_key: Mapped[Big]
     author_id: Mapped[Big | None]
+    origin: Mapped[str]
     post: Mapped["Tweet"] = joined("foreign(SnapshotTweet.tweet) == Tweet.id")
     tokens: Mapped[list[SnapshotToken]] = joined(
         "and_(SnapshotTweet.snapshot == foreign(SnapshotToken.snapshot), "

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from alembic.config import Config
 
 # Spelt out so that opening a current database need not import Alembic. A test ties it to the migrations.
-CURRENT_FORMAT = "senticorpus_2"
+CURRENT_FORMAT = "senticorpus_3"
 
 
 def open_current(store: Store, create: bool) -> None:

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterable, Mapping
 from typing import Any
 
-from sqlalchemy import delete, exists, func, or_, select
+from sqlalchemy import ColumnElement, delete, exists, func, or_, select
 
 from corpus.store.engine import Queries
 from corpus.store.records import ERASED, Row, by_column, in_batches
@@ -34,7 +34,11 @@ class Notices(Queries):
     def on(self, kind: str, subjects: Collection[str]) -> list[Row]:
         """Those in force on these posts or authors."""
         chosen = self.db.among(notices.c.subject, subjects), notices.c.kind == kind, _ACTIVE
-        return self.db.rows(select(*notices.c["subject", "platform", "reason"]).where(*chosen)) if subjects else []
+        return self._rows(*chosen) if subjects else []
+
+    def _rows(self, *conditions: ColumnElement[bool]) -> list[Row]:
+        columns = *notices.c["kind", "platform", "subject", "reason"], self.db.plain(notices.c.event_at)
+        return self.db.rows(select(*columns).where(*conditions))
 
     def in_force(self) -> list[Row]:
         """Those on authors, and those on posts that a stored tweet is, retweets or began as."""
@@ -44,7 +48,7 @@ class Notices(Queries):
             notices.c.subject.in_(select(tweets.c.repost_of).where(tweets.c.repost_of.is_not(None))),
             notices.c.tweet_id.in_(select(tweets.c.first_version).where(tweets.c.first_version.is_not(None))),
         )
-        return self.db.rows(select(*notices.c["kind", "platform", "subject", "reason"]).where(_ACTIVE, concerns_us))
+        return self._rows(_ACTIVE, concerns_us)
 
     def withdrawn(self) -> dict[int, str]:
         """Reasons by tweet, the erased included."""
@@ -67,9 +71,11 @@ class Notices(Queries):
     def any_tombstone(self) -> bool:
         return self.db.value(select(tombstones.c.mark).limit(1)) is not None
 
-    def bans_of(self, marks: Iterable[int]) -> dict[int, int]:
+    def bans_of(self, marks: Iterable[int], only_inherited: bool = False) -> dict[int, int]:
         """For each of these marks that is a tombstone, a ban that left it."""
         chosen = self.db.among(tombstones.c.mark, list(marks))
+        if only_inherited:
+            chosen &= tombstones.c.inherited == 1
         return dict(self.db.rows(select(tombstones.c.mark, func.min(tombstones.c.ban)).where(chosen).group_by("mark")))
 
     def ban(self, marks_and_bans: Iterable[tuple[int, int]]) -> None:

@@ -2,7 +2,7 @@
 
 import re
 import time
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import AbstractContextManager, closing, contextmanager, nullcontext, suppress
 from typing import Any
 
@@ -16,8 +16,8 @@ from sqlalchemy.dialects.postgresql import REGCLASS, insert
 from sqlalchemy.types import UserDefinedType
 
 from corpus.errors import CorpusError
-from corpus.store.columns import IdList, Moment
-from corpus.store.records import Row
+from corpus.store.columns import ExactMoment, IdList, Moment
+from corpus.store.records import OPEN_QUERY, Row
 from corpus.store.tables import metadata
 
 _WRITER_LOCK = 0x53656E7469
@@ -35,6 +35,11 @@ _SEES_OLD_ROWS = """SELECT 1 FROM (
     UNION ALL SELECT xmin FROM pg_replication_slots
 ) AS holders (oldest) WHERE age(oldest) > age(%(start)s::xid)"""
 
+# VACUUM passes over what the role may not rewrite. It may if it owns the table or the database, or has MAINTAIN.
+_OWNS = """SELECT bool_and(
+    pg_has_role(c.relowner, 'USAGE') OR pg_has_role(d.datdba, 'USAGE') OR CASE
+    WHEN current_setting('server_version_num')::int >= 170000 THEN has_table_privilege(c.oid, 'MAINTAIN') ELSE false END
+) FROM pg_class c, pg_database d WHERE c.oid = ANY(%s::text[]::regclass[]) AND d.datname = current_database()"""
 Connection = psycopg.Connection[Row]
 
 
@@ -137,6 +142,8 @@ class Postgres:
         return column == any_(cast(f"{{{','.join(map(str, values))}}}", _SpeltIntegers()))
 
     def plain(self, column: ColumnElement[Any]) -> ColumnElement[Any]:
+        if isinstance(column.type, ExactMoment):
+            return func.replace(func.to_char(column, "YYYY-MM-DD HH24:MI:SS.US"), ".000000", "", type_=Text)
         if isinstance(column.type, Moment):
             return func.to_char(column, "YYYY-MM-DD HH24:MI:SS", type_=Text)
         spelt = cast(column, Text)
@@ -180,32 +187,49 @@ class Postgres:
         with self._connect() as connection:
             connection.execute(safe.SQL("ANALYZE {}").format(safe.SQL(", ").join(map(safe.Identifier, _TABLES))))
 
-    def compact(self) -> bool:
+    def compact(self) -> str | None:
         """It never queues for a table, since every later reader would queue behind it."""
-        left, deadline = list(_TABLES), time.monotonic() + _READERS_WAIT
         with self._connect() as connection:
-
-            def file_of(table: str) -> Row:
-                return connection.execute("SELECT pg_relation_filenode(%s::regclass)", [table]).fetchone()
-
-            [(start,)] = connection.execute("SELECT pg_snapshot_xmax(pg_current_snapshot())::xid::text")
-            while True:
-                for table in [] if connection.execute(_SEES_OLD_ROWS, {"start": start}).fetchone() else list(left):
-                    before = file_of(table)
-                    connection.execute(
-                        safe.SQL("VACUUM (FULL, ANALYZE, SKIP_LOCKED) {}").format(safe.Identifier(table))
-                    )
-                    if file_of(table) != before:
-                        left.remove(table)
-                if not left or time.monotonic() > deadline:
-                    return not left
-                time.sleep(0.25)
+            if not _may_rewrite(connection, _TABLES):
+                return (
+                    "their old bytes can be removed only by the role that owns the tables. As it, run: corpus db prune"
+                )
+            if not _rewrite(connection, _TABLES):
+                return OPEN_QUERY
+            # The samples that were replaced or dropped stay in this table's file, which all tables share.
+            if not _may_rewrite(connection, ["pg_statistic"]):
+                return None
+            return None if _rewrite(connection, ["pg_statistic"]) else OPEN_QUERY
 
     def size(self) -> int:
         with self.engine.connect() as connection:
             return sum(
                 connection.scalar(select(func.pg_total_relation_size(cast(name, REGCLASS)))) or 0 for name in _TABLES
             )
+
+
+def _may_rewrite(connection: Connection, tables: Sequence[str]) -> bool:
+    [(allowed,)] = connection.execute(_OWNS, [list(tables)])
+    return bool(allowed)
+
+
+def _rewrite(connection: Connection, tables: Sequence[str]) -> bool:
+    """Whether all were rewritten before the wait for older transactions ran out."""
+
+    def file_of(table: str) -> Row:
+        return connection.execute("SELECT pg_relation_filenode(%s::regclass)", [table]).fetchone()
+
+    left, deadline = list(tables), time.monotonic() + _READERS_WAIT
+    [(start,)] = connection.execute("SELECT pg_snapshot_xmax(pg_current_snapshot())::xid::text")
+    while True:
+        for table in [] if connection.execute(_SEES_OLD_ROWS, {"start": start}).fetchone() else list(left):
+            before = file_of(table)
+            connection.execute(safe.SQL("VACUUM (FULL, ANALYZE, SKIP_LOCKED) {}").format(safe.Identifier(table)))
+            if file_of(table) != before:
+                left.remove(table)
+        if not left or time.monotonic() > deadline:
+            return not left
+        time.sleep(0.25)
 
 
 class _NumberLoader(Loader):

@@ -15,6 +15,7 @@ BATCH = 4000  # tweets in a query, a worker's task and a transaction
 MIN_COUNT = 2  # of stored terms: three quarters of all bigrams occur once, and say nothing of a class
 ERASED = "erased"  # the reason for which a forgotten tweet is withdrawn
 
+OPEN_QUERY = "an open query or transaction still holds their old bytes. When it has ended, run: corpus db prune"
 Row = Any  # a tuple whose cells have names too
 Columns = Mapping[str, Sequence[Any]]
 
@@ -37,6 +38,7 @@ class Labeller:
     kind: str
     settings: dict[str, Any]
     labelled_through: int
+    origin: str
 
 
 class StoredTweet(Struct, gc=False):
@@ -57,6 +59,8 @@ class StoredTweet(Struct, gc=False):
     first_version: int | None = None
     platform: str = "x"
     created_at: str | None = None
+    retweeted_author: str | None = None
+    retweeted_author_id: int | None = None
 
 
 def unpacked(packed: bytes) -> list[StoredTweet]:

@@ -1,5 +1,6 @@
 """Experiments with their scores, predictions and kept models."""
 
+import hashlib
 from collections.abc import Collection, Iterator, Sequence
 from typing import Any
 
@@ -108,10 +109,28 @@ class Results(Queries):
         content = select(model_parts.c.content).where(model_parts.c.model == name)
         return b"".join([self.db.value(content.where(model_parts.c.part == place)) for place in places])
 
-    def keep_model(self, name: str, experiment: int, description: str, arrays: bytes, weights: bytes = b"") -> None:
+    def model_hash(self, name: str) -> str:
+        return str(self.db.value(select(models.c.content_hash).where(models.c.name == name)))
+
+    def model_training(self, name: str) -> bytes:
+        """Empty unless the model was loaded. Of any other, `training_sets` tells."""
+        return bytes(self.db.value(select(models.c.training).where(models.c.name == name)) or b"")
+
+    def keep_model(
+        self,
+        name: str,
+        experiment: int,
+        description: str,
+        arrays: bytes,
+        weights: bytes = b"",
+        training: bytes | None = None,
+    ) -> None:
+        content = hashlib.sha256(description.encode() + arrays)
+        content.update(weights)
+        model = {"description": description, "arrays": arrays, "training": training}
         with self.db.transaction():
             self.drop_model(name)
-            self.db.put(models, name=name, experiment=experiment, description=description, arrays=arrays)
+            self.db.put(models, name=name, experiment=experiment, content_hash=content.hexdigest(), **model)
             for part, start in enumerate(range(0, len(weights), _PART)):
                 self.db.run(model_parts.insert().values(model=name, part=part, content=weights[start : start + _PART]))
 

@@ -58,10 +58,13 @@ class Search(Queries):
         self.db.run(text(empty if self._is_sqlite else "DELETE FROM tweet_search"))
 
     def optimise(self) -> None:
-        merge = "INSERT INTO tweet_search (tweet_search) VALUES ('optimize')"
-        self.db.run(text(merge if self._is_sqlite else "SELECT gin_clean_pending_list('tweet_search_words')"))
-        if not self._is_sqlite:
-            self.db.run(text("ANALYZE tweet_search"))
+        if self._is_sqlite:
+            self.db.run(text("INSERT INTO tweet_search (tweet_search) VALUES ('optimize')"))
+            return
+        # Only its owner may do this. For any other role the index works all the same, and autovacuum tidies it.
+        is_ours = "oid = 'tweet_search_words'::regclass AND pg_has_role(relowner, 'USAGE')"
+        self.db.run(text(f"SELECT gin_clean_pending_list(oid::regclass) FROM pg_class WHERE {is_ours}"))
+        self.db.run(text("ANALYZE tweet_search"))
 
     def indexed(self, clauses: Sequence[Clause], narrowing: Narrowing, after: int, limit: int) -> list[Row]:
         """The next tweets that the index finds."""

@@ -1,15 +1,25 @@
 """Sources with their collections, rejects and cursors."""
 
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from typing import Any
 
 from sqlalchemy import delete, func, literal, select, update
 
 from corpus.store.engine import Queries
 from corpus.store.records import Row, by_column, now
-from corpus.store.tables import collection_sources, cursors, gaps, rejects, repeats, sources, tweets
-from corpus.store.tweets import is_shown
+from corpus.store.tables import (
+    collection_sources,
+    cursors,
+    gaps,
+    label_sources,
+    recipe_inputs,
+    rejects,
+    repeats,
+    sources,
+    tweets,
+)
+from corpus.store.tweets import is_from, is_shown
 
 
 class Sources(Queries):
@@ -17,20 +27,28 @@ class Sources(Queries):
         return self.db.last_id(sources)
 
     def all(self) -> list[Row]:
-        return self.db.rows(
-            select(*sources.c["id", "name", "fingerprint", "format", "made_up", "checksum", "reading"]).order_by(
-                sources.c.id
-            )
-        )
+        columns = sources.c["id", "name", "fingerprint", "format", "made_up", "checksum", "reading", "inherited"]
+        return self.db.rows(select(*columns).order_by(sources.c.id))
+
+    def with_fingerprint(self, fingerprint: str) -> Row | None:
+        query = select(*sources.c["id", "name", "format", "inherited"]).where(sources.c.fingerprint == fingerprint)
+        return next(iter(self.db.rows(query)), None)
+
+    def any_inherited(self) -> bool:
+        return self.db.value(select(sources.c.id).where(sources.c.inherited == 1).limit(1)) is not None
+
+    def digests_in(self, source: int) -> dict[int, int]:
+        """The tweets that a source holds by their digests, the erased included."""
+        return dict(self.db.tuples(select(tweets.c.digest, tweets.c.id).where(is_from([source]))))
 
     def find(self, fingerprint: str) -> int | None:
         found: int | None = self.db.value(select(sources.c.id).where(sources.c.fingerprint == fingerprint))
         return found
 
-    def register(self, name: str, fingerprint: str, format: str, collection: str) -> int:
+    def register(self, name: str, fingerprint: str, format: str, collection: str, inherited: bool = False) -> int:
         with self.db.transaction():
             facts = {"name": name, "fingerprint": fingerprint, "format": format, "added_at": now()}
-            source = self.find(fingerprint) or self.db.add(sources, **facts)
+            source = self.find(fingerprint) or self.db.add(sources, **facts, inherited=int(inherited) or None)
             self.db.add_new(collection_sources, [{"collection": collection, "source": source}])
         return source
 
@@ -46,6 +64,8 @@ class Sources(Queries):
             for table in (tweets, rejects):
                 self.db.run(update(table).where(table.c.source == provisional).values(source=known))
             self.db.add_new(collection_sources, [{"collection": collection, "source": known}])
+            labelled = self.db.rows(select(label_sources).where(label_sources.c.source == provisional))
+            self.db.add_new(label_sources, [{**row._mapping, "source": known} for row in labelled])
             self.db.run(delete(sources).where(sources.c.id == provisional))
         return known
 
@@ -61,6 +81,33 @@ class Sources(Queries):
         for collection, source in sorted(self.db.rows(select(collection_sources))):
             found.setdefault(collection, []).append(source)
         return found
+
+    def holding(self, ids: Collection[int]) -> set[int]:
+        """The sources that hold any of these tweets."""
+        first = select(tweets.c.source).where(self.db.among(tweets.c.id, ids))
+        return set(self.db.column(first.union(select(repeats.c.source).where(self.db.among(repeats.c.tweet, ids)))))
+
+    def platforms_in(self, ids: Collection[int]) -> set[str]:
+        return set(self.db.column(select(tweets.c.platform).where(is_from(ids)).distinct()))
+
+    def rename(self, source: int, name: str, change: Callable[[str], str]) -> None:
+        """`change` is applied to what else repeats the old name: its archive's name, its cursor and its gaps."""
+        old_name = self.db.value(select(sources.c.name).where(sources.c.id == source))
+        self.db.run(update(sources).where(sources.c.id == source).values(name=name))
+        for table, is_its in ((sources, sources.c.id == source), (recipe_inputs, recipe_inputs.c.source == source)):
+            for reading in self.db.column(select(table.c.reading).where(is_its)):
+                if reading and "file" in reading:
+                    changed = reading | {"file": change(reading["file"])}
+                    self.db.run(update(table).where(is_its, table.c.reading == reading).values(reading=changed))
+        if state := self.cursor(source):
+            self.save_cursor(source, change(state))
+        for gap, query in self.db.rows(select(gaps.c.id, gaps.c.query)):
+            if query in old_name:
+                self.db.run(update(gaps).where(gaps.c.id == gap).values(query=change(query)))
+
+    def rename_collection(self, old: str, new: str) -> None:
+        self.db.add_new(collection_sources, [{"collection": new, "source": one} for one in self.collections()[old]])
+        self.db.run(delete(collection_sources).where(collection_sources.c.collection == old))
 
     def sizes(self) -> dict[int, int]:
         """How many tweets each source holds, those that another brought first included."""

@@ -13,7 +13,7 @@ from sqlalchemy import ColumnElement, QueuePool, Table, Text, create_engine, fun
 from sqlalchemy.dialects.sqlite import insert
 
 from corpus.errors import FatalError
-from corpus.store.records import Row
+from corpus.store.records import OPEN_QUERY, Row
 
 _READING = {sqlite3.SQLITE_SELECT, sqlite3.SQLITE_READ, sqlite3.SQLITE_FUNCTION, sqlite3.SQLITE_RECURSIVE}
 _DESCRIBING = {"table_info", "table_xinfo", "table_list", "index_list", "index_info", "foreign_key_list"}
@@ -129,10 +129,10 @@ class Sqlite:
         exactly = "PRAGMA analysis_limit = 0", "ANALYZE _members"
         self._outside_transactions("PRAGMA analysis_limit = 1000", "ANALYZE", *exactly, *_STEERING)
 
-    def compact(self) -> bool:
+    def compact(self) -> str | None:
         waiting = f"PRAGMA busy_timeout = {_READERS_WAIT_MS}"
         blocked, _, _ = self._outside_transactions("VACUUM", waiting, "PRAGMA wal_checkpoint(TRUNCATE)")
-        return not blocked
+        return OPEN_QUERY if blocked else None
 
     def size(self) -> int:
         return sum(path.stat().st_size for path in (self._path, Path(f"{self._path}-wal")) if path.exists())

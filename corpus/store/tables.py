@@ -5,7 +5,7 @@ from typing import Any
 from sqlalchemy import BigInteger, Column, Double, ForeignKey, Integer, LargeBinary, Table, Text, func
 
 from corpus import orm
-from corpus.store.columns import IdList, JsonText, Moment
+from corpus.store.columns import ExactMoment, IdList, JsonText
 
 metadata = orm.Base.metadata
 
@@ -60,11 +60,22 @@ notices = _table(
     *(_key(name, Text) for name in ("subject", "kind", "platform", "reason")),
     Column("tweet_id", BigInteger),
     _required("active", Integer),
-    Column("event_at", Moment),
+    Column("event_at", ExactMoment),
     clustered=True,
 )
 # Hashes that keep a tweet from being ingested. `ban` is the mark of the id or author that the user named.
-tombstones = _table("_tombstones", _key("mark", BigInteger), _key("ban", BigInteger), clustered=True)
+# An inherited one was left by senticorpus_2 or earlier.
+tombstones = _table(
+    "_tombstones", _key("mark", BigInteger), _key("ban", BigInteger), Column("inherited", Integer), clustered=True
+)
+
+# The files that gave a labeller its labels, and whether one replaced what another had given.
+label_sources = _table(
+    "_label_sources",
+    Column("labeller", Text, ForeignKey("labellers.name", ondelete="CASCADE"), primary_key=True),
+    _part_of("source", "sources"),
+    _required("replaces", Integer),
+)
 cursors = _table("_cursors", _part_of("source", "sources"), _required("state", Text))
 entities = _table(
     "_entities", _key("tweet"), _key("kind", Text), _key("value", Text), Column("domain", Text), clustered=True
@@ -104,7 +115,29 @@ members = _table(
     _required("duplicate_key", BigInteger),
     Column("author", Text),  # where the tweet lacks them, and other tweets of the selection tell
     Column("author_id", BigInteger),
+    _required("origin", Text, server_default="rule"),
     clustered=True,
+)
+# The rest of a snapshot's recipe: its files as they were read, the labels that no file holds, and the tweets that
+# were left out for what the files cannot tell.
+recipe_inputs = _table(
+    "_recipe_inputs",
+    _part_of("snapshot", "snapshots"),
+    _key("source"),
+    _key("labeller", Text),
+    Column("checksum", Text),
+    _required("reading", JsonText),
+)
+recipe_labels = _table(
+    "_recipe_labels",
+    _part_of("snapshot", "snapshots"),
+    _key("tweet"),
+    _required("labeller", Text),
+    _required("label", Text),
+    clustered=True,
+)
+recipe_exclusions = _table(
+    "_recipe_exclusions", _part_of("snapshot", "snapshots"), _key("tweet"), _required("rule", Text), clustered=True
 )
 # What a snapshot knew of a member before a later source changed it. Most members have no row.
 frozen = _table(
@@ -157,6 +190,8 @@ models = _table(
     _required("experiment", Integer, ForeignKey("experiments.id", ondelete="CASCADE")),
     _required("description", Text),
     _required("arrays", LargeBinary),
+    _required("content_hash", Text, server_default=""),
+    Column("training", LargeBinary),  # of a model that was loaded: hashes of what it trained on
 )
 # An encoder's files, zipped and cut into pieces.
 model_parts = _table(

@@ -6,6 +6,8 @@ from typing import Any
 from msgspec import msgpack
 from sqlalchemy import ColumnElement, Select, bindparam, delete, exists, func, or_, select, union, update
 
+from corpus.classes import UNKNOWN
+from corpus.scopes import LOCAL
 from corpus.store.columns import AsGiven
 from corpus.store.engine import Queries
 from corpus.store.records import BATCH, Columns, Row, by_column
@@ -90,15 +92,45 @@ class Tweets(Queries):
         ]
         return np.concatenate([np.empty((0, 2), np.int64), *parts]).T
 
+    def by_digest(self, digests: Collection[int]) -> dict[int, int]:
+        """The ids of the tweets that have these digests. It reads the whole table."""
+        return dict(map(tuple, self.with_value("digest", digests, "digest", "id")))
+
     def authors_from(self, sources: Collection[int]) -> Iterator[list[Row]]:
         """Handle and id, of X's tweets that are shown and have both."""
         both = tweets.c.author.is_not(None), tweets.c.author_id.is_not(None), tweets.c.platform == "x"
         return self._scan(["author", "author_id"], *both, is_shown(tweets.c.id), *[is_from(sources)] * bool(sources))
 
     def possible_copies(self, after: int, *columns: str) -> Iterator[list[Row]]:
-        """Those without an id, and retweets."""
-        derived = or_(tweets.c.post_id.is_(None), tweets.c.repost_of.is_not(None), tweets.c.text.like("%RT @%"))
+        """Those without a platform's id, retweets and forwards."""
+        derived = or_(
+            tweets.c.post_id.is_(None),
+            tweets.c.platform == UNKNOWN,
+            tweets.c.text.like("%RT @%"),
+            *(column.is_not(None) for column in tweets.c["repost_of", "retweeted_author", "retweeted_author_id"]),
+        )
         return self._scan(columns, derived, after=after)
+
+    def with_local_ids(self, *columns: str) -> Iterator[list[Row]]:
+        """Those whose id counts only within its file."""
+        return self._scan(columns, tweets.c.post_id.startswith(LOCAL))
+
+    def of_edited_posts(self, *columns: str) -> list[Row]:
+        """Every version of the posts that have several, and of which any has the time or the id of an edit."""
+        timed = select(tweets.c.post_id).where(tweets.c.version_at.is_not(None))
+        repeated = select(tweets.c.post_id).where(tweets.c.post_id.in_(timed)).group_by(tweets.c.post_id)
+        firsts = select(tweets.c.first_version).where(tweets.c.first_version.is_not(None))
+        conditions = (
+            tweets.c.post_id.in_(repeated.having(func.count() > 1)),
+            tweets.c.first_version.is_not(None) & tweets.c.post_id.is_not(None),
+            tweets.c.tweet_id.in_(firsts) & tweets.c.first_version.is_(None),
+        )
+        return [row for condition in conditions for row in self.db.rows(self._select(columns, condition))]
+
+    def erased_from(self, sources: Collection[int]) -> list[int]:
+        """Of all sources where none is given."""
+        erased = select(tweets.c.id).join_from(withdrawn, tweets, tweets.c.id == withdrawn.c.tweet).where(~_HAS_TEXT)
+        return self.db.column(erased.where(is_from(sources)) if sources else erased)
 
     def with_value(self, column: str, values: Collection[Any], *columns: str) -> list[Row]:
         return self.db.rows(self._select(columns, self.db.among(tweets.c[column], values))) if values else []
@@ -107,6 +139,10 @@ class Tweets(Queries):
         """PostgreSQL's lower() depends on its locale, so Python decides."""
         handles = select(tweets.c.author).where(tweets.c.author.is_not(None)).distinct()
         return [handle for handle in self.db.column(handles) if handle.lower() in lowered] if lowered else []
+
+    def local_accounts(self) -> list[str]:
+        """The accounts that count only within their file."""
+        return self.db.column(select(tweets.c.account).where(tweets.c.account.startswith(LOCAL)).distinct())
 
     def author_names(self) -> set[str]:
         """Every handle and id, in lower case."""

@@ -133,7 +133,11 @@ def test_leftovers_and_duplicates_across_splits_are_found(lite, lines):
         "DROP TRIGGER tagged_tweets_no_update",
         "UPDATE _tagged_tweets SET clean_text = 'один и тот же текст :)'",
     )
-    assert flagged(lite.analysis.audit("spoilt"), "leak") == ["cue leftovers", "duplicates across splits"]
+    assert flagged(lite.analysis.audit("spoilt"), "leak") == [
+        "cue leftovers",
+        "duplicates across splits",
+        "near copies across splits",
+    ]
 
 
 def test_confounds_are_warnings(corpus, lines):

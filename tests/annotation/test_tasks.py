@@ -84,11 +84,8 @@ def test_only_agreed_and_settled_labels_reach_a_snapshot(corpus):
     corpus.tasks.settle("t", 2, "neutral")
     assert corpus.tasks.list().to_numpy().tolist() == [["t", 6, 1, 1, 1, 3]]
     corpus.snapshots.create("s", labels=["t", "distant"], tagger="pymorphy")
-    assert rows(corpus, "SELECT tweet, label FROM snapshot_tweets ORDER BY 1") == [
-        (1, "negative"),
-        (2, "neutral"),
-        (5, "negative"),
-    ]
+    # Tweet 5 has one answer of two, which holds it out under its distant label.
+    assert rows(corpus, "SELECT tweet, label FROM snapshot_tweets ORDER BY 1") == [(1, "negative"), (2, "neutral")]
     corpus.tasks.annotate("t", "b", 2, "mixed")  # the ruling was on other answers
     corpus.tasks.annotate("t", "b", 1, None)
     assert rows(corpus, "SELECT tweet, label FROM labels WHERE labeller = 't' ORDER BY 1") == [

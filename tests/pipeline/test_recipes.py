@@ -52,7 +52,7 @@ def test_a_rebuild_names_the_input_that_differs_and_fails(published, cli):
         ("author IS NULL OR", "1=1); DELETE FROM labels; SELECT (1 OR", "condition"),
         ("min_length = 30", 'min_length = "long"', "Expected `int"),
         ("min_length", "min_lenght", "no option 'min_lenght'"),
-        ("format = 1", "format = [", "cannot be read as a recipe"),
+        ("format = 2", "format = [", "cannot be read as a recipe"),
         ('tagger = "pymorphy"', 'tagger = "os.system"', "tagger"),
     ],
 )

@@ -135,7 +135,8 @@ def test_the_database_itself_refuses_changes(corpus, db, lines):
     attacks = [
         *("UPDATE _members SET label = 'neutral'", "DELETE FROM _members", "UPDATE snapshots SET content_hash = ''"),
         *(
-            "INSERT INTO _members VALUES (1, 3, 'neutral', 'test', 0, NULL, NULL)",
+            "INSERT INTO _members VALUES (1, 3, 'neutral', 'test', 0, NULL, NULL, 'rule')",
+            "UPDATE _members SET origin = 'people'",
             "UPDATE tweets SET text = 'иное'",
             "DELETE FROM tweets",
         ),

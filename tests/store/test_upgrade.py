@@ -49,7 +49,7 @@ def test_an_upgrade_that_is_killed_leaves_it_old_and_the_next_makes_it_whole(db,
     with pytest.raises(CorpusError, match="corpus db upgrade"):
         Corpus(db)
     assert run_sql(db, "SELECT count(*) FROM members")[0][0] > 320
-    assert Corpus.upgrade(db) == ("senticorpus_1", "senticorpus_2")
+    assert Corpus.upgrade(db) == ("senticorpus_1", "senticorpus_3")
     with Corpus(db, workers=1) as corpus:
         assert facts(corpus) == expected
         assert corpus.snapshots.verify("ru")[["intact", "erased", "deleted"]].to_numpy().tolist() == [[True, 1, 1]]

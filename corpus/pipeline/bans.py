@@ -1,0 +1,65 @@
+"""Keeping what was forgotten from coming back with a later ingest."""
+
+from itertools import chain
+
+from corpus.classes import PLATFORMS
+from corpus.pipeline.batches import Batch
+from corpus.pipeline.copies import marks_borne_by
+from corpus.pipeline.identity import HANDLE, Identified, Name, author_names, post_names
+from corpus.pipeline.inherited import banned_earlier
+from corpus.pipeline.source_names import possible_handles, renamed
+from corpus.pipeline.traces import Referring, possible_traces, removed
+from corpus.pipeline.withdrawal import Covered
+from corpus.readers.records import Reject
+from corpus.store import Store
+
+FORGOTTEN = "the tweet was forgotten"
+
+
+class Gate:
+    """Call `erase_earlier_copies` after the last batch."""
+
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._first_seen: list[Covered] = []  # tweets whose text is first seen after their ban
+
+    def sift(self, batch: Batch) -> None:
+        """Rejects the tweets that are banned, and takes the traces of those out of the others."""
+        is_banned = self._are_banned(batch)
+        if self._store.sources.any_inherited():
+            is_banned = [
+                now or earlier for now, earlier in zip(is_banned, banned_earlier(self._store, batch), strict=True)
+            ]
+        lines = batch.columns["line"]
+        batch.rejects += [Reject(line, FORGOTTEN) for line, banned in zip(lines, is_banned, strict=True) if banned]
+        batch.keep([not banned for banned in is_banned])
+
+        tweets = batch.as_records(Referring)
+        traces = list(map(possible_traces, tweets))
+        if found := self._store.notices.bans_of({trace.mark for trace in chain.from_iterable(traces)}):
+            for place, tweet in enumerate(tweets):
+                batch.change(place, removed(tweet, traces[place], found))
+
+    def _are_banned(self, batch: Batch) -> list[bool]:
+        tweets = batch.as_records(Identified)
+        borne = list(map(marks_borne_by, tweets))
+        found = self._store.notices.bans_of(chain.from_iterable(borne))
+        for tweet in tweets if found else ():
+            ban = next((name for name in (*post_names(tweet), *author_names(tweet)) if name.mark in found), None)
+            if ban and tweet.digest not in found:
+                self._first_seen.append(Covered(tweet, "named", ban))
+                found |= dict.fromkeys(self._first_seen[-1].marks(), ban.mark)
+        return [not found.keys().isdisjoint(marks) for marks in borne]
+
+    def without_banned_authors(self, name: str, loosely: bool) -> str:
+        """A file's or a collection's name, less the handles of those who were forgotten."""
+        handles = {Name(HANDLE, word, platform).mark: word for word in possible_handles(name) for platform in PLATFORMS}
+        return renamed(name, {handles[mark] for mark in self._store.notices.bans_of(handles)}, loosely)
+
+    def erase_earlier_copies(self) -> None:
+        if self._first_seen:
+            from corpus.pipeline.forget import forget_copies
+
+            with self._store.writing():
+                forget_copies(self._store, self._first_seen)
+            self._first_seen = []

@@ -1,0 +1,53 @@
+"""What a snapshot must remember so that its recipe never changes, and suffices to build it elsewhere."""
+
+from typing import Any
+
+import numpy as np
+
+from corpus.pipeline.filter import DELETED, HELD_OUT, Pass
+from corpus.pipeline.labellers import COMPUTED, usual_origin
+from corpus.store import Store
+from corpus.store.records import Labeller, Row, Snapshot
+from corpus.terms.token_table import Ints
+
+
+def freeze_recipe(store: Store, snapshot: Snapshot, outcome: Pass) -> None:
+    """Call it in the transaction that adds the snapshot."""
+    chosen = set(snapshot.recipe["source_ids"])
+    sources = {source.id: source for source in store.sources.all() if source.id in chosen or not chosen}
+    from_files = []
+    for place, labeller in enumerate(outcome.labellers):
+        theirs = outcome.facts[outcome.winners == place]
+        if _files_hold_its_labels(store, labeller, set(sources), theirs["tweet"]):
+            from_files.append(labeller)
+        elif labeller.kind not in COMPUTED:
+            labels = map(outcome.labels.__getitem__, theirs["label"].tolist())
+            store.recipes.add_labels(snapshot, labeller.name, list(zip(theirs["tweet"].tolist(), labels, strict=True)))
+
+    givers = {labeller.name: store.labels.sources(labeller.name) for labeller in from_files}
+    origins = {labeller.name: labeller.origin for labeller in store.labels.labellers().values()}
+    inputs = []
+    for source in sources.values():
+        names = [name for name, given_by in givers.items() if source.id in given_by]
+        inputs += [
+            _input(source, name, origins) for name in names or [(source.reading or {}).get("labels", "imported")]
+        ]
+    store.recipes.add_inputs(snapshot, inputs)
+    store.recipes.add_exclusions(snapshot, DELETED, outcome.withdrawn)
+    store.recipes.add_exclusions(snapshot, HELD_OUT, outcome.dropped_by(HELD_OUT)["tweet"].tolist())
+
+
+def _files_hold_its_labels(store: Store, labeller: Labeller, selected: set[int], tweets: Ints) -> bool:
+    """Whether ingesting the selected sources, in any order, gives these tweets the labels that they have."""
+    givers = store.labels.sources(labeller.name) if labeller.kind == "imported" else {}
+    others = [source for source, replaced_labels in givers.items() if source not in selected or replaced_labels]
+    if not givers or not others:
+        return bool(givers)
+    return not any(np.isin(ids, tweets).any() for ids in store.tweets.ids_from(others, store.tweets.last_id() + 1))
+
+
+def _input(source: Row, labeller: str, origins: dict[str, str]) -> dict[str, Any]:
+    reading = {name: value for name, value in (source.reading or {}).items() if name != "labels"}
+    if labeller in origins and origins[labeller] != usual_origin(labeller, "imported"):
+        reading["origin"] = origins[labeller]
+    return {"source": source.id, "labeller": labeller, "checksum": source.checksum, "reading": reading}

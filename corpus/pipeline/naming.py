@@ -1,0 +1,155 @@
+"""Which posts and people a user means by an id or a name. Where it could be several, it is an error."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass
+
+from corpus.classes import PLATFORMS, UNKNOWN
+from corpus.errors import CorpusError, check_choice
+from corpus.pipeline.identity import (
+    HANDLE,
+    POST,
+    USER,
+    Identified,
+    Name,
+    author_names,
+    is_handle,
+    post_names,
+)
+from corpus.pipeline.selection import Selection, select
+from corpus.pipeline.withdrawal import by_handles, by_user_ids
+from corpus.scopes import is_local, without_file
+from corpus.store import Store
+
+Names = dict[Name, Name]  # each name that is meant, with the one that stands for what the user typed
+
+_SHOWN = 5
+# No tweet bears a name of this kind. It is banned with the account that it led to, so that `unban` takes it too.
+_TYPED = "typed"
+
+
+@dataclass(frozen=True)
+class Naming:
+    """`platform` and `collections` are the user's word on which of several is meant."""
+
+    store: Store
+    platform: str | None = None
+    collections: Sequence[str] = ()
+
+    def __post_init__(self) -> None:
+        check_choice("platform", self.platform or "x", PLATFORMS)
+
+    def posts(self, post_ids: Sequence[str]) -> Names:
+        """A number is X's id or, where no such tweet is stored, a table's own."""
+        store, numbers = self.store, {post_id for post_id in post_ids if post_id.isdecimal()}
+        if self.platform == "x":
+            numbers.clear()
+        elif not self.platform and not self.collections:
+            numbers -= {post_id for (post_id,) in store.tweets.with_value("post_id", numbers, "post_id")}
+        in_tables: dict[str, dict[int, str]] = defaultdict(dict)
+        for rows in store.tweets.with_local_ids("id", "post_id", "platform") if numbers else ():
+            for row, post_id, platform in rows:
+                if (number := post_id.rpartition("/")[2]) in numbers and self.platform in (None, platform):
+                    in_tables[number][row] = post_id
+
+        names = {}
+        for given in post_ids:
+            found = sorted({in_tables[given][row] for row in self._within_collections(in_tables[given])})
+            if len(found) > 1:
+                raise CorpusError(f"{len(found):,} posts have the number {given}. Give one of: {_some(found)}")
+            if not found and given.isdecimal() and self.platform not in (None, "x"):
+                raise CorpusError(f"no post on {self.platform} has the number {given}. Give its whole post_id.")
+            name = Name(POST, found[0] if found else given)
+            if found:
+                names[Name(_TYPED, f"post {given}")] = name
+            elif given in numbers and store.notices.bans_of([Name(_TYPED, f"post {given}").mark]):
+                name = Name(_TYPED, f"post {given}")
+            names[name] = name
+        return names
+
+    def author(self, spelt: str) -> Names:
+        """By a handle, or else by an id that is no number, or else by a display name that one account has."""
+        named = self._narrowed(by_handles(self.store, {spelt.lower()}))
+        with_handle = [tweet for tweet in named if is_handle(tweet.platform, tweet.author or "")]
+        if not with_handle and not spelt.isdecimal() and self._with_id(spelt):
+            return self.author_id(spelt)
+        if named and not with_handle:
+            return self._one_person(spelt, named)
+
+        # A table of unknown origin may hold any platform's posts, so the handle counts there too.
+        platforms = {tweet.platform for tweet in with_handle}
+        self._check_one_platform(spelt, platforms - {UNKNOWN})
+        handle = Name(HANDLE, spelt.lower(), self.platform or min(platforms - {UNKNOWN} or platforms, default="x"))
+        if not named:
+            handle = self._banned_as(spelt) or handle
+        names = {handle: handle}
+        if not self.platform:
+            names[handle._replace(platform=UNKNOWN)] = handle
+        with_own_id = [tweet for tweet in with_handle if tweet.platform == UNKNOWN and tweet.account]
+        return names | dict.fromkeys(self._one_person(spelt, with_own_id), handle)
+
+    def author_id(self, spelt: str) -> Names:
+        if tweets := self._with_id(spelt):
+            return self._one_person(spelt, tweets)
+        account = f"user{spelt}" if self.platform == "telegram" and spelt.isdecimal() else spelt
+        name = self._banned_as(spelt) or Name(USER, account, self.platform or _platform_by_shape(spelt))
+        return {name: name}
+
+    def _with_id(self, spelt: str) -> list[Identified]:
+        local = [account for account in self.store.tweets.local_accounts() if without_file(account) == spelt]
+        tweets = self._narrowed(by_user_ids(self.store, [spelt, *local]))
+        # A display name that stands in for an account is no id, unless it is given with its file.
+        return [tweet for tweet in tweets if is_local(spelt) or without_file(tweet.account or spelt) != tweet.author]
+
+    def _narrowed(self, tweets: dict[int, Identified]) -> list[Identified]:
+        rows = self._within_collections(tweets)
+        return [tweets[row] for row in rows if self.platform in (None, tweets[row].platform)]
+
+    def _within_collections(self, rows: Collection[int]) -> list[int]:
+        if not self.collections or not rows:
+            return list(rows)
+        is_selected = select(self.store, Selection(self.collections), withdrawn_too=True)
+        return [row for row in rows if is_selected[row]]
+
+    def _one_person(self, spelt: str, tweets: Sequence[Identified]) -> Names:
+        """Accounts that count only within their files are one person's if the user has named their collections."""
+        self._check_one_platform(spelt, {tweet.platform for tweet in tweets})
+        people = {name: tweet for tweet in tweets for name in [*author_names(tweet), *post_names(tweet)][:1]}
+        accounts = sorted({tweet.account or tweet.post_id or "" for tweet in people.values()})
+        are_local = all(map(is_local, accounts))
+        if len(people) > 1 and len(accounts) > 1 and not (are_local and self.collections):
+            advice = ", or take all of some collections with --collection" if are_local else ""
+            raise CorpusError(
+                f"{spelt} may be any of {len(accounts):,} accounts, so nothing was changed. "
+                f"Give one with --author-id{advice}: {_some(accounts)}"
+            )
+        return dict.fromkeys([*people, Name(_TYPED, spelt.lower(), tweets[0].platform)], min(people)) if people else {}
+
+    def _check_one_platform(self, spelt: str, platforms: Collection[str]) -> None:
+        if len(platforms) > 1:
+            raise CorpusError(f"{spelt} is an author on {' and '.join(sorted(platforms))}. Say which with --platform.")
+
+    def _banned_as(self, spelt: str) -> Name | None:
+        """Of an author whose tweets are all erased, only the ban is left."""
+        spellings = (HANDLE, spelt.lower()), (USER, spelt), (_TYPED, spelt.lower())
+        platforms = [self.platform] if self.platform else PLATFORMS
+        names = [Name(kind, value, platform) for platform in platforms for kind, value in spellings]
+        banned = self.store.notices.bans_of(name.mark for name in names)
+        return next((name for name in names if name.mark in banned), None)
+
+
+def _platform_by_shape(account: str) -> str:
+    beginnings = {
+        "user": "telegram",
+        "channel": "telegram",
+        "id": "vk",
+        "club": "vk",
+        "UC": "youtube",
+        "did:": "bluesky",
+    }
+    return next((platform for start, platform in beginnings.items() if account.startswith(start)), "x")
+
+
+def _some(values: Iterable[str]) -> str:
+    listed = list(values)
+    return ", ".join(listed[:_SHOWN]) + (", …" if len(listed) > _SHOWN else "")

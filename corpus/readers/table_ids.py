@@ -1,0 +1,82 @@
+"""The ids of a table that is not X's: each in its chat, and in its file unless the platform makes it unique."""
+
+import re
+from collections.abc import Sequence
+from contextlib import suppress
+
+from corpus.classes import UNKNOWN
+from corpus.readers.headers import plain_name
+from corpus.readers.values import is_missing, is_rounded_id, parse_id, spell
+from corpus.scopes import local_id
+
+_CHAT_COLUMNS = (
+    "chatid peerid ownerid wallid channelid groupid dialogid idчата "
+    "chat chatname chattitle channel channelname channeltitle wall group dialog чат канал группа"
+).split()
+_LONGEST_ID = 300
+_ANY_ID = re.compile(f"[!-}}]{{1,{_LONGEST_ID}}}")
+
+
+def chat_column(header: Sequence[str]) -> int | None:
+    names = [plain_name(name) for name in header]
+    return next((names.index(name) for name in _CHAT_COLUMNS if name in names), None)
+
+
+def parse_any_id(cell: object) -> str | None:
+    """A number, however a spreadsheet has spelt it, or any other word of ASCII.
+
+    >>> parse_any_id(7.0), parse_any_id("-12"), parse_any_id(" Ugx9 "), parse_any_id("9.06E+17")
+    ('7', '-12', 'Ugx9', None)
+    """
+    if isinstance(cell, list | dict):
+        raise ValueError("not an id")
+    if is_missing(cell) or is_rounded_id(cell):
+        return None
+    with suppress(ValueError):
+        number = parse_id(cell)
+        return str(number) if number else None
+    if not _ANY_ID.fullmatch(word := spell(cell).strip()):
+        raise ValueError("not an id")
+    return word
+
+
+def parse_chat(cell: object) -> str | None:
+    """Its id, or else its title."""
+    with suppress(ValueError):
+        return parse_any_id(cell)
+    return spell(cell).strip()[:_LONGEST_ID]
+
+
+def scoped_post(platform: str, chat: str | None, post: str | None) -> str | None:
+    """
+    >>> scoped_post("telegram", "-1000000000077", "7"), scoped_post("vk", "-1", "7"), scoped_post("unknown", "5", "7")
+    ('77/7', '-1_7', '~/5/7')
+    """
+    if post is None:
+        return None
+    if platform != UNKNOWN and not post.isdecimal():
+        return post
+    if chat and platform == "vk" and re.fullmatch(r"-?\d+", chat):
+        return f"{chat}_{post}"
+    # The Bot API writes a channel's id as -1000000000000 less the id.
+    if chat and platform == "telegram" and (channel := re.fullmatch(r"(?:-100(?=\d{10}))?(\d+)", chat)):
+        return f"{int(channel[1])}/{post}"
+    return local_id(chat, post)
+
+
+def scoped_account(platform: str, author_id: str | None) -> str | None:
+    """
+    >>> scoped_account("vk", "-5"), scoped_account("telegram", "user5"), scoped_account("telegram", "5")
+    ('club5', 'user5', '~/5')
+    """
+    if author_id is None:
+        return None
+    is_number = re.fullmatch(r"-?\d+", author_id) is not None
+    if platform == "vk" and is_number:
+        return f"club{author_id[1:]}" if author_id.startswith("-") else f"id{author_id}"
+    return local_id(author_id) if is_number or platform == UNKNOWN else author_id
+
+
+def as_number(identifier: str | None) -> int | None:
+    is_number = identifier is not None and re.fullmatch(r"-?\d{1,19}", identifier) and abs(int(identifier)) < 2**63
+    return int(identifier or 0) if is_number else None

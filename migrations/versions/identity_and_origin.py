@@ -1,0 +1,272 @@
+"""The time of an edit, whose post a forward is, who made a label, and all that a snapshot's recipe needs.
+
+What was stored keeps its identity and digest. Sources and bans are marked as inherited, so that a file that comes
+again can be compared with them as it was read then.
+"""
+
+import hashlib
+import io
+import json
+import zipfile
+from typing import Any
+
+import sqlalchemy as sa
+from alembic import op
+
+from corpus.migrations import relations_2, statistics_3
+from corpus.migrations.versions import initial
+
+revision = "senticorpus_3"
+down_revision = "senticorpus_2"
+
+INT, TEXT, BYTES = sa.Integer(), sa.Text(), sa.LargeBinary()
+TIME = sa.DateTime().with_variant(sa.Text(), "sqlite")
+NEW_TABLES = ("_label_sources", "_recipe_inputs", "_recipe_labels", "_recipe_exclusions")
+ORIGIN_OF_KIND = {"distant": "rule", "quiet": "rule", "human": "people", "imported": "people", "model": "model"}
+
+
+def upgrade() -> None:
+    for table in ("tweets", "_frozen_metadata"):
+        op.add_column(table, sa.Column("version_at", TIME))
+        op.add_column(table, sa.Column("retweeted_account", TEXT))
+    _find_forwarded_accounts()
+    for table in ("sources", "_tombstones"):
+        op.add_column(table, sa.Column("inherited", INT))
+        op.execute(f"UPDATE {table} SET inherited = 1")
+    _add_tables()
+    _store_origins()
+    _freeze_recipes()
+    _identify_models()
+    _show_origins()
+    if not relations_2.is_sqlite():
+        _extend_grants()
+        statistics_3.stop_sampling()
+
+
+def _run(statement: str, **parameters: Any) -> Any:
+    return op.get_bind().execute(sa.text(statement), parameters)
+
+
+def _spelt(value: Any) -> str:
+    return json.dumps(value, ensure_ascii=False, sort_keys=True)
+
+
+def _key(name: str, *arguments: Any) -> sa.Column[Any]:
+    return sa.Column(name, *arguments, primary_key=True, autoincrement=False)
+
+
+def _part_of(name: str, parent: str, kind: Any = INT) -> sa.Column[Any]:
+    return _key(name, kind, sa.ForeignKey(parent, ondelete="CASCADE"))
+
+
+def _required(name: str, kind: Any) -> sa.Column[Any]:
+    return sa.Column(name, kind, nullable=False)
+
+
+def _snapshots() -> list[tuple[int, int, dict[str, Any]]]:
+    """The id, the pass and the recipe of each."""
+    rows = _run("SELECT id, pass, recipe FROM snapshots").all()
+    return [(snapshot, filter_pass, json.loads(recipe)) for snapshot, filter_pass, recipe in rows]
+
+
+def _find_forwarded_accounts() -> None:
+    """A forward kept its sender's number without its kind. Only a channel's posts have ids to be forwarded by."""
+    op.execute(
+        """UPDATE tweets SET retweeted_account = 'channel' || retweeted_author_id
+        WHERE platform = 'telegram' AND repost_of IS NOT NULL AND retweeted_author_id IS NOT NULL"""
+    )
+    op.execute(
+        """UPDATE tweets SET retweeted_account = (
+            SELECT min(sender.account) FROM tweets sender
+            WHERE sender.account IN ('user' || tweets.retweeted_author_id, 'channel' || tweets.retweeted_author_id)
+            AND sender.platform = 'telegram' AND sender.author = tweets.retweeted_author
+        ) WHERE platform = 'telegram' AND repost_of IS NULL AND retweeted_author_id IS NOT NULL"""
+    )
+
+
+def _add_tables() -> None:
+    op.create_table(
+        "_label_sources",
+        _part_of("labeller", "labellers.name", TEXT),
+        _part_of("source", "sources.id"),
+        _required("replaces", INT),
+    )
+    op.create_table(
+        "_recipe_inputs",
+        _part_of("snapshot", "snapshots.id"),
+        _key("source", INT),
+        _key("labeller", TEXT),
+        sa.Column("checksum", TEXT),
+        _required("reading", TEXT),
+    )
+    op.create_table(
+        "_recipe_labels",
+        _part_of("snapshot", "snapshots.id"),
+        _key("tweet", INT),
+        _required("labeller", TEXT),
+        _required("label", TEXT),
+        sqlite_with_rowid=False,
+    )
+    op.create_table(
+        "_recipe_exclusions",
+        _part_of("snapshot", "snapshots.id"),
+        _key("tweet", INT),
+        _required("rule", TEXT),
+        sqlite_with_rowid=False,
+    )
+
+
+def _origin_of(name: str, kind: str) -> str:
+    """Labels that a file brought under a name of their own counted as people's."""
+    return "unknown" if name == "imported" else ORIGIN_OF_KIND[kind]
+
+
+def _store_origins() -> None:
+    op.add_column("labellers", sa.Column("origin", TEXT, nullable=False, server_default="unknown"))
+    labellers = dict(_run("SELECT name, kind FROM labellers").all())
+    for name, kind in labellers.items():
+        _run("UPDATE labellers SET origin = :origin WHERE name = :name", origin=_origin_of(name, kind), name=name)
+    for source, reading in _run("SELECT id, reading FROM sources WHERE reading IS NOT NULL").all():
+        if (labeller := json.loads(reading).get("labels")) in labellers:
+            _run("INSERT INTO _label_sources VALUES (:labeller, :source, 0)", labeller=labeller, source=source)
+
+    op.add_column("_members", sa.Column("origin", TEXT, nullable=False, server_default="rule"))
+    for snapshot, _, recipe in _snapshots():
+        _store_members_origins(snapshot, recipe["labellers"])
+
+    op.add_column("scores", sa.Column("against", TEXT, nullable=False, server_default="unknown"))
+    for experiment, configuration in _run("SELECT id, configuration FROM experiments").all():
+        _store_scores_origins(experiment, json.loads(configuration)["snapshots"])
+
+
+def _store_members_origins(snapshot: int, labellers: list[dict[str, Any]]) -> None:
+    """A member's label is the first labeller's that has the same today, or else the last labeller's."""
+    origins = [_origin_of(labeller["name"], labeller["kind"]) for labeller in labellers]
+    change = "UPDATE _members SET origin = :origin WHERE snapshot = :snapshot AND origin <> :origin"
+    has_the_label = """EXISTS (SELECT 1 FROM labels
+        WHERE labels.tweet = _members.tweet AND labels.labeller = :name AND labels.label = _members.label)"""
+    _run(change, origin=origins[-1], snapshot=snapshot)
+    for labeller, origin in reversed(list(zip(labellers[:-1], origins, strict=False))):
+        _run(f"{change} AND {has_the_label}", origin=origin, snapshot=snapshot, name=labeller["name"])
+
+
+def _store_scores_origins(experiment: int, hashes: dict[str, str]) -> None:
+    """A score whose snapshot has been dropped stays one against labels of unknown origin."""
+    origins_of_tested = """SELECT DISTINCT m.origin FROM predictions p
+        JOIN snapshots s ON s.name = :name AND s.content_hash = :hash
+        JOIN _members m ON m.snapshot = s.id AND m.tweet = p.tweet WHERE p.score = :score"""
+    for score, test in _run("SELECT id, test FROM scores WHERE experiment = :id", id=experiment).all():
+        names = [name for name in hashes if name in test.split(" + ") or name == test] or list(hashes)
+        origins = {
+            origin
+            for name in names
+            for origin in _run(origins_of_tested, name=name, hash=hashes[name], score=score).scalars()
+        }
+        if origins:
+            _run("UPDATE scores SET against = :origins WHERE id = :id", origins=", ".join(sorted(origins)), id=score)
+
+
+def _freeze_recipes() -> None:
+    """Those of older snapshots were put together at each export. They are frozen as they would be today."""
+    for snapshot, filter_pass, recipe in _snapshots():
+        for source in _sources_of(recipe):
+            reading = json.loads(source.reading or "{}")
+            labeller = reading.pop("labels", "imported")
+            _run(
+                "INSERT INTO _recipe_inputs VALUES (:snapshot, :source, :labeller, :checksum, :reading)",
+                snapshot=snapshot,
+                source=source.id,
+                labeller=labeller,
+                checksum=source.checksum,
+                reading=_spelt(reading),
+            )
+        _run(
+            """INSERT INTO _recipe_exclusions SELECT :snapshot, tweet, rule FROM dropped_tweets
+            WHERE pass = :filter_pass AND rule IN ('held_out', 'deleted')""",
+            snapshot=snapshot,
+            filter_pass=filter_pass,
+        )
+        for labeller in recipe["labellers"]:
+            if labeller["kind"] in ("human", "model"):
+                _freeze_labels(snapshot, filter_pass, labeller["name"], len(recipe["labellers"]) == 1)
+
+
+def _sources_of(recipe: dict[str, Any]) -> list[Any]:
+    sources = _run("SELECT id, name, checksum, reading FROM sources WHERE id <= :last", last=recipe["last_source"])
+    earlier = list(sources.all())
+    collected = _run("SELECT collection, source FROM _collection_sources").all()
+    chosen = set(recipe.get("source_ids", ()))
+    if "source_ids" not in recipe:  # senticorpus_1 kept only the names
+        chosen = {source.id for source in earlier if source.name in recipe["sources"]}
+        chosen |= {source for collection, source in collected if collection in recipe["collections"]}
+    return [source for source in earlier if source.id in chosen or not chosen]
+
+
+def _freeze_labels(snapshot: int, filter_pass: int, labeller: str, is_alone: bool) -> None:
+    """Members have the label that was frozen, and tweets that a rule dropped the one that they have today."""
+    is_new = "NOT EXISTS (SELECT 1 FROM _recipe_labels r WHERE r.snapshot = :snapshot AND r.tweet = {}.tweet)"
+    is_theirs = "EXISTS (SELECT 1 FROM labels l WHERE l.tweet = m.tweet AND l.labeller = :name AND l.label = m.label)"
+    _run(
+        f"""INSERT INTO _recipe_labels SELECT :snapshot, m.tweet, :name, m.label FROM _members m
+        WHERE m.snapshot = :snapshot AND {is_new.format("m")} AND {"TRUE" if is_alone else is_theirs}""",
+        snapshot=snapshot,
+        name=labeller,
+    )
+    _run(
+        f"""INSERT INTO _recipe_labels SELECT :snapshot, l.tweet, :name, l.label
+        FROM dropped_tweets d JOIN labels l ON l.tweet = d.tweet AND l.labeller = :name
+        WHERE d.pass = :filter_pass AND d.rule <> 'held_out' AND {is_new.format("l")}""",
+        snapshot=snapshot,
+        name=labeller,
+        filter_pass=filter_pass,
+    )
+
+
+def _identify_models() -> None:
+    """A model is known by its content, and one that was loaded by the keys of its training texts."""
+    op.add_column("_models", sa.Column("content_hash", TEXT, nullable=False, server_default=""))
+    op.add_column("_models", sa.Column("training", BYTES))
+    listed = "SELECT m.name, m.experiment, e.protocol FROM _models m JOIN experiments e ON e.id = m.experiment"
+    for name, experiment, protocol in _run(listed).all():
+        description, arrays = _run("SELECT description, arrays FROM _models WHERE name = :name", name=name).one()
+        content = hashlib.sha256(description.encode() + arrays)
+        for part in _run("SELECT content FROM _model_parts WHERE model = :name ORDER BY part", name=name).scalars():
+            content.update(part)
+        _run(
+            "UPDATE _models SET content_hash = :content_hash, training = :training WHERE name = :name",
+            content_hash=content.hexdigest(),
+            training=_only_keys(arrays) if protocol == "loaded" else None,
+            name=name,
+        )
+        _run(
+            "UPDATE labellers SET settings = :new WHERE settings = :old",
+            new=_spelt({"model": name, "content_hash": content.hexdigest()}),
+            old=_spelt({"model": name, "experiment": experiment}),
+        )
+
+
+def _only_keys(arrays: bytes) -> bytes:
+    packed = io.BytesIO()
+    with zipfile.ZipFile(io.BytesIO(arrays)) as whole, zipfile.ZipFile(packed, "w") as part:
+        part.writestr("keys.npy", whole.read("keys.npy"))
+    return packed.getvalue()
+
+
+def _show_origins() -> None:
+    query = relations_2.VIEWS["snapshot_tweets"].replace(" AS author_id", " AS author_id, m.origin")
+    guard = "CREATE TRIGGER members_no_update_of_origin BEFORE UPDATE OF origin ON _members"
+    if relations_2.is_sqlite():
+        op.execute("DROP VIEW snapshot_tweets")
+        op.execute(f"CREATE VIEW snapshot_tweets AS {query}")
+        op.execute(f"{guard} BEGIN SELECT RAISE(ROLLBACK, '{initial.FROZEN}'); END")
+    else:
+        op.execute(f"CREATE OR REPLACE VIEW snapshot_tweets AS {query}")
+        op.execute(f"{guard} FOR EACH ROW EXECUTE FUNCTION members_no_update()")
+
+
+def _extend_grants() -> None:
+    """A role has the same rights on the new tables as it has on `tweets`."""
+    granted = """SELECT privilege_type, CASE grantee WHEN 0 THEN 'PUBLIC' ELSE grantee::regrole::text END
+        FROM pg_class, aclexplode(relacl) WHERE oid = 'tweets'::regclass AND grantee <> relowner"""
+    for privilege, role in _run(granted).all():
+        op.execute(f"GRANT {privilege} ON {', '.join(NEW_TABLES)} TO {role}".replace(":", r"\:"))
