@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from corpus.text.spans import Span
 
 _LIST_LETTERS = frozenset("абвгдежabcdefАБВГДЕABC")
-_ENCLOSED = frozenset({"word", "number", "hashtag", "mention", "url", "punctuation", "symbol"})
+_ENCLOSED = frozenset({"word", "number", "hashtag", "mention", "url", "personal", "punctuation", "symbol"})
 
 Place = tuple[int, int]
 

@@ -9,6 +9,16 @@ _TAG = re.compile(
 )
 _VK_MENTION = re.compile(r"\[((?:id|club|public|event)\d+)(?::bp-\d+_\d+)?\|[^\[\]]{0,200}\]")
 _VK_LINK = re.compile(r"\[(?:#alias\|[^\[\]|]{0,200}\|)?(https?://[^\s\[\]|]{1,500})(?:\|([^\[\]]{0,200}))?\]")
+# [anna.kim|Анна]. A short lower-case pair is a choice in a manual: [on|off]
+VK_NAMED_HANDLE = re.compile(
+    r"\[(?![a-z]{1,4}\|[a-z]+\]|[\d.]+\|)@?([A-Za-z\d_]{2,32}(?:\.[A-Za-z\d][A-Za-z\d_]{0,31}){0,5})\|[^\[\]|]{1,200}\]"
+)
+VK_NAMED_PAGE = re.compile(
+    r"\[(?i:((?:https?://)?(?:www\.|m\.)?(?:vk\.(?:com|ru|me)|vkontakte\.ru)/[^\s\[\]|]{0,500}))\|[^\[\]]{0,200}\]"
+)
+_MASTODON_MENTION = re.compile(r"@<span>([\w.@-]{1,200})</span>")
+# One pair of angle brackets before another: List<A><B>, <td class="x"><my-tag>
+_ANGLE_PAIR = re.compile(r"</?(?:[A-Za-z][^<>]{0,200}|\w[^<>\s]{0,200})>{1,5}(?=[_.]?<[/!]?\w[^<>]{0,200}[<>])")
 
 _LETTERED = (
     "витамин|гепатит|групп|класс|категори|вариант|план|пункт|диск|сери|тип|корпус|блок|литер|букв|раздел|язык|зон"
@@ -47,13 +57,31 @@ def _from_r(escapes: re.Match[str]) -> str:
     return text.encode("utf-16", "surrogatepass").decode("utf-16", "ignore").replace("\0", " ")
 
 
-def prepared(text: str) -> str:
-    """
-    >>> prepared("[id1|Анна Ким], да<br>ура<U+0001F60A>"), prepared("Витамин С: где его искать")
-    ('@id1, да ура😊', 'Витамин С : где его искать')
+def without_markup(text: str, version: int) -> str:
+    """Takes tags out and spells VK's mentions as handles, as that version of the scanner does.
+
+    >>> without_markup("[id1|Анна Ким], да<br>ура<U+0001F60A>", 3)
+    '@id1, да ура😊'
     """
     if "<" in text:
+        if version >= 3:
+            text = _MASTODON_MENTION.sub(r"@\1", text)
         text = _TAG.sub(" ", _R_ESCAPES.sub(_from_r, text))
     if "[" in text:
-        text = _VK_LINK.sub(r"\2 \1 ", _VK_MENTION.sub(r"@\1", text))
+        text = _VK_MENTION.sub(r"@\1", text)
+        if version >= 3:
+            text = VK_NAMED_HANDLE.sub(r"@\1 ", text)
+            text = VK_NAMED_PAGE.sub(r" \1 ", text)
+        text = _VK_LINK.sub(r"\2 \1 ", text)
+    return text
+
+
+def without_false_faces(text: str, version: int) -> str:
+    """Puts a space into what only looks like a face, as that version of the scanner does.
+
+    >>> without_false_faces("Витамин С: где его искать", 3)
+    'Витамин С : где его искать'
+    """
+    if version >= 3 and "<" in text:
+        text = _ANGLE_PAIR.sub(r"\g<0> ", text)
     return _NO_FACE.sub(r"\g<0> ", text) if _MAY_BE_NO_FACE.search(text) else text

@@ -3,8 +3,10 @@
 import re
 from itertools import islice
 
+from corpus.text.markup import VK_NAMED_HANDLE, VK_NAMED_PAGE
+
 _RETWEET = re.compile(r"\bRT @(\w+):? ?")
-_HANDLE = re.compile(r"[@＠]\w+(?:[.-][A-Za-z\d]\w*)*|\[(?:id|club)\d+\|[^\[\]]{0,200}\]")
+_HANDLE = re.compile(r"[@＠]\w+(?:[.-][A-Za-z\d]\w*)*(?:@\w+(?:[.-]+\w+)+)?|\[(?:id|club)\d+\|[^\[\]]{0,200}\]")
 _CUT_END = re.compile(r"(?:…|(?<=\w)(?<!\.)\.\.\.(?= http))(?: ?https?://\S+)?$")
 _NEAR_LENGTH_LIMIT = 125
 _LONGEST_CHAIN = 10
@@ -26,7 +28,14 @@ def whole_retweet(cut_text: str, handle: str | None, original_text: str) -> str 
 
 
 def mask_handles(text: str) -> str:
-    return _HANDLE.sub("@user", text)
+    """Hides whom a text names.
+
+    >>> mask_handles("@kot@toot.example и [id1|Анна], [anna.kim|Анна]")
+    '@user и @user, @user'
+    """
+    for shape in (VK_NAMED_HANDLE, VK_NAMED_PAGE, _HANDLE):
+        text = shape.sub("@user", text)
+    return text
 
 
 def looks_cut(text: str) -> bool:

@@ -7,14 +7,16 @@ from functools import lru_cache
 
 import msgspec
 
+from corpus.text.anonymous import anonymous_text
 from corpus.text.brackets import may_number_a_list, settle_brackets
 from corpus.text.folding import composed
-from corpus.text.markup import prepared
-from corpus.text.shapes import GROUP_FACES, span_pattern
+from corpus.text.markup import without_false_faces, without_markup
+from corpus.text.personal import has_many_digits, hide_personal_numbers, personal_numbers
+from corpus.text.shapes import GROUP_FACES, HIDDEN_NUMBER, span_pattern
 from corpus.text.spans import WORD_KINDS, Span
 
 # Stored labels and tags are keyed by this. Raise it whenever any text would be scanned differently.
-SCANNER_VERSION = 2
+SCANNER_VERSION = 3
 
 _ENTITY = re.compile(r"&(?:amp;)*([a-z]{2,6}|#\d{2,6}|#x[\da-fA-F]{2,5});")
 _INVISIBLE = re.compile("[\u00ad\u200b\u200c\u200e\u200f\u2060\ufeff]")
@@ -32,6 +34,8 @@ _EMOJI_VARIANTS = {
     1: re.compile("[\ufe0e\ufe0f\U0001f3fb-\U0001f3ff]|\u200d.*"),
     2: re.compile("[\ufe0e\ufe0f\U0001f3fb-\U0001f3ff]|\u200d[♀♂]"),
 }
+_EMOJI_VARIANTS[3] = _EMOJI_VARIANTS[2]
+_PERSONAL = Span("personal", "[number]")
 _SPACE_BEFORE_STOP = re.compile(r" (?=[,.!?…]++(?: |$))")
 _CAPITAL_AFTER_MARK = re.compile(r"[^.!?…\s]\s+[А-ЯЁA-Z]")
 _CACHED_RUNS = 200_000
@@ -57,6 +61,7 @@ class _Scan(msgspec.Struct, gc=False):
     cues: list[Span]
     named: list[Span]
     first_marked: int  # the place of the first run with a cue or a bracket
+    has_many_digits: bool
     clean: str | None = None
 
 
@@ -112,14 +117,42 @@ class Scanner:
                 parts = _with_full_stops(scan.runs)
             else:
                 parts = [run.clean for run in scan.runs if run.clean]
-            scan.clean = _SPACE_BEFORE_STOP.sub("", " ".join(parts)).lstrip(" ,.!?…").rstrip(" ,:;-–—/")
+            joined = " ".join(parts)
+            if scan.has_many_digits:
+                joined = _without_joined_numbers(joined)
+            scan.clean = _SPACE_BEFORE_STOP.sub("", joined).lstrip(" ,.!?…").rstrip(" ,:;-–—/")
         return scan.clean
 
+    def with_cues(self, text: str) -> str:
+        """The text as an annotator judged it, on one line: cues, brackets and punctuation stay as they are written.
+
+        RT prefixes, handles, links, and phone and card numbers go, by today's rules whatever this scanner's version.
+
+        >>> Scanner().with_cues("RT @kot: Работаю с 3(( звони 8 900 555-01-23 http://t.co/x1")
+        'Работаю с 3(( звони'
+        """
+        plain = hide_personal_numbers(without_markup(_unescaped(text), SCANNER_VERSION))
+        scan_run = scanner_for()._run
+        return _without_joined_numbers(anonymous_text([scan_run(run).spans for run in plain.split()]))
+
+    def personal_numbers(self, text: str) -> list[str]:
+        """The text's phone and card numbers as they are written, by today's rules whatever this scanner's version."""
+        plain = without_markup(_unescaped(text), SCANNER_VERSION)
+        return personal_numbers(plain) if has_many_digits(plain) else []
+
     def _scan_text(self, text: str) -> _Scan:
-        # Some archives escaped their texts twice.
-        plain = _ENTITY.sub(lambda entity: html.unescape(f"&{entity[1]};"), text) if "&" in text else text
-        runs = list(map(self._run, (prepared(plain) if self._version > 1 else plain).split()))
-        scan, bracketed = _Scan(runs, [], [], len(runs)), []
+        version = self._version
+        plain = _unescaped(text)
+        if version >= 2:
+            plain = without_markup(plain, version)
+        may_hold_numbers = version >= 3 and has_many_digits(plain)
+        if may_hold_numbers:
+            plain = hide_personal_numbers(plain)
+        if version >= 2:
+            plain = without_false_faces(plain, version)
+        runs = list(map(self._run, plain.split()))
+        scan = _Scan(runs, [], [], len(runs), may_hold_numbers)
+        bracketed = []
         for place, run in enumerate(runs):
             if not run.is_plain:
                 scan.cues += run.cues
@@ -160,6 +193,20 @@ class Scanner:
         has_brackets = any(span.kind in ("opening", "closing") for span in spans)
         named = tuple([span for span in spans if span.kind in _NAMED])
         return _Run(spans, clean, cues, has_brackets, named, not (cues or has_brackets or named))
+
+
+def _unescaped(text: str) -> str:
+    """Turns HTML entities into characters. Some archives escaped their texts twice."""
+    if "&" not in text:
+        return text
+    return _ENTITY.sub(lambda entity: html.unescape(f"&{entity[1]};"), text)
+
+
+def _without_joined_numbers(text: str) -> str:
+    """Takes out the numbers that show only once cuts have joined their pieces: 8 [900] 555 01 23"""
+    if not has_many_digits(text):
+        return text
+    return " ".join(hide_personal_numbers(text).replace(HIDDEN_NUMBER, " ").split())
 
 
 def _spell(run: _Run) -> bytes:
@@ -203,6 +250,10 @@ def _span(match: re.Match[str], version: int) -> Span:
         return Span("cue", text, GROUP_FACES[kind])
     if kind == "emoji":
         return Span("cue", text, _EMOJI_VARIANTS[version].sub("", text) or text)
+    if kind == "email":
+        return Span("url", text)
+    if kind == "personal":
+        return _PERSONAL
     if kind == "extra":
         return Span("cue", text, text.casefold())
     return Span(kind, text)

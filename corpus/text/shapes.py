@@ -4,6 +4,9 @@ import re
 from functools import cache
 from itertools import groupby
 
+# Stands for a phone or card number while a text is scanned. Unicode keeps this code for a program's own use.
+HIDDEN_NUMBER = "\ufdd0"
+
 _LETTER = r"[^\W\d_]"
 _WORD_START = r"(?<![^\W_])"
 _WORD_END = r"(?![^\W_])"
@@ -58,6 +61,11 @@ _PATH = r"(?:(?:[\w%&?#=~+/:;.,!@*'$-]|\([\w%.,-]+\))*(?:[\w/#]|\([\w%.,-]+\)))?
 _SITE = r"(?:[A-Za-z\d][A-Za-z\d-]{0,62}\.){1,4}"
 _ZONES = "ru|com|org|net|ua|by|kz|su|io|me|ly|tv|fm|info|be|gl|cc"
 _MORE_ZONES = "рф|social|app|dev|xyz|online|site|news|link|media|pro|biz|club|shop|edu|gov|eu|uk|de|[a-z]{2,10}(?=/\\w)"
+_RUSSIAN_HOST = r"(?:[^\W_][\w-]{0,62}\.){1,4}(?:рф|РФ)\b"
+_HOST = rf"(?:{_SITE}(?:xn--[a-z\d]+|[A-Za-z]{{2,24}})(?![A-Za-z\d])|{_RUSSIAN_HOST})"
+_LATIN_EMAIL = rf"(?<![A-Za-z\d])(?!RT@)[A-Za-z\d][A-Za-z\d_.+-]{{0,63}}@{_HOST}"
+# A Russian word before @ is mostly glued to a handle, so it counts only with a Russian host: иван@почта.рф
+_EMAIL = rf"{_LATIN_EMAIL}|{_WORD_START}[^\W_][\w.+-]{{0,63}}@{_RUSSIAN_HOST}"
 
 
 @cache
@@ -77,7 +85,7 @@ def _versioned(version: int) -> dict[str, str]:
             "picture": "[\u2190-\u21ff\u2300-\u23ff\u25a0-\u27bf\u2900-\u2bff\u3030\u303d\U0001f000-\U0001faff]",
             **{"zones": _ZONES, "handle": r"[A-Za-z\d_]+", "link start": "https?://", "file": "(?!)"},
         }
-    return {
+    shapes = {
         "picture": _unicode_emoji(),
         "zones": f"{_ZONES}|{_MORE_ZONES}",
         # Other platforms' handles have dots, hyphens and Cyrillic. On X a Russian word may be glued to one.
@@ -85,6 +93,30 @@ def _versioned(version: int) -> dict[str, str]:
         "link start": r"https?://|pic\.(?:twitter|x)\.com/|www\.\w",
         "file": rf"{_WORD_START}[A-Za-zС]:\\\w[\w\\.-]*|pic\.x\.com/[A-Za-z\d]*",
     }
+    if version >= 3:
+        shapes["handle"] += f"(?:@{_HOST})?"  # Mastodon's @user@host.example
+        shapes["link start"] += f"|{_LATIN_EMAIL}"
+    return shapes
+
+
+def _link(shapes: dict[str, str]) -> str:
+    return (
+        r"(?:(?i:https?://t\.co|pic\.twitter\.com)/[A-Za-z\d]*"  # ends where a face may begin: t.co/x1:D
+        rf"|(?i:https?://|ftp://|www\.){_PATH}|{shapes['file']}"
+        rf"|{_WORD_START}(?:[A-Za-z\d][\w.+-]{{0,63}}@)?{_SITE}(?:{shapes['zones']})\b(?:/{_PATH})?)(?:\.?…)?"
+        rf"|{_WORD_START}(?:https?:?/?(?:…|\.\.\.|$)|ht{{0,2}}…)"  # a link cut by a retweet's length limit
+    )
+
+
+def _mention(shapes: dict[str, str]) -> str:
+    return rf"[@＠](?!_+@){shapes['handle']}…?"
+
+
+@cache
+def link_or_mention_pattern() -> re.Pattern[str]:
+    """Matches the links, e-mail addresses and mentions of a whole text, as version 3 of the scanner finds them."""
+    shapes = _versioned(3)
+    return re.compile(f"(?=[A-Za-z\\d@＠])(?:{_link(shapes)}|{_LATIN_EMAIL}|{_mention(shapes)})")
 
 
 GROUP_FACES = {f"face{index}": name for index, name in enumerate(FACES)}
@@ -102,14 +134,9 @@ def span_pattern(extra_cues: tuple[str, ...], version: int) -> re.Pattern[str]:
     glued = "|".join([_XD, _TEARS, _STARE, _C_SMILE, _D_FROWN, _LOOSE_D, shapes["link start"]])
     part = rf"(?:[а-фц-яё](?=[а-яё])|(?!{glued})[^\W_][\u0300-\u036f]*)+"
     kinds = {
-        "url": (
-            r"(?:(?i:https?://t\.co|pic\.twitter\.com)/[A-Za-z\d]*"  # ends where a face may begin: t.co/x1:D
-            rf"|(?i:https?://|ftp://|www\.){_PATH}|{shapes['file']}"
-            rf"|{_WORD_START}(?:[A-Za-z\d][\w.+-]{{0,63}}@)?{_SITE}(?:{shapes['zones']})\b(?:/{_PATH})?)(?:\.?…)?"
-            rf"|{_WORD_START}(?:https?:?/?(?:…|\.\.\.|$)|ht{{0,2}}…)"  # a link cut by a retweet's length limit
-        ),
+        "url": _link(shapes),
         "extra": f"(?i:{extra})" if extra else "(?!)",
-        "mention": rf"[@＠](?!_+@){shapes['handle']}…?",
+        "mention": _mention(shapes),
         **{group: FACES[name] for group, name in GROUP_FACES.items()},
         "emoji": f"[\U0001f1e6-\U0001f1ff]{{2}}|[0-9#*]\ufe0f?\u20e3|[\u203c\u2049\u2139]\ufe0f?"
         f"|{picture}(?:\u200d{picture})*",
@@ -125,7 +152,12 @@ def span_pattern(extra_cues: tuple[str, ...], version: int) -> re.Pattern[str]:
     groups = [f"(?P<{kind}>{shape})" for kind, shape in kinds.items()]
     # Trying forty shapes at every word and comma would take most of a build's time.
     first, last = list(kinds).index("mention"), list(kinds).index("word")
-    return re.compile(
-        f"(?!{_PLAIN}){groups[0]}|{groups[1]}|(?!{_PLAIN})(?:{'|'.join(groups[first:last])})|{'|'.join(groups[last:])}",
-        re.DOTALL,
-    )
+    alternatives = [
+        f"(?!{_PLAIN}){groups[0]}",
+        groups[1],
+        f"(?!{_PLAIN})(?:{'|'.join(groups[first:last])})",
+        *groups[last:],
+    ]
+    if version >= 3:
+        alternatives.insert(0, rf"(?=[\w.+-]{{1,64}}+@)(?P<email>{_EMAIL})|(?P<personal>{HIDDEN_NUMBER})")
+    return re.compile("|".join(alternatives), re.DOTALL)

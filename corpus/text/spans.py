@@ -6,9 +6,10 @@ WORD_KINDS = frozenset({"word", "number", "hashtag"})
 
 
 class Span(Struct, frozen=True, gc=False):
-    """`kind` is word, number, hashtag, punctuation, cue, url, mention, retweet, bracket or symbol.
+    """`kind` is word, number, hashtag, punctuation, cue, url, mention, retweet, personal, bracket or symbol.
 
     Clean text holds only the first four. `cue` is a cue's name in the cue table: `:)` for `:-)))`.
+    A personal span stands for a phone or card number, and does not hold its digits.
     """
 
     kind: str

@@ -1,6 +1,7 @@
 import pytest
 
 from corpus.text.cues import default_cues
+from corpus.text.entities import entities_in
 from corpus.text.languages import is_other_language
 from corpus.text.scanner import scanner_for
 
@@ -19,10 +20,42 @@ from corpus.text.scanner import scanner_for
         ("грустный рассказ :( Это было давно", "negative", "грустный рассказ. Это было давно"),
         ("[id12345|Анна], привет @иван-петров7 @Anna.Smirnova", None, "привет"),
         ("словоpic.twitter.com/x1", None, "слово"),
+        ("[olga.k_7|Ольга Ким], спасибо))", "positive", "спасибо"),
+        ("это [@olga_k|Olga]сказала", None, "это сказала"),
+        ("[https://m.vk.com/olga_k|Ольга Ким] и [vk.ru/club7|Наш двор] правы", None, "и правы"),
+        ("вот [https://example.org/a|статья] о нём", None, "вот статья о нём"),
+        ("режим [on|off] и [white|gray|black]", None, "режим on off и white gray black"),
+        ("Тип Pair<K><V>", None, "Тип Pair K V"),
+        ("Тип Map<K, List<V>><T> и </td><td>", None, "Тип Map K, List V T и td td"),
+        ("опять List<T> не собрался ><", "negative", "опять List T не собрался"),
+        ("всё бесит><а ты молчишь", "negative", "всё бесит а ты молчишь"),
+        ("@olga@toot.example, привет @ivan@тут.рф @a_b@xn--80a.xn--p1ai)", "positive", "привет"),
+        ("@<span>olga</span> привет", None, "привет"),
+        ("пиши olga.k@firma.example или OLGA@MAIL.RU или ольга.к@почта.рф:)", "positive", "пиши или или"),
+        ("пишитеolga@firma.example", None, "пишите"),
+        ("привет@anna.smirnova", None, "привет"),
     ],
 )
 def test_markup_and_letters_are_no_faces_and_leave_no_trace(text, label, clean):
     assert (default_cues().judge(text)[0], scanner_for().clean(text)) == (label, clean)
+
+
+def test_a_mastodon_handle_is_one_mention():
+    assert entities_in("@Olga@toot.example привет") == {("m", "olga@toot.example", None)}
+
+
+@pytest.mark.parametrize(
+    ("version", "text", "cues", "clean"),
+    [
+        (1, "тел:(900) 555-01-23", [":(", ")"], "тел 900 555-01-23"),
+        (2, "тел:(900) 555-01-23", [":(", ")"], "тел 900 555-01-23"),
+        (2, "[olga_k|Ольга] и olga@firma.example", [], "olga k Ольга и olga"),
+        (2, "Тип Pair<K><V>", ["><"], "Тип Pair K V"),
+    ],
+)
+def test_earlier_versions_read_as_they_did(version, text, cues, clean):
+    scanner = scanner_for(version=version)
+    assert ([cue.text for cue in scanner.cues(text)], scanner.clean(text)) == (cues, clean)
 
 
 def test_the_built_in_table_has_only_cues_that_the_scanner_knows():

@@ -68,7 +68,7 @@ def test_clean(text, clean):
 
 PIECES = st.sampled_from(
     [*":;=-()[]^_*<>3'.,!0 9DxXхХДдСсоОтТ@#&/\\…", "привет", "ТАК", "word", "RT", "http://t.co/a", "@kot", "😊", "&lt;"]
-)
+) | st.sampled_from(["@a.bc", "@почта.рф", "8 900 555", "0123"])
 TEXTS = st.lists(PIECES | st.characters(), max_size=12).map("".join)
 
 
