@@ -3,12 +3,13 @@
 import math
 import time
 from collections.abc import Callable
+from contextlib import ExitStack
 from datetime import UTC, datetime
 from typing import Any
 from urllib.parse import urlencode, urlsplit
 
 import msgspec
-from websockets.exceptions import InvalidStatus, WebSocketException
+from websockets.exceptions import InvalidProxy, InvalidStatus, WebSocketException
 from websockets.sync.client import ClientConnection, connect
 from websockets.typing import Subprotocol
 
@@ -35,7 +36,7 @@ _FIRST_ATTEMPTS, _LATER_ATTEMPTS = 6, 500  # the latter is about eight hours
 
 
 class _Position(msgspec.Struct):
-    """The last event that is stored."""
+    """The last event that is stored. Without a `seq` the stream resumes from `time`, when the server witnessed it."""
 
     seq: int | None = None
     time: str | None = None
@@ -44,6 +45,10 @@ class _Position(msgspec.Struct):
 
 class _DroppedError(Exception):
     pass
+
+
+class _RenumberedError(Exception):
+    """The server's sequence numbers are no longer those that our cursor came from."""
 
 
 def collect_bluesky(
@@ -85,6 +90,7 @@ class _Stream:
         self._gaps: list[tuple[str | None, str | None]] = []
         self._stored_at = self._settled_at = time.monotonic()
         self._failures, self._attempts = 0, _FIRST_ATTEMPTS
+        self._has_new_connection = True  # no event has come through it yet
         self.left: float = math.inf
         self.deadline = math.inf
 
@@ -95,13 +101,12 @@ class _Stream:
     def follow(self, sleep: Callable[[float], None]) -> None:
         while not self._is_done:
             try:
-                with connect(
-                    self._address(),
-                    subprotocols=[Subprotocol("xrpc.v1.json")],
-                    max_size=LARGEST_RECORD,
-                    close_timeout=1,
-                ) as socket:
-                    self._listen(socket)
+                with ExitStack() as stack:
+                    self._listen(self._connect(stack))
+                continue
+            except _RenumberedError:
+                self._store.say(f"Jetstream has numbered its events anew. Resuming from {self._position.time}.")
+                self._position.seq = None
                 continue
             except InvalidStatus as refusal:
                 status, body = (
@@ -127,8 +132,25 @@ class _Stream:
         if self._failures and self._attempts == _FIRST_ATTEMPTS:
             raise CorpusError("Jetstream could not be reached in the time given.")
 
+    def _connect(self, stack: ExitStack) -> ClientConnection:
+        """Opens a connection, through the system's proxy if there is one, that closes with the stack."""
+        address = self._address()
+        subprotocols = [Subprotocol("xrpc.v1.json")]
+        self._has_new_connection = True
+        try:
+            return stack.enter_context(
+                connect(address, subprotocols=subprotocols, max_size=LARGEST_RECORD, close_timeout=1)
+            )
+        except ImportError:
+            raise CorpusError("your SOCKS proxy needs one more package. Run: pip install python-socks") from None
+        except InvalidProxy as error:  # its own message repeats the address, with any password
+            raise CorpusError(f"the proxy that your system names cannot be used: {error.msg}.") from None
+
     def _address(self) -> str:
-        """Asked for a time that it no longer has, the server starts from its oldest event."""
+        """The address that resumes the stream. It names no `kinds`, so account and sync events come with the posts.
+
+        Asked for a time that it no longer has, the server starts from its oldest event.
+        """
         seq, moment = self._position.seq, self._position.time
         microseconds = moment and int(datetime.fromisoformat(moment).replace(tzinfo=UTC).timestamp()) * 10**6
         cursor = microseconds if seq is None else seq
@@ -156,9 +178,16 @@ class _Stream:
                 raise _DroppedError(str(frame.get("error") or frame.get("payload")))
             event = frame["payload"]
             position.is_too_old |= event.get("name") == "OutdatedCursor"
-            if (seq := event.get("seq")) is None or seq <= (position.seq or -1):  # a cursor is inclusive
+            if event.get("name") == "FutureCursor" and position.seq is not None:
+                raise _RenumberedError
+            if (seq := event.get("seq")) is None:
                 return
-            self._failures, self._attempts, moment = 0, _LATER_ATTEMPTS, parse_date(event["time"])
+            # A cursor in time is compared with `witnessedAt`. An operator may have changed `time`.
+            moment = parse_date(event.get("witnessedAt") or event["time"])
+            if self._is_repeat(seq, moment):
+                return
+            self._failures = 0
+            self._attempts = _LATER_ATTEMPTS
             if position.is_too_old:
                 self._gaps.append((position.time, moment))
             self._position = _Position(int(seq), moment)
@@ -169,6 +198,18 @@ class _Stream:
             records = [Reject(position.seq or 0, "a frame is not a Jetstream event")]
         self.left -= sum(type(record) is Tweet for record in records)
         self._records += records
+
+    def _is_repeat(self, seq: int, moment: str | None) -> bool:
+        """Whether we have had this event. Raises _RenumberedError if a connection starts at the wrong one."""
+        position = self._position
+        is_first = self._has_new_connection
+        self._has_new_connection = False
+        if position.seq is None or seq > position.seq:
+            return False
+        # A cursor is inclusive, so a server that shares our numbers starts with the very event that we had last.
+        if is_first and (seq, moment) != (position.seq, position.time):
+            raise _RenumberedError
+        return (moment or "") <= (position.time or "")
 
     def _store_batch(self) -> None:
         """With its cursor, and holding the writer's lock no longer than that takes."""

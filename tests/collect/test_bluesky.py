@@ -2,13 +2,15 @@ import json
 import threading
 import time
 from functools import partial
+from importlib.util import find_spec
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
 from corpus import Corpus, CorpusError
 from corpus.collect import bluesky
-from tests.support.fake_jetstream import FakeJetstream, address
+from tests.support.fake_jetstream import START, FakeJetstream, address
 from tests.support.tweets import filler, many, rows, value
 
 
@@ -91,6 +93,70 @@ def test_what_is_no_longer_replayed_is_a_gap(corpus, stream):
     assert corpus.collect.gaps()[["since", "until"]].to_numpy().tolist() == [
         ["2026-07-04 12:00:03", "2026-07-04 12:00:15"]
     ]
+
+
+@pytest.mark.parametrize(("is_told", "new_posts"), [(True, 3), (False, 3), (True, 30)])
+def test_a_server_that_numbers_its_events_anew_is_resumed_by_time(corpus, stream, is_told, new_posts):
+    publish(stream, range(10))
+    corpus.collect.bluesky(max_posts=10)
+    stream.renumber(seconds_later=9)
+    stream.tells_of_future_cursors = is_told
+    stream.delete("user0", 0)
+    publish(stream, range(10, 10 + new_posts))
+    corpus.collect.bluesky(max_posts=new_posts, minutes=0.2)
+    assert shown(corpus) == [address(f"user{number % 7}", number) for number in range(1, 10 + new_posts)]
+    assert corpus.collect.gaps().empty
+    publish(stream, [99])
+    corpus.collect.bluesky(max_posts=1, minutes=0.2)
+    assert stream.cursors == [0, 10, (START.timestamp() + 10) * 10**6, new_posts + 1]
+
+
+def test_a_new_archive_that_begins_later_leaves_a_gap_from_the_witnessed_time(lite, stream):
+    publish(stream, range(9))
+    record = {"$type": bluesky.POSTS, "text": "старый пост", "langs": ["ru"]}
+    imported = {"operation": "create", "collection": bluesky.POSTS, "rkey": "1", "time": "2023-01-01T00:00:00Z"}
+    stream.add("commit", "a", record=record, **imported)
+    lite.collect.bluesky(max_posts=10)
+    stream.renumber(seconds_later=600)
+    publish(stream, range(10, 13))
+    assert lite.collect.bluesky(max_posts=3, minutes=0.2)["stored"][0] == 3
+    assert lite.collect.gaps()[["since", "until"]].to_numpy().tolist() == [
+        ["2026-07-04 12:00:10", "2026-07-04 12:10:01"]
+    ]
+
+
+def test_an_event_that_is_sent_again_is_passed_over(lite, stream):
+    publish(stream, range(6))
+    stream.faults = [(4, stream.events[1])]
+    assert lite.collect.bluesky(max_posts=6)[["read", "stored"]].to_numpy().tolist() == [[6, 6]]
+    assert stream.cursors == [0, 4]
+
+
+def test_sync_and_account_events_reach_the_reader(lite, stream, monkeypatch):
+    reader, kinds = bluesky.EVENT, []
+
+    def read(frame, *arguments):
+        kinds.append(frame["payload"]["$type"].partition("#")[2])
+        return reader.read(frame, *arguments)
+
+    monkeypatch.setattr(bluesky, "EVENT", SimpleNamespace(name=reader.name, read=read))
+    stream.add("sync", "a", sync={"did": "did:plc:a", "seq": 900, "rev": "r"})
+    stream.account("a")
+    publish(stream, [1])
+    lite.collect.bluesky(max_posts=1)
+    assert kinds == ["sync", "account", "commit"]
+
+
+@pytest.mark.parametrize(
+    ("scheme", "message"), [("socks5", "pip install python-socks"), ("socks", "scheme socks isn't supported")]
+)
+def test_a_proxy_that_cannot_be_used_gets_one_line(cli, stream, monkeypatch, scheme, message):
+    if scheme == "socks5" and find_spec("python_socks"):
+        pytest.skip("python-socks is installed")
+    monkeypatch.setenv("no_proxy", "")
+    monkeypatch.setenv("ws_proxy", stream.url.replace("ws://", f"{scheme}://me:hunter2@"))
+    result = cli("collect", "bluesky", "--max-posts", 1)
+    assert (result.code, message in result.err.splitlines()[-1], "hunter2" in result.err) == (1, True, False)
 
 
 @pytest.mark.parametrize(("faults", "message"), [([403], "refused the request with 403"), ([503] * 6, "6 times")])
