@@ -71,6 +71,8 @@ class XClient:
                 problem, pause = "its answer holds only an internal error, or is no JSON object", 2.0**attempt
             except tweepy.HTTPException as error:
                 problem, pause = self._pause_after(error, attempt)
+            except requests.exceptions.InvalidSchema:  # our own address is sound, so it is the proxy's
+                raise CorpusError("your SOCKS proxy needs one more package. Run: pip install pysocks") from None
             except requests.RequestException as error:
                 problem, pause = f"no usable answer ({type(error).__name__})", 2.0**attempt
             self._not_before = time.time() + pause

@@ -53,6 +53,8 @@ class _Run:
         self.fields: dict[str, Any] = {"tweet_fields": _POST_FIELDS}
         if plan.authors:
             self.fields |= {"expansions": ["author_id"], "user_fields": _USER_FIELDS}
+        if plan.endpoint is TIMELINE:
+            self.fields["exclude"] = ["retweets"]  # each costs as much as a post, and is cut at 140 characters
 
     def _source(self, name: str, *identity: object) -> Tally:
         key = fingerprint([self.plan.endpoint.method, name, *identity])

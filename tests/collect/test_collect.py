@@ -5,6 +5,7 @@ import sys
 import time
 from datetime import UTC, datetime, timedelta
 from functools import partial
+from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
@@ -152,6 +153,22 @@ def test_timelines(corpus, x):
     x.publish(3, hours=1)
     assert corpus.collect.timelines(["news"], max_posts=100)["read"][0] == 3
     assert sum(path.endswith("username/news") for path, _ in x.requests) == 1
+
+
+def test_timelines_do_not_pay_for_retweets(lite, x):
+    first, retweet, last = x.publish(3, days=2)
+    x.posts[retweet]["text"] = "RT @kot: начало чужого поста…"
+    lite.collect.timelines(["news"], max_posts=100)
+    assert x.billed == [last, first]
+
+
+@pytest.mark.skipif(find_spec("socks") is not None, reason="PySocks is installed")
+def test_a_socks_proxy_says_what_to_install(lite, x, monkeypatch):
+    monkeypatch.setenv("X_API_URL", x.url.replace("http:", "https:"))
+    monkeypatch.setenv("no_proxy", "")
+    monkeypatch.setenv("https_proxy", x.url.replace("http:", "socks5:"))
+    with pytest.raises(CorpusError, match="pip install pysocks"):
+        lite.collect.timelines(["news"], max_posts=100)
 
 
 def test_hydration_skips_what_is_known_and_records_what_is_gone(corpus, x):

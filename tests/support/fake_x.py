@@ -101,10 +101,14 @@ class FakeX:
         reach = id_ago(days=7) if kind == "recent" else 0
         if (ids and times) or not smallest <= size <= largest or 0 < low < reach:
             return 400, {"title": "Invalid Request", "detail": "One or more parameters to your request was invalid."}
+        if "exclude" in query and kind != "tweets":
+            return 400, {"title": "Invalid Request", "detail": "The query parameter [exclude] is not allowed."}
         low = low or (id_ago(days=30) if kind == "all" else reach)
         high = int(query.get("pagination_token" if kind == "tweets" else "next_token", high))
         newest = sorted(self.posts, reverse=True)[: 3200 if kind == "tweets" else None]
         matching = [one for one in newest if low < one < high]
+        if kind == "tweets" and "retweets" in query.get("exclude", "").split(","):
+            matching = [one for one in matching if not self.posts[one]["text"].startswith("RT @")]
         meta = {"result_count": len(matching[:size])} | (
             {"next_token": str(matching[size - 1])} if len(matching) > size else {}
         )
