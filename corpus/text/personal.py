@@ -10,8 +10,8 @@ Place = tuple[int, int]  # where a number starts and ends in its text
 
 _SPACES = r" \t\u00a0\u2009\u202f\u200b\u2060"
 _DASHES = r"\u2010-\u2015\u2212\-"
-_GAP = rf"[{_SPACES}{_DASHES}.]{{0,3}}"
-_GAP_OR_BRACKET = rf"[{_SPACES}{_DASHES}.()]{{0,3}}"
+_GAP = rf"[{_SPACES}{_DASHES}._]{{0,3}}"
+_GAP_OR_BRACKET = rf"[{_SPACES}{_DASHES}._()]{{0,3}}"
 
 _START = r"(?<!\d)(?<!\d[.:])(?<!\b\d,)"  # not the end of 10:30 or 3,14
 _END = r"(?!\d|[.:]\d)"
@@ -21,14 +21,16 @@ _ALONE_END = rf"{_END}(?![{_DASHES}]\d)"
 _CODE_BRACKET = rf"(?:\((?=[+\d{_SPACES}{_DASHES}]{{1,8}}\){_GAP}\d))?"  # the first character of (8 916) 123-45-67
 
 # Five digits close together. It begins with a class, which is quickly sought, and few texts get past it.
-_MANY_DIGITS = re.compile(r"[0-9](?:\W{0,3}+[0-9]){4}")
+_MANY_DIGITS = re.compile(r"[0-9](?:[\W_]{0,3}+[0-9]){4}")
+_MORE_DIGITS = re.compile(r"[0-9](?:[\W_]{0,3}+[0-9]){6}")  # a number with fewer than seven needs a word before it
 
 _LOOK_BACK = 40  # characters
-_AFTER_PHONE_WORD = re.compile(
-    r"(?:\b(?:тел|тлф|моб|сот|факс|tel|phone|whatsapp|viber|(?:телефон|вайбер|в[ао][тц]{1,2}с?ап)[а-я]{0,3}"
-    r"|[а-я]{0,4}звони(?:те|ть)?)|(?<![\w.])т\.)[\s.:№—–-]{0,4}$",
+_PHONE_WORD = re.compile(
+    r"\b(?:тел|тлф|моб|сот|факс|tel|phone|whatsapp|viber|(?:телефон|вайбер|в[ао][тц]{1,2}с?ап)[а-я]{0,3}"
+    r"|[а-я]{0,4}звони(?:те|ть)?|(?<!\.)т\.)",
     re.IGNORECASE,
 )
+_AFTER_PHONE_WORD = re.compile(rf"{_PHONE_WORD.pattern}[\s.:№—–-]{{0,4}}$", re.IGNORECASE)
 _AFTER_CARD_WORD = re.compile(r"\b(?:карт|сбер|card|visa|mastercard|maestro)\D*$", re.IGNORECASE)
 _BEFORE_UNIT = re.compile(
     r" ?(?:[%$€₽£]|(?:р|руб|рубл[а-я]+|тыс|тысяч[а-я]?|млн|млрд|долл[а-я]*|евро|грн|тенге|usd|eur|rub"
@@ -140,9 +142,9 @@ def _is_announced_phone(match: re.Match[str]) -> bool:
     return not _is_ordinary(match) and not (match[0].isdecimal() and digits.endswith(("000", "990", "999")))
 
 
-_FOURS = rf"\d{{4}}(?:[{_SPACES}{_DASHES}.]{{1,3}}\d{{4}}){{3}}"
 _OF_KNOWN_LENGTH = f"[17]{_digits(10)}|(?:375|380|99[24568]){_digits(9)}"  # a country's code, and the rest
-_SEPARATOR = rf"[{_SPACES}{_DASHES}.]"
+_SEPARATOR = rf"[{_SPACES}{_DASHES}._]"
+_FOURS = rf"\d{{4}}(?:{_SEPARATOR}{{1,3}}\d{{4}}){{3}}"
 
 # Each shape with the test that its matches must pass. What one shape has found, the later ones do not see.
 _SHAPES: tuple[tuple[str, Callable[[re.Match[str]], bool]], ...] = (
@@ -197,11 +199,13 @@ def _blank(match: re.Match[str]) -> str:
 def _places(text: str) -> list[Place]:
     """Where the phone and card numbers are, in order. Digits in a link or a handle are part of that."""
     unread = link_or_mention_pattern().sub(_blank, text)
+    if (digits := _MANY_DIGITS.search(unread)) is None:
+        return []
+    if not _MORE_DIGITS.search(unread, digits.start()) and not _PHONE_WORD.search(unread):
+        return []  # most are prices
+    start = max(digits.start() - len("(+ "), 0)  # the shapes are slow to pass over words
     places: list[Place] = []
     for shape, is_personal in _compiled_shapes():
-        if (digits := _MANY_DIGITS.search(unread)) is None:
-            break
-        start = max(digits.start() - len("(+ "), 0)  # the shapes are slow to pass over words
         if found := [match.span() for match in shape.finditer(unread, start) if is_personal(match)]:
             places += found
             unread = _replaced(unread, found, lambda number: HIDDEN_NUMBER * len(number))
