@@ -1,8 +1,9 @@
 """Adding many rows at once, on the driver's cursor: twice as fast as Core's insert."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from itertools import chain, repeat
+from math import nan
 from typing import Any
 
 from sqlalchemy import Connection, Table
@@ -51,11 +52,16 @@ def _unguarded(cursor: Any, table: Table, rows: int) -> Iterator[None]:
         cursor.execute(guard[0][0])
 
 
+def _quick_to_bind(cells: Sequence[Any]) -> list[Any]:
+    """Puts NaN, which SQLite stores as NULL, for None: at each None, sqlite3 makes a slow search for an adapter."""
+    return [nan if cell is None else cell for cell in cells]
+
+
 def _many_rows_a_statement(cursor: Any, target: str, columns: Columns, constants: list[Any]) -> None:
     # OR FAIL spares SQLite a journal of each statement; a failure rolls the whole transaction back anyway.
     head = f"INSERT OR FAIL INTO {target} VALUES "
     row = f"({', '.join([f'?{number + 1}' for number in range(len(constants))] + ['?'] * len(columns))})"
-    values = list(chain.from_iterable(zip(*columns.values(), strict=True)))
+    values = list(chain.from_iterable(zip(*map(_quick_to_bind, columns.values()), strict=True)))
     step = _ROWS_PER_INSERT * len(columns)
     whole = head + ", ".join([row] * _ROWS_PER_INSERT)
     for start in range(0, len(values), step):

@@ -3,13 +3,27 @@
 import json
 import os
 import sqlite3
+import time
 from collections.abc import Callable, Collection, Iterator
-from contextlib import closing, contextmanager
-from pathlib import Path
-from typing import Any
+from contextlib import closing, contextmanager, suppress
+from operator import methodcaller
+from pathlib import Path, PurePath
+from typing import Any, NamedTuple
+from urllib.parse import quote
 
 from filelock import FileLock, Timeout
-from sqlalchemy import ColumnElement, QueuePool, Table, Text, create_engine, func, select, type_coerce
+from sqlalchemy import (
+    ColumnElement,
+    Connection,
+    QueuePool,
+    Table,
+    Text,
+    create_engine,
+    event,
+    func,
+    select,
+    type_coerce,
+)
 from sqlalchemy.dialects.sqlite import insert
 
 from corpus.errors import FatalError
@@ -33,9 +47,92 @@ _STEERING = (
     """UPDATE sqlite_stat1 SET stat = (SELECT (cast(stat AS integer) * 3 / 2) || ' 2' FROM sqlite_stat1
     WHERE tbl = '_tagged_tweets') WHERE tbl = '_analyses'""",
 )
+_CHANGED = "another program changed it while it was being read. Run the command again"
+_READ_ONLY_ATTEMPTS = 3
 
-# Without an adapter, sqlite3 searches for one at every NULL, which costs as much as five other cells.
-sqlite3.register_adapter(type(None), {None: None}.get)
+
+class _FileState(NamedTuple):
+    """What changes when someone writes to a database."""
+
+    main_file: tuple[int, int, int]  # its inode, size and time of change
+    has_wal: bool
+
+
+def _state_of(path: Path) -> _FileState:
+    status = path.stat()
+    return _FileState((status.st_ino, status.st_size, status.st_mtime_ns), Path(f"{path}-wal").exists())
+
+
+class _ReadOnlyConnection:
+    """Stands for a sqlite3 connection to a file that we may not write, and follows its owner's changes.
+
+    WAL needs two files beside the database. While they are absent no one is writing, and since we must not make
+    them, SQLite can read only with `immutable=1`. It then takes no locks and trusts its cache for ever.
+    So we watch the file ourselves, and connect again when it has changed.
+    """
+
+    def __init__(self, path: Path, open_as: Callable[[str], sqlite3.Connection]) -> None:
+        self._path = path
+        self._open_as = open_as
+        self._functions: list[Callable[[sqlite3.Connection], None]] = []
+        self._connection, self._opened_at = self._open()
+        self.keeps_one_state = False  # whether a transaction must fail rather than move on to newer data
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._connection, name)
+
+    def _open(self) -> tuple[sqlite3.Connection, _FileState]:
+        for _ in range(_READ_ONLY_ATTEMPTS - 1):
+            with suppress(sqlite3.DatabaseError):  # the owner may be making or removing the two files just now
+                return self._open_once()
+            time.sleep(0.05)
+        return self._open_once()
+
+    def _open_once(self) -> tuple[sqlite3.Connection, _FileState]:
+        state = _state_of(self._path)
+        return self._open_as("ro" if state.has_wal else "ro&immutable=1"), state
+
+    def create_function(self, *arguments: Any, **options: Any) -> None:
+        """Adds a function to this connection and to those that replace it. SQLAlchemy adds REGEXP so."""
+        self._functions.append(methodcaller("create_function", *arguments, **options))
+        self._connection.create_function(*arguments, **options)
+
+    def cursor(self) -> sqlite3.Cursor:
+        """A cursor on today's data. SQLAlchemy asks for one before each statement."""
+        if self.keeps_one_state and self._connection.in_transaction:
+            self.check_unchanged()
+        elif not self._opened_at.has_wal and _state_of(self._path) != self._opened_at:
+            outdated = self._connection
+            self._connection, self._opened_at = self._open()
+            outdated.close()
+            for add_function in self._functions:
+                add_function(self._connection)
+        return self._connection.cursor()
+
+    def commit(self) -> None:
+        self._connection.commit()
+        if self.keeps_one_state:
+            self.check_unchanged()
+
+    def check_unchanged(self) -> None:
+        """Fails if what was read may mix old pages with new ones. What is only in the WAL so far does no harm."""
+        if not self._opened_at.has_wal and _state_of(self._path).main_file != self._opened_at.main_file:
+            raise sqlite3.OperationalError(_CHANGED)
+
+
+def _on_begin(connection: Connection) -> None:
+    """Tells the store's own transactions, which name their BEGIN, from those of a user's engine or session."""
+    driver = connection.connection.dbapi_connection
+    if isinstance(driver, _ReadOnlyConnection):
+        driver.keeps_one_state = "begin" in connection.get_execution_options()
+
+
+def file_uri(path: PurePath) -> str:
+    """An absolute path as SQLite takes it. It refuses a host, so a Windows share is file:////server/share."""
+    spelling = path.as_posix()
+    if not spelling.startswith("/"):  # C:/data
+        spelling = f"/{spelling}"
+    return f"file://{quote(os.fsencode(spelling), safe='/:')}"
 
 
 class Sqlite:
@@ -48,13 +145,14 @@ class Sqlite:
         self._path = Path(path).expanduser().resolve()
         self._foreign_keys = "ON"
         self.engine = create_engine("sqlite://", creator=self._connect, poolclass=QueuePool, max_overflow=-1)
+        event.listen(self.engine, "begin", _on_begin)
 
-    def _connect(self) -> sqlite3.Connection:
-        # WAL needs two files beside the database. Where they are absent and we may not make them, no one is writing.
-        is_alone = not Path(f"{self._path}-wal").exists()
-        mode = "rwc" if self.can_write() else "ro&immutable=1" if is_alone else "ro"
+    def _connect(self) -> sqlite3.Connection | _ReadOnlyConnection:
+        return self._open_as("rwc") if self.can_write() else _ReadOnlyConnection(self._path, self._open_as)
+
+    def _open_as(self, mode: str) -> sqlite3.Connection:
         connection = sqlite3.connect(
-            f"{self._path.as_uri()}?mode={mode}", uri=True, timeout=60, isolation_level=None, check_same_thread=False
+            f"{file_uri(self._path)}?mode={mode}", uri=True, timeout=60, isolation_level=None, check_same_thread=False
         )
         connection.executescript(
             f"PRAGMA page_size = 8192; PRAGMA synchronous = NORMAL; PRAGMA foreign_keys = {self._foreign_keys};"
@@ -85,7 +183,10 @@ class Sqlite:
         return all(os.access(path, os.W_OK, effective_ids=as_who_we_act) for path in places)
 
     def explain(self, error: BaseException) -> str:
-        return _ADVICE.get(getattr(error, "sqlite_errorname", ""), str(error))
+        name = getattr(error, "sqlite_errorname", "")
+        if name == "SQLITE_CORRUPT" and not self.can_write():
+            return f"it is damaged, or {_CHANGED}"
+        return _ADVICE.get(name, str(error))
 
     def insert(self, table: Table) -> Any:
         return insert(table)
@@ -123,6 +224,8 @@ class Sqlite:
             connection.set_progress_handler(lambda: 0, 100_000)  # gives Ctrl-C a chance
             cursor = connection.execute(sql, parameters or ())
             yield [column[0] for column in cursor.description or ()], cursor
+            if isinstance(connection, _ReadOnlyConnection):
+                connection.check_unchanged()
 
     def analyse(self) -> None:
         # From a sample, every snapshot would seem to have 1,000 members.
