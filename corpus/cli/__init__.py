@@ -4,6 +4,7 @@ import gc
 import io
 import os
 import sys
+from contextlib import suppress
 from importlib import import_module
 
 from corpus.cli.app import app
@@ -22,9 +23,7 @@ for _module in (
 
 def main() -> None:
     gc.set_threshold(200_000)  # batches make many objects and no cycles
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(encoding="utf-8", errors="replace")
+    _use_utf8()
     try:
         app(prog_name="corpus")
     except BrokenPipeError:  # corpus sql ... | head
@@ -37,6 +36,16 @@ def main() -> None:
         _fail("an argument or standard input is not valid UTF-8.")
     except OverflowError:
         _fail("a number is too large.")
+
+
+def _use_utf8() -> None:
+    """Sets the standard streams to UTF-8. On Windows, pipes and files would be in the ANSI code page."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="replace")
+    if isinstance(sys.stdin, io.TextIOWrapper):
+        with suppress(io.UnsupportedOperation):  # a program that calls us has already read from it
+            sys.stdin.reconfigure(encoding="utf-8-sig")  # Windows' own tools begin with a byte order mark
 
 
 def _fail(message: str) -> None:

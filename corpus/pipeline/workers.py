@@ -4,6 +4,7 @@ import atexit
 import gc
 import os
 import signal
+import sys
 import threading
 import time
 from collections import deque
@@ -18,6 +19,7 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 _WORTH_A_POOL = 4  # batches; fewer are done sooner than processes start
+_MOST_ON_WINDOWS = 61  # ProcessPoolExecutor refuses more there
 _LOST = "What was stored is intact: run the command again."
 
 
@@ -27,6 +29,8 @@ class Workers:
             raise CorpusError("there must be at least one worker.")
         cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
         self._count = count or cores
+        if sys.platform == "win32":
+            self._count = min(self._count, _MOST_ON_WINDOWS)
         self._scheduler = scheduler
         self._executor: Executor | None = None
         self._client: Any = None
