@@ -1,7 +1,7 @@
 """How far two labellers agree."""
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 
 import numpy as np
 import pandas as pd
@@ -49,12 +49,27 @@ def confusion(store: Store, first: str, second: str) -> pd.DataFrame:
 
 
 def agreement(table: pd.DataFrame) -> dict[str, float | None]:
-    """Cohen's kappa is undefined where both always give the same one label."""
+    """The measures of a confusion table."""
+    counts = table.iloc[:, 1:].to_numpy()
+    labels = table.iloc[:, 0].tolist()
+    pairs = {(labels[row], labels[column]): int(counts[row, column]) for row, column in np.argwhere(counts)}
+    return pair_agreement(pairs)
+
+
+def pair_agreement(pairs: Mapping[tuple[str, str], int]) -> dict[str, float | None]:
+    """How many tweets two labellers both judged, the share of equal labels, and Cohen's kappa.
+
+    `pairs` counts the tweets with each pair of labels. To skip a tweet is to give no opinion, so it does not count.
+    Kappa is undefined where both always give the same one label.
+    """
     from sklearn.metrics import cohen_kappa_score
 
-    counts = table.iloc[:, 1:].to_numpy()
-    firsts, seconds = np.nonzero(counts)
-    kappa = (
-        float(cohen_kappa_score(firsts, seconds, sample_weight=counts[firsts, seconds])) if len(counts) > 1 else None
-    )
-    return {"tweets": int(counts.sum()), "agreement": float(np.trace(counts) / counts.sum()), "kappa": kappa}
+    judged = {pair: count for pair, count in pairs.items() if "skip" not in pair}
+    tweets = sum(judged.values())
+    equal = sum(count for (first, second), count in judged.items() if first == second)
+    firsts = [first for first, _ in judged]
+    seconds = [second for _, second in judged]
+    kappa = None
+    if len({*firsts, *seconds}) > 1:
+        kappa = float(cohen_kappa_score(firsts, seconds, sample_weight=list(judged.values())))
+    return {"tweets": tweets, "agreement": equal / tweets if tweets else None, "kappa": kappa}

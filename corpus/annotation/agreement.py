@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from corpus.analysis.agreement import pair_agreement
 from corpus.annotation.tasks import by_tweet, is_disputed, outcome
 from corpus.classes import DISPUTED, KNOWN_LABELS
 from corpus.frames import to_frame
@@ -52,10 +53,9 @@ def _alpha(opinions: Sequence[dict[str, str]], labels: list[str]) -> float | Non
     return float(krippendorff.alpha(value_counts=counts, level_of_measurement="nominal"))
 
 
-def _kappa(pairs: list[tuple[str, str]]) -> float | None:
-    from sklearn.metrics import cohen_kappa_score
-
-    return float(cohen_kappa_score(*zip(*pairs, strict=True))) if len({*sum(set(pairs), ())}) > 1 else None
+def _pair_line(names: tuple[str, str], pairs: list[tuple[str, str]]) -> tuple[Any, ...]:
+    measures = pair_agreement(Counter(pairs))
+    return *names, measures["tweets"], measures["agreement"], measures["kappa"]
 
 
 def _share_equal(pairs: list[tuple[str, str]]) -> float | None:
@@ -97,7 +97,7 @@ def details(store: Store, name: str) -> TaskDetails:
         to_frame(["name", "role", "done", "of", "median_seconds", "agreement", "has_link"], map(line, people.values())),
         to_frame(
             ["first", "second", "tweets", "agreement", "kappa"],
-            [(*names, len(pairs), _share_equal(pairs), _kappa(pairs)) for names, pairs in sorted(shared.items())],
+            [_pair_line(names, pairs) for names, pairs in sorted(shared.items())],
         ),
         to_frame(["label", *labels], [(one, *(met[frozenset((one, other))] for other in labels)) for one in labels]),
     )

@@ -98,6 +98,27 @@ def test_agreement(corpus, lines):
     assert corpus.labellers.confusion("one", "two").iloc[0].tolist() == ["positive", 2, 1, 0]
 
 
+def test_a_task_and_two_labellers_have_one_kappa_in_which_a_skip_is_no_opinion(lite):
+    lite.ingest(many(7))
+    lite.tasks.create("t", ["a", "b"])
+    tweets = sorted(item.tweet for item in lite.tasks.items("t", "a")[0])
+    for person, keys in (("a", "ppnnsps"), ("b", "ppnpnss")):
+        answers = dict(zip(tweets, keys, strict=True))
+        lite.labellers.annotate(f"{person} alone", answers)
+        for tweet, key in answers.items():
+            lite.tasks.annotate("t", person, tweet, key)
+    for found in (lite.tasks.show("t").pairs, lite.labellers.agreement("a alone", "b alone")):
+        assert found[["tweets", "agreement", "kappa"]].to_numpy().tolist() == [[4, 0.75, 0.5]]
+
+
+def test_agreement_is_undefined_where_one_has_only_skipped(lite, cli):
+    lite.ingest(many(2))
+    lite.labellers.annotate("one", {1: "s", 2: "s"})
+    lite.labellers.annotate("two", {1: "p", 2: "n"})
+    [found] = cli("agreement", "one", "two", "--format", "json").json()
+    assert (found["tweets"], found["agreement"], found["kappa"]) == (0, None, None)
+
+
 def test_agreement_with_distant_labels_covers_new_tweets(lite, lines):
     lite.label()
     lite.ingest(lines(*many(2)))
