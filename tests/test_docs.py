@@ -3,6 +3,10 @@ import re
 import subprocess
 import sys
 from pathlib import Path
+from urllib.parse import urlsplit
+
+import psycopg
+import pytest
 
 from corpus import Corpus
 from measuring.cookbook import cookbook_queries
@@ -13,7 +17,33 @@ def blocks(page, language):
     return re.findall(rf"```{language}\n(.*?)```", page.read_text(), re.DOTALL)
 
 
-def test_the_cookbook_gives_the_same_answers_on_both_databases(postgres_db, root):
+@pytest.fixture
+def c_locale_db(postgres_db):
+    """A PostgreSQL database in which lower() leaves Russian letters as they are."""
+    url = urlsplit(postgres_db.replace("+psycopg", ""))
+    with psycopg.connect(url._replace(path="/postgres").geturl(), autocommit=True) as server:
+        server.execute(f"CREATE DATABASE {url.path[1:]} ENCODING 'UTF8' LOCALE 'C' TEMPLATE template0")
+    return postgres_db
+
+
+def test_the_cookbooks_conditions_ignore_case_in_any_locale(c_locale_db, root):
+    texts = ["В МОСКВЕ снег", "Москва стоит", "люблю москву", "В Казани дождь"]
+    page = (root / "docs" / "cookbook.md").read_text()
+    for db, name in (("corpus.db", "SQLite"), (c_locale_db, "PostgreSQL")):
+        conditions = re.findall(rf"^\| {name} \| `(.+)` \|$", page, re.MULTILINE)
+        with Corpus(db, workers=1) as corpus:
+            corpus.ingest([{"text": text} for text in texts])
+            found = {
+                tuple(corpus.sql(f"SELECT text FROM tweets WHERE {one} ORDER BY id")["text"]) for one in conditions
+            }
+            assert found == {tuple(texts[:3])}
+            assert corpus.search("москва")["text"].tolist() == texts[:3]
+            assert rows(corpus, "SELECT lower('МОСКВА')") == [("москва" if name == "SQLite" else "МОСКВА",)]
+
+
+@pytest.mark.parametrize("fixture", ["postgres_db", "c_locale_db"])
+def test_the_cookbook_gives_the_same_answers_on_both_databases(fixture, request, root):
+    postgres_db = request.getfixturevalue(fixture)
     Path("broken.csv").write_text("text,date\nдата в порядке,2020-01-01\nа здесь лишнее,2020-01-01,вчера\n")
     parent = status(0, f"{filler(0)} #ёлки https://example.org/a :)")
     reply = status(1, f"@anna {filler(1)} :(", "boris", in_reply_to_status_id_str=parent["id_str"])
