@@ -50,15 +50,20 @@ def audit(workspace: Workspace, snapshot: Snapshot) -> list[Check]:
 
 def _text_checks(store: Store, snapshot: Snapshot) -> Iterator[Check]:
     """Scans the stored clean text again, rather than trust it."""
-    spans = Tagging.of(snapshot.recipe["tagging"]).make_scanner().spans
-    allowed = WORD_KINDS | {"punctuation", "symbol"}
+    scanner = Tagging.of(snapshot.recipe["tagging"]).make_scanner()
+    allowed = WORD_KINDS | {"punctuation", "symbol", "personal"}
     leftovers: Counter[str] = Counter()
+    with_numbers = 0
     for rows in store.members.batches(snapshot, "clean_text"):
         for _, clean in rows:
-            leftovers.update({span.text for span in spans(clean) if span.kind not in allowed})
+            leftovers.update({span.text for span in scanner.spans(clean) if span.kind not in allowed})
+            with_numbers += bool(scanner.personal_numbers(clean))
     shown = " ".join(text for text, _ in leftovers.most_common(8))
     finding = f"clean text holds {shown}" if leftovers else "none in clean text"
     yield Check("cue leftovers", LEAK if leftovers else OK, leftovers.total(), finding)
+    if with_numbers:
+        finding = f"{with_numbers:,} clean texts seem to hold a phone or card number; a new snapshot has them taken out"
+        yield Check("personal numbers", WARNING, with_numbers, finding)
 
 
 def _trait_checks(store: Store, snapshot: Snapshot) -> Iterator[Check]:

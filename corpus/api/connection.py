@@ -159,7 +159,7 @@ class Connection:
         from corpus.pipeline.forget import lift_bans
         from corpus.pipeline.naming import Naming
 
-        naming = Naming(self._store, platform)
+        naming = Naming(self._store, platform, is_for_unban=True)
         lift_bans(self._store, names_of(naming, listed(tweet_ids), None, listed(authors), listed(author_ids)))
 
     def sql(self, query: str, params: Mapping[str, Any] | None = None, **named: Any) -> DataFrame:

@@ -14,6 +14,7 @@ import typer
 from typer import Argument, Option
 
 from corpus.api.corpus import Corpus
+from corpus.cli.help import PlainCommand, PlainGroup
 from corpus.cli.output import Format, say
 from corpus.errors import CorpusError, NoDatabaseError
 from corpus.options import Declaration, Options, flag_of
@@ -23,12 +24,16 @@ BUILD, LOOK, ANNOTATE = "Build a corpus", "Look at it", "Annotate"
 LEARN, SHIP = "Train and experiment", "Ship and maintain"
 
 app = typer.Typer(
-    no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode="markdown"
+    cls=PlainGroup,
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode="markdown",
 )
 
 
 def group(name: str, panel: str, description: str) -> typer.Typer:
-    commands = typer.Typer(no_args_is_help=True, help=description)
+    commands = typer.Typer(cls=PlainGroup, no_args_is_help=True, help=description)
     app.add_typer(commands, name=name, rich_help_panel=panel)
     return commands
 
@@ -122,7 +127,7 @@ def command(
         run.__signature__ = Signature([one.replace(kind=one.KEYWORD_ONLY) for one in parameters])  # type: ignore[attr-defined]
         run.__annotations__ = {one.name: one.annotation for one in parameters}
         settings = {"ignore_unknown_options": takes_dashes}
-        parent.command(name, rich_help_panel=panel, context_settings=settings)(run)
+        parent.command(name, cls=PlainCommand, rich_help_panel=panel, context_settings=settings)(run)
         return function
 
     return register

@@ -80,7 +80,11 @@ def _body(examples: Examples, format: str, written: Mapping[str, Counter[str]]) 
     if examples.contents.raw:
         yield "\n**The text is raw.** Its emoticons give the label away, and it names people."
     elif format != "ids":
-        yield "\nThe text has no emoticons, brackets, mentions or links. Authors, where given, are keyed pseudonyms."
+        if examples.keeps_cues and format != "libsvm":
+            yield "\nThe text has the emoticons that people saw as they labelled it, but no mentions or links."
+        else:
+            yield "\nThe text has no emoticons, brackets, mentions or links."
+        yield "Authors, where given, are keyed pseudonyms."
     if format == "libsvm":
         yield "Labels are 1 (positive), -1 (negative) and 0 (neutral). Line N of features.txt names feature N."
     yield "\n## Recipe\n"

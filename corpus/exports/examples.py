@@ -18,6 +18,7 @@ from corpus.scopes import is_local
 from corpus.store import Store
 from corpus.store.records import Row, Snapshot, in_batches
 from corpus.terms.token_table import load_analyses, unpack_tokens
+from corpus.text.scanner import scanner_for
 from corpus.text.spans import WORD_KINDS
 
 KEY_VARIABLE = "CORPUS_PSEUDONYM_KEY"
@@ -45,6 +46,8 @@ class Examples:
     def __init__(self, store: Store, snapshot: Snapshot, contents: ExportOptions) -> None:
         self.store, self.snapshot, self.contents = store, snapshot, contents
         self._key = (os.environ.get(KEY_VARIABLE) or store.tweets.pseudonym_key()).encode()
+        # Where people gave every label, cues give nothing away, and are part of what was judged.
+        self.keeps_cues = snapshot.recipe.get("keeps_cues", False) and not contents.raw
         self.sizes, self.platforms = Counter[str](), set[str]()
         parts, long_ids = [np.zeros((0, 3), np.int64)], Counter[tuple[int, bool]]()
         for rows in store.members.batches(snapshot, "digest", "split", "label", "platform", "source", "tweet_id"):
@@ -64,11 +67,13 @@ class Examples:
             yield self.store.members.fetch(self.snapshot, ids, *columns, order="digest")
 
     def batches(self, split: str) -> Iterator[list[Example]]:
-        text, metadata = "text" if self.contents.raw else "clean_text", list(_METADATA) * self.contents.metadata
+        text = "text" if self.contents.raw or self.keeps_cues else "clean_text"
+        metadata = list(_METADATA) if self.contents.metadata else []
+        with_cues = scanner_for().with_cues
         for rows in self._rows(split, text, "label", "digest", "tweet_id", *AUTHOR, *metadata):
             yield [
                 {
-                    "text": shown,
+                    "text": with_cues(shown) if self.keeps_cues else shown,
                     "label": label,
                     "tweet_id": tweet_id and str(tweet_id),
                     "author": self._pseudonym(author_key(platform, author, author_id, account)),
@@ -98,16 +103,17 @@ class Examples:
             tokens = dict(zip(ids.tolist(), zip(*columns, strict=True), strict=True))
             for label, tweet_id, listed in rows:
                 every = [tokens[token] for token in json.loads(listed)]
-                yield label, tweet_id, every if self.contents.raw else _as_clean_text(every)
+                yield label, tweet_id, every if self.contents.raw else _without_sources(every, self.keeps_cues)
 
     def _pseudonym(self, identity: int) -> str | None:
         """Keyed, since anyone can hash a list of handles."""
         return "u" + hmac.digest(self._key, str(identity).encode(), "sha256").hex()[:16] if identity else None
 
 
-def _as_clean_text(tokens: list[Token]) -> list[Token]:
-    """Marks at the ends go as they do there: the colon of "RT @kot:" would tell a retweet."""
-    kept = [token for token in tokens if token[1] in WORD_KINDS or token[1] == "punctuation"]
+def _without_sources(tokens: list[Token], keeps_cues: bool) -> list[Token]:
+    """Those of the clean text. Marks at the ends go as they do there: the colon of "RT @kot:" would tell a retweet."""
+    kinds = WORD_KINDS | ({"punctuation", "cue", "bracket"} if keeps_cues else {"punctuation"})
+    kept = [token for token in tokens if token[1] in kinds]
     start, end = 0, len(kept)
     while start < end and not kept[start][0].strip(",.!?…:"):
         start += 1

@@ -25,7 +25,7 @@ from corpus.text.scanner import Scanner, scanner_for
 _MUTUAL = ("key", "plain_key", "post", "repost_of", "first_version", "quoted_key")
 # A text's first line ties it only to a copy that a dump has cut there.
 TIES = np.dtype(
-    [*((name, np.int64) for name in (*_MUTUAL, "first_line_key")), ("is_cut", np.bool_), ("word_pairs", object)]
+    [*((name, np.int64) for name in (*_MUTUAL, "first_line_key")), ("is_cut", np.bool_), ("word_pairs", object, 2)]
 )
 TIE_COLUMNS = ("text", "post_id", "repost_of", "first_version")  # the arguments of ties_of
 
@@ -127,10 +127,10 @@ def families(*parts: Ties, near_copies: float, stored_keys: NDArray[np.int64] | 
     distinct, nodes = np.unique(hashes, return_inverse=True)
     own = nodes[: len(keys)]
     links = [np.stack([own[np.concatenate(tied)], nodes[len(keys) :]])]
-    near = find_near_copies(whole("word_pairs").tolist(), near_copies) if near_copies else None
+    near = find_near_copies(whole("word_pairs"), near_copies) if near_copies else None
     if near:
-        rows = np.flatnonzero(near.texts >= 0)
-        links.append(np.stack([own[rows], len(distinct) + near.groups[near.texts[rows]]]))
+        rows, sets = np.nonzero(near.texts >= 0)
+        links.append(np.stack([own[rows], len(distinct) + near.groups[near.texts[rows, sets]]]))
     every_link = np.concatenate(links, axis=1)
     return Families(components(every_link.max(initial=len(distinct)) + 1, every_link)[own], near)
 

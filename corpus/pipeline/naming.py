@@ -1,6 +1,5 @@
 """Which posts and people a user means by an id or a name. Where it could be several, it is an error."""
 
-from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 
@@ -35,40 +34,54 @@ class Naming:
     store: Store
     platform: str | None = None
     collections: Sequence[str] = ()
+    is_for_unban: bool = False  # a banned author is then meant sooner than a stored namesake
 
     def __post_init__(self) -> None:
         check_choice("platform", self.platform or "x", PLATFORMS)
 
     def posts(self, post_ids: Sequence[str]) -> Names:
         """A number is X's id or, where no such tweet is stored, a table's own."""
-        store, numbers = self.store, {post_id for post_id in post_ids if post_id.isdecimal()}
-        if self.platform == "x":
-            numbers.clear()
-        elif not self.platform and not self.collections:
-            numbers -= {post_id for (post_id,) in store.tweets.with_value("post_id", numbers, "post_id")}
-        in_tables: dict[str, dict[int, str]] = defaultdict(dict)
-        for rows in store.tweets.with_local_ids("id", "post_id", "platform") if numbers else ():
-            for row, post_id, platform in rows:
-                if (number := post_id.rpartition("/")[2]) in numbers and self.platform in (None, platform):
-                    in_tables[number][row] = post_id
-
+        in_tables = self._numbered_in_tables({post_id for post_id in post_ids if post_id.isdecimal()})
+        typed = {post_id: Name(_TYPED, f"post {post_id}") for post_id in in_tables}
+        banned = self.store.notices.bans_of(name.mark for name in typed.values())
         names = {}
         for given in post_ids:
-            found = sorted({in_tables[given][row] for row in self._within_collections(in_tables[given])})
-            if len(found) > 1:
+            found = in_tables.get(given, [])
+            if given in typed and typed[given].mark in banned and (self.is_for_unban or not found):
+                name = typed[given]
+            elif len(found) > 1:
                 raise CorpusError(f"{len(found):,} posts have the number {given}. Give one of: {_some(found)}")
-            if not found and given.isdecimal() and self.platform not in (None, "x"):
-                raise CorpusError(f"no post on {self.platform} has the number {given}. Give its whole post_id.")
-            name = Name(POST, found[0] if found else given)
-            if found:
-                names[Name(_TYPED, f"post {given}")] = name
-            elif given in numbers and store.notices.bans_of([Name(_TYPED, f"post {given}").mark]):
-                name = Name(_TYPED, f"post {given}")
+            elif found:
+                name = names[typed[given]] = Name(POST, found[0])
+            elif given.isdecimal() and (self.collections or self.platform not in (None, "x")):
+                raise CorpusError(f"no table's post there has the number {given}. Give a post's whole post_id.")
+            else:
+                name = Name(POST, given)
             names[name] = name
         return names
 
+    def _numbered_in_tables(self, numbers: set[str]) -> dict[str, list[str]]:
+        """For each number that is not meant as X's id, the ids of the posts that have it within their file."""
+        tweets = self.store.tweets
+        if self.platform == "x":
+            return {}
+        if not self.platform and not self.collections:
+            numbers = numbers - {post_id for (post_id,) in tweets.with_value("post_id", numbers, "post_id")}
+        numbered = {
+            row: post_id
+            for rows in (tweets.with_local_ids("id", "post_id", "platform") if numbers else ())
+            for row, post_id, platform in rows
+            if post_id.rpartition("/")[2] in numbers and self.platform in (None, platform)
+        }
+        found: dict[str, list[str]] = {number: [] for number in numbers}
+        for post_id in sorted({numbered[row] for row in self._within_collections(numbered)}):
+            found[post_id.rpartition("/")[2]].append(post_id)
+        return found
+
     def author(self, spelt: str) -> Names:
         """By a handle, or else by an id that is no number, or else by a display name that one account has."""
+        if self.is_for_unban and (banned := self._banned_as(spelt)):
+            return {banned: banned}
         named = self._narrowed(by_handles(self.store, {spelt.lower()}))
         with_handle = [tweet for tweet in named if is_handle(tweet.platform, tweet.author or "")]
         if not with_handle and not spelt.isdecimal() and self._with_id(spelt):
@@ -89,6 +102,8 @@ class Naming:
         return names | dict.fromkeys(self._one_person(spelt, with_own_id), handle)
 
     def author_id(self, spelt: str) -> Names:
+        if self.is_for_unban and (banned := self._banned_as(spelt)):
+            return {banned: banned}
         if tweets := self._with_id(spelt):
             return self._one_person(spelt, tweets)
         account = f"user{spelt}" if self.platform == "telegram" and spelt.isdecimal() else spelt

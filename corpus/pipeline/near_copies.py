@@ -8,6 +8,7 @@ import re
 from array import array
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import filterfalse
 from typing import Any
 from zlib import crc32
 
@@ -29,16 +30,21 @@ _LARGEST_SHARE, _NEVER_CUT = 0.05, 100
 _STILL_ALIKE = 0.2
 
 
-def word_pairs(clean_text: str) -> bytes:
-    """The hashes of its distinct pairs of neighbouring words, sorted and packed."""
+def word_pairs(clean_text: str) -> tuple[bytes, bytes]:
+    """Its pairs of neighbouring words; and, if it has numbers, those without them, since a template varies these."""
     words = " ".join(_WORD.findall(clean_text.casefold().replace("ё", "е"))).encode().split()
-    # A checksum that starts from the first word's is that of both words.
+    without_numbers = list(filterfalse(bytes.isdigit, words))
+    return _packed_pairs(words), _packed_pairs(without_numbers) if len(without_numbers) < len(words) else b""
+
+
+def _packed_pairs(words: list[bytes]) -> bytes:
+    """Their distinct hashes, sorted. A checksum that starts from the first word's is that of both words."""
     return array("I", sorted(set(map(crc32, words[1:], map(crc32, words))))).tobytes()
 
 
 @dataclass(frozen=True)
 class NearCopies:
-    texts: Places  # for each row, the number of its distinct text; -1 if it has no pair of words
+    texts: Places  # for each row, the numbers of its two sets of pairs among the distinct ones; -1 for an empty set
     groups: Places  # for each text, a number that is equal for those that near copies connect
     cut_links: Links  # near copies that are in different groups, since a chain was cut between them
 
@@ -46,14 +52,16 @@ class NearCopies:
         """Which rows are near copies of the given ones, though in another group."""
         one, other = self.cut_links
         given = self.texts[rows]
-        return np.isin(self.texts, np.concatenate([other[np.isin(one, given)], one[np.isin(other, given)]]))
+        near = np.concatenate([other[np.isin(one, given)], one[np.isin(other, given)]])
+        return np.asarray(np.isin(self.texts, near).any(axis=1))
 
 
-def find_near_copies(pairs_of_rows: Sequence[bytes], threshold: float) -> NearCopies:
-    """The result does not depend on the order of the rows."""
-    distinct = sorted(set(pairs_of_rows) - {b""})
+def find_near_copies(pairs_of_rows: NDArray[np.object_], threshold: float) -> NearCopies:
+    """Each row is a result of `word_pairs`. What is found does not depend on the order of the rows."""
+    every = pairs_of_rows.ravel().tolist()
+    distinct = sorted(set(every) - {b""})
     numbers = {pairs: number for number, pairs in enumerate(distinct)}
-    texts = np.array([numbers.get(pairs, -1) for pairs in pairs_of_rows], np.intp)
+    texts = np.array([numbers.get(pairs, -1) for pairs in every], np.intp).reshape(pairs_of_rows.shape)
     groups, cut_links = np.arange(len(distinct)), np.empty((2, 0), np.intp)
 
     candidates = _with_enough_shared_pairs(distinct, threshold)

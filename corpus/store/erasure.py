@@ -162,7 +162,7 @@ class Erasure(Queries):
 
     def compact(self) -> str | None:
         """Rewrites the database's files. Returns what kept that from finishing, if anything did."""
-        with self.db.writing():
+        with self.db.writing(), self.db.explained():
             obstacle = self.db.backend.compact()
             if obstacle is None:
                 self.db.run(delete(progress).where(progress.c.name == _UNFINISHED))

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from corpus import Corpus
+from corpus import Corpus, CorpusError
 from tests.support.tweets import NEWS_ACCOUNTS, SAMPLE, id_of, status
 
 
@@ -165,3 +165,23 @@ def test_no_control_character_reaches_a_terminal_or_a_card(cli, lines, monkeypat
     printed = cli("sql", "select text from tweets", "--format", format).out
     assert "а\\u001b[2J\\u009b\\u202eб" in printed
     assert "\x1b" not in Path("out/README.md").read_text()
+
+
+@pytest.mark.parametrize("command", [[], ["snapshot"], ["build"], ["forget"], ["experiment", "run"]])
+def test_help_shows_no_python_types(cli, command):
+    shown = cli(*command, "--help").out
+    assert "--help" in shown and "<bool>" not in shown and "<list" not in shown
+
+
+@pytest.mark.parametrize(
+    ("call", "right"),
+    [
+        (lambda corpus: corpus.tasks.create("t", "anna", collection="a"), "collections"),
+        (lambda corpus: corpus.build("a.csv", "s", news_account="a"), "news_accounts"),
+        (lambda corpus: corpus.ingest("a.csv", column={}), "columns"),
+        (lambda corpus: corpus.predict(snapshots="s"), "snapshot"),
+    ],
+)
+def test_a_wrong_keyword_names_the_right_one(lite, call, right):
+    with pytest.raises(CorpusError, match=f"Did you mean '{right}'"):
+        call(lite)

@@ -1,21 +1,16 @@
 """Databases that the release with the format senticorpus_1 made from the bundled sample."""
 
-import json
-import lzma
 import os
 import subprocess
 import sys
 from pathlib import Path
 
-import psycopg
 import pytest
 
 from corpus import Corpus, CorpusError
-from corpus.store import Store
+from tests.support.old_databases import put_in_place
 from tests.support.released import facts, write_sample_with_ids
 from tests.support.tweets import rows, run_sql, status, value
-
-RELEASED = Path(__file__).parent / "released"
 
 # Killed when the upgrade has changed the tables, and has yet to make the views.
 KILLED = """
@@ -29,14 +24,7 @@ Corpus.upgrade(sys.argv[1])
 
 @pytest.fixture
 def expected(db):
-    """Puts the old database in place."""
-    if "://" in db:
-        Store(db).db.backend.ensure_exists(create=True)
-        with psycopg.connect(db, autocommit=True) as connection:
-            connection.execute(lzma.decompress((RELEASED / "senticorpus_1.sql.xz").read_bytes()))
-    else:
-        Path(db).write_bytes(lzma.decompress((RELEASED / "senticorpus_1.db.xz").read_bytes()))
-    return json.loads((RELEASED / "senticorpus_1.json").read_text())["postgres" if "://" in db else "sqlite"]
+    return put_in_place(db, "senticorpus_1")
 
 
 def alembic(root, db, *arguments):
