@@ -1,6 +1,6 @@
 """Keeping what was forgotten from coming back with a later ingest."""
 
-from itertools import chain
+from itertools import chain, compress
 
 from corpus.classes import PLATFORMS
 from corpus.pipeline.batches import Batch
@@ -30,8 +30,8 @@ class Gate:
             is_banned = [
                 now or earlier for now, earlier in zip(is_banned, banned_earlier(self._store, batch), strict=True)
             ]
-        lines = batch.columns["line"]
-        batch.rejects += [Reject(line, FORGOTTEN) for line, banned in zip(lines, is_banned, strict=True) if banned]
+        refused = list(compress(zip(batch.columns["line"], batch.columns["digest"], strict=True), is_banned))
+        batch.rejects += [Reject(line, FORGOTTEN, digest=digest) for line, digest in refused]
         batch.keep([not banned for banned in is_banned])
 
         tweets = batch.as_records(Referring)

@@ -65,7 +65,8 @@ class Pass:
     family_keys: NDArray[np.int64]
     aliases: Aliases
     unlabelled: int
-    withdrawn: list[int]  # of the selected tweets, with a label or without
+    selected: Mask  # by collection or source, whatever the condition says
+    is_withdrawn: Mask
 
     def dropped_by(self, rule: str) -> Facts:
         return np.compress(self.facts["rule"] == self.rules.index(rule), self.facts)
@@ -104,7 +105,7 @@ def run_pass(workspace: Workspace, request: PassRequest, for_tagger: tuple[str, 
     chosen, limits, cues = rules_for(preset, options), options.with_limits(), _cues(store, labellers)
     rules = _in_order(chosen)
 
-    selected = select(store, replace(request.selection, where=None), withdrawn_too=True)
+    selected = in_sources = select(store, replace(request.selection, where=None), withdrawn_too=True)
     judging = Judging(workspace, Judge(limits, cues, rules, _are_computed(labellers)), selected, for_tagger)
     _label(workspace, labellers, judging)
     is_withdrawn = _withdrawn(store, request, len(selected))
@@ -119,8 +120,7 @@ def run_pass(workspace: Workspace, request: PassRequest, for_tagger: tuple[str, 
     facts["is_peoples"] = origins == PEOPLE
     facts["is_superseded"] = is_superseded[candidates]
     facts["rule"][is_withdrawn[candidates]] = rules.index(DELETED)
-    sources = sources_of(store, request.selection)
-    aliases = Aliases.learn(store, sources, facts)
+    aliases = Aliases.learn(store, sources_of(store, request.selection), facts)
     if aliases.ids:
         facts["author"] = aliases.authors(facts)
 
@@ -145,7 +145,8 @@ def run_pass(workspace: Workspace, request: PassRequest, for_tagger: tuple[str, 
         family_keys=keys,
         aliases=aliases,
         unlabelled=int(selected.sum()) - len(candidates),
-        withdrawn=sorted([*np.flatnonzero(selected & is_withdrawn).tolist(), *store.tweets.erased_from(sources)]),
+        selected=in_sources,
+        is_withdrawn=is_withdrawn,
     )
 
 

@@ -6,6 +6,7 @@ import numpy as np
 
 from corpus.pipeline.filter import DELETED, HELD_OUT, Pass
 from corpus.pipeline.labellers import COMPUTED, usual_origin
+from corpus.pipeline.selection import digests_of
 from corpus.store import Store
 from corpus.store.records import Labeller, Row, Snapshot
 from corpus.terms.token_table import Ints
@@ -33,8 +34,17 @@ def freeze_recipe(store: Store, snapshot: Snapshot, outcome: Pass) -> None:
             _input(source, name, origins) for name in names or [(source.reading or {}).get("labels", "imported")]
         ]
     store.recipes.add_inputs(snapshot, inputs)
-    store.recipes.add_exclusions(snapshot, DELETED, outcome.withdrawn)
-    store.recipes.add_exclusions(snapshot, HELD_OUT, outcome.dropped_by(HELD_OUT)["tweet"].tolist())
+    store.recipes.add_exclusions(snapshot, DELETED, sorted(_withdrawn(store, outcome, set(sources))))
+    store.recipes.add_exclusions(snapshot, HELD_OUT, outcome.dropped_by(HELD_OUT)["digest"].tolist())
+
+
+def _withdrawn(store: Store, outcome: Pass, sources: set[int]) -> set[int]:
+    """The digests of what the files hold and a rebuild must not bring back."""
+    forgotten = store.sources.forgotten_in(sources)
+    # A ban may have been lifted since, and the tweet stored from another file.
+    stored_again = {digest for digest, tweet in store.tweets.by_digest(forgotten).items() if outcome.selected[tweet]}
+    hidden = digests_of(store, np.flatnonzero(outcome.selected & outcome.is_withdrawn))
+    return forgotten - stored_again | set(hidden.tolist())
 
 
 def _files_hold_its_labels(store: Store, labeller: Labeller, selected: set[int], tweets: Ints) -> bool:

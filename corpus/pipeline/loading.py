@@ -132,7 +132,7 @@ class Loader:
             self._add_new(batch, tally.source_id)
             _take_notices(store, batch)
             # A broken line may hold a forgotten text in any spelling, so none is kept once anything is forgotten.
-            rejects = [(one.line, one.reason, None if any_forgotten else one.raw) for one in batch.rejects]
+            rejects = [(one.line, one.reason, None if any_forgotten else one.raw, one.digest) for one in batch.rejects]
             if rejects:
                 store.sources.add_rejects(tally.source_id, sorted(rejects, key=lambda reject: reject[0]))
         tally.count(batch)

@@ -78,6 +78,7 @@ class Reject:
     line: int
     reason: str
     raw: str | None = None
+    digest: int | None = None  # of a tweet that a ban refused, so that a recipe can leave it out too
 
     @classmethod
     def of(cls, line: int, reason: object, raw: bytes | str) -> "Reject":

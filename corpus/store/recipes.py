@@ -18,8 +18,8 @@ class Recipes(Queries):
     def add_labels(self, snapshot: Snapshot, labeller: str, labels: Sequence[tuple[int, str]]) -> None:
         self.db.insert(recipe_labels, by_column("tweet label", labels), snapshot=snapshot.id, labeller=labeller)
 
-    def add_exclusions(self, snapshot: Snapshot, rule: str, ids: Sequence[int]) -> None:
-        self.db.insert(recipe_exclusions, {"tweet": ids}, snapshot=snapshot.id, rule=rule)
+    def add_exclusions(self, snapshot: Snapshot, rule: str, digests: Sequence[int]) -> None:
+        self.db.insert(recipe_exclusions, {"digest": digests}, snapshot=snapshot.id, rule=rule)
 
     def inputs(self, snapshot: Snapshot) -> list[Row]:
         """Source, name, inherited, labeller, checksum and reading."""
@@ -36,7 +36,5 @@ class Recipes(Queries):
 
     def exclusions(self, snapshot: Snapshot, rule: str) -> list[int]:
         """The digests of the tweets that the rule left out."""
-        query = select(tweets.c.digest).join_from(recipe_exclusions, tweets, tweets.c.id == recipe_exclusions.c.tweet)
-        return self.db.column(
-            query.where(recipe_exclusions.c.snapshot == snapshot.id, recipe_exclusions.c.rule == rule)
-        )
+        chosen = recipe_exclusions.c.snapshot == snapshot.id, recipe_exclusions.c.rule == rule
+        return self.db.column(select(recipe_exclusions.c.digest).where(*chosen))

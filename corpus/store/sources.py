@@ -18,6 +18,7 @@ from corpus.store.tables import (
     repeats,
     sources,
     tweets,
+    withdrawn,
 )
 from corpus.store.tweets import is_from, is_shown
 
@@ -121,11 +122,18 @@ class Sources(Queries):
         met = select(tweets.c.id, literal(source)).where(self.db.among(tweets.c.id, ids), tweets.c.source != source)
         self.db.run(self.db.backend.insert(repeats).from_select(["tweet", "source"], met).on_conflict_do_nothing())
 
-    def add_rejects(self, source: int, rows: Sequence[tuple[int, str, str | None]]) -> None:
+    def add_rejects(self, source: int, rows: Sequence[tuple[int, str, str | None, int | None]]) -> None:
         first = self.db.last_id(rejects) + 1
         self.db.insert(
-            rejects, {"id": range(first, first + len(rows)), **by_column("line reason raw", rows)}, source=source
+            rejects, {"id": range(first, first + len(rows)), **by_column("line reason raw digest", rows)}, source=source
         )
+
+    def forgotten_in(self, ids: Collection[int]) -> set[int]:
+        """The digests of the tweets that these sources held and that were erased or refused."""
+        erased = select(tweets.c.digest).join_from(withdrawn, tweets, tweets.c.id == withdrawn.c.tweet)
+        erased = erased.where(tweets.c.text.is_(None), is_from(ids))
+        refused = select(rejects.c.digest).where(rejects.c.digest.is_not(None), self.db.among(rejects.c.source, ids))
+        return {*self.db.column(erased), *self.db.column(refused)}
 
     def clear_rejects(self, source: int) -> None:
         self.db.run(delete(rejects).where(rejects.c.source == source))

@@ -53,6 +53,7 @@ rejects = _table(
     _required("line", BigInteger),
     _required("reason", Text),
     Column("raw", Text),
+    Column("digest", BigInteger),  # of a tweet that a ban refused
 )
 # The latest word on a post or an author, for each reason. One that is lifted stays, to outrank earlier ones.
 notices = _table(
@@ -137,7 +138,11 @@ recipe_labels = _table(
     clustered=True,
 )
 recipe_exclusions = _table(
-    "_recipe_exclusions", _part_of("snapshot", "snapshots"), _key("tweet"), _required("rule", Text), clustered=True
+    "_recipe_exclusions",
+    _part_of("snapshot", "snapshots"),
+    _key("digest", BigInteger),
+    _required("rule", Text),
+    clustered=True,
 )
 # What a snapshot knew of a member before a later source changed it. Most members have no row.
 frozen = _table(

@@ -127,11 +127,6 @@ class Tweets(Queries):
         )
         return [row for condition in conditions for row in self.db.rows(self._select(columns, condition))]
 
-    def erased_from(self, sources: Collection[int]) -> list[int]:
-        """Of all sources where none is given."""
-        erased = select(tweets.c.id).join_from(withdrawn, tweets, tweets.c.id == withdrawn.c.tweet).where(~_HAS_TEXT)
-        return self.db.column(erased.where(is_from(sources)) if sources else erased)
-
     def with_value(self, column: str, values: Collection[Any], *columns: str) -> list[Row]:
         return self.db.rows(self._select(columns, self.db.among(tweets.c[column], values))) if values else []
 

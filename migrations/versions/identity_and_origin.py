@@ -19,7 +19,7 @@ from corpus.migrations.versions import initial
 revision = "senticorpus_3"
 down_revision = "senticorpus_2"
 
-INT, TEXT, BYTES = sa.Integer(), sa.Text(), sa.LargeBinary()
+INT, BIG, TEXT, BYTES = sa.Integer(), sa.BigInteger(), sa.Text(), sa.LargeBinary()
 TIME = sa.DateTime().with_variant(sa.Text(), "sqlite")
 NEW_TABLES = ("_label_sources", "_recipe_inputs", "_recipe_labels", "_recipe_exclusions")
 ORIGIN_OF_KIND = {"distant": "rule", "quiet": "rule", "human": "people", "imported": "people", "model": "model"}
@@ -33,6 +33,7 @@ def upgrade() -> None:
     for table in ("sources", "_tombstones"):
         op.add_column(table, sa.Column("inherited", INT))
         op.execute(f"UPDATE {table} SET inherited = 1")
+    op.add_column("_rejected_records", sa.Column("digest", BIG))
     _add_tables()
     _store_origins()
     _freeze_recipes()
@@ -110,7 +111,7 @@ def _add_tables() -> None:
     op.create_table(
         "_recipe_exclusions",
         _part_of("snapshot", "snapshots.id"),
-        _key("tweet", INT),
+        _key("digest", BIG),
         _required("rule", TEXT),
         sqlite_with_rowid=False,
     )
@@ -181,8 +182,9 @@ def _freeze_recipes() -> None:
                 reading=_spelt(reading),
             )
         _run(
-            """INSERT INTO _recipe_exclusions SELECT :snapshot, tweet, rule FROM dropped_tweets
-            WHERE pass = :filter_pass AND rule IN ('held_out', 'deleted')""",
+            """INSERT INTO _recipe_exclusions SELECT :snapshot, t.digest, min(d.rule)
+            FROM dropped_tweets d JOIN tweets t ON t.id = d.tweet
+            WHERE d.pass = :filter_pass AND d.rule IN ('held_out', 'deleted') GROUP BY t.digest""",
             snapshot=snapshot,
             filter_pass=filter_pass,
         )

@@ -1,10 +1,12 @@
 """A small model of what a corpus must do, which shares no code with the product.
 
 Every post comes in several forms. The model knows them by (post, form), and the database by their text and id.
+X's posts are here. Those of other platforms, in `elsewhere`, have higher numbers.
 """
 
 from dataclasses import dataclass, field
 
+from tests.support import elsewhere
 from tests.support.tweets import filler, id_of, status
 
 POSTS = range(12)
@@ -35,6 +37,8 @@ def post_id(post, form):
 
 
 def record(post, form, is_late=False):
+    if post in elsewhere.POSTS:
+        return elsewhere.record(post, form)
     if form == "copy":
         return {"text": text(post, form)}
     fields = {"created_at": "Wed Jan 01 00:00:00 +0000 2020", "retweet_count": 7} if is_late else {}
@@ -47,10 +51,16 @@ def record(post, form, is_late=False):
 ROWS = {(text(post, form), post_id(post, form)): (post, form) for post in POSTS for form in FORMS}
 
 
+def row_of(stored_text, tweet_id, account):
+    return ROWS.get((stored_text, tweet_id)) or elsewhere.ROWS[stored_text, account == elsewhere.FORWARDER]
+
+
 def are_related(one, other, bridges=()):
     """A cut text is tied to the whole by an id only, which a bridge must then have along with the words."""
     if one[0] != other[0]:
         return False
+    if one[0] in elsewhere.POSTS:
+        return elsewhere.are_related(one, other, bridges)
     forms = {one[1], other[1]}
     is_direct = "cut" not in forms or forms <= {*WITH_ITS_ID, "retweet"}
     return is_direct or any((one[0], form) in bridges for form in ("full", "retweet"))
@@ -65,6 +75,8 @@ class World:
     banned: set = field(default_factory=set)
     remembered: set = field(default_factory=set)  # banned posts whose whole text was seen
     annotated: dict = field(default_factory=dict)
+    answered: dict = field(default_factory=dict)  # by task, the rows that one of its annotators has labelled
+    refused: set = field(default_factory=set)  # the rows of other platforms that a ban covers
     has_own_cues: bool = False
 
     def _covered(self, post, knows_words):
@@ -90,6 +102,19 @@ class World:
         self._apply_bans()
         return True
 
+    def forget_elsewhere(self, rows):
+        """Whether anything matched."""
+        if self.stored.isdisjoint(rows):
+            return False
+        self.refused |= rows
+        self._apply_bans()
+        return True
+
+    @property
+    def read_by_people(self):
+        return self.shown.intersection(set(self.annotated).union(*self.answered.values()))
+
     def _apply_bans(self):
+        self.stored -= self.refused
         self.stored = self.stored.difference(*(self._covered(post, post in self.remembered) for post in self.banned))
         self.annotated = {row: label for row, label in self.annotated.items() if row in self.stored}
