@@ -64,7 +64,26 @@ def stop_sampling() -> None:
         # An analyst's materialised view may forbid this. The table is then still sampled, and so renewed by `forget`.
         with suppress(sa.exc.DBAPIError), op.get_bind().begin_nested():
             _drop_samples(table, columns)
+            if table == "_analyses":
+                _describe_lemmas()
             _run(f"ALTER TABLE {table} " + ", ".join(f"ALTER {column} SET STATISTICS 0" for column in columns))
+
+
+def _describe_lemmas() -> None:
+    """Unless the planner knows that a lemma has a few dozen analyses, it reads every token rather than the token index.
+
+    So the column's last sample, which it keeps, is taken while the table holds one made-up row and nothing else.
+    """
+    _run("CREATE TEMPORARY TABLE set_aside AS SELECT * FROM _analyses")
+    _run("DELETE FROM _analyses")
+    _run(
+        "INSERT INTO _analyses (id, tagger, form, kind, lemma, pos, feats, digest) VALUES (0, 0, '', '', '', '', '', 0)"
+    )
+    _run("ALTER TABLE _analyses ALTER lemma SET (n_distinct = -0.025)")  # a common lemma has some 40 analyses
+    _run("ANALYZE _analyses (lemma)")
+    _run("DELETE FROM _analyses")
+    _run("INSERT INTO _analyses SELECT * FROM set_aside")
+    _run("DROP TABLE set_aside")
 
 
 def _drop_samples(table: str, columns: list[str]) -> None:

@@ -35,7 +35,9 @@ def names_of(
 
 
 def _spelt(name: Name) -> str:
-    return {HANDLE: "@{}", USER: "user {}", NAMED_USER: "user {}"}.get(name.kind, "{}").format(name.value)
+    if name.kind == HANDLE:
+        return f"@{name.value}"
+    return f"the account {name.value}" if name.kind in (USER, NAMED_USER) else name.value
 
 
 def listing(erasure: ErasurePlan) -> pd.DataFrame:

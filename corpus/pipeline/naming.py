@@ -17,7 +17,7 @@ from corpus.pipeline.identity import (
 )
 from corpus.pipeline.selection import Selection, select
 from corpus.pipeline.withdrawal import by_handles, by_user_ids
-from corpus.scopes import is_local, without_file
+from corpus.scopes import LOCAL, is_local, without_file
 from corpus.store import Store
 
 Names = dict[Name, Name]  # each name that is meant, with the one that stands for what the user typed
@@ -79,7 +79,7 @@ class Naming:
         return found
 
     def author(self, spelt: str) -> Names:
-        """By a handle, or else by an id that is no number, or else by a display name that one account has."""
+        """By a handle, or else by an id that is no number, or else by a display name that tells one author."""
         if self.is_for_unban and (banned := self._banned_as(spelt)):
             return {banned: banned}
         named = self._narrowed(by_handles(self.store, {spelt.lower()}))
@@ -87,6 +87,7 @@ class Naming:
         if not with_handle and not spelt.isdecimal() and self._with_id(spelt):
             return self.author_id(spelt)
         if named and not with_handle:
+            self._check_display_name(spelt, named)
             return self._one_person(spelt, named)
 
         # A table of unknown origin may hold any platform's posts, so the handle counts there too.
@@ -109,6 +110,18 @@ class Naming:
         account = f"user{spelt}" if self.platform == "telegram" and spelt.isdecimal() else spelt
         name = self._banned_as(spelt) or Name(USER, account, self.platform or _platform_by_shape(spelt))
         return {name: name}
+
+    def _check_display_name(self, spelt: str, tweets: Sequence[Identified]) -> None:
+        """It will do only where there is no id to give, or on YouTube, which shows handles as names."""
+        accounts = sorted({tweet.account for tweet in tweets if tweet.account})
+        has_an_id = any(tweet.platform == "telegram" and not is_local(tweet.account or LOCAL) for tweet in tweets)
+        # Whoever has the name now is a namesake of the one who was forgotten by it.
+        is_anothers = self._banned_as(spelt) is not None and not self.collections
+        if has_an_id or is_anothers:
+            raise CorpusError(
+                f"{spelt} is a display name, which anyone may have, so nothing was changed. "
+                f"Give the account with --author-id: {_some(accounts)}"
+            )
 
     def _with_id(self, spelt: str) -> list[Identified]:
         local = [account for account in self.store.tweets.local_accounts() if without_file(account) == spelt]

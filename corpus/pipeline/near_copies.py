@@ -21,9 +21,10 @@ Places = NDArray[np.intp]
 Links = NDArray[np.intp]  # two rows: the texts at the two ends of each link
 
 _WORD = re.compile(r"\w+")
-_BANDS = 32
+_BANDS = 26
 _MOST_MISSED = 0.001  # the chance that no band proposes two texts whose similarity is just the threshold
 _NEIGHBOURS = 6  # that a text is compared with in one band, however many share its bucket
+_TIE_BITS = 10
 _LINKS_PER_STEP = 200_000
 # A group that holds more of the texts than this is searched for chains, whose ends have nothing in common.
 _LARGEST_SHARE, _NEVER_CUT = 0.05, 100
@@ -148,13 +149,14 @@ class _PairSets:
         """For each band of MinHash, texts that stand close together in one of its buckets."""
         widths = (width for width in (4, 3, 2) if (1 - self._threshold**width) ** _BANDS < _MOST_MISSED)
         width = next(widths, 1)
+        tie_breaker = self._min_hash("first")
         for band in range(_BANDS):
             buckets = np.zeros(len(self._sizes), np.uint64)
             for place in range(width):
-                buckets = buckets * np.uint64(0x9E37_79B9_7F4A_7C15) + self._min_hash(f"{band} {place}")
-            # One more hash puts the likest texts of a large bucket side by side.
-            order = np.lexsort((self._min_hash(f"{band} order"), buckets))
-            ordered = buckets[order]
+                min_hash = self._min_hash(f"{band} {place}")
+                buckets = (buckets + min_hash) * np.uint64(0x9E37_79B9_7F4A_7C15)
+            order, ordered = _sorted_by_bucket(buckets, tie_breaker)
+            tie_breaker = min_hash
             proposed = []
             for distance in range(1, _NEIGHBOURS + 1):
                 places = np.flatnonzero(ordered[distance:] == ordered[:-distance])
@@ -163,7 +165,9 @@ class _PairSets:
 
     def _min_hash(self, seed: str) -> NDArray[np.uint32]:
         mask, factor = np.uint32(digest(f"mask {seed}") % 2**32), np.uint32(digest(f"factor {seed}") % 2**32 | 1)
-        return np.minimum.reduceat((self._pairs ^ mask) * factor, self._starts)
+        hashes = self._pairs ^ mask
+        hashes *= factor
+        return np.minimum.reduceat(hashes, self._starts)
 
     def _near(self, proposed: Links) -> Links:
         """Those of the proposals whose similarity reaches the threshold."""
@@ -174,6 +178,18 @@ class _PairSets:
             similarity = shared / (self._sizes[one] + self._sizes[other] - shared)
             is_near[start : start + _LINKS_PER_STEP] = similarity >= self._threshold
         return proposed[:, is_near]
+
+
+def _sorted_by_bucket(buckets: NDArray[np.uint64], tie_breaker: NDArray[np.uint32]) -> tuple[Places, NDArray[Any]]:
+    """The texts in the order of their buckets, and those buckets. A hash puts a large bucket's likest side by side.
+
+    Sorting numbers is several times quicker than sorting by them, so each text's place goes into its lowest bits.
+    """
+    place_bits = len(buckets).bit_length()
+    low_bits = place_bits + _TIE_BITS
+    numbers = buckets >> low_bits << _TIE_BITS | tie_breaker % 2**_TIE_BITS
+    numbers = np.sort(numbers << place_bits | np.arange(len(buckets), dtype=np.uint64))
+    return (numbers % 2**place_bits).astype(np.intp), numbers >> low_bits
 
 
 def _jaccard(one: set[int], other: set[int]) -> float:

@@ -18,9 +18,7 @@ SECRET = "У меня нашли зюзябрит, и теперь придёт�
 OTHER = f"{filler(1)} :)"
 
 
-@pytest.mark.parametrize(
-    "named", [{"author_ids": "user111"}, {"tweet_ids": "1001/1"}, {"authors": "Анна", "platform": "telegram"}]
-)
+@pytest.mark.parametrize("named", [{"author_ids": "user111"}, {"tweet_ids": "1001/1"}, {"author_ids": 111}])
 @pytest.mark.parametrize("sender", [("Анна", "user111"), ("Анна", None), (None, None)])
 def test_a_forward_goes_with_its_post_and_does_not_come_back(lite, named, sender):
     kept = [message(3, OTHER, "Борис", "user222"), message(4, SECRET, "Вера", "user333")]

@@ -102,16 +102,22 @@ def test_an_account_has_a_kind_and_a_display_name_identifies_nobody(corpus):
     assert stored_texts(corpus) == sorted([SAD, CALM])
 
 
-def test_a_display_name_leads_to_an_account_only_if_one_has_it(lite):
-    lite.ingest(written("chat.json", chat(message(1, GLAD), message(2, SAD, account="user999"))))
-    with pytest.raises(CorpusError, match=r"any of 2 accounts.*user111, user999"):
+def test_a_display_name_is_not_taken_for_an_account(lite):
+    lite.ingest(written("chat.json", chat(message(1, GLAD))))
+    with pytest.raises(CorpusError, match=r"display name.*--author-id: user111"):
         lite.forget(authors="Анна")
-    lite.forget(author_ids="user999")
-    lite.forget(authors="анна")
-    lite.ingest(written("later.json", chat(message(3, CALM, account="user5"))))
-    assert stored_texts(lite) == [CALM]
-    lite.unban(authors="Анна")
-    assert lite.ingest("chat.json")[["stored", "rejected"]].to_numpy().tolist() == [[1, 1]]
+    assert stored_texts(lite) == [GLAD]
+
+
+def test_a_name_that_stands_for_an_account_in_its_file_does_not_reach_a_namesake(lite):
+    lite.ingest(written("one.csv", f"author,text\nАнна К,{GLAD}\n"))
+    lite.forget(authors="анна к")
+    lite.ingest(written("other.csv", f"author,text\nАнна К,{SAD}\n"))
+    with pytest.raises(CorpusError, match="display name"):
+        lite.forget(authors="Анна К")
+    assert stored_texts(lite) == [SAD]
+    lite.unban(authors="Анна К")
+    assert lite.ingest("one.csv")["stored"][0] == 1
 
 
 @pytest.mark.parametrize(("column", "author"), [("author", "Анна К"), ("user_id", "5")])

@@ -144,3 +144,10 @@ def test_the_longest_posts_are_found_by_lemma_and_by_tweet(corpus, lines):
     build(corpus, lines(*many(3), status(9, f"{'да ну ' * 15_000}жирафы :)")))
     assert giraffes(corpus) == [(30_000, "жирафы")]
     assert value(corpus, "SELECT count(*) FROM snapshot_tokens WHERE tweet = 4") == 30_002
+
+
+def test_postgres_goes_from_a_lemma_through_the_token_index(postgres_db, lines):
+    with Corpus(postgres_db, workers=1) as corpus:
+        corpus.build(lines(*many(15_000)), "all", tagger="pymorphy", experiment=False)
+        plan = corpus.sql("EXPLAIN SELECT count(*) FROM tweet_tokens WHERE lemma = 'кот'").iloc[:, 0]
+    assert plan.str.contains("Index Scan on _occurrences ").any(), "\n".join(plan)
