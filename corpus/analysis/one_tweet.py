@@ -8,12 +8,13 @@ import pandas as pd
 
 from corpus.errors import CorpusError
 from corpus.frames import to_frame
+from corpus.pipeline.versions import standing_version
 from corpus.results import Result
 from corpus.store import Store
 from corpus.store.records import Row
 
 _FACTS = ("platform", "post_id", "created_at", "author", "author_id", "lang", "retweets", "favourites", "client")
-_IN_A_THREAD = ("id", "platform", "post_id", "reply_to", "created_at", "author", "text")
+_IN_A_THREAD = ("id", "platform", "post_id", "reply_to", "created_at", "author", "text", "tweet_id", "version_at")
 _FARTHEST, _MOST_REPLIES = 20, 200
 
 
@@ -38,7 +39,7 @@ def details(store: Store, tweet: int) -> TweetDetails:
             raise CorpusError(f"there is no tweet {tweet}, or it is withdrawn.")
         [own] = chain = store.tweets.shown([tweet], *_IN_A_THREAD)
         while len(chain) <= _FARTHEST and (parents := _posts(store, "post_id", chain[0].reply_to, own.platform)):
-            chain.insert(0, max(parents, key=lambda parent: len(parent.text)))
+            chain.insert(0, standing_version(parents))
         replies = _posts(store, "reply_to", own.post_id, own.platform)
         clean_text, tokens = next(iter(store.tags.of_tweet(tweet)), (None, "[]"))
         ids = json.loads(tokens)

@@ -5,6 +5,7 @@ import secrets
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from itertools import groupby
+from operator import attrgetter
 
 from corpus.annotation.alone import label_named
 from corpus.annotation.sampling import draw, share_out
@@ -13,6 +14,7 @@ from corpus.errors import CorpusError, check_name
 from corpus.options import TaskOptions
 from corpus.pipeline.batches import storable
 from corpus.pipeline.labellers import claim_labeller, current_cues
+from corpus.pipeline.versions import standing_version
 from corpus.pipeline.workspace import Workspace
 from corpus.store import Store
 from corpus.store.records import Row
@@ -129,12 +131,13 @@ def items(store: Store, task: str, annotator: str | None, around: int | None) ->
             entries = [(rows[0].tweet, rows[0].ruling, None, rows) for rows in disputes]
         done, left = [entry for entry in entries if entry[1]], [entry for entry in entries if not entry[1]]
         entries = [*done[-around:], *left[:around]] if around else entries
-        rows = store.tweets.shown([entry[0] for entry in entries], "id", "text", "platform", "reply_to")
+        rows = store.tweets.shown([entry[0] for entry in entries], "id", "text", "reply_to")
         parents = store.tweets.with_value("post_id", {row.reply_to for row in rows if row.reply_to}, "id")
-        parents = store.tweets.shown([parent.id for parent in parents], "platform", "post_id", "text")
+        parents = store.tweets.shown([parent.id for parent in parents], "post_id", "text", "tweet_id", "version_at")
         show = current_cues(store).scanner.clean if hides_cues else mask_handles
-    contexts = {(one.platform, one.post_id): show(one.text) for one in sorted(parents, key=lambda one: len(one.text))}
-    texts = {row.id: (show(row.text), contexts.get((row.platform, row.reply_to))) for row in rows}
+    by_post = groupby(sorted(parents, key=attrgetter("post_id")), attrgetter("post_id"))
+    contexts = {post_id: show(standing_version(versions).text) for post_id, versions in by_post}
+    texts = {row.id: (show(row.text), contexts.get(row.reply_to)) for row in rows}
     found = [
         Item(tweet, *texts[tweet], label, note, sorted((vote.annotator, vote.label, vote.note) for vote in votes))
         for tweet, label, note, votes in entries

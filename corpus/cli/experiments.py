@@ -8,7 +8,6 @@ from typer import Argument, Option
 
 from corpus.api.corpus import Corpus
 from corpus.api.experiments import Experiments
-from corpus.classes import listed_origins, whose_labels
 from corpus.cli.app import LEARN, Output, Where, command, group
 from corpus.cli.output import Format, print_facts, print_frame, print_sections, say
 from corpus.options import TrainOptions
@@ -83,9 +82,9 @@ def print_scores(scores: "DataFrame", format: Format) -> None:
             scores.drop(columns=["experiment", "protocol"]), title=f"{title}: {', '.join(scores['protocol'].unique())}"
         )
         return
-    from corpus.experiments.results import majority_by_period
+    from corpus.experiments.results import majority_by_period, measured_against
 
-    against = whose_labels(listed_origins(", ".join(scores["against"]).split(", ")))
+    against = measured_against(scores)
     for method in scores["method"].unique():
         for protocol, meaning in (("static", "trained on one period"), ("updated", "trained on all periods so far")):
             matrix = Experiments.matrix(scores, method, protocol).rename_axis("train \\ test").reset_index()

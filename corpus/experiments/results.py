@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from corpus.classes import CLASSES
+from corpus.classes import CLASSES, listed_origins, whose_labels
 from corpus.errors import CorpusError
 from corpus.experiments.scores import paired_difference
 from corpus.frames import to_frame
@@ -113,3 +113,8 @@ def drift_matrix(scores: pd.DataFrame, method: str, protocol: str) -> pd.DataFra
 def majority_by_period(scores: pd.DataFrame) -> pd.Series:
     """What always answering a test period's commonest class would score."""
     return scores.groupby("test", sort=False)["majority_f1"].first()
+
+
+def measured_against(scores: pd.DataFrame) -> str:
+    """Whose labels any of these scores were measured against, in words."""
+    return whose_labels(listed_origins(origin for listed in scores["against"] for origin in listed.split(", ")))

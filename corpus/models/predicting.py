@@ -16,6 +16,7 @@ from corpus.readers.formats import open_contents
 from corpus.readers.inputs import Opener, inputs_of
 from corpus.readers.records import Reject, Skipped, Tweet, UnrecognisedError
 from corpus.readers.values import parse_text
+from corpus.scopes import without_file
 from corpus.store.records import Row, in_batches
 from corpus.terms.token_table import Ints
 
@@ -51,7 +52,7 @@ def of_files(workspace: Workspace, model: Predictor, files: Any, options: ReadOp
                         name = storable(Path(opened.name).name)
                         for one in (record for parcel in contents.parcels for record in parcel()):
                             if isinstance(one, Tweet):
-                                post = one.post_id or (one.tweet_id and str(one.tweet_id))
+                                post = without_file(one.post_id or str(one.tweet_id or "")) or None
                                 yield name, one.line, post, one.created_at, storable(one.text)
                             elif isinstance(one, Reject | Skipped):
                                 yield name, getattr(one, "line", None), None, None, None

@@ -7,7 +7,7 @@ from typing import Any
 
 from corpus.classes import UNKNOWN
 from corpus.errors import CorpusError, FatalError
-from corpus.pipeline.identity import HANDLE, NAMED_USER, POST, USER, Name, author_names, post_names
+from corpus.pipeline.identity import HANDLE, NAMED_USER, POST, USER, Identified, Name, author_names, post_names
 from corpus.pipeline.indexing import update_index
 from corpus.pipeline.labellers import current_cues
 from corpus.pipeline.source_names import rename_sources, with_new_names
@@ -38,6 +38,12 @@ class ErasurePlan:
     snapshots: list[str]
     experiments: list[int]  # that trained on any of the tweets
     models: list[str]
+
+    @property
+    def by_named_authors(self) -> dict[int, Identified]:
+        return {
+            row: one.tweet for row, one in self.tweets.items() if one.relation == "named" and one.cause.kind != POST
+        }
 
     @property
     def unmatched(self) -> list[Name]:
@@ -116,10 +122,12 @@ def _erase(store: Store, erasure: ErasurePlan, remembered: Sequence[Covered], na
 
     words = {name.value for name in names} | {tweet.post_id for tweet in tweets if tweet.post_id}
     _erase_lines(store, [one.tweet.text for one in remembered], words)
+    theirs = erasure.by_named_authors
+    words |= {str(name).lower() for tweet in theirs.values() for name in (tweet.author, tweet.author_id) if name}
     store.erasure.rewrite_settings(lambda settings: _without(settings, words))
     people = _people_among(names)
     _erase_traces(store, people, {mark for mark, _ in bans})
-    _rename_sources(store, erasure, people)
+    _rename_sources(store, theirs, people)
     if store.tweets.progress("search")[0]:
         store.search.clear()
         store.tweets.save_progress("search", 0, "wanted")
@@ -142,10 +150,7 @@ def _erase_traces(store: Store, people: Sequence[Name], marks: set[int]) -> None
             store.erasure.change_referring(row, snapshot, changes)
 
 
-def _rename_sources(store: Store, erasure: ErasurePlan, people: Sequence[Name]) -> None:
-    theirs = {
-        row: one.tweet for row, one in erasure.tweets.items() if one.relation == "named" and one.cause.kind != POST
-    }
+def _rename_sources(store: Store, theirs: Mapping[int, Identified], people: Sequence[Name]) -> None:
     # Where a handle is both a platform's and a table's, the platform's comes last and stays.
     in_order = sorted(people, key=lambda name: name.platform != UNKNOWN)
     handles = {name.value: name.platform for name in in_order if name.kind == HANDLE}

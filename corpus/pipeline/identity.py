@@ -5,7 +5,7 @@ An id counts only within its platform and its chat, wall or file, and a display 
 
 import json
 import re
-from collections.abc import Hashable
+from collections.abc import Container, Hashable
 from typing import Any, NamedTuple
 
 from corpus.classes import MIXED, UNKNOWN
@@ -127,6 +127,18 @@ def author_key(platform: str, author: str | None, author_id: int | None, account
         return author_id or (digest(author.lower()) if author else 0)
     names = names_of_author(platform, author, author_id, account)
     return digest(f"{platform} {names[0].value}") if names else 0
+
+
+def is_listed(
+    accounts: Container[str], platform: str, author: str | None, author_id: int | None, account: str | None
+) -> bool:
+    """Whether a user's list of news accounts, in lower case, has this author.
+
+    A Telegram export knows a channel only by its title and number, and a user who has the same is someone else.
+    """
+    is_telegram_user = platform == "telegram" and (account or "").startswith("user")
+    spellings = (account,) if is_telegram_user else (author, author_id, account)
+    return any(str(spelling).lower() in accounts for spelling in spellings if spelling)
 
 
 def have_same_author(one: Identified, other: Identified) -> bool | None:

@@ -9,6 +9,7 @@ from corpus.errors import CorpusError, check_choice
 from corpus.morphology.taggers import load_tagger, tagger_version
 from corpus.morphology.tokens import tag_text
 from corpus.options import LabelOptions
+from corpus.pipeline.identity import is_listed
 from corpus.pipeline.labellers import COMPUTED, check_free, cues_of, news_accounts_of
 from corpus.pipeline.new_tweets import Labelling, Sequel, Verdict, read_new_tweets
 from corpus.pipeline.workspace import Workspace
@@ -108,7 +109,7 @@ def polar_words(lexicons: Iterable[Lexicon]) -> Lexicon:
 
 
 def _is_listed(accounts: frozenset[str], tweet: StoredTweet) -> bool:
-    return any(str(name).lower() in accounts for name in (tweet.author, tweet.author_id, tweet.account) if name)
+    return is_listed(accounts, tweet.platform, tweet.author, tweet.author_id, tweet.account)
 
 
 def distant_labels(cues: CueTable, accounts: frozenset[str], tweets: Iterable[StoredTweet]) -> list[Verdict]:

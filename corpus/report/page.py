@@ -16,7 +16,7 @@ from corpus.analysis.audit import audit
 from corpus.analysis.checks import Check
 from corpus.analysis.ranking import top_terms
 from corpus.errors import CorpusError
-from corpus.experiments.results import drift_matrix, majority_by_period, scores_of
+from corpus.experiments.results import drift_matrix, majority_by_period, measured_against, scores_of
 from corpus.frames import plain_rows, shown, to_frame
 from corpus.pipeline.workspace import Workspace
 from corpus.report import figures
@@ -148,7 +148,7 @@ def _experiments(store: Store, snapshot: Snapshot) -> Iterator[Plot | Table]:
             static, updated = (drift_matrix(scores, method, kind) for kind in ("static", "updated"))
             yield Plot(
                 name,
-                f"{caption} macro-F1 by period. The diagonal is cross-validated.",
+                f"{caption} macro-F1 by period, against {measured_against(scores)}. The diagonal is cross-validated.",
                 figures.heat_map(static, limits),
             )
             yield Plot(

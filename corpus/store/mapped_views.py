@@ -47,6 +47,7 @@ class Author(View):
     platform: Mapped[Key]
     author_id: Mapped[Big]
     author: Mapped[Key]
+    account: Mapped[str | None]
 
 
 class Hashtag(View):

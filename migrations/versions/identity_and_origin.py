@@ -38,7 +38,9 @@ def upgrade() -> None:
     _store_origins()
     _freeze_recipes()
     _identify_models()
-    _show_origins()
+    _widen_view("snapshot_tweets", " AS author_id", "m.origin")
+    _widen_view("authors", "t.author_id, t.author", "t.account")
+    _guard_origins()
     if not relations_2.is_sqlite():
         _extend_grants()
         statistics_3.stop_sampling()
@@ -254,15 +256,19 @@ def _only_keys(arrays: bytes) -> bytes:
     return packed.getvalue()
 
 
-def _show_origins() -> None:
-    query = relations_2.VIEWS["snapshot_tweets"].replace(" AS author_id", " AS author_id, m.origin")
+def _widen_view(name: str, last_column: str, new_column: str) -> None:
+    query = relations_2.VIEWS[name].replace(last_column, f"{last_column}, {new_column}", 1)
+    if relations_2.is_sqlite():
+        op.execute(f"DROP VIEW {name}")
+    # Replacing a view keeps its grants, and the analysts' views that are built on it.
+    op.execute(f"CREATE {'' if relations_2.is_sqlite() else 'OR REPLACE '}VIEW {name} AS {query}")
+
+
+def _guard_origins() -> None:
     guard = "CREATE TRIGGER members_no_update_of_origin BEFORE UPDATE OF origin ON _members"
     if relations_2.is_sqlite():
-        op.execute("DROP VIEW snapshot_tweets")
-        op.execute(f"CREATE VIEW snapshot_tweets AS {query}")
         op.execute(f"{guard} BEGIN SELECT RAISE(ROLLBACK, '{initial.FROZEN}'); END")
     else:
-        op.execute(f"CREATE OR REPLACE VIEW snapshot_tweets AS {query}")
         op.execute(f"{guard} FOR EACH ROW EXECUTE FUNCTION members_no_update()")
 
 

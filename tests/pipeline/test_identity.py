@@ -278,3 +278,20 @@ def test_a_jetstream_marker_takes_only_what_came_before_it(corpus, lines, events
     assert sorted(set(before) - set(stored_texts(corpus))) == sorted(erased)
     assert shown_texts(corpus) == sorted(shown)
     assert corpus.ingest(lines(commit(9, "create", "c", CALM)))["stored"][0] == 1
+
+
+def test_a_news_channels_namesake_is_no_news_account(lite):
+    messages = message(1, filler(1), "Вести", "channel5"), message(2, filler(2), "Вести", "user5")
+    lite.ingest([chat(*messages)])
+    for listed in ("Вести", "5", "channel5"):
+        lite.label(news_accounts=[listed])
+        assert rows(lite, "SELECT tweet, label FROM labels") == [(1, "neutral")]
+    assert rows(lite, "SELECT account FROM authors ORDER BY 1") == [("channel5",), ("user5",)]
+
+
+def test_a_reply_is_shown_with_the_latest_text_of_what_it_answers(lite):
+    reply = message(2, GLAD, reply_to_message_id=1)
+    lite.ingest([chat(reply), *EDITS["telegram"](SAD)])
+    assert lite.tweet(1).thread["text"].tolist() == [SAD, GLAD]
+    lite.tasks.create("t", "anna", where="id = 1")
+    assert lite.tasks.items("t", "anna")[0][0].context == SAD
