@@ -7,13 +7,24 @@ from itertools import compress
 from typing import Any, TypeVar
 
 from msgspec import msgpack
-from msgspec.structs import astuple
+from msgspec.structs import asdict, astuple
 
 from corpus.classes import KNOWN_LABELS, MIXED
 from corpus.pipeline.identity import IDENTITY, METADATA, POST_IDS, merge, scoped_account, scoped_post_id, tweet_digest
 from corpus.pipeline.keys import returned
 from corpus.readers.dates import date_from_id
-from corpus.readers.records import EMPTY_TEXT, LONGEST_TEXT, Notice, Parcel, Record, Reject, Remark, Skipped, Tweet
+from corpus.readers.records import (
+    EMPTY_TEXT,
+    LONGEST_TEXT,
+    Notice,
+    Parcel,
+    Record,
+    Reject,
+    Remark,
+    Skipped,
+    Tweet,
+    Unread,
+)
 from corpus.scopes import in_file
 
 View = TypeVar("View")
@@ -27,6 +38,7 @@ _GARBLED = (
     "Export them again, or mend the file: iconv -f utf-8 -t cp1251"
 )
 _MADE_BY_US = ("created_at", "platform")
+NO_CLASS = "have the label {!r}, which is no class and stays out of snapshots"
 DISAGREEING = "came again with another label, and are now mixed"
 
 
@@ -41,6 +53,8 @@ class Batch:
     rejects: list[Reject] = field(default_factory=list)
     returned: list[tuple[int, str | None, Tweet]] = field(default_factory=list)  # an export's rows: see keys.py
     remarks: Counter[str] = field(default_factory=Counter)
+    unread: dict[Unread, None] = field(default_factory=dict)  # each once, in the order met
+    filled: set[str] = field(default_factory=set)  # the fields to which the file gave a value
 
     def __len__(self) -> int:
         return len(self.columns.get("text", ()))
@@ -85,8 +99,11 @@ def make_batch(
     for record in records:
         if type(record) is not Tweet:
             _set_aside(batch, record)
-        elif knows_keys and record.extra and (found := returned(record)):
+        elif record.extra and (knows_keys or not record.text) and (found := returned(record)):
             batch.returned.append((*found, record))
+            batch.filled.update(name for name, value in asdict(record).items() if value not in (None, ""))
+            if found[1] and not record.text:
+                batch.filled.add("label")
         elif language and record.lang not in (language, None):
             batch.skipped["other_language"] += 1
         elif len(record.text) > LONGEST_TEXT:
@@ -101,7 +118,7 @@ def make_batch(
         _fill_columns(batch, tweets, file_mark)
         for label, count in Counter(batch.columns.get("label", ())).items():
             if label and label not in KNOWN_LABELS:
-                batch.remarks[f"have the label {label!r}, which is no class and stays out of snapshots"] += count
+                batch.remarks[NO_CLASS.format(label)] += count
         if _MOJIBAKE.search("".join([text[:60] for text in batch.columns["text"][:: len(batch) // 100 + 1]])):
             batch.remarks[_GARBLED] += sum(_MOJIBAKE.search(text) is not None for text in batch.columns["text"])
         _merge_repeats(batch)
@@ -118,6 +135,8 @@ def _set_aside(batch: Batch, record: Record) -> None:
         batch.skipped[record.column] += 1
     elif isinstance(record, Remark):
         batch.remarks[record.message] += 1
+    elif isinstance(record, Unread):
+        batch.unread[record] = None
 
 
 def _fill_columns(batch: Batch, tweets: list[Tweet], file_mark: str) -> None:
@@ -125,6 +144,7 @@ def _fill_columns(batch: Batch, tweets: list[Tweet], file_mark: str) -> None:
     columns = batch.columns = {
         name: list(cells) for name, cells in fields if cells[0] is not None or set(cells) != {None}
     }
+    batch.filled.update(columns)
     for name, cells in columns.items():
         is_text = name not in _MADE_BY_US and isinstance(next(filter(None, cells), None), str)
         if is_text and not _is_storable("".join(filter(None, cells))):

@@ -1,9 +1,11 @@
 """Ingest: files, folders, standard input and records into the store."""
 
-from collections.abc import Callable, Iterator
+import shlex
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import replace
 from functools import partial
 from itertools import islice
+from pathlib import Path
 from secrets import token_hex
 from typing import Any
 
@@ -20,10 +22,20 @@ from corpus.pipeline.workspace import Workspace
 from corpus.progress import Advance
 from corpus.readers.formats import open_contents
 from corpus.readers.inputs import Input, Opened, Opener, inputs_of
-from corpus.readers.records import UnrecognisedError
+from corpus.readers.records import POSTS, Contents, FileRemark, Unread, UnrecognisedError
 
 _SKIPS_SHOWN, _REMARKS_SHOWN = 5, 12
 _RECORDS_PREVIEWED = 1000
+# What an unread field may look like, from the gravest.
+_LOOKS_LIKE = {
+    POSTS: "a list of posts",
+    "label": "a label",
+    "text": "a text",
+    "tweet_id": "an id",
+    "author": "an author",
+    "created_at": "a date",
+}
+_UNREAD_SHOWN = 20
 
 
 def ingest(
@@ -73,7 +85,10 @@ def _store(
         tally = loader.open_file(
             opened.name, identity(opened.checksum or token_hex(16)), contents.format, collection, inherited
         )
-        tally.taken, tally.left = contents.taken, contents.left
+        _note_contents(tally, contents)
+        if contents.chat:
+            # A chat's pages share their ids and their authors, and lie in one folder.
+            tally.file_mark = fingerprint([str(Path(opened.name).resolve().parent), contents.chat])[:8]
         yield tally
         sources.clear_rejects(tally.source_id)  # the file is read again from its start
         for batch in workspace.workers.map(
@@ -92,6 +107,26 @@ def _store(
         | {"labels": loader.labeller}
         | ({"file": tally.allowed_name(storable(opened.file))} if member.path else {}),
     )
+
+
+def _note_contents(tally: Tally, contents: Contents) -> None:
+    tally.taken = contents.taken
+    tally.left = contents.left
+    for remark in contents.remarks:
+        if isinstance(remark, FileRemark):
+            tally.file_remarks.append(remark.message)
+        else:
+            tally.unread[remark] = None
+
+
+def _unread_message(unread: Collection[Unread]) -> str:
+    ordered = sorted(unread, key=lambda one: list(_LOOKS_LIKE).index(one.field))
+    named = [f"{one.name[:60]!r} (like {_LOOKS_LIKE[one.field]})" for one in ordered[:_UNREAD_SHOWN]]
+    if len(ordered) > _UNREAD_SHOWN:
+        named.append(f"and {len(ordered) - _UNREAD_SHOWN:,} more")
+    first = ordered[0]
+    choice = f"text={first.name}.FIELD" if first.field == POSTS else f"{first.field}={first.number or first.name}"
+    return f"not read: {', '.join(named)}. To read one, name it: --column {shlex.quote(storable(choice[:100]))}"
 
 
 def reading_of(options: ReadOptions) -> dict[str, Any]:
@@ -114,11 +149,13 @@ def preview(workspace: Workspace, given: Any, options: ReadOptions) -> list[tupl
 
     def glance(opened: Opened, collection: str) -> Iterator[Tally]:
         with open_contents(opened, options) as contents:
-            tally = Tally(opened.name, 0, contents.format, taken=contents.taken, left=contents.left)
+            tally = Tally(opened.name, 0, contents.format)
+            _note_contents(tally, contents)
             yield tally
             records = (record for parcel in contents.parcels for record in parcel())
             batches[opened.name] = make_batch(list(islice(records, _RECORDS_PREVIEWED)), _language(options))
             tally.count(batches[opened.name])
+            tally.known += len(batches[opened.name].returned)
 
     run = _Run(workspace, options, lambda amount: None, glance)
     for one in inputs_of(given, options):
@@ -198,6 +235,10 @@ class _Run:
             )
             self._skipped.append(f"{tally.source}: {cause}.")
             return
+        if tally.unread:
+            say(f"{tally.source}: {_unread_message(tally.unread)}")
+        for remark in tally.file_remarks:
+            say(f"{tally.source}: {remark}")
         for remark, count in tally.remarks.most_common(_REMARKS_SHOWN):
             say(f"{tally.source}: {count:,} tweets {remark}.")
         for reason, count in tally.reasons.most_common(3):

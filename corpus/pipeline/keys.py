@@ -7,12 +7,11 @@ from pathlib import Path
 from corpus.errors import CorpusError
 from corpus.options import FilePath
 from corpus.readers.headers import plain_name
+from corpus.readers.keyed import KEY as KEY
+from corpus.readers.keyed import PREDICTIONS
 from corpus.readers.labels import class_named
 from corpus.readers.lists import read_table
 from corpus.readers.records import Tweet
-
-KEY = re.compile(r"k[0-9a-f]{16}")  # the letter keeps a spreadsheet from making a number of it
-_PREDICTIONS = ("predictedlabel", "predlabel", "prediction", "predictions", "predicted", "pred", "ypred")
 
 
 def key_of(digest: int) -> str:
@@ -28,7 +27,7 @@ def returned(tweet: Tweet) -> tuple[int, str | None] | None:
     if not tweet.extra or not KEY.search(tweet.extra):
         return None
     cells = {plain_name(name): str(cell).strip().lower() for name, cell in json.loads(tweet.extra).items()}
-    answer = next((cells[name] for name in _PREDICTIONS if name in cells), None)
+    answer = next((cells[name] for name in PREDICTIONS if name in cells), None)
     return (digest_of(cells["key"]), answer) if KEY.fullmatch(cells.get("key", "")) else None
 
 
@@ -59,7 +58,7 @@ def read_keyed(path: FilePath) -> dict[int, str]:
     if (top := next((place for place, row in enumerate(names) if "key" in row), None)) is None:
         raise CorpusError(f"{path} has no column named key. Exports have one: keep it beside the predictions.")
     # An export's own `label` is the answer only where nothing was put beside it.
-    header, wanted = names[top], (*_PREDICTIONS, "label")
+    header, wanted = names[top], (*PREDICTIONS, "label")
     if (answer := next((header.index(name) for name in wanted if name in header), None)) is None:
         raise CorpusError(f"{path} has no column named prediction or label.")
     labels: dict[int, str] = {}

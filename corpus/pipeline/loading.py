@@ -7,17 +7,17 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from corpus.classes import MIXED, PEOPLE
+from corpus.classes import KNOWN_LABELS, MIXED, PEOPLE
 from corpus.frames import to_frame
 from corpus.pipeline.bans import FORGOTTEN, Gate
-from corpus.pipeline.batches import Batch, make_batch
+from corpus.pipeline.batches import DISAGREEING, NO_CLASS, Batch, make_batch
 from corpus.pipeline.identity import METADATA, merge
 from corpus.pipeline.inherited import Rereading, adopt_earlier_digests, wording
 from corpus.pipeline.labellers import PREDICTED, claim_labeller
 from corpus.pipeline.source_names import STAND_IN
 from corpus.pipeline.withdrawal import settle, withdraw_named
 from corpus.readers.labels import class_named
-from corpus.readers.records import Notice, Reject
+from corpus.readers.records import Notice, Reject, Unread
 from corpus.store import Store
 
 if TYPE_CHECKING:
@@ -26,6 +26,16 @@ if TYPE_CHECKING:
 _MAY_BE_FORGOTTEN = "an earlier version read this file otherwise, and this may be a tweet that was forgotten since"
 _READ_OTHERWISE = "were stored by an earlier version, which read them otherwise, and stay as they are"
 _CONTRADICTED = "had another label under {!r}, and are now mixed. To correct them, run it with --replace-labels"
+_UNKNOWN_KEY = "no stored tweet has this key"
+# Where a table's column ends up, if not in the field of its name.
+_FILLED_AS = {
+    "tweet_id": "post_id",
+    "retweet_of": "repost_of",
+    "author_id": "account",
+    "time": "created_at",
+    "long_text": "text",
+    "original_text": "text",
+}
 # Labels, entities and withdrawal depend on these.
 _READ_BY_PASSES = {"author", "author_id", "account", "truncated", "links", "repost_of", "first_version"}
 _READ_BY_PASSES |= {"version_at", "retweeted_account"}
@@ -51,6 +61,14 @@ class Tally:
     allowed_name: Callable[[str], str] = str  # takes forgotten authors out of a name that is stored with it
     is_inherited: bool = False
     rereading: Rereading | None = None
+    unread: dict[Unread, None] = field(default_factory=dict)  # each once, in the order met
+    file_remarks: list[str] = field(default_factory=list)
+    filled: set[str] = field(default_factory=set)  # the fields to which the source gave a value
+
+    @property
+    def fruitful(self) -> dict[str, str]:
+        """The part of `taken` that gave a value."""
+        return {name: column for name, column in self.taken.items() if self.filled & {name, _FILLED_AS.get(name)}}
 
     @property
     def read(self) -> int:
@@ -62,6 +80,8 @@ class Tally:
         self.rejected += len(batch.rejects)
         self.skipped += batch.skipped
         self.remarks += batch.remarks
+        self.unread |= batch.unread
+        self.filled |= batch.filled
         self.reasons.update(reject.reason for reject in batch.rejects)
 
 
@@ -72,7 +92,8 @@ def tally_frame(tallies: list[Tally]) -> "pd.DataFrame":
         (
             *(getattr(tally, column) for column in columns),
             *(tally.skipped[column] for column in skipped),
-            ", ".join(name if name == column else f"{name}={column}" for name, column in tally.taken.items()) or None,
+            ", ".join(name if name == column else f"{name}={column}" for name, column in tally.fruitful.items())
+            or None,
             ", ".join(tally.left) or None,
         )
         for tally in tallies
@@ -180,21 +201,18 @@ class Loader:
             known |= store.tweets.by_digest(lost)
         forgotten = store.notices.bans_of(lost)
         batch.rejects += [Reject(tweet.line, FORGOTTEN) for digest, _, tweet in rows if digest in forgotten]
-        self.load(
-            make_batch(
-                [row[2] for row in rows if row[0] not in known and row[0] not in forgotten], file_mark=tally.file_mark
-            ),
-            tally,
-        )
+        strangers = [tweet for digest, _, tweet in rows if digest not in known and digest not in forgotten]
+        batch.rejects += [Reject(tweet.line, _UNKNOWN_KEY) for tweet in strangers if not tweet.text]
+        self.load(make_batch([tweet for tweet in strangers if tweet.text], file_mark=tally.file_mark), tally)
         ours = [(known[digest], answer, tweet.label) for digest, answer, tweet in rows if digest in known]
         tally.known += len(ours)
         store.sources.add_repeats([row for row, *_ in ours], tally.source_id)
-        if answers := {row: class_named(answer) or answer for row, answer, _ in ours if answer}:
+        if answers := _agreed([(row, class_named(answer) or answer) for row, answer, _ in ours if answer], tally):
             name = "predicted" if self.labeller == "imported" else self.labeller
             self._claim(name, PREDICTED, tally)
             store.labels.replace(name, answers)
             tally.remarks[f"came back with a prediction, which is now their label under {name!r}"] += len(answers)
-        elif labels := {row: label for row, _, label in ours if label}:
+        elif labels := _agreed([(row, label) for row, _, label in ours if label], tally):
             self._claim(self.labeller, "imported", tally)
             self._merge_labels(labels, tally)
 
@@ -249,6 +267,17 @@ class Loader:
         if self._replaced is not None:
             self._replaced.update(given)
             tally.remarks += Counter({"had their label replaced": len(changes.keys() & stored.keys()) - len(disputed)})
+
+
+def _agreed(answers: list[tuple[int, str]], tally: Tally) -> dict[int, str]:
+    """A label for each row that has come back. An annotation tool returns a row once for each annotator."""
+    labels: dict[int, str] = {}
+    for row, label in answers:
+        if labels.setdefault(row, label) not in (label, MIXED):
+            labels[row] = MIXED
+            tally.remarks[DISAGREEING] += 1
+    tally.remarks.update(NO_CLASS.format(label) for label in labels.values() if label not in KNOWN_LABELS)
+    return labels
 
 
 def _find_known(store: Store, batch: Batch) -> dict[int, int]:

@@ -51,6 +51,19 @@ def _view(view: Json, conventions: Conventions) -> Posts:
     return [view | worked_out]
 
 
+def _thread(item: Json, conventions: Conventions) -> Posts:
+    """A thread's post with all that is above and below it. The posts in a feed item's `reply` are only context."""
+    waiting = [item]
+    while waiting:
+        node = waiting.pop()
+        if isinstance(at(node, "post.record"), dict):
+            yield from _view(node["post"], conventions)
+        else:
+            yield Notice(None, "blocked or missing post")
+        waiting += objects_at(node, "parent")
+        waiting += reversed(objects_at(node, "replies"))
+
+
 def _event(frame: Json, conventions: Conventions) -> Posts:
     event = frame.get("payload", frame)
     author = event.get("did")
@@ -81,14 +94,20 @@ EVENT = Format(
 FORMATS = (
     EVENT,
     Format(
-        "Bluesky", lambda record: "uri" in record and at(record, "record.$type") == POSTS, _FIELDS, _view, "bluesky"
+        "Bluesky",
+        lambda record: "uri" in record and at(record, "record.$type") == POSTS,
+        _FIELDS,
+        _view,
+        "bluesky",
+        known_keys=["labels"],  # moderators' labels
     ),
-    # The posts beside an item of a feed are only its context.
     Format(
         "Bluesky",
         lambda record: "post" in record and at(record, "post.record.$type") == POSTS,
         _FIELDS,
-        lambda item, conventions: _view(item["post"], conventions),
+        _thread,
         "bluesky",
+        known_keys=["labels", "replies"],
+        is_page=True,
     ),
 )

@@ -10,9 +10,10 @@ from functools import partial
 from itertools import islice
 
 from corpus.options import ReadOptions
+from corpus.readers import keyed
 from corpus.readers.layout import HEADER_WITHIN, Layout, described, find_layout, guess_layout, settle
 from corpus.readers.records import LARGEST_RECORD, TOO_LARGE, Contents, Parcel, Record, Reject, Remark
-from corpus.readers.rows import read_rows
+from corpus.readers.rows import read_block, read_rows
 from corpus.readers.streams import BAD_BYTES, Chunks, line_blocks
 
 SEPARATORS = ",;\t|"
@@ -93,9 +94,8 @@ def read_delimited(head: bytes, chunks: Chunks, options: ReadOptions, is_named_a
     above = list(islice(reader, layout.first_row))
     first_line = reader.line_num + 1
     layout = settle(layout, above + list(reader), options)
-    return described(
-        "CSV" if layout.format == "table" else layout.format, _blocks(chunks, layout, syntax, first_line), layout
-    )
+    format = "CSV" if layout.format in ("table", keyed.FORMAT) else layout.format
+    return described(format, _blocks(chunks, layout, syntax, first_line), layout)
 
 
 def _blocks(chunks: Chunks, layout: Layout, syntax: _Syntax, first_line: int) -> Iterator[Parcel]:
@@ -148,7 +148,7 @@ def _parse(layout: Layout, syntax: _Syntax, first_line: int, block: bytes, quoti
             lines.append(line)
             rows.append([cell.strip() for cell in row] if syntax.padded else row)
         line = first_line + reader.line_num
-    return read_rows(layout, lines, rows) + others
+    return read_block(layout, lines, rows) + others
 
 
 def _holds_rows(row: list[str], syntax: _Syntax) -> bool:

@@ -48,6 +48,13 @@ def _exact_text(cell: object) -> str:
     return cell if isinstance(cell, str) else parse_text(cell)
 
 
+def _label_parser(meanings: Mapping[str, str]) -> Callable[[Any], str | None]:
+    """A column has few different labels, so each is parsed once. A list cannot be a key of the cache."""
+    parse = partial(parse_label, meanings=meanings)
+    cached = lru_cache(None)(parse)
+    return lambda cell: parse(cell) if type(cell) is list else cached(cell)
+
+
 def parsers_for(platform: str, meanings: Mapping[str, str], day_first: bool | None) -> Parsers:
     is_x = platform == "x"
     read_date = parse_date if day_first is None else partial(parse_date, day_first=day_first)
@@ -65,13 +72,17 @@ def parsers_for(platform: str, meanings: Mapping[str, str], day_first: bool | No
         "client": parse_client,
         "links": parse_links,
         "truncated": lambda cell: 1 if label_key(cell) == "1" else None,
-        "label": lru_cache(None)(partial(parse_label, meanings=meanings)),
+        "label": _label_parser(meanings),
     }
 
 
 def unreadable(field: str, column: str, error: Exception) -> Remark:
     """It never quotes the cell, so that all such records are counted in one message."""
-    advice = {"label": " (see --label-map)", "created_at": " (see --dates)" * ("--dates" in str(error))}.get(field, "")
+    advice = ""
+    if field == "created_at" and "--dates" in str(error):
+        advice = " (see --dates)"
+    elif field == "label" and "--label-map" in str(error):
+        advice = " (see --label-map)"
     return Remark(f"have a value in {column!r} that cannot be read as {field}{advice}, which is left unknown")
 
 

@@ -10,6 +10,7 @@ from corpus.errors import CorpusError
 from corpus.options import ReadOptions
 from corpus.readers.containers import spooled
 from corpus.readers.delimited import is_table, read_delimited, separator_of, split_rows
+from corpus.readers.fasttext import is_fasttext, read_fasttext
 from corpus.readers.inputs import Opened
 from corpus.readers.json_files import read_json
 from corpus.readers.layout import no_text_column
@@ -19,7 +20,9 @@ from corpus.readers.plain import read_plain
 from corpus.readers.records import Contents, UnrecognisedError
 from corpus.readers.sentirueval import read_sentirueval
 from corpus.readers.spreadsheets import read_parquet, read_workbook
+from corpus.readers.sqlite_files import SIGNATURE, open_sqlite
 from corpus.readers.streams import Chunks, as_utf8, peek, unix_newlines
+from corpus.readers.telegram_html import is_telegram_html, read_telegram_html
 
 _CONTROL = re.compile(rb"[\0-\x08\x0e-\x19]")
 _MARKUP = re.compile(rb"\s*<[?!A-Za-z]")
@@ -36,6 +39,9 @@ def open_contents(opened: Opened, options: ReadOptions) -> Iterator[Contents]:
     if member.is_workbook or head.startswith(b"PAR1"):
         with spooled(chunks) as file:
             yield read_workbook(file, options) if member.is_workbook else read_parquet(file, options)
+    elif head.startswith(SIGNATURE):
+        with open_sqlite(chunks, opened.name, options) as contents:
+            yield contents
     else:
         yield _read_text(
             as_utf8(chunks, options.encoding), PurePath(opened.name), options, opened.companions, opened.is_named
@@ -49,8 +55,10 @@ def _read_text(chunks: Chunks, name: PurePath, options: ReadOptions, companions:
     if len(_CONTROL.findall(head[:4096])) > max(len(head[:4096]) // 20, 3):
         raise UnrecognisedError(f"this is not text (if it is, give its --encoding), nor an archive we know. {_KNOWN}")
     if _MARKUP.match(head):
+        if is_telegram_html(head):
+            return read_telegram_html(head, chunks, options)
         if b"<pma_xml_export" not in head and b"<column " not in head:
-            raise UnrecognisedError(f"this markup is not SentiRuEval's XML. {_KNOWN}")
+            raise UnrecognisedError(f"this markup is neither Telegram's messages nor SentiRuEval's XML. {_KNOWN}")
         return read_sentirueval(chunks)
     if is_mysql_dump(head):
         return read_mysql_dump(chunks, options)
@@ -59,11 +67,13 @@ def _read_text(chunks: Chunks, name: PurePath, options: ReadOptions, companions:
         raise CorpusError("its letters read as KOI8-R would if taken for Windows-1251. Add: --encoding koi8-r")
     suffixes = {suffix.lower() for suffix in name.suffixes}
     is_named_as_table = bool(suffixes & _TABLE_SUFFIXES)
-    if reading := read_json(head, chunks, options, companions) or read_delimited(
-        head, chunks, options, is_named_as_table
-    ):
+    if reading := read_json(head, chunks, options, companions):
         return reading
     lines = [line for line in text.split("\n") if line.strip()] or [""]
+    if is_fasttext(lines):
+        return read_fasttext(lines, chunks, options)
+    if reading := read_delimited(head, chunks, options, is_named_as_table):
+        return reading
     if is_named_as_table or options.columns or is_table(text):
         raise no_text_column(split_rows(lines[0][:1000], separator_of(text)[0])[0], options)
     may_be_plain = named or (".txt" in suffixes and not _NOTES.search(name.name))

@@ -20,11 +20,11 @@ _NAMES = {
     "retweeted_tweet.user.username retweet.author.username",
     "retweeted_author_id": "retweeted_status.user.id retweet_user_id retweeted_user_id retweeted_tweet.user.id",
     "reply_to": "in_reply_to_status_id reply_to_status_id in_reply_to_tweet_id replied_to.id in_reply_to_id "
-    "reply_to_id reply_to! parent_id",
+    "reply_to_id reply_to! parent_id reply.parent.uri parent_uri",
     "reply_to_author": "reply_to_screen_name reply_to_username reply_to_user.username",
     "reply_to_author_id": "reply_to_user_id",
     "quote_of": "quote_of quoted_status_id quoted_tweet_id quoted.id quote_id",
-    "conversation": "conversation_id conversation! thread_id",
+    "conversation": "conversation_id conversation! thread_id reply.root.uri root_uri",
     "author_id": "user_id author_id user.rest_id from_id id_автора id_пользователя",
     "tweet_id": "id_str! twitid tweet_id status_id comment_id post_id msg_id twitter_id id_твита ид_твита "
     "rest_id! id! ид! идентификатор!",
@@ -52,12 +52,19 @@ _NAMES = {
     "label": "label sentiment sentiment_label ttype polarity class! target! tonality labels! метка тональность "
     "класс! оценка! разметка настроение сентимент positive! is_positive negative! is_negative позитив! негатив!",
 }
+# These count only where none of the above is found.
+_LAST_RESORTS = {
+    "created_at": "published_time publish_time published_date created_time created_date create_time creation_date "
+    "created_utc",
+    "author": "author_name author_display_name",
+    "author_id": "author_channel_id author_channel_id.value",
+}
 _INTERNAL = ("time", "long_text", "original_text", "truncated")
 FIELDS = tuple(field for field in _NAMES if field not in _INTERNAL)
 
 _OF_THE_AUTHOR = ("author", "author_id", "followers", "friends", "listed", "statuses")
 _REFERENCES = ("retweet_of", "reply_to", "reply_to_author", "reply_to_author_id", "quote_of")
-_AUTHOR_WORDS = frozenset({"user", "author", "from", "owner", "account", "profile", "автора"})
+AUTHOR_WORDS = frozenset({"user", "author", "from", "owner", "account", "profile", "автора"})
 _EMPTY_WORDS = frozenset(
     (
         "tweet status post comment message data legacy node item result results record core doc public metrics stats "
@@ -65,18 +72,20 @@ _EMPTY_WORDS = frozenset(
     ).split()
 )
 # A prefix with one of these is about something else than the tweet.
-_ELSEWHERE = _AUTHOR_WORDS | frozenset(
+ELSEWHERE = AUTHOR_WORDS | frozenset(
     (
         "retweeted retweet rt quoted quote reply replied replies parent original referenced in to place media "
         "entities urls url card video channel mention mentions mentioned hashtags hashtag geo pinned attachments link "
         "alt predicted pred prediction collected scraped display"
     ).split()
 )
+_TEXT_WORDS = frozenset({"text", "content", "body", "message", "comment", "текст", "сообщение", "комментарий"})
+_DERIVED = re.compile("lemm|stem|token|clean|norm|process|prep|lower|transl|display|html|лемм|очищ|обраб|норм|перев")
 _LONGEST_NAME = 8  # words
 
 
 @lru_cache(maxsize=4096)
-def _words(name: str) -> tuple[str, ...]:
+def words_of(name: str) -> tuple[str, ...]:
     spaced = re.sub(r"\(.*?\)", "", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name[:200]))
     return tuple(re.findall(r"[^\W_]+", spaced.casefold().replace("ё", "е")))
 
@@ -86,13 +95,16 @@ def plain_name(cell: object) -> str:
     >>> plain_name(" Tweet ID "), plain_name("Дата (UTC)")
     ('tweetid', 'дата')
     """
-    return "".join(_words(spell(cell)))
+    return "".join(words_of(spell(cell)))
 
 
 _PLACES = {
     field: {plain_name(name): (place, name.endswith("!")) for place, name in enumerate(names.split())}
     for field, names in _NAMES.items()
 }
+
+
+_LAST_RESORT_FIELDS = {plain_name(name): field for field, names in _LAST_RESORTS.items() for name in names.split()}
 
 
 def is_bare_id(name: object) -> bool:
@@ -107,27 +119,52 @@ def _meanings(name: str) -> dict[str, tuple[int, int, bool]]:
     >>> list(_meanings("tweet/full_text")), list(_meanings("author.userName")), list(_meanings("user_lang"))
     (['text'], ['author'], [])
     """
-    words, ranks = _words(name), dict[str, tuple[int, int, bool]]()
+    words, ranks = words_of(name), dict[str, tuple[int, int, bool]]()
     is_string_id = words[-2:] == ("id", "str")  # never rounded, so it is the better of two
     is_prose = " " in name.strip() and (len(words) > 4 or not name.isascii())
     for cut in range(min(len(words), 1 if is_prose or len(words) > _LONGEST_NAME else _LONGEST_NAME)):
         prefix, ending = set(words[:cut]) - _EMPTY_WORDS, "".join(words[cut:])
         for field, places in _PLACES.items():
             place, is_strict = places.get(ending) or places.get(ending.removesuffix("str") * is_string_id, (-1, True))
-            rest = prefix - _AUTHOR_WORDS if field in _OF_THE_AUTHOR else prefix
-            is_of_another = (rest - {"in", "referenced"} if field in _REFERENCES else rest) & _ELSEWHERE
+            rest = prefix - AUTHOR_WORDS if field in _OF_THE_AUTHOR else prefix
+            is_of_another = (rest - {"in", "referenced"} if field in _REFERENCES else rest) & ELSEWHERE
             if place >= 0 and not is_of_another and not (is_strict and rest):
                 rank = (2 if rest else int(cut > 0 and field not in _OF_THE_AUTHOR), place, not is_string_id)
                 ranks[field] = min(ranks.get(field, rank), rank)
     return ranks
 
 
+@lru_cache(maxsize=4096)
+def last_resort_for(name: str) -> str | None:
+    """
+    >>> last_resort_for("snippet.publishedTime"), last_resort_for("video.publishedTime")
+    ('created_at', None)
+    """
+    plain = "".join(word for word in words_of(name) if word not in _EMPTY_WORDS)
+    return _LAST_RESORT_FIELDS.get(plain)
+
+
 def is_sure(name: str, field: str) -> bool:
     return field in _meanings(name) and _meanings(name)[field][0] < 2
 
 
-def find_fields(header: Sequence[object], given: Mapping[str, str]) -> dict[str, int]:
-    """The column of each field. `given` maps a field to a name or path, a number from 1, or '' for none."""
+def names_a_text(name: str) -> bool:
+    """Whether a name speaks of the post's text as it was written.
+
+    >>> [names_a_text(name) for name in ("text_original", "Исходный текст", "text_lemmatized", "parent_text")]
+    [True, True, False, False]
+    """
+    words = set(words_of(name)) - {"original"}
+    return bool(words & _TEXT_WORDS) and not words & ELSEWHERE and not _DERIVED.search(name.casefold())
+
+
+def find_fields(
+    header: Sequence[object], given: Mapping[str, str], matched_as: Sequence[str] | None = None
+) -> dict[str, int]:
+    """The column of each field. `given` maps a field to a name or path, a number from 1, or '' for none.
+
+    The other fields are looked for under the names in `matched_as`, by default the header's.
+    """
     names, fields = [spell(cell) for cell in header], {}
     for field, column in given.items():
         plain = list(map(plain_name, names))
@@ -138,7 +175,7 @@ def find_fields(header: Sequence[object], given: Mapping[str, str]) -> dict[str,
             fields[field] = plain.index(found)
         elif column.isdecimal() and 0 < int(column) <= len(names):
             fields[field] = int(column) - 1
-    meanings = list(map(_meanings, names))
+    meanings = list(map(_meanings, matched_as or names))
     for field in _NAMES:
         free = [
             (one[field], place) for place, one in enumerate(meanings) if field in one and place not in fields.values()
@@ -149,4 +186,8 @@ def find_fields(header: Sequence[object], given: Mapping[str, str]) -> dict[str,
         fields["created_at"] = fields.pop("time")
     if "long_text" in fields and "text" not in fields:
         fields["text"] = fields.pop("long_text")
+    for place, name in enumerate(matched_as or names):
+        spare = last_resort_for(name)
+        if spare and spare not in fields and spare not in given and place not in fields.values():
+            fields[spare] = place
     return fields

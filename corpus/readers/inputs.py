@@ -1,6 +1,5 @@
 """What a user gives to be read: files, folders, standard input, a DataFrame or dicts."""
 
-import codecs
 import hashlib
 import json
 import re
@@ -63,9 +62,10 @@ def inputs_of(given: Any, options: ReadOptions) -> list[Input]:
     for name in options.columns:
         check_choice("field", name, FIELDS)
     try:
-        b"".decode(codecs.lookup(options.encoding or "utf-8").name)
-    except LookupError:
-        raise CorpusError(f"there is no encoding {options.encoding!r}.") from None
+        # Python also has codecs that are not for text, such as zip, or not for files, such as idna.
+        b"a".decode(options.encoding or "utf-8", "replace")
+    except (LookupError, ValueError):
+        raise CorpusError(f"there is no encoding {options.encoding!r} for text. Try utf-8, cp1251 or koi8-r.") from None
     if hasattr(given, "itertuples"):
         frame = given
         given = (dict(zip(map(str, frame.columns), row, strict=True)) for row in plain_rows(frame))

@@ -9,6 +9,7 @@ from corpus.readers.records import DEEPEST_RECORD, LARGEST_RECORD, TOO_DEEP, TOO
 
 _STRING = rb'"[^"\\]*+(?:\\.[^"\\]*+)*+"'
 _TO_BRACKET = re.compile(rb'(?:[^"\[\]{}]++|' + _STRING + rb")*+([\[\]{}])", re.DOTALL)
+_TO_ITEM = re.compile(rb"\s*+[\[,]\s*+(" + _STRING + rb"|[\w.+-]++)(?=\s*+[,\]])", re.DOTALL)
 WRAPPER = "$wrapper"  # a key that marks what we have wrapped a record in again
 _TOO_LARGE_FOR_ONE = LARGEST_RECORD // 2
 _WORTH_SALVAGING = 100_000
@@ -62,6 +63,24 @@ def split_objects(chunks: Iterable[bytes]) -> Iterator[list[tuple[int, bytes]]]:
             raise CorpusError(f"line {line}: {problem}. What came before is stored.")
     if stack:
         raise CorpusError(f"the JSON is cut off or damaged after line {line}. What came before is stored.")
+
+
+def split_strings(chunks: Iterable[bytes]) -> Iterator[list[tuple[int, bytes]]]:
+    """For each chunk of an array of strings, the items that ended in it, each with its line."""
+    buffer, line = b"", 1
+    for chunk in chunks:
+        buffer += chunk
+        items, position = [], 0
+        while found := _TO_ITEM.match(buffer, position):
+            line += buffer.count(b"\n", position, found.end())
+            items.append((line, found[1]))
+            position = found.end()
+        yield items
+        buffer = buffer[position:]
+        if len(buffer) > LARGEST_RECORD:
+            raise CorpusError(f"line {line}: {TOO_LARGE}, or is no string. What came before is stored.")
+    if buffer.translate(None, b", \t\n") != b"]":
+        raise CorpusError(f"the array of strings is cut off or damaged after line {line}. What came before is stored.")
 
 
 def _without_long_values(members: bytes) -> bytes:

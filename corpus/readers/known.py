@@ -1,10 +1,10 @@
 """The formats that have a field map. Any other record is matched by the words of its keys."""
 
-from corpus.readers import bluesky, telegram, vk, x_formats, youtube
+from corpus.readers import bluesky, mastodon, telegram, vk, x_formats, youtube
 from corpus.readers.maps import Format
 from corpus.readers.paths import Json
 
-_OTHER_PLATFORMS = (*telegram.FORMATS, *vk.FORMATS, *youtube.FORMATS, *bluesky.FORMATS)
+_OTHER_PLATFORMS = (*telegram.FORMATS, *vk.FORMATS, *youtube.FORMATS, *bluesky.FORMATS, *mastodon.FORMATS)
 FORMATS = (*x_formats.FORMATS, *_OTHER_PLATFORMS)
 
 

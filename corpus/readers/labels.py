@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Mapping
+from itertools import chain
 
 from corpus.classes import MIXED, NEGATIVE, NEUTRAL, POSITIVE
 from corpus.errors import CorpusError
@@ -16,6 +17,8 @@ _WORDS = {
     MIXED: r"mix(?:ed)?|смешанн\w*|\+-|positive/negative",
 }
 _NUMBER = re.compile(r"[+-]?\d+(?:[.,]\d+)?")
+# A list that a table holds as text: ['Positive'], or Label Studio's {"choices": ["Positive", "Irony"]}.
+_PRINTED_LIST = re.compile(r'(?:\{"choices": ?)?\[([^\[\]{}]*)\]\}?')
 _TRUTH = {"true": "1", "yes": "1", "да": "1", "истина": "1", "false": "0", "no": "0", "нет": "0", "ложь": "0"}
 
 
@@ -28,19 +31,54 @@ def label_key(cell: object) -> str:
     >>> label_key(" +1,0 "), label_key(True), label_key("Негатив")
     ('1', '1', 'негатив')
     """
-    key = spell(cell).strip().casefold().replace("−", "-")
+    key = spell(cell).strip().casefold().replace("−", "-").removeprefix("__label__")
     return spell(float(key.replace(",", "."))) if _NUMBER.fullmatch(key) else _TRUTH.get(key, key)
 
 
+def labels_in(cell: object) -> list[object]:
+    """The labels of a cell that may hold several. doccano's CSV joins them with #.
+
+    >>> labels_in(["a"]), labels_in("['a', 'b']"), labels_in("a#b"), labels_in("#N/A")
+    (['a'], ['a', 'b'], ['a', 'b'], ['#N/A'])
+    """
+    if isinstance(cell, list):
+        return cell
+    if not isinstance(cell, str):
+        return [cell]
+    if printed := _PRINTED_LIST.fullmatch(cell.strip()):
+        return [label.strip("'\" ") for label in printed[1].split(",") if label.strip()]
+    return list(cell.split("#")) if "#" in cell.strip()[1:-1] else [cell]
+
+
 def parse_label(cell: object, meanings: Mapping[str, str]) -> str | None:
+    """Of several labels, the classes count, and those that disagree are mixed.
+
+    >>> parse_label(["Спорт", "Positive"], {}), parse_label(["pos", "neg"], {}), parse_label([], {})
+    ('positive', 'mixed', None)
+    """
+    parts = [cell] if label_key(cell) in meanings else labels_in(cell)
+    labels = {label for part in parts if (label := _one_label(part, meanings))}
+    classes = labels & _WORDS.keys()
+    if len(classes) > 1:
+        return MIXED
+    return "#".join(sorted(classes or labels)) or None
+
+
+def _one_label(cell: object, meanings: Mapping[str, str]) -> str | None:
+    if isinstance(cell, list | dict):
+        raise ValueError("not a label")
     key = label_key(cell)
     if key in meanings:
         return meanings[key] or None
     if is_missing(cell):
         return None
     if _NUMBER.fullmatch(key) or len(key) > 40:
-        raise ValueError("not a label")
+        raise ValueError("not a label, unless --label-map says so")
     return class_named(key) or key
+
+
+def _is_plain(cell: object) -> bool:
+    return not is_missing(cell) and not isinstance(cell, list | dict)
 
 
 def given_meanings(label_map: Mapping[str, str]) -> dict[str, str]:
@@ -51,7 +89,7 @@ def label_meanings(column: str, cells: Iterable[object], label_map: Mapping[str,
     """What the numbers in a label column mean, where that is certain."""
     if label_map:
         return given_meanings(label_map)
-    keys = {label_key(cell) for cell in cells if not is_missing(cell)}
+    keys = {label_key(cell) for cell in chain.from_iterable(map(labels_in, cells)) if _is_plain(cell)}
     numbers = {key for key in keys if _NUMBER.fullmatch(key)}
     named = class_named(re.sub(r"(?i)^is[ _]?", "", column.strip()))
     if named in (POSITIVE, NEGATIVE) and "-1" not in numbers:

@@ -2,26 +2,31 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 from corpus.classes import NEGATIVE, POSITIVE, UNKNOWN
 from corpus.errors import CorpusError
 from corpus.options import ReadOptions
+from corpus.readers import keyed, label_studio, toloka, youtube_takeout
 from corpus.readers.dates import date_from_id, is_day_first, parse_date
-from corpus.readers.headers import find_fields, is_bare_id, is_sure, plain_name
+from corpus.readers.headers import find_fields, is_bare_id, is_sure, last_resort_for, names_a_text, plain_name
 from corpus.readers.known import platform_table
-from corpus.readers.labels import class_named, given_meanings, label_meanings
+from corpus.readers.labels import class_named, given_meanings, label_meanings, labels_in
+from corpus.readers.lookalikes import holds_classes
+from corpus.readers.maps import Format
 from corpus.readers.records import Contents, Parcel, UnrecognisedError
-from corpus.readers.table_platforms import platform_column, platform_of
-from corpus.readers.values import is_missing, is_rounded_id, parse_id, spell
+from corpus.readers.table_platforms import platform_column, platform_of, telling_ids
+from corpus.readers.values import is_missing, is_prose, is_rounded_id, parse_id, spell
 
 Cells = Sequence[object]
 
 HEADER_WITHIN = 30
 
-_WORD = re.compile(r"[^\W\d_]+")
+_ANNOTATION_TOOLS = (label_studio.FORMAT, toloka.FORMAT)
+_HANDLE = re.compile(r"@?(?!x?\d+$)\w{2,20}")
 _NAME = re.compile(r"(?![\d-])[\w./-]+(?:[ :]+\w+)?")
 # Fields that their values give away.
 _RECOGNISABLE: dict[str, Callable[[object], object]] = {
@@ -49,7 +54,29 @@ class Layout:
     platform_column: int | None = None  # it overrules `platform` row by row
 
     def name(self, column: int) -> str:
-        return self.header[column] if self.header else f"column {column + 1}"
+        return self._names[column] if self.header else f"column {column + 1}"
+
+    @cached_property
+    def _names(self) -> list[str]:
+        """A name that comes again is numbered: Mark, Mark (2)."""
+        seen: Counter[str] = Counter()
+        names = []
+        for name in self.header:
+            seen[name] += 1
+            names.append(f"{name} ({seen[name]})" if name and seen[name] > 1 else name)
+        return names
+
+    @cached_property
+    def known_format(self) -> Format | None:
+        """The platform's format, if the table is its records, flattened."""
+        return None if self.format in _ANNOTATION_TOOLS else platform_table(self.header)
+
+    @property
+    def tool_columns(self) -> set[int]:
+        """The columns in which an annotation tool keeps its own books."""
+        if self.format == label_studio.FORMAT:
+            return label_studio.own_columns(self.header)
+        return toloka.own_columns(self.header) if self.format == toloka.FORMAT else set()
 
     @property
     def left(self) -> list[int]:
@@ -72,12 +99,16 @@ class Layout:
             for one, column in spare.items()
             if one in sampled.fields or self.name(column) not in sampled.header
         }
-        return replace(self, fields=spare | settled, meanings=meanings, day_first=day_first)
+        is_keyed = sampled.format == keyed.FORMAT and "text" not in spare
+        format = keyed.FORMAT if is_keyed else self.format
+        return replace(self, format=format, fields=spare | settled, meanings=meanings, day_first=day_first)
 
 
 def described(format: str, parcels: Iterator[Parcel], layout: Layout) -> Contents:
-    if platform := platform_table(layout.header):
-        return Contents(platform.name, parcels)
+    if layout.known_format:
+        return Contents(layout.known_format.name, parcels)
+    if layout.format in (*_ANNOTATION_TOOLS, youtube_takeout.FORMAT):
+        format = layout.format
     taken = {name: layout.name(column) for name, column in sorted(layout.fields.items(), key=lambda pair: pair[1])}
     is_fixed = layout.format == "RuTweetCorp"
     return Contents(format, parcels, {} if is_fixed else taken, list(map(layout.name, layout.left)))
@@ -107,9 +138,12 @@ def find_layout(rows: Sequence[Cells], options: ReadOptions) -> Layout | None:
                 # A damaged row above is data too, and will be rejected as such.
                 first = next(place for place, above in enumerate(top) if len(_filled(above)) > 6 or above is row)
                 return replace(rutweetcorp_layout(options, shift), first_row=max(first, shift * index))
+        header, below = tuple(spell(cell).strip() for cell in row), top[index + 1 :]
+        if _is_tools_header(header, below) and (layout := layout_under(header, below, options, index + 1)):
+            return layout
         names_text = "text" in found[index] and not (by_number and not find_fields(row, {}))
         if names_text and (len(found[index]) > 1 or _is_lone_header(index, found, top, "text" in options.columns)):
-            return header_layout(tuple(spell(cell).strip() for cell in row), options, first_row=index + 1)
+            return header_layout(header, options, first_row=index + 1)
     if by_number and (widest := max(top, key=len, default=())):
         numbers = tuple(str(number + 1) for number in range(len(widest)))
         fields = find_fields(numbers, options.columns)
@@ -117,17 +151,52 @@ def find_layout(rows: Sequence[Cells], options: ReadOptions) -> Layout | None:
     return None
 
 
-def text_column(rows: Sequence[Cells]) -> int | None:
-    """The one column whose cells mostly have three words or more, if there is just one."""
+def _is_tools_header(header: tuple[str, ...], below: Sequence[Cells]) -> bool:
+    """Whether it is one that is known by more than a name for texts."""
+    if label_studio.is_header(header) or toloka.is_header(header) or keyed.has_keys(header, below):
+        return True
+    return len(_filled(header)) > 3 and youtube_takeout.find_columns(header, below) is not None
 
-    def holds_texts(cells: list[object]) -> bool:
-        return 2 * sum(
-            isinstance(cell, str) and len(_WORD.findall(cell[:200])) >= 3 and " " in cell for cell in cells
-        ) > len(cells)
 
+def layout_under(
+    header: tuple[str, ...], rows: Sequence[Cells], options: ReadOptions, first_row: int = 0
+) -> Layout | None:
+    """Where the columns are, in a table whose header is certain. None if it has neither texts nor an export's keys."""
+    layout = header_layout(header, options, first_row)
+    if takeout := youtube_takeout.find_columns(header, rows[:HEADER_WITHIN]):
+        kept = {name: column for name, column in takeout.items() if name not in options.columns}
+        chosen = {name: column for name, column in layout.fields.items() if name in (*options.columns, "label")}
+        if "text" in kept | chosen:
+            return replace(layout, format=youtube_takeout.FORMAT, fields=kept | chosen)
+    if "text" in layout.fields:
+        return layout
+    if options.columns.get("text"):
+        return None
+    if keyed.has_keys(header, rows):
+        answers = None if "label" in options.columns else keyed.prediction_column(header)
+        answers = layout.fields.get("label") if answers is None else answers
+        if answers is not None:
+            return replace(layout, format=keyed.FORMAT, fields={"label": answers}, id_may_be_row_number=False)
+    column = text_column(rows, header, layout.tool_columns)
+    return None if column is None else replace(layout, fields={**layout.fields, "text": column})
+
+
+def prose_columns(rows: Sequence[Cells]) -> list[int]:
+    """The columns whose cells mostly have three words or more."""
     width = max(map(len, rows), default=0)
-    columns = ([row[place] for row in rows[:200] if len(row) == width] for place in range(width))
-    found = [place for place, cells in enumerate(columns) if holds_texts(cells) and not _mostly(parse_date, cells)]
+    found = []
+    for place in range(width):
+        cells = [row[place] for row in rows[:200] if len(row) == width]
+        if 2 * sum(map(is_prose, cells)) > len(cells) and not _mostly(parse_date, cells):
+            found.append(place)
+    return found
+
+
+def text_column(rows: Sequence[Cells], header: Sequence[str], left_out: Collection[int] = ()) -> int | None:
+    """The one column of prose. Of several, the one that is named as the text, such as text_original."""
+    found = [place for place in prose_columns(rows) if place not in left_out]
+    if len(found) > 1:
+        found = [place for place in found if place < len(header) and names_a_text(header[place])]
     return found[0] if len(found) == 1 else None
 
 
@@ -147,7 +216,7 @@ def guess_layout(rows: Sequence[Cells], options: ReadOptions) -> Layout | None:
     if "text" in options.columns or not regular:
         return None
     (first_row, first), data = regular[0], [row for _, row in regular]
-    if (column := text_column(data[1:] or data)) is None:
+    if (column := text_column(data[1:] or data, list(map(spell, first)))) is None:
         return None
     names = tuple(spell(cell).strip() for cell in first)
     is_numbering = names == tuple(map(str, range(len(names)))) or names == ("", *map(str, range(len(names) - 1)))
@@ -171,7 +240,7 @@ def guess_layout(rows: Sequence[Cells], options: ReadOptions) -> Layout | None:
 
 
 def _filled(row: Cells) -> list[object]:
-    return [cell for cell in row if cell not in ("", None)]
+    return [cell for cell in row if cell not in ("", None, [])]
 
 
 def _is_lone_header(index: int, found: Sequence[Mapping[str, int]], top: Sequence[Cells], was_named: bool) -> bool:
@@ -189,6 +258,8 @@ def _is_lone_header(index: int, found: Sequence[Mapping[str, int]], top: Sequenc
 
 
 def header_layout(header: tuple[str, ...], options: ReadOptions, first_row: int = 0) -> Layout:
+    if label_studio.is_header(header) or toloka.is_header(header):
+        return _annotated_layout(header, options, first_row)
     fields = find_fields(header, options.columns)
     names = set(map(plain_name, header))
     kind = "table"
@@ -206,6 +277,36 @@ def header_layout(header: tuple[str, ...], options: ReadOptions, first_row: int 
     return Layout(kind, fields, len(header), header, first_row, id_may_be_row_number=bare_id, options=options)
 
 
+def _annotated_layout(header: tuple[str, ...], options: ReadOptions, first_row: int) -> Layout:
+    """A post's fields are looked for only in the data that the tool was given. `settle` finds the answers."""
+    tool = label_studio.FORMAT if label_studio.is_header(header) else toloka.FORMAT
+    layout = Layout(tool, {}, len(header), header, first_row, options=options)
+    own = layout.tool_columns
+    names = ["" if column in own else toloka.name_in_data(name) for column, name in enumerate(header)]
+    fields = find_fields(header, {"label": "", **options.columns}, names)
+    bare_id = "tweet_id" in fields and "tweet_id" not in options.columns and is_bare_id(names[fields["tweet_id"]])
+    return replace(layout, fields=fields, id_may_be_row_number=bare_id)
+
+
+def _with_answers(layout: Layout, rows: Sequence[Cells]) -> Layout:
+    """Takes an annotation tool's answers as the labels, and leaves its numbers of tasks."""
+    fields = dict(layout.fields)
+    id_column = fields.get("tweet_id")
+    is_bare = layout.id_may_be_row_number and layout.format == label_studio.FORMAT
+    if is_bare and id_column is not None:
+        ids = [row[id_column] for row in rows]
+        if label_studio.are_task_numbers(layout.header, id_column, ids):
+            del fields["tweet_id"]
+    if "label" not in layout.options.columns:
+        free = [column for column in range(layout.width) if column not in layout.fields.values()]
+        by_values = [column for column in free if holds_classes(_filled([row[column] for row in rows[:200]]))]
+        by_name = [column for column in free if is_sure(layout.header[column].rpartition(":")[2], "label")]
+        choose = label_studio.answer_column if layout.format == label_studio.FORMAT else toloka.answer_column
+        if (answers := choose(layout.header, by_values or by_name)) is not None:
+            fields["label"] = answers
+    return replace(layout, fields=fields)
+
+
 def settle(layout: Layout, rows: Sequence[Cells], options: ReadOptions) -> Layout:
     """Decide what label numbers and numeric dates mean, or say why that cannot be known."""
     for wanted, column in options.columns.items():
@@ -217,6 +318,8 @@ def settle(layout: Layout, rows: Sequence[Cells], options: ReadOptions) -> Layou
         return [row[layout.fields[name]] for row in data] if name in layout.fields else []
 
     layout = replace(layout, fields=_by_their_values(layout, cells, options))
+    if layout.format in _ANNOTATION_TOOLS:
+        layout = _with_answers(layout, data)
 
     meanings = layout.meanings
     if meanings is None and "label" in layout.fields:
@@ -238,7 +341,17 @@ def settle(layout: Layout, rows: Sequence[Cells], options: ReadOptions) -> Layou
 def with_platform(layout: Layout, rows: Sequence[Cells], options: ReadOptions) -> Layout:
     if layout.format in ("RuTweetCorp", "twint", "twarc-csv"):
         return replace(layout, platform="x")
+    if layout.format == youtube_takeout.FORMAT:
+        return replace(layout, platform="youtube")
     column = platform_column(layout.header, rows)
+    if told := telling_ids(layout.header, layout.fields.get("tweet_id"), rows):
+        platform, ids = told
+        is_free = ids == layout.fields.get("tweet_id") or (
+            ids not in layout.fields.values() and "tweet_id" not in options.columns
+        )
+        if is_free and options.platform in (None, platform):
+            fields = {**layout.fields, "tweet_id": ids}
+            return replace(layout, fields=fields, platform=platform, platform_column=column)
     platform = options.platform or platform_of(layout.header, layout.fields, rows, layout.day_first)
     return replace(layout, platform=platform, platform_column=column)
 
@@ -250,14 +363,15 @@ def _by_their_values(layout: Layout, cells: Callable[[str], list[object]], optio
     def guessed(name: str) -> list[str]:
         return [spell(cell) for cell in cells(name) if not is_missing(cell)] if name not in options.columns else []
 
-    if (
-        "author" not in fields
-        and (ids := guessed("author_id"))
-        and all(re.fullmatch(r"@?(?!x?\d+$)\w{2,20}", one) for one in ids)
-    ):
+    has_handles = "author" in fields and (
+        "author" in options.columns or not last_resort_for(layout.name(fields["author"]))
+    )
+    ids = guessed("author_id")
+    if not has_handles and ids and all(_HANDLE.fullmatch(one) for one in ids) and not _are_channels(layout):
         fields["author"] = fields.pop("author_id")
-    labels = set(guessed("label"))
-    is_doubtful = labels and layout.header and not is_sure(layout.name(fields["label"]), "label")
+    labels = {spell(label) for cell in guessed("label") for label in labels_in(cell)}
+    has_header = layout.header and layout.format not in (keyed.FORMAT, "fastText")
+    is_doubtful = labels and has_header and not is_sure(layout.name(fields["label"]), "label")
     if is_doubtful and not (options.label_map or any(map(class_named, labels))):
         del fields["label"]
     # Comments may carry the id of the post that they stand under.
@@ -266,6 +380,12 @@ def _by_their_values(layout: Layout, cells: Callable[[str], list[object]], optio
     if is_post_id and own is not None and len(set(ids := guessed("tweet_id"))) < 0.8 * len(ids):
         fields |= {"reply_to": fields["tweet_id"], "tweet_id": own}
     return fields
+
+
+def _are_channels(layout: Layout) -> bool:
+    """Whether the authors' ids are YouTube's, which are never handles."""
+    is_named_so = last_resort_for(layout.name(layout.fields["author_id"])) is not None
+    return is_named_so or layout.format == youtube_takeout.FORMAT
 
 
 def no_text_column(first_row: Cells, options: ReadOptions) -> UnrecognisedError:

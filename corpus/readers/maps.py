@@ -2,12 +2,14 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 from corpus.options import ReadOptions
 from corpus.readers.fields import Parsers, extra_of, parsers_for, unreadable
+from corpus.readers.lookalikes import unread_keys
 from corpus.readers.paths import Json, at, getter
-from corpus.readers.records import EMPTY_TEXT, Record, Reject, Skipped, Tweet
+from corpus.readers.records import EMPTY_TEXT, Record, Reject, Skipped, Tweet, Unread
 from corpus.readers.values import DAMAGED_ID, is_rounded_id
 
 
@@ -46,7 +48,8 @@ Posts = Iterable[Json | Record]
 class Format:
     """`posts` gives the posts that a record holds, with what it has worked out under keys that begin with $.
 
-    It may give notices and the like too.
+    It may give notices and the like too. `known_keys` are those that look like labels or lists of posts, and that
+    `posts` reads or leaves on purpose. `is_page` says that a record holds posts, and is none itself.
     """
 
     name: str
@@ -55,11 +58,28 @@ class Format:
     posts: Callable[[Json, Conventions], Posts] = lambda record, conventions: [record]
     platform: str = "x"
     extra: Sequence[str] = ()
+    known_keys: Sequence[str] = ()
+    is_page: bool = False
+
+    @cached_property
+    def _keys_in_use(self) -> frozenset[str]:
+        paths = [path for alternatives in self.fields.values() for path in alternatives.split(" | ")]
+        return frozenset(["text", "$text", *self.known_keys, *(path for path in paths if "." not in path)])
+
+    def unread(self, record: Json, options: ReadOptions) -> Iterator[Unread]:
+        """What the user has added to a record, and we do not read."""
+        for unread in unread_keys(record, self._keys_in_use):
+            is_read = unread.name == ("label" if record.get("label") is not None else "sentiment")
+            if not is_read and unread.field not in options.columns and unread.name not in options.keep:
+                yield unread
 
     def read(self, record: Json, line: int, conventions: Conventions) -> Iterator[Record]:
         paths = {"label": "label | sentiment", **self.fields, **conventions.options.columns}
+        if self.is_page:
+            yield from self.unread(record, conventions.options)
         for post in self.posts(record, conventions):
             if isinstance(post, dict):
+                yield from self.unread(post, conventions.options)
                 yield from self._tweet(post, line, paths, conventions)
             else:
                 yield Reject(line, post.reason, post.raw) if isinstance(post, Reject) else post

@@ -18,6 +18,7 @@ DELETIONS = ("deleted", "account deleted")  # the reasons for which `forget --no
 RESYNCHRONISED = "resynchronised"  # Bluesky drops an account's posts, and sends again those that stand
 HIDDEN_SENDER = "hidden"  # stands for the author of a forward who is not named
 EMPTY_TEXT = "the text is empty"
+POSTS = "posts"  # what an unread list looks like, where a column would look like a field
 _KEPT_OF_RAW = 4000
 
 
@@ -93,13 +94,29 @@ class Remark:
 
 
 @dataclass(frozen=True)
+class FileRemark:
+    """Not a record: a sentence that the user should hear once about the whole file."""
+
+    message: str
+
+
+@dataclass(frozen=True)
+class Unread:
+    """Not a record: a column or key that was not read, though it looks like one of our fields, or like POSTS."""
+
+    name: str
+    field: str
+    number: int | None = None  # of a column that --column cannot find by its name
+
+
+@dataclass(frozen=True)
 class Skipped:
     """A sound record that is no tweet for us. `column` is where it is counted: no_text, private or other_language."""
 
     column: str
 
 
-Record = Tweet | Notice | Reject | Skipped | Remark
+Record = Tweet | Notice | Reject | Skipped | Remark | Unread
 
 # Cutting a file into parcels is cheap and sequential. Parsing one is neither, so it can go to a worker.
 Parcel = Callable[[], list[Record]]
@@ -111,6 +128,8 @@ class Contents:
     parcels: Iterator[Parcel]
     taken: Mapping[str, str] = field(default_factory=dict)  # of a table: each field's column
     left: Sequence[str] = ()
+    remarks: Sequence[FileRemark | Unread] = ()
+    chat: str | None = None  # the title of a chat that goes on in the files beside this one
 
 
 class UnrecognisedError(CorpusError):

@@ -7,15 +7,25 @@ from dataclasses import replace
 from itertools import groupby, repeat
 from typing import Any
 
-from corpus.classes import UNKNOWN
+from corpus.classes import MIXED, UNKNOWN
+from corpus.readers import keyed, toloka, youtube_takeout
 from corpus.readers.dates import in_utc
 from corpus.readers.fields import Parsers, extra_of, parsers_for, unreadable
-from corpus.readers.known import platform_table
+from corpus.readers.labels import labels_in
 from corpus.readers.layout import Cells, Layout
 from corpus.readers.maps import Conventions
-from corpus.readers.records import EMPTY_TEXT, Record, Reject, Tweet
-from corpus.readers.table_ids import as_number, chat_column, parse_any_id, parse_chat, scoped_account, scoped_post
+from corpus.readers.records import EMPTY_TEXT, Record, Reject, Remark, Tweet
+from corpus.readers.table_ids import (
+    as_number,
+    bluesky_account,
+    chat_column,
+    parse_any_id,
+    parse_chat,
+    scoped_account,
+    scoped_post,
+)
 from corpus.readers.table_platforms import LARGEST_ROW_NUMBER, platform_named
+from corpus.readers.unread_columns import unread_columns
 from corpus.readers.values import DAMAGED_ID, is_missing, is_rounded_id, parse_count, parse_handle, parse_id, spell
 from corpus.text.retweets import whole_retweet
 
@@ -23,11 +33,17 @@ from corpus.text.retweets import whole_retweet
 _POST_FIELDS = {"tweet_id": "post_id", "retweet_of": "repost_of"} | {
     name: name for name in ("reply_to", "quote_of", "conversation")
 }
+_SEVERAL_CLASSES = Remark("were given several classes, and are mixed")
 _PLAIN_COLUMNS: dict[object, re.Pattern[str]] = {
     parse_count: re.compile(r"(?:[0-9]{1,18}+\n)*+"),
     parse_id: re.compile(r"(?:[1-8][0-9]{0,18}+\n)*+"),
     parse_handle: re.compile(r"(?:(?!NULL\n)[A-Za-z0-9_]++\n)*+"),
 }
+
+
+def read_block(layout: Layout, lines: Sequence[int], rows: Sequence[Cells]) -> list[Record]:
+    """Reads rows, and says which of their columns were left."""
+    return [*unread_columns(layout, rows), *read_rows(layout, lines, rows)]
 
 
 def read_rows(layout: Layout, lines: Sequence[int], rows: Sequence[Cells]) -> list[Record]:
@@ -56,7 +72,9 @@ def _read_columns(layout: Layout, lines: Sequence[int], rows: Sequence[Cells]) -
         raise ValueError(f"the row has {wrong.pop()} cells where {layout.width} are expected")
     if not layout.is_nested and layout.header in map(tuple, rows):
         raise ValueError("the header is repeated")
-    if platform := platform_table(layout.header):
+    if layout.format == keyed.FORMAT:
+        return _read_keyed(layout, lines, rows)
+    if platform := layout.known_format:
         conventions = Conventions(layout.options, layout.meanings or {}, layout.day_first)
         posts = (
             (line, dict(zip(layout.header, row, strict=True)))
@@ -75,9 +93,14 @@ def _read_columns(layout: Layout, lines: Sequence[int], rows: Sequence[Cells]) -
     if not all(map(str.strip, texts)):
         raise ValueError(EMPTY_TEXT)
     records: list[Record] = []
+    if layout.format == toloka.FORMAT and "label" in cells:
+        cells["label"] = toloka.accepted_answers(layout.header, layout.fields["label"], rows, records)
     values: dict[str, Any] = {"platform": repeat(layout.platform)}
     for field, column in cells.items():
         values[field] = _parse_column(parsers[field], column, records, field, layout.name(layout.fields.get(field, 0)))
+    if MIXED in values.get("label", ()):
+        given = zip(cells["label"], values["label"], strict=True)
+        records += [_SEVERAL_CLASSES for cell, label in given if label == MIXED and len(labels_in(cell)) > 1]
     # twarc-csv writes a line break as \n.
     values["text"] = [text.replace("\\n", "\n") for text in texts] if layout.format == "twarc-csv" else texts
     if None in values.get("tweet_id", ()):
@@ -92,6 +115,21 @@ def _read_columns(layout: Layout, lines: Sequence[int], rows: Sequence[Cells]) -
         values["extra"] = [extra_of({name: row[index] for name, index in left.items()}) for row in rows]
     fields = Tweet.__struct_fields__[1 : 1 + max(map(Tweet.__struct_fields__.index, values))]
     return [*map(Tweet, lines, *(values.get(name, repeat(None)) for name in fields)), *records]
+
+
+def _read_keyed(layout: Layout, lines: Sequence[int], rows: Sequence[Cells]) -> list[Record]:
+    if not all(map(any, rows)):
+        raise ValueError("the row is empty")
+    records: list[Record] = []
+    labels: list[str | None] = [None] * len(rows)
+    column = layout.fields.get("label")
+    if column is not None:
+        cells = [row[column] for row in rows]
+        labels = _parse_column(_parsers_of(layout)["label"], cells, records, "label", layout.name(column))
+    is_prediction = column == keyed.prediction_column(layout.header)
+    for line, row, label in zip(lines, rows, labels, strict=True):
+        records.append(keyed.keyed_record(layout.header, line, row, label, is_prediction))
+    return records
 
 
 def _read_by_platform(layout: Layout, column: int, lines: Sequence[int], rows: Sequence[Cells]) -> list[Record]:
@@ -114,6 +152,8 @@ def _parsers_of(layout: Layout) -> Parsers:
     parsers = parsers_for("x", layout.meanings or {}, layout.day_first)
     if layout.platform != "x":
         parsers |= dict.fromkeys((*_POST_FIELDS, "author_id"), parse_any_id)
+    if layout.format == youtube_takeout.FORMAT:
+        parsers["text"] = youtube_takeout.comment_text
     if layout.id_may_be_row_number:
         parsers["tweet_id"] = _id_unless_row_number if layout.platform == "x" else _any_id_unless_row_number
     return parsers
@@ -127,6 +167,13 @@ def _scope_ids(values: dict[str, Any], platform: str, chats: Sequence[str | None
     if "author_id" in values:
         values["account"] = [scoped_account(platform, author_id) for author_id in values["author_id"]]
         values["author_id"] = list(map(as_number, values["author_id"]))
+    if platform == "bluesky" and "post_id" in values:
+        given = values.get("account", repeat(None))
+        values["account"] = [
+            bluesky_account(post) or other for post, other in zip(values["post_id"], given, strict=False)
+        ]
+        if "author" in values:  # some tables give the DID in place of the handle
+            values["author"] = [None if str(name).startswith("did:") else name for name in values["author"]]
 
 
 def _join_parts(cells: dict[str, Sequence[Any]], layout: Layout) -> None:

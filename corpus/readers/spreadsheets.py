@@ -3,7 +3,7 @@
 import io
 import re
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import replace
 from functools import partial
 from itertools import chain, product
@@ -13,18 +13,20 @@ from typing import IO, Any
 
 from corpus.errors import CorpusError
 from corpus.options import ReadOptions
+from corpus.readers.hugging_face import class_names, named_class
+from corpus.readers.labels import given_meanings
 from corpus.readers.layout import (
     Layout,
     described,
     find_layout,
     guess_layout,
-    header_layout,
+    layout_under,
     no_text_column,
+    prose_columns,
     settle,
-    text_column,
 )
-from corpus.readers.records import Contents, Parcel, UnrecognisedError
-from corpus.readers.rows import read_rows
+from corpus.readers.records import Contents, FileRemark, Parcel, UnrecognisedError
+from corpus.readers.rows import read_block
 
 _ROWS_PER_BLOCK = 5000
 # A sheet is unpacked whole, as a dense grid.
@@ -79,7 +81,8 @@ def _compact_sheet(sheet: bytes) -> bytes | None:
 
 def read_workbook(file: IO[bytes], options: ReadOptions) -> Contents:
     """Every sheet that has a column of texts."""
-    grids = [grid for grid in sheets(file) if grid]
+    every_sheet = sheets(file)
+    grids = [grid for grid in every_sheet if grid]
     found = [(settle(layout, grid, options), grid) for grid in grids if (layout := find_layout(grid, options))]
     if not found and grids and (layout := guess_layout(grids[0], options)):
         found = [(settle(layout, grids[0], options), grids[0])]
@@ -90,20 +93,23 @@ def read_workbook(file: IO[bytes], options: ReadOptions) -> Contents:
         for layout, grid in found
         for start in range(layout.first_row, len(grid), _ROWS_PER_BLOCK)
     )
-    return described("workbook", blocks, found[0][0])
+    remarks = [
+        FileRemark(f"sheet {number} holds texts, but was not read. To read it, give their column the header text.")
+        for number, grid in enumerate(every_sheet, 1)
+        if len(grid) > 1 and not any(grid is read for _, read in found) and prose_columns(grid)
+    ]
+    return replace(described("workbook", blocks, found[0][0]), remarks=remarks)
 
 
 def _block(layout: Layout, first_line: int, rows: list[Any]) -> Parcel:
-    return partial(read_rows, layout, range(first_line, first_line + len(rows)), rows)
+    return partial(read_block, layout, range(first_line, first_line + len(rows)), rows)
 
 
 def read_parquet(file: IO[bytes], options: ReadOptions) -> Contents:
-    batches = _parquet_batches(file)
+    batches = _parquet_batches(file, given_meanings(options.label_map))
     header, first = next(batches, ((), []))
-    layout = header_layout(header, options)
-    if "text" not in layout.fields and not options.columns.get("text") and (column := text_column(first)) is not None:
-        layout = replace(layout, fields={**layout.fields, "text": column})
-    if "text" not in layout.fields:
+    layout = layout_under(header, first, options)
+    if layout is None:
         raise no_text_column(header, options)
     layout = settle(layout, first, options)
 
@@ -116,13 +122,20 @@ def read_parquet(file: IO[bytes], options: ReadOptions) -> Contents:
     return described("Parquet", blocks(), layout)
 
 
-def _parquet_batches(file: IO[bytes]) -> Iterator[tuple[tuple[str, ...], list[Any]]]:
+def _parquet_batches(file: IO[bytes], mapped: Collection[str]) -> Iterator[tuple[tuple[str, ...], list[Any]]]:
+    """The header and some rows at a time. `mapped` are the values that --label-map explains."""
     import pyarrow
     from pyarrow import parquet
 
     try:
-        for batch in parquet.ParquetFile(file).iter_batches(_ROWS_PER_BLOCK):
+        opened = parquet.ParquetFile(file)
+        classes = class_names(opened.schema_arrow.metadata)
+        for batch in opened.iter_batches(_ROWS_PER_BLOCK):
             table = pyarrow.Table.from_batches([batch]).flatten().flatten().flatten()
-            yield (tuple(table.column_names), list(zip(*(column.to_pylist() for column in table.columns), strict=True)))
+            columns = [column.to_pylist() for column in table.columns]
+            for place, name in enumerate(table.column_names):
+                if name in classes:
+                    columns[place] = [named_class(cell, classes[name], mapped) for cell in columns[place]]
+            yield tuple(table.column_names), list(zip(*columns, strict=True))
     except (pyarrow.ArrowException, OSError, ValueError) as error:
         raise CorpusError(f"the Parquet file is damaged or cut off: {error}") from None

@@ -6,6 +6,7 @@ from itertools import chain
 
 from charset_normalizer import from_bytes
 
+from corpus.errors import CorpusError
 from corpus.readers.records import LARGEST_RECORD
 
 Chunks = Iterator[bytes]
@@ -30,8 +31,15 @@ def as_utf8(chunks: Chunks, encoding: str | None) -> Chunks:
         found = from_bytes(sample, cp_isolation=["utf_8", "cp1251", "utf_16"]).best()
         encoding = found.encoding if found else "utf-8"
     if codecs.lookup(encoding).name != "utf-8":
-        chunks = codecs.iterencode(codecs.iterdecode(chunks, encoding, "replace"), "utf-8")
+        chunks = _recoded(chunks, encoding)
     return chain([next(chunks, b"").removeprefix(codecs.BOM_UTF8)], chunks)
+
+
+def _recoded(chunks: Chunks, encoding: str) -> Chunks:
+    try:
+        yield from codecs.iterencode(codecs.iterdecode(chunks, encoding, "replace"), "utf-8")
+    except UnicodeError as error:
+        raise CorpusError(f"it cannot be read as {encoding}: {getattr(error, 'reason', error)}.") from None
 
 
 def unix_newlines(chunks: Iterable[bytes]) -> Chunks:

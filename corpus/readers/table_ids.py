@@ -77,6 +77,15 @@ def scoped_account(platform: str, author_id: str | None) -> str | None:
     return local_id(author_id) if is_number or platform == UNKNOWN else author_id
 
 
+def bluesky_account(post: str | None) -> str | None:
+    """
+    >>> bluesky_account("at://did:plc:abc/app.bsky.feed.post/3k"), bluesky_account("~/7")
+    ('did:plc:abc', None)
+    """
+    address = re.match(r"at://(did:[^/]+)/", post or "")
+    return address[1] if address else None
+
+
 def as_number(identifier: str | None) -> int | None:
     is_number = identifier is not None and re.fullmatch(r"-?\d{1,19}", identifier) and abs(int(identifier)) < 2**63
     return int(identifier or 0) if is_number else None

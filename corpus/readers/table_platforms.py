@@ -7,7 +7,7 @@ from datetime import datetime, timedelta
 
 from corpus.classes import UNKNOWN
 from corpus.readers.dates import date_from_id, parse_date
-from corpus.readers.headers import plain_name
+from corpus.readers.headers import ELSEWHERE, plain_name, words_of
 from corpus.readers.values import is_missing, parse_id, spell
 
 Cells = Sequence[object]
@@ -25,6 +25,12 @@ _PLATFORM_BY_WORD = {word: platform for platform, words in _SPELLINGS.items() fo
 _PLATFORM_COLUMNS = ("platform", "network", "socialnetwork", "платформа", "соцсеть")
 _LINK_COLUMNS = ("url", "link", "permalink", "posturl", "ссылка")
 _X_LINK = re.compile(r"https?://(?:\w+\.)?(?:twitter|x)\.com/.*status(?:es)?/\d")
+# Ids that no other platform's could be taken for.
+_ID_SHAPES = {
+    "bluesky": re.compile(r"at://[^/]+/app\.bsky\.feed\.post/[\w.~:-]+"),
+    "youtube": re.compile(r"Ug[\w-]{10,}4AaABA\w+(?:\.[\w-]+)?|Ug[\w-]{10,}CoAEC(?:\.[\w-]+)?"),
+}
+_OF_ANOTHER_POST = ELSEWHERE - {"url", "link"} | {"root", "thread", "conversation", "subject", "embed", "top"}
 _X_WORD = re.compile("tweet|twit|твит|^ttext$")
 _X_FIELD = re.compile("(?:idstr|statusid|restid|screenname)$")  # of X's API, which others have copied
 _FOREIGN_ID = re.compile("message|comment")
@@ -42,6 +48,17 @@ def platform_column(header: Sequence[str], rows: Sequence[Cells]) -> int | None:
     for place, name in enumerate(header):
         if plain_name(name) in _PLATFORM_COLUMNS and any(platform_named(row[place]) for row in rows):
             return place
+    return None
+
+
+def telling_ids(header: Sequence[str], id_column: int | None, rows: Sequence[Cells]) -> tuple[str, int] | None:
+    """A platform, and the column whose ids could only be that platform's."""
+    columns = [place for place, name in enumerate(header) if _OF_ANOTHER_POST.isdisjoint(words_of(name))]
+    for column in sorted(columns, key=lambda place: place != id_column):
+        ids = [row[column] for row in rows[:_SAMPLE] if not is_missing(row[column])]
+        for platform, shape in _ID_SHAPES.items():
+            if ids and all(isinstance(cell, str) and shape.fullmatch(cell.strip()) for cell in ids):
+                return platform, column
     return None
 
 

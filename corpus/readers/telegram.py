@@ -9,10 +9,13 @@ import re
 from corpus.readers.maps import Conventions, Format, Posts
 from corpus.readers.paths import Json, at, objects_at
 from corpus.readers.records import HIDDEN_SENDER, Notice, Skipped
+from corpus.readers.telegram_rich import mention, rich_links, rich_text
 from corpus.readers.values import spell
 
 _PUBLIC = ("public_channel", "public_supergroup")
 _CHANNELS = (*_PUBLIC, "private_channel", "private_supergroup")
+_BARE_PATH = re.compile(rb'("document_id": *+)([^"\d\n,\[\]{}][^"\n,\[\]{}]*)')
+_ESCAPE = re.compile(rb"\\(?:x([01][0-9A-F])|.)")
 _SHARED = {
     **{"text": "$text", "post_id": "$post", "reply_to": "$reply_to", "links": "$links", "favourites": "$reactions"},
     **{"account": "$account", "author_id": "$author_id"},
@@ -29,9 +32,12 @@ def _number(peer: object) -> str | None:
     return re.sub(r"\D", "", spell(peer or "")) or None
 
 
-def _mention(name: str, user: object) -> str:
-    """Spelt as on VK, so that it leaves the clean text as other mentions do."""
-    return f"[id{spell(user)}|{name}]"
+def mended(raw: bytes) -> bytes:
+    r"""Makes valid JSON of what Telegram Desktop writes: a custom emoji's path without quotes, and \x0B in a text."""
+    if b'"messages"' not in raw:
+        return raw
+    quoted = _BARE_PATH.sub(rb'\1"\2"', raw)
+    return _ESCAPE.sub(lambda escape: rb"\u00" + escape[1] if escape[1] else escape[0], quoted)
 
 
 def _total(counts: object) -> int | None:
@@ -42,7 +48,7 @@ def _piece(piece: object) -> str:
     if not isinstance(piece, dict):
         return str(piece or "")
     text = str(piece.get("text") or "")
-    return _mention(text, piece.get("user_id")) if piece.get("type") == "mention_name" else text
+    return mention(text, piece.get("user_id")) if piece.get("type") == "mention_name" else text
 
 
 def _peer_of(chat: Json) -> str | None:
@@ -59,16 +65,17 @@ def _exported(chat: Json, conventions: Conventions) -> Posts:
     peer = _peer_of(chat)
     for message in objects_at(chat, "messages"):
         text = message.get("text")
+        rich = message.get("rich_message")
         if not _is_public(chat, message) and not conventions.options.private_chats:
             yield Skipped("private")
         elif message.get("type") == "service":
             yield Notice(None, "service message")
         else:
             yield message | {
-                "$text": "".join(map(_piece, text if isinstance(text, list) else [text])),
+                "$text": "".join(map(_piece, text if isinstance(text, list) else [text])) or rich_text(rich),
                 "$post": _post(peer, message.get("id")),
                 "$reply_to": _post(message.get("reply_to_peer_id") or peer, message.get("reply_to_message_id")),
-                "$links": at(message, "text.*.href"),
+                "$links": at(message, "text.*.href") or list(rich_links(rich)) or None,
                 "$reactions": _total(at(message, "reactions.*.count")),
                 "$account": message.get("from_id"),
                 "$author_id": _number(message.get("from_id")),
@@ -90,8 +97,8 @@ def _with_mentions(message: Json) -> str:
     named = [one for one in objects_at(message, "entities") if one.get("_") == "MessageEntityMentionName"]
     for entity in sorted(named, key=lambda one: -one["offset"]):
         start, end = 2 * int(entity["offset"]), 2 * int(entity["offset"] + entity["length"])
-        mention = _mention(units[start:end].decode("utf-16-le", "surrogatepass"), entity.get("user_id"))
-        units = units[:start] + mention.encode("utf-16-le", "surrogatepass") + units[end:]
+        spelt = mention(units[start:end].decode("utf-16-le", "surrogatepass"), entity.get("user_id"))
+        units = units[:start] + spelt.encode("utf-16-le", "surrogatepass") + units[end:]
     return units.decode("utf-16-le", "surrogatepass")
 
 
@@ -105,7 +112,7 @@ def _dumped(message: Json, conventions: Conventions) -> Posts:
     account, origin = _account(message.get("from_id")) or chat, _account(at(message, "fwd_from.from_id"))
     answered = _account(at(message, "reply_to.reply_to_peer_id")) or chat
     worked_out = {
-        "$text": _with_mentions(message),
+        "$text": _with_mentions(message) or rich_text(message.get("rich_message")),
         "$post": _post(chat, message.get("id")),
         "$reply_to": _post(answered, at(message, "reply_to.reply_to_msg_id | reply_to_msg_id")),
         "$thread": _post(answered, at(message, "reply_to.reply_to_top_id")),
@@ -130,6 +137,8 @@ FORMATS = (
         | {"version_at": "edited_unixtime | edited", "retweeted_author": "$forwarded"},
         _exported,
         "telegram",
+        known_keys=["messages", "name", "text_entities", "author", "forwarded_from"],
+        is_page=True,
     ),
     Format(
         "Telethon",
@@ -140,5 +149,6 @@ FORMATS = (
         _dumped,
         "telegram",
         extra=["views"],
+        known_keys=["message", "restriction_reason"],
     ),
 )

@@ -18,12 +18,18 @@ _STATUS_LINK = re.compile(r"https?://[\w.]*(?:twitter|x)\.com/.*status(?:es)?/(\
 _ABBREVIATED = re.compile(r"(\d{1,3}(?:[.,]\d{1,2})?)\s?(k|к|тыс|m|млн)\.?")
 _PRINTED_USER = re.compile(r"\{.*?['\"](?:screen_name|username)['\"]: ['\"](\w+)")  # pandas saves a dict so
 _PRINTED_BYTES = re.compile(r"""b(['"])(?:[ -\[\]-~]|\\(?:x[\da-f]{2}|[nrt\\'"]))*+(?<=\1)""")
+_WORD = re.compile(r"[^\W\d_]+")
 _LARGEST = 2**63 - 1
 _EXACT_IN_SPREADSHEETS = 10**15
 
 
 def is_missing(cell: object) -> bool:
     return cell is None or cell != cell or (isinstance(cell, str) and cell.strip().lower() in _MISSING)
+
+
+def is_prose(cell: object) -> bool:
+    """Whether it has three words or more."""
+    return isinstance(cell, str) and " " in cell and len(_WORD.findall(cell[:200])) >= 3
 
 
 def is_rounded_id(cell: object) -> bool:

@@ -17,6 +17,7 @@ _FIELDS = {
     **{"repost_of": "$original", "retweeted_author_id": "copy_history.0.owner_id"},
     **{"client": "post_source.platform", "links": "attachments.*.link.url"},
 }
+_KNOWN_KEYS = ("thread", "copy_history", "attachments", "fwd_messages")
 _WALL_UNKNOWN = Remark(
     "are marked as deleted, but their wall is unknown, so nothing is withdrawn. "
     "Add owner_id to them, or erase them with corpus forget"
@@ -92,8 +93,16 @@ FORMATS = (
         _response,
         "vk",
         extra=["views.count"],
+        known_keys=["items", *_KNOWN_KEYS],
+        is_page=True,
     ),
     Format(
-        "VK", _is_item, _FIELDS, lambda item, conventions: _item(item, {}, {}, conventions), "vk", extra=["views.count"]
+        "VK",
+        _is_item,
+        _FIELDS,
+        lambda item, conventions: _item(item, {}, {}, conventions),
+        "vk",
+        extra=["views.count"],
+        known_keys=_KNOWN_KEYS,
     ),
 )

@@ -10,7 +10,8 @@ from corpus.readers.dates import parse_date
 from corpus.readers.maps import Conventions, Format, Posts
 from corpus.readers.paths import Json, at, objects_at
 from corpus.readers.records import Notice, Reject
-from corpus.readers.values import parse_id
+from corpus.readers.table_platforms import platform_of
+from corpus.readers.values import is_prose, parse_id
 from corpus.text.retweets import whole_retweet
 
 _STATUS_KEYS = frozenset({"retweeted_status", "extended_tweet", "display_text_range", "truncated"})
@@ -20,6 +21,12 @@ _POST_KEYS = frozenset(
         *("edit_history_tweet_ids", "edit_history_post_ids", "__twarc"),
     }
 )
+_PAGE_PARTS = (
+    "meta.result_count | meta.newest_id | meta.next_token | includes.users | includes.tweets | includes.posts "
+    "| matching_rules | __twarc | errors.0.resource_type"
+)
+_KNOWN_KEYS = ("full_text", "referenced_tweets", "referenced_posts", "context_annotations", "matching_rules")
+_RESULT_KEYS = frozenset({"id", "action", "created_at", "redacted_at", "reason"})
 _SERVICE_MESSAGES = ("limit", "scrub_geo", "user_withheld", "disconnect", "warning", "info")
 _GONE = {
     "resource-not-found": "deleted",
@@ -82,12 +89,21 @@ _STATUS = {
 }
 
 
+def _has_id_of_x(post: Json) -> bool:
+    """Other sites' APIs have the same few keys, so it takes an id that carries the time as X's do."""
+    row = [at(post, "id"), str(at(post, "created_at"))]
+    return platform_of(("id", "created_at"), {"tweet_id": 0, "created_at": 1}, [row], None) == "x"
+
+
 def _is_status(record: Json) -> bool:
     user = record.get("user")
     if "text" not in record and "full_text" not in record and "extended_tweet" not in record:
         return False
     if isinstance(user, dict):
-        return "screen_name" in user or "id_str" in user or user.keys() == {"id"} or not _STATUS_KEYS.isdisjoint(record)
+        if "screen_name" in user or "id_str" in user or not _STATUS_KEYS.isdisjoint(record):
+            return True
+        has_keys_of_x = "id_str" in record or "retweet_count" in record or " +0000 " in str(record.get("created_at"))
+        return user.keys() == {"id"} and (has_keys_of_x or _has_id_of_x(record))
     return user is None and "author" not in record and not _STATUS_KEYS.isdisjoint(record)
 
 
@@ -176,13 +192,17 @@ def _page(page: Json, conventions: Conventions) -> Posts:
 
 
 def _is_page(record: Json) -> bool:
-    first = next(iter(objects_at(record, "data")), None)
+    posts = objects_at(record, "data")
+    first = next(iter(posts), None)
     if first is None:
         is_empty_page = "meta" in record or "errors" in record or record.get("data") == []
         holds_more = any(isinstance(part, list) and part for name, part in record.items() if name != "errors")
         return is_empty_page and not holds_more and "text" not in record
-    is_post = "text" in first and isinstance(first.get("id"), str) and "label" not in first
-    return is_post or ("text" in first and "meta" in record) or next(iter(first), "") in (*_EVENTS, *_HARMLESS_EVENTS)
+    if "text" not in first:
+        return next(iter(first), "") in (*_EVENTS, *_HARMLESS_EVENTS)
+    has_shape = (isinstance(first.get("id"), str) and "label" not in first) or "meta" in record
+    has_keys_of_x = at(record, _PAGE_PARTS) is not None or not all(map(_POST_KEYS.isdisjoint, posts))
+    return has_shape and (has_keys_of_x or _has_id_of_x(first))
 
 
 _POST = {
@@ -215,15 +235,16 @@ def _compliance_result(result: Json, conventions: Conventions) -> Posts:
     return [Notice(parse_id(result["id"]) if result["action"] == "delete" and reason != "scrub_geo" else None, reason)]
 
 
-PAGE = Format("API v2", _is_page, _POST, _page)
+PAGE = Format("API v2", _is_page, _POST, _page, known_keys=["data", "errors", *_KNOWN_KEYS], is_page=True)
 POST = Format(
     "API v2",
     lambda record: "text" in record and not _POST_KEYS.isdisjoint(record),
     _POST,
     lambda post, conventions: [_post(post, conventions.companions.includes)],
+    known_keys=_KNOWN_KEYS,
 )
 FORMATS = (
-    Format("API v1.1", _is_status, _STATUS, _status),
+    Format("API v1.1", _is_status, _STATUS, _status, known_keys=_KNOWN_KEYS),
     POST,
     PAGE,
     Format("X archive", lambda record: len(record) == 1 and at(record, "tweet.id_str"), _STATUS, _archived),
@@ -239,13 +260,19 @@ FORMATS = (
             len(record) <= 3
             and any(isinstance(record.get(name), dict) for name in ("delete", "status_withheld", *_SERVICE_MESSAGES))
             and sum(isinstance(value, dict | list) for value in record.values()) == 1
+            and not any(map(is_prose, record.values()))
         ),
         {},
         _stream_message,
     ),
     Format(
         "compliance",
-        lambda record: "action" in record and "id" in record and "text" not in record,
+        lambda record: (
+            "action" in record
+            and "id" in record
+            and "text" not in record
+            and not any(is_prose(record[key]) for key in record.keys() - _RESULT_KEYS)
+        ),
         {},
         _compliance_result,
     ),

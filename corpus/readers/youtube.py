@@ -52,6 +52,7 @@ FORMATS = (
         _from_api,
         "youtube",
         extra=["snippet.videoId"],
+        known_keys=["replies"],
     ),
     Format(
         "yt-dlp",

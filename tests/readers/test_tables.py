@@ -188,7 +188,7 @@ def test_a_tweet_is_not_taken_for_a_header(line):
 
 @pytest.mark.parametrize(
     "content",
-    ['["привет всем", "пока всем"]', "привет всем;-1\nвсё плохо;-1\nура ура;1\n", "__label__pos привет всем\n"],
+    ['[["привет всем"], ["пока всем"]]', "привет всем;-1\nвсё плохо;-1\nура ура;1\n"],
 )
 def test_structure_is_not_taken_for_plain_text(content):
     with pytest.raises(CorpusError):
