@@ -13,7 +13,7 @@ from corpus.readers import keyed, label_studio, telegram, toloka
 from corpus.readers.headers import find_fields
 from corpus.readers.json_values import WRAPPER, is_too_deep
 from corpus.readers.known import format_of
-from corpus.readers.labels import given_meanings
+from corpus.readers.labels import class_named, given_meanings
 from corpus.readers.layout import Layout, header_layout, layout_under, settle, with_platform
 from corpus.readers.lookalikes import is_list_of_posts, unread_keys
 from corpus.readers.maps import Companions, Conventions, Format
@@ -93,10 +93,11 @@ def _records_in(value: Any, conventions: Conventions, as_rows: bool = True) -> I
         yield from ((None, row) for row in annotated)
         return
     given = conventions.options.columns.get("text")
-    if given and as_rows and (listed := _list_on_path(value, given)) is not None:
+    format = POST if conventions.companions.includes else format_of(value)
+    is_page = format is not None and format.is_page
+    if given and as_rows and not is_page and (listed := _list_on_path(value, given)) is not None:
         yield from ((None, flattened(item)) for item in listed if isinstance(item, dict))
         return
-    format = POST if conventions.companions.includes else format_of(value)
     if format and not (given and format.platform == "x" and _text_key(tuple(flattened(value)), given)):
         yield format, value
         return
@@ -133,6 +134,8 @@ def _records_in_lists(wrapper: Json, conventions: Conventions) -> Iterator[Found
     for name, items in lists.items():
         found = list(_records_in(items, conventions))
         yield from found
+        if found and class_named(name):
+            yield Unread(name, "label")
         if found or not is_list_of_posts(items):
             continue
         # Beside another list, strings may be one column of several.
@@ -140,6 +143,7 @@ def _records_in_lists(wrapper: Json, conventions: Conventions) -> Iterator[Found
             yield from ((None, {name: item}) for item in items)
         else:
             yield Unread(name, POSTS)
+    yield from unread_keys(wrapper, lists)  # a label may stand once for a whole list
 
 
 def _unread_beside(wrapper: Json, conventions: Conventions, prefix: str = "") -> Iterator[Unread]:

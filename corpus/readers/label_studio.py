@@ -82,7 +82,9 @@ def _answers(annotations: list[Json]) -> dict[str, list[Any]]:
         if annotation.get("was_cancelled") or annotation.get("skipped"):
             continue
         for result in objects_at(annotation, "result"):
-            chosen = at(result, "value.choices | value.taxonomy.*.0 | value.labels | value.rating")
+            chosen = at(result, "value.choices | value.labels | value.rating")
+            if paths := at(result, "value.taxonomy"):
+                chosen = [path[-1] for path in paths]
             if chosen is None:
                 continue
             # A label on a stretch of the text is not the whole text's.
@@ -95,6 +97,6 @@ def _sentiment_control(answers: dict[str, list[Any]]) -> str:
     controls = [control for control in answers if not control.endswith(".spans")]
 
     def likelihood(control: str) -> tuple[bool, bool]:
-        return holds_classes(answers[control]), is_sure(control, "label")
+        return holds_classes([answers[control]]), is_sure(control, "label")
 
     return max(controls, key=likelihood, default="")

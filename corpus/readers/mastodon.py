@@ -55,7 +55,8 @@ def _part(status: Json, name: str) -> Json:
     if isinstance(status.get(name), dict):
         return dict(status[name])
     prefix = f"{name}."
-    return {key.removeprefix(prefix): cell for key, cell in status.items() if key.startswith(prefix) and cell}
+    columns = {key: cell for key, cell in status.items() if key.startswith(prefix) and not is_missing(cell)}
+    return {key.removeprefix(prefix): cell for key, cell in columns.items()}
 
 
 def _handle_in(*addresses: object) -> str | None:

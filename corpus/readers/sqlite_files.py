@@ -18,7 +18,7 @@ from corpus.readers.streams import Chunks
 SIGNATURE = b"SQLite format 3\0"
 
 _ROWS_PER_BLOCK = 5000
-_OUR_TABLES = {"tweets", "sources", "snapshots", "rejects"}
+_OUR_TABLES = {"tweets", "sources", "snapshots", "labellers"}
 _UNFINISHED = FileRemark(
     "its latest changes may be in the -wal file beside it, which is not read. "
     "Close the program that writes it, and ingest it again."

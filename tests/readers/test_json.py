@@ -155,3 +155,31 @@ def test_a_cut_array_gives_what_it_has_and_then_an_error():
     assert next(found).tweet_id == id_of(1)
     with pytest.raises(CorpusError, match="cut off"):
         next(found)
+
+
+@pytest.mark.parametrize("options", [{}, {"columns": {"text": "1"}}])
+def test_an_array_of_strings_is_texts(options):
+    given = ['он сказал "да", [и] ушёл', "{улыбка} два\nтри"]
+    assert texts(json.dumps(given), **options) == texts(json.dumps(given, indent=1), **options) == given
+    assert rejects(json.dumps([*given, None], indent=1)) == [(4, "the text is empty")]
+
+
+def test_a_long_array_of_strings_is_streamed_and_a_cut_one_says_so():
+    given = [f"строка номер {number}" for number in range(30_000)]
+    assert texts(json.dumps(given)) == given
+    assert texts(json.dumps({"texts": ["раз два три"]})) == ["раз два три"]
+    with pytest.raises(CorpusError, match="cut off"):
+        texts(json.dumps(given)[:-5])
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        jsonl(TWO[0], json.dumps(json.dumps(TWO[1]))),
+        jsonl(*[json.dumps(json.dumps(one)) for one in TWO]),
+        json.dumps(jsonl(*TWO)),
+        json.dumps([json.dumps(one) for one in TWO]),
+    ],
+)
+def test_records_that_were_encoded_twice(content):
+    assert [tweet.tweet_id for tweet in tweets(content)] == [id_of(1), id_of(2)]

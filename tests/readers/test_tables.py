@@ -1,5 +1,6 @@
 import io
 from datetime import datetime
+from pathlib import Path
 
 import openpyxl
 import pandas as pd
@@ -239,3 +240,26 @@ def test_utf16_is_known_by_its_mark_even_when_cut():
 @pytest.mark.parametrize("text", ["焊炬炒床焊炬炒床", ":)))) (((( !!!! ;;; да", "😂😂😂 ツ"])
 def test_valid_utf8_is_never_read_as_another_encoding(text):
     assert texts(f"text,label\nПривет,pos\n{text},neg\n") == ["Привет", text]
+
+
+@pytest.mark.parametrize("item", ["{'form': 'да'}", '{""form"": ""да""}'])
+def test_a_table_with_printed_objects_in_its_cells_is_not_json(item):
+    assert texts("text,tokens\n" + 'Привет,"[' + f"{item},\n " * 9 + f'{item}]"\n') == ["Привет"]
+
+
+@pytest.mark.parametrize(
+    "header", ["text_lemmatized,text_original", "Леммы,Исходный текст", "textDisplay,textOriginal"]
+)
+def test_of_two_columns_of_prose_the_one_named_as_the_text_is_read(header):
+    content = f"{header}\nкот спать весь день,Кот спал весь день\n"
+    frame = pd.read_csv(io.StringIO(content))
+    assert (
+        texts(content) == texts(frame.to_parquet()) == texts(frame.to_json(orient="records")) == ["Кот спал весь день"]
+    )
+
+
+@pytest.mark.parametrize("encoding", ["zip", "hex", "rot13", "idna", "undefined", "utf-16", "no\0such"])
+def test_an_encoding_that_cannot_read_the_file_is_a_clear_error(lite, encoding):
+    Path("t.csv").write_text(CLEAN)
+    with pytest.raises(CorpusError, match=r"there is no encoding|cannot be read as"):
+        lite.ingest("t.csv", encoding=encoding)
