@@ -195,7 +195,7 @@ def _unread_in_statuses(found: list[tuple[Format | None, Json]], options: ReadOp
 def _safely(value: Any, conventions: Conventions) -> list[Found]:
     try:
         return list(_records_in(value, conventions))
-    except (TypeError, AttributeError, RecursionError):
+    except (TypeError, AttributeError, LookupError, RecursionError):
         return []
 
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from corpus.errors import CorpusError
 from corpus.readers.dates import FIRST_TIMED_ID
-from corpus.readers.headers import is_sure
+from corpus.readers.headers import is_sure, plain_name
 from corpus.readers.lookalikes import holds_classes
 from corpus.readers.paths import Json, at, flattened, objects_at
 from corpus.readers.values import is_missing, spell
@@ -14,23 +14,24 @@ from corpus.readers.values import is_missing, spell
 FORMAT = "Label Studio"
 
 _TASK, _ANSWERS = "label_studio_task", "annotations"  # the columns that a task's row is given
-_ALWAYS_THERE = frozenset({"annotator", "annotation_id", "lead_time"})
-_OF_THE_ANNOTATION = _ALWAYS_THERE | {"created_at", "updated_at", "agreement", "history"}
+_ALWAYS_THERE = frozenset({"annotator", "annotationid", "leadtime"})
+_OF_THE_ANNOTATION = _ALWAYS_THERE | {"createdat", "updatedat", "agreement", "history"}
 
 
 def is_header(names: Collection[str]) -> bool:
-    return _TASK in names or all(name in names for name in _ALWAYS_THERE)
+    return _TASK in names or _ALWAYS_THERE.issubset(map(plain_name, names))
 
 
 def own_columns(header: Sequence[str]) -> set[int]:
     """The columns that describe the annotation, not the post."""
-    own = {_TASK} if _TASK in header else _OF_THE_ANNOTATION
-    return {column for column, name in enumerate(header) if name in own}
+    if _TASK in header:
+        return {header.index(_TASK)}
+    return {column for column, name in enumerate(header) if plain_name(name) in _OF_THE_ANNOTATION}
 
 
 def are_task_numbers(header: Sequence[str], column: int, cells: Sequence[object]) -> bool:
     """In a flat export `id` is the task's number, unless the data had an id of that name."""
-    if _TASK in header or header[column] != "id":
+    if _TASK in header or plain_name(header[column]) != "id":
         return False
     numbers = [spell(cell).strip() for cell in cells if not is_missing(cell)]
     return all(number.isdecimal() and len(number) < len(str(FIRST_TIMED_ID)) for number in numbers)

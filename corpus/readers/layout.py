@@ -139,7 +139,7 @@ def find_layout(rows: Sequence[Cells], options: ReadOptions) -> Layout | None:
                 first = next(place for place, above in enumerate(top) if len(_filled(above)) > 6 or above is row)
                 return replace(rutweetcorp_layout(options, shift), first_row=max(first, shift * index))
         header, below = tuple(spell(cell).strip() for cell in row), top[index + 1 :]
-        if _is_tools_header(header, below) and (layout := layout_under(header, below, options, index + 1)):
+        if _is_header_by_other_signs(header, below) and (layout := layout_under(header, below, options, index + 1)):
             return layout
         names_text = "text" in found[index] and not (by_number and not find_fields(row, {}))
         if names_text and (len(found[index]) > 1 or _is_lone_header(index, found, top, "text" in options.columns)):
@@ -151,10 +151,15 @@ def find_layout(rows: Sequence[Cells], options: ReadOptions) -> Layout | None:
     return None
 
 
-def _is_tools_header(header: tuple[str, ...], below: Sequence[Cells]) -> bool:
-    """Whether it is one that is known by more than a name for texts."""
+def _is_header_by_other_signs(header: tuple[str, ...], below: Sequence[Cells]) -> bool:
+    """Whether a row is a tool's header, or one that tells several columns of prose apart."""
     if label_studio.is_header(header) or toloka.is_header(header) or keyed.has_keys(header, below):
         return True
+    are_names = all(_NAME.fullmatch(name) for name in header if name)
+    if are_names and any(map(names_a_text, header)) and "text" not in find_fields(header, {}):
+        prose = prose_columns([row for row in below if len(row) == len(header)])
+        if len(prose) > 1 and any(names_a_text(header[column]) for column in prose):
+            return True
     return len(_filled(header)) > 3 and youtube_takeout.find_columns(header, below) is not None
 
 
@@ -369,7 +374,7 @@ def _by_their_values(layout: Layout, cells: Callable[[str], list[object]], optio
     ids = guessed("author_id")
     if not has_handles and ids and all(_HANDLE.fullmatch(one) for one in ids) and not _are_channels(layout):
         fields["author"] = fields.pop("author_id")
-    labels = {spell(label) for cell in guessed("label") for label in labels_in(cell)}
+    labels = {spell(label) for cell in set(guessed("label")) for label in labels_in(cell)}
     has_header = layout.header and layout.format not in (keyed.FORMAT, "fastText")
     is_doubtful = labels and has_header and not is_sure(layout.name(fields["label"]), "label")
     if is_doubtful and not (options.label_map or any(map(class_named, labels))):

@@ -15,6 +15,7 @@ from corpus.readers.values import is_missing
 _OPEN_TO_ALL = ("public", "unlisted")
 _EVERYONE = ("https://www.w3.org/ns/activitystreams#Public", "as:Public", "Public")
 _PROFILE = re.compile(r"https?://([^/]+)/(?:@|users/)([^/@]+)(?:/.*)?")
+_NOT_HTML = "the text is not valid HTML"
 _BREAKS_AFTER = {"p": "\n\n", "blockquote": "\n\n", "pre": "\n\n", "li": "\n"}
 
 
@@ -43,10 +44,12 @@ def plain_text(content: object) -> str:
     """
     parser = _PlainText()
     try:
-        parser.feed("" if is_missing(content) else str(content))
-        parser.close()
+        # A last tag flushes the text. close() would too, but takes quadratic time over tags that never end.
+        parser.feed("" if is_missing(content) else f"{content}<br>")
     except AssertionError:  # html.parser's way of refusing <![x
-        raise ValueError("the text is not valid HTML") from None
+        raise ValueError(_NOT_HTML) from None
+    if parser.rawdata:
+        raise ValueError(_NOT_HTML)
     return "".join(parser.pieces).strip()
 
 

@@ -7,6 +7,7 @@ from contextlib import closing, contextmanager
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from corpus.errors import CorpusError
 from corpus.options import ReadOptions
@@ -33,12 +34,25 @@ def open_sqlite(chunks: Chunks, name: str, options: ReadOptions) -> Iterator[Con
             file.writelines(chunks)
         with closing(sqlite3.connect(f"{copy.as_uri()}?mode=ro&immutable=1", uri=True)) as database:
             database.text_factory = partial(bytes.decode, errors="replace")
+            database.row_factory = _without_files
             with _damage_explained():
                 contents = _contents(database, options)
             log = Path(f"{name}-wal")
             if log.is_file() and log.stat().st_size:
                 contents = replace(contents, remarks=[*contents.remarks, _UNFINISHED])
             yield contents
+
+
+def _without_files(cursor: sqlite3.Cursor, row: tuple[Any, ...]) -> tuple[Any, ...]:
+    """A BLOB is either a text that was stored as bytes, or a picture or the like, which is left out."""
+    return tuple(_as_text(cell) if isinstance(cell, bytes) else cell for cell in row)
+
+
+def _as_text(blob: bytes) -> str | None:
+    try:
+        return blob.decode()
+    except UnicodeDecodeError:
+        return None
 
 
 @contextmanager

@@ -57,7 +57,8 @@ def telling_ids(header: Sequence[str], id_column: int | None, rows: Sequence[Cel
     for column in sorted(columns, key=lambda place: place != id_column):
         ids = [row[column] for row in rows[:_SAMPLE] if not is_missing(row[column])]
         for platform, shape in _ID_SHAPES.items():
-            if ids and all(isinstance(cell, str) and shape.fullmatch(cell.strip()) for cell in ids):
+            fitting = [cell for cell in ids if isinstance(cell, str) and shape.fullmatch(cell.strip())]
+            if 2 * len(fitting) > len(ids):
                 return platform, column
     return None
 

@@ -115,7 +115,8 @@ def test_spans_are_no_label(lite, said):
     assert "cannot be read as label, which" in said[-1]
 
 
-def test_toloka_counts_accepted_answers_and_a_control_tasks_known_one(lite, said):
+@pytest.mark.parametrize("case", [str, str.lower])
+def test_toloka_counts_accepted_answers_and_a_control_tasks_known_one(lite, said, case):
     table = [
         "INPUT:id\tINPUT:comment\tOUTPUT:result\tGOLDEN:result\tHINT:text\tASSIGNMENT:task_id\tASSIGNMENT:status\tASSIGNMENT:started",
         f"1\t{ONE}\tpos\t\t\t00a--1\tAPPROVED\t2022-02-01T10:00:00",
@@ -124,7 +125,7 @@ def test_toloka_counts_accepted_answers_and_a_control_tasks_known_one(lite, said
         f"1\t{ONE}\tneg\t\t\t00a--1\tREJECTED\t2022-02-01T11:00:00",
         f"3\t{THREE}\tneg\t\t\t00a--3\tREJECTED\t2022-02-01T11:00:00",
     ]
-    Path("t.tsv").write_text("\n".join(table))
+    Path("t.tsv").write_text(case("\n".join(table)))
     lite.ingest("t.tsv")
     assert stored_labels(lite) == [(ONE, "positive"), (TWO, "negative"), (THREE, None)]
     assert value(lite, "SELECT count(post_id) + count(created_at) + count(author) FROM tweets") == 0

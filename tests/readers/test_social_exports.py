@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 from corpus.readers.records import Skipped
-from tests.support.reading import records, texts, tweets
+from tests.support.reading import records, rejects, texts, tweets
 from tests.support.tweets import filler, id_of, rows
 
 WHEN, UTC = "2025-03-01T10:00:00.000Z", "2025-03-01 10:00:00"
@@ -82,6 +82,13 @@ def test_a_boost_gives_the_boosted_status_and_private_ones_wait_for_the_option(s
     assert found == [(toot(1)["uri"], "pes@b.example", "да"), (toot(3)["uri"], "kot@toot.example", "да")]
     assert list(records(content)).count(Skipped("private")) == 2
     assert len(tweets(content, private_chats=True)) == 4
+
+
+@pytest.mark.parametrize("content", ["<![x", "да <!--", "<a b='" * 50_001], ids=["section", "comment", "tags"])
+def test_a_status_of_broken_html_is_rejected_alone(content):
+    statuses = json.dumps([toot(1, content), toot(2, "да &amp")])
+    assert rejects(statuses) == [(1, "the text is not valid HTML")]
+    assert texts(statuses) == ["да &"]
 
 
 def test_an_outbox_gives_the_same_post_as_the_api(lite):

@@ -13,8 +13,8 @@ from tests.support.tweets import filler, rows
 SCRAPED = f'''
     CREATE TABLE users (id integer, about text);
     INSERT INTO users VALUES (1, '{filler(0)}');
-    CREATE TABLE posts (post_id integer, text text, post_date text);
-    INSERT INTO posts VALUES (7, '{filler(1)}', '2024-02-01 10:00:00');
+    CREATE TABLE posts (post_id integer, text text, post_date text, photo blob);
+    INSERT INTO posts VALUES (7, '{filler(1)}', '2024-02-01 10:00:00', x'ffd8');
     CREATE TABLE "their ""comments""" (message text, created_at integer);
     INSERT INTO "their ""comments""" VALUES ('{filler(2)}', 1700000000);
     CREATE VIEW latest AS SELECT text FROM posts;
@@ -38,12 +38,13 @@ def test_every_table_of_texts_is_read_and_other_prose_is_named(lite, said, scrap
     assert found == [(filler(1), "2024-02-01 10:00:00"), (filler(2), "2023-11-14 22:13:20")]
     assert "the table 'users' holds texts, but was not read" in said[-1]
     assert scraped.read_bytes() == before
+    assert rows(lite, "SELECT count(extra) FROM tweets") == [(0,)]
     assert lite.ingest(scraped, columns={"text": "about"})["stored"][0] == 1
 
 
 def test_changes_that_are_still_in_the_log_are_named(lite, said, scraped):
     with closing(sqlite3.connect(scraped)) as database:
-        database.executescript("PRAGMA journal_mode = wal; INSERT INTO posts VALUES (8, 'ещё', NULL)")
+        database.executescript("PRAGMA journal_mode = wal; INSERT INTO posts VALUES (8, 'ещё', NULL, NULL)")
         assert lite.ingest(scraped)["stored"][0] == 2
     assert "-wal file" in said[-1]
 

@@ -253,6 +253,7 @@ def test_a_table_with_printed_objects_in_its_cells_is_not_json(item):
 def test_of_two_columns_of_prose_the_one_named_as_the_text_is_read(header):
     content = f"{header}\nкот спать весь день,Кот спал весь день\n"
     frame = pd.read_csv(io.StringIO(content))
+    assert texts(f"Выгрузка за май,\n# 2024\n{content}") == ["Кот спал весь день"]
     assert (
         texts(content) == texts(frame.to_parquet()) == texts(frame.to_json(orient="records")) == ["Кот спал весь день"]
     )
