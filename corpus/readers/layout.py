@@ -307,7 +307,8 @@ def _with_answers(layout: Layout, rows: Sequence[Cells]) -> Layout:
         by_values = [column for column in free if holds_classes(_filled([row[column] for row in rows[:200]]))]
         by_name = [column for column in free if is_sure(layout.header[column].rpartition(":")[2], "label")]
         choose = label_studio.answer_column if layout.format == label_studio.FORMAT else toloka.answer_column
-        if (answers := choose(layout.header, by_values or by_name)) is not None:
+        answers = choose(layout.header, by_values or by_name)
+        if answers is not None:
             fields["label"] = answers
     return replace(layout, fields=fields)
 

@@ -112,3 +112,6 @@ def unread_keys(record: Json, known: Collection[str]) -> Iterator[Unread]:
             for inner in _LIST_KEYS:
                 if inner in value and is_list_of_posts(value[inner]):
                     yield Unread(f"{key}.{inner}", POSTS)
+            for inner in ("label", "sentiment"):
+                if inner in value and holds_classes([value[inner]]):
+                    yield Unread(f"{key}.{inner}", "label")

@@ -7,10 +7,16 @@ from typing import Any
 
 from corpus.options import ReadOptions
 from corpus.readers.fields import Parsers, extra_of, parsers_for, unreadable
-from corpus.readers.lookalikes import unread_keys
+from corpus.readers.lookalikes import field_by_name, unread_keys
 from corpus.readers.paths import Json, at, getter
 from corpus.readers.records import EMPTY_TEXT, Record, Reject, Skipped, Tweet, Unread
 from corpus.readers.values import DAMAGED_ID, is_rounded_id
+
+_IDENTIFYING = {
+    "tweet_id": ("tweet_id", "post_id"),
+    "author": ("author", "author_id", "account"),
+    "created_at": ("created_at",),
+}
 
 
 @dataclass(frozen=True)
@@ -84,6 +90,16 @@ class Format:
             else:
                 yield Reject(line, post.reason, post.raw) if isinstance(post, Reject) else post
 
+    def _stand_ins(self, post: Json, values: Json, options: ReadOptions) -> Iterator[Unread]:
+        """Keys that may hold the id, author or date that the format did not find where it belongs."""
+        for wanted, spellings in _IDENTIFYING.items():
+            if wanted in options.columns or any(map(values.get, spellings)):
+                continue
+            for key, value in post.items():
+                is_spare = key not in self._keys_in_use and not key.startswith("$")
+                if is_spare and value and isinstance(value, str | int) and field_by_name(key) == wanted:
+                    yield Unread(key, wanted)
+
     def _tweet(self, post: Json, line: int, paths: Mapping[str, str], conventions: Conventions) -> Iterator[Record]:
         parsers, values = conventions.parsers(self.platform), {}
         if isinstance(text := at(post, paths["text"]), list | dict):
@@ -101,5 +117,6 @@ class Format:
                     yield unreadable(name, path.partition(" |")[0].lstrip("$"), error)
                 if name == "tweet_id" and is_rounded_id(cell):
                     yield DAMAGED_ID
+        yield from self._stand_ins(post, values, conventions.options)
         kept = {path.lstrip("$"): at(post, path) for path in (*self.extra, *conventions.options.keep)}
         yield Tweet(line, platform=self.platform, extra=extra_of(kept), **values)

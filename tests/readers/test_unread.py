@@ -45,6 +45,8 @@ def test_a_column_that_is_left_is_named_once_and_is_not_said_to_be_taken(lite, s
     [
         (status(1, ONE, polarity="positive"), "'polarity' (like a label)"),
         (status(1, ONE, answers=[status(2, TWO)]), "'answers' (like a list of posts)"),
+        (status(1, ONE, review={"label": "neg"}), "'review.label' (like a label)"),
+        ({"text": ONE, "truncated": False, "username": "kot"}, "'username' (like an author)"),
         ({"tweet": status(1, ONE), "label": 1}, "'label' (like a label)"),
         ({"tweets": [status(1, ONE)], "comments": [{"text": TWO}]}, "'comments' (like a list of posts)"),
         ({"posts": [{"text": ONE}], "notes": [TWO]}, "'notes' (like a list of posts)"),
