@@ -20,7 +20,8 @@ from corpus.store.records import in_batches
 
 _KIND_OF_CHAT = re.compile(r"^(?:user|chat)(?=\d)")
 _NOT_CYRILLIC = re.compile("[^\u0400-\u04ff]+")
-_MARKUP = re.compile(r"<[^<>]*>|&#?\w+;|[\W_]+")
+_ESCAPE = re.compile(r"\\u([\da-fA-F]{4})|\\[nrt]")
+_WRAPPING = re.compile(r'<[^<>]*>|&#?\w+;|"\w+":|[\W_]')  # tags, entities, keys of JSON, and marks
 
 
 def _last_number(post_id: str | None) -> str | None:
@@ -68,8 +69,9 @@ def _earlier_names(tweet: Identified) -> Iterator[Name]:
 
 
 def wording(text: str) -> str:
-    """What is left of a text whichever way it was read, with its HTML or without."""
-    return _NOT_CYRILLIC.sub("", text) or _MARKUP.sub("", text)
+    """What is left of a text whichever way it was read, with its HTML or JSON or without."""
+    text = _ESCAPE.sub(lambda escape: chr(int(escape[1], 16)) if escape[1] else " ", text)
+    return _NOT_CYRILLIC.sub("", text) or _WRAPPING.sub("", text)
 
 
 def adopt_earlier_digests(store: Store, batch: Batch, is_inherited: bool) -> dict[int, int]:

@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from corpus import Corpus, CorpusError
+from corpus.pipeline.inherited import wording
 from tests.support import platform_files, released_2
 from tests.support.old_databases import RELEASED, put_in_place
 from tests.support.platform_files import post
@@ -136,3 +137,15 @@ def test_the_upgrade_drops_postgres_samples_and_keeps_analysts_views(db, expecte
     with Corpus(db, workers=1) as corpus:
         corpus.forget(authors="olga")
     assert files_holding(db, "olga") == []
+
+
+@pytest.mark.parametrize(
+    ("as_stored", "as_read_today"),
+    [
+        ("<p>Снова &amp; снова<br />дождь</p>", "Снова & снова\nдождь"),
+        ('{"takeoutSegments":[{"text":"Nice one\\nthanks"}]}', "Nice one\nthanks"),
+        ('["\\u0434\\u0430 :)"]', "да :)"),
+    ],
+)
+def test_a_misread_text_is_known_by_its_wording(as_stored, as_read_today):
+    assert wording(as_stored) == wording(as_read_today) != wording("Nice two")
