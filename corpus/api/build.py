@@ -15,10 +15,10 @@ from corpus.pipeline.filter import PassRequest
 from corpus.pipeline.ingest import ingest
 from corpus.pipeline.label import catch_up, configured, set_up
 from corpus.pipeline.labellers import COMPUTED, news_accounts_of
-from corpus.pipeline.loading import Tally, tally_frame
 from corpus.pipeline.recipes import read_recipe
 from corpus.pipeline.replay import other_causes, replay
 from corpus.pipeline.snapshot import check_snapshot_name, create_snapshot
+from corpus.pipeline.tallies import Tally, tally_frame
 from corpus.pipeline.workspace import Workspace
 from corpus.readers.lists import read_accounts
 from corpus.results import Result

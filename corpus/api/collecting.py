@@ -81,7 +81,7 @@ class Collect:
     ) -> DataFrame:
         """Russian posts from Bluesky's live stream, until a limit or Ctrl-C. A later run goes on from there."""
         from corpus.collect.bluesky import URL, collect_bluesky
-        from corpus.pipeline.loading import tally_frame
+        from corpus.pipeline.tallies import tally_frame
 
         tally = collect_bluesky(
             self._workspace, url or os.environ.get("JETSTREAM_URL") or URL, collection, max_posts, minutes
@@ -101,7 +101,7 @@ class Collect:
             return to_frame(columns, [(plan.endpoint.method, plan.max_posts, plan.highest_cost, request)])
         from corpus.collect.client import XClient
         from corpus.collect.fetch import collect
-        from corpus.pipeline.loading import tally_frame
+        from corpus.pipeline.tallies import tally_frame
 
         return tally_frame(collect(self._workspace, XClient(self._workspace.store.say), plan, collection)).drop(
             columns=["columns", "left"]

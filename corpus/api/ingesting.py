@@ -6,7 +6,7 @@ from corpus.api.arguments import Inputs
 from corpus.frames import plain_rows, to_frame
 from corpus.options import ReadOptions
 from corpus.pipeline.ingest import ingest, preview
-from corpus.pipeline.loading import tally_frame
+from corpus.pipeline.tallies import tally_frame
 from corpus.pipeline.workspace import Workspace
 
 _ROWS_PREVIEWED = 5

@@ -16,7 +16,8 @@ from websockets.typing import Subprotocol
 from corpus.digests import fingerprint
 from corpus.errors import CorpusError, FatalError
 from corpus.pipeline.batches import make_batch
-from corpus.pipeline.loading import Loader, Tally
+from corpus.pipeline.loading import Loader
+from corpus.pipeline.tallies import Tally
 from corpus.pipeline.workspace import Workspace
 from corpus.progress import Advance
 from corpus.readers.bluesky import EVENT, POSTS

@@ -13,7 +13,8 @@ from corpus.digests import fingerprint
 from corpus.errors import CorpusError
 from corpus.pipeline.batches import make_batch, storable
 from corpus.pipeline.identity import Name
-from corpus.pipeline.loading import Loader, Tally
+from corpus.pipeline.loading import Loader
+from corpus.pipeline.tallies import Tally
 from corpus.pipeline.workspace import Workspace
 from corpus.progress import Advance
 from corpus.readers.dates import date_from_id

@@ -19,10 +19,9 @@ from corpus.scopes import is_local
 from corpus.store import Store
 from corpus.store.records import BATCH, ERASED
 from corpus.terms.documents import quick_terms
-from corpus.text.folding import fold
+from corpus.text.folding import fold, unescaped
 
 _REMOVED = "[forgotten]"
-_ESCAPE = re.compile(r"\\u([\da-fA-F]{4})|\\[nrt]")
 _WORD = re.compile(r"\w+")
 _LONGEST_COUNTER = 4
 _PHRASE = 4  # words in a row that show a broken line to hold a text
@@ -219,7 +218,7 @@ def _erase_lines(store: Store, texts: Sequence[str], names: Collection[str]) -> 
         signs |= phrases(words, min(len(words), _PHRASE)) - {""}
     holding = []
     for row, raw in lines:
-        words = _WORD.findall(fold(_ESCAPE.sub(lambda found: chr(int(found[1], 16)) if found[1] else " ", raw)))
+        words = _WORD.findall(fold(unescaped(raw)))
         if any(not signs.isdisjoint(phrases(words, length + 1)) for length in range(_PHRASE)):
             holding.append(row)
     store.erasure.erase_lines(holding)

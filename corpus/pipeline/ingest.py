@@ -17,7 +17,8 @@ from corpus.options import ReadOptions
 from corpus.pipeline.bans import FORGOTTEN
 from corpus.pipeline.batches import Batch, make_batch, parse_parcel, storable
 from corpus.pipeline.labellers import PREDICTED, check_free, check_origin
-from corpus.pipeline.loading import Loader, Tally
+from corpus.pipeline.loading import Loader
+from corpus.pipeline.tallies import Tally
 from corpus.pipeline.workspace import Workspace
 from corpus.progress import Advance
 from corpus.readers.formats import open_contents

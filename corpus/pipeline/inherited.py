@@ -17,10 +17,10 @@ from corpus.readers.table_platforms import LARGEST_ROW_NUMBER
 from corpus.scopes import is_local, without_file
 from corpus.store import Store
 from corpus.store.records import in_batches
+from corpus.text.folding import unescaped
 
 _KIND_OF_CHAT = re.compile(r"^(?:user|chat)(?=\d)")
 _NOT_CYRILLIC = re.compile("[^\u0400-\u04ff]+")
-_ESCAPE = re.compile(r"\\u([\da-fA-F]{4})|\\[nrt]")
 _WRAPPING = re.compile(r'<[^<>]*>|&#?\w+;|"\w+":|[\W_]')  # tags, entities, keys of JSON, and marks
 
 
@@ -70,7 +70,7 @@ def _earlier_names(tweet: Identified) -> Iterator[Name]:
 
 def wording(text: str) -> str:
     """What is left of a text whichever way it was read, with its HTML or JSON or without."""
-    text = _ESCAPE.sub(lambda escape: chr(int(escape[1], 16)) if escape[1] else " ", text)
+    text = unescaped(text)
     return _NOT_CYRILLIC.sub("", text) or _WRAPPING.sub("", text)
 
 

@@ -2,103 +2,29 @@
 
 import shlex
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from corpus.classes import KNOWN_LABELS, MIXED, PEOPLE
-from corpus.frames import to_frame
 from corpus.pipeline.bans import FORGOTTEN, Gate
 from corpus.pipeline.batches import DISAGREEING, NO_CLASS, Batch, make_batch
 from corpus.pipeline.identity import METADATA, merge
 from corpus.pipeline.inherited import Rereading, adopt_earlier_digests, wording
 from corpus.pipeline.labellers import PREDICTED, claim_labeller
 from corpus.pipeline.source_names import STAND_IN
+from corpus.pipeline.tallies import Tally
 from corpus.pipeline.withdrawal import settle, withdraw_named
 from corpus.readers.labels import class_named
-from corpus.readers.records import Notice, Reject, Unread
+from corpus.readers.records import Notice, Reject
 from corpus.store import Store
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 _MAY_BE_FORGOTTEN = "an earlier version read this file otherwise, and this may be a tweet that was forgotten since"
 _READ_OTHERWISE = "were stored by an earlier version, which read them otherwise, and stay as they are"
 _CONTRADICTED = "had another label under {!r}, and are now mixed. To correct them, run it with --replace-labels"
 _UNKNOWN_KEY = "no stored tweet has this key"
-# Where a table's column ends up, if not in the field of its name.
-_FILLED_AS = {
-    "tweet_id": "post_id",
-    "retweet_of": "repost_of",
-    "author_id": "account",
-    "time": "created_at",
-    "long_text": "text",
-    "original_text": "text",
-}
 # Labels, entities and withdrawal depend on these.
 _READ_BY_PASSES = {"author", "author_id", "account", "truncated", "links", "repost_of", "first_version"}
 _READ_BY_PASSES |= {"version_at", "retweeted_account"}
-
-
-@dataclass
-class Tally:
-    """What became of a source's records."""
-
-    source: str
-    source_id: int
-    format: str
-    stored: int = 0
-    known: int = 0
-    notices: int = 0
-    rejected: int = 0
-    skipped: Counter[str] = field(default_factory=Counter)
-    taken: Mapping[str, str] = field(default_factory=dict)
-    left: Sequence[str] = ()
-    remarks: Counter[str] = field(default_factory=Counter)
-    reasons: Counter[str] = field(default_factory=Counter)
-    file_mark: str = ""  # for the ids that count only within the source
-    allowed_name: Callable[[str], str] = str  # takes forgotten authors out of a name that is stored with it
-    is_inherited: bool = False
-    rereading: Rereading | None = None
-    unread: dict[Unread, None] = field(default_factory=dict)  # each once, in the order met
-    file_remarks: list[str] = field(default_factory=list)
-    filled: set[str] = field(default_factory=set)  # the fields to which the source gave a value
-
-    @property
-    def fruitful(self) -> dict[str, str]:
-        """The part of `taken` that gave a value."""
-        return {name: column for name, column in self.taken.items() if self.filled & {name, _FILLED_AS.get(name)}}
-
-    @property
-    def read(self) -> int:
-        return self.stored + self.known + self.notices + self.rejected + self.skipped.total()
-
-    def count(self, batch: Batch) -> None:
-        self.stored += len(batch)
-        self.notices += len(batch.notices)
-        self.rejected += len(batch.rejects)
-        self.skipped += batch.skipped
-        self.remarks += batch.remarks
-        self.unread |= batch.unread
-        self.filled |= batch.filled
-        self.reasons.update(reject.reason for reject in batch.rejects)
-
-
-def tally_frame(tallies: list[Tally]) -> "pd.DataFrame":
-    columns = ["source", "format", "read", "stored", "known", "notices", "rejected"]
-    skipped = sorted({column for tally in tallies for column in tally.skipped})
-    rows = [
-        (
-            *(getattr(tally, column) for column in columns),
-            *(tally.skipped[column] for column in skipped),
-            ", ".join(name if name == column else f"{name}={column}" for name, column in tally.fruitful.items())
-            or None,
-            ", ".join(tally.left) or None,
-        )
-        for tally in tallies
-    ]
-    return to_frame([*columns, *skipped, "columns", "left"], rows)
 
 
 class Loader:

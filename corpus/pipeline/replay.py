@@ -12,9 +12,9 @@ from corpus.pipeline.ingest import ingest
 from corpus.pipeline.keys import digest_of, key_of
 from corpus.pipeline.label import configured
 from corpus.pipeline.labellers import COMPUTED, claim_labeller, usual_origin
-from corpus.pipeline.loading import Tally
 from corpus.pipeline.recipes import Input, Labelling, Recipe, filters_of, labelling_of, versions
 from corpus.pipeline.selection import Selection
+from corpus.pipeline.tallies import Tally
 from corpus.pipeline.workspace import Workspace
 from corpus.readers.inputs import STDIN, checksum_of, inputs_of
 from corpus.store import Store

@@ -11,7 +11,9 @@ from itertools import islice
 
 from corpus.options import ReadOptions
 from corpus.readers import keyed
-from corpus.readers.layout import HEADER_WITHIN, Layout, described, find_layout, guess_layout, settle
+from corpus.readers.column_meanings import settle
+from corpus.readers.finding_columns import HEADER_WITHIN, find_layout, guess_layout
+from corpus.readers.layout import Layout, described
 from corpus.readers.records import LARGEST_RECORD, TOO_LARGE, Contents, Parcel, Record, Reject, Remark
 from corpus.readers.rows import read_block, read_rows
 from corpus.readers.streams import BAD_BYTES, Chunks, line_blocks

@@ -4,8 +4,9 @@ import re
 from functools import partial
 
 from corpus.options import ReadOptions
+from corpus.readers.column_meanings import settle
 from corpus.readers.headers import find_fields
-from corpus.readers.layout import Layout, settle
+from corpus.readers.layout import Layout
 from corpus.readers.records import TOO_LARGE, Contents, Record, Reject
 from corpus.readers.rows import read_rows
 from corpus.readers.streams import BAD_BYTES, Chunks, line_blocks

@@ -11,9 +11,9 @@ from corpus.options import ReadOptions
 from corpus.readers.containers import spooled
 from corpus.readers.delimited import is_table, read_delimited, separator_of, split_rows
 from corpus.readers.fasttext import is_fasttext, read_fasttext
+from corpus.readers.finding_columns import no_text_column
 from corpus.readers.inputs import Opened
 from corpus.readers.json_files import read_json
-from corpus.readers.layout import no_text_column
 from corpus.readers.maps import Companions
 from corpus.readers.mysql_dump import is_mysql_dump, read_mysql_dump
 from corpus.readers.plain import read_plain

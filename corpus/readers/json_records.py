@@ -10,11 +10,13 @@ from typing import Any
 
 from corpus.options import ReadOptions
 from corpus.readers import keyed, label_studio, telegram, toloka
+from corpus.readers.column_meanings import settle, with_platform
+from corpus.readers.finding_columns import header_layout, layout_under
 from corpus.readers.headers import find_fields
 from corpus.readers.json_values import WRAPPER, is_too_deep
 from corpus.readers.known import format_of
 from corpus.readers.labels import class_named, given_meanings
-from corpus.readers.layout import Layout, header_layout, layout_under, settle, with_platform
+from corpus.readers.layout import Layout
 from corpus.readers.lookalikes import is_list_of_posts, unread_keys
 from corpus.readers.maps import Companions, Conventions, Format
 from corpus.readers.paths import Json, at, flattened

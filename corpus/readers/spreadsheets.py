@@ -13,18 +13,11 @@ from typing import IO, Any
 
 from corpus.errors import CorpusError
 from corpus.options import ReadOptions
+from corpus.readers.column_meanings import settle
+from corpus.readers.finding_columns import find_layout, guess_layout, layout_under, no_text_column, prose_columns
 from corpus.readers.hugging_face import class_names, named_class
 from corpus.readers.labels import given_meanings
-from corpus.readers.layout import (
-    Layout,
-    described,
-    find_layout,
-    guess_layout,
-    layout_under,
-    no_text_column,
-    prose_columns,
-    settle,
-)
+from corpus.readers.layout import Layout, described
 from corpus.readers.records import Contents, FileRemark, Parcel, UnrecognisedError
 from corpus.readers.rows import read_block
 

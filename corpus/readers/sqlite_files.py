@@ -11,7 +11,9 @@ from typing import Any
 
 from corpus.errors import CorpusError
 from corpus.options import ReadOptions
-from corpus.readers.layout import Layout, described, header_layout, layout_under, prose_columns, settle
+from corpus.readers.column_meanings import settle
+from corpus.readers.finding_columns import header_layout, layout_under, prose_columns
+from corpus.readers.layout import Layout, described
 from corpus.readers.records import Contents, FileRemark, Parcel, UnrecognisedError
 from corpus.readers.rows import read_block
 from corpus.readers.streams import Chunks

@@ -16,6 +16,7 @@ _PIECES = re.compile(rf".{{1,{_PIECE}}}[\u0300-\u036f]{{0,4}}", re.DOTALL)
 _KEY_LETTERS, _USUALLY_ENOUGH = 40, 64  # letters, and the characters that hold them
 _CP1251 = codecs.lookup("cp1251")
 _FEW_LETTERS = 10
+_JSON_ESCAPE = re.compile(r"\\u([\da-fA-F]{4})|\\[nrt]")
 
 
 def unstressed(word: str) -> str:
@@ -28,6 +29,15 @@ def fold(word: str) -> str:
     ('еще', 'замок')
     """
     return unstressed(word.casefold().replace("ё", "е"))
+
+
+def unescaped(text: str) -> str:
+    r"""Spells out JSON's escapes in a line that may be no valid JSON.
+
+    >>> unescaped(r'{"text": "\u0434\u0430\nнет')
+    '{"text": "да нет'
+    """
+    return _JSON_ESCAPE.sub(lambda escape: chr(int(escape[1], 16)) if escape[1] else " ", text)
 
 
 def composed(text: str) -> str:

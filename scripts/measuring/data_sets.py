@@ -34,13 +34,13 @@ def set_a():
 def freeze_set_a(corpus, folder):
     with (folder / "set_a.csv").open("w", encoding="utf-8", newline="") as file:
         csv.writer(file).writerows([("text", "label"), *set_a()])
-    return freeze(corpus, folder / "set_a.csv", "A")
+    return freeze(corpus, folder / "set_a.csv", "A", origin="rule")
 
 
-def freeze(corpus, path, name):
+def freeze(corpus, path, name, origin="people"):
     """A labelled file, whole, as a snapshot of that name."""
-    corpus.ingest(path, collection=name, labels=name)
-    return corpus.snapshots.create(name, collections=name, labels=name)
+    corpus.ingest(path, collection=name, labels=name, origin=origin)
+    return corpus.snapshots.create(name, collections=name, labels=name, filters="none")
 
 
 def add_lexicons(corpus):
