@@ -62,7 +62,7 @@ def _text_checks(store: Store, snapshot: Snapshot) -> Iterator[Check]:
     finding = f"clean text holds {shown}" if leftovers else "none in clean text"
     yield Check("cue leftovers", LEAK if leftovers else OK, leftovers.total(), finding)
     if with_numbers:
-        finding = f"{with_numbers:,} clean texts seem to hold a phone or card number; a new snapshot has them taken out"
+        finding = f"{with_numbers:,} clean texts seem to hold a phone or card number, which exports leave out"
         yield Check("personal numbers", WARNING, with_numbers, finding)
 
 

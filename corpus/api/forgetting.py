@@ -77,7 +77,7 @@ def forget(
     if unmatched:
         shown = ", ".join(map(_spelt, unmatched[:5])) + f" and {len(unmatched) - 5:,} more" * (len(unmatched) > 5)
         if not (erasure.tweets or ban):
-            advice = "To refuse such tweets from now on, add --ban."
+            advice = "To refuse such tweets from now on, and clear what other tweets quote of them, add --ban."
             raise CorpusError(f"no stored tweet matches {shown}, so nothing was changed. {advice}")
         outcome = "Any that does is refused from now on." if ban and not dry_run else "That is not banned."
         store.say(f"No stored tweet matches {shown}. {outcome}")

@@ -29,6 +29,8 @@ def upgrade(db: Db = DEFAULT_DB) -> None:
     """Bring a database made by an older release to the current format, in one transaction."""
     before, after = Corpus.upgrade(db)
     say(f"The format is current: {after}." if before == after else f"Upgraded from {before} to {after}.")
+    if before != after:
+        say("Check who made each labeller's labels: corpus labeller list. On PostgreSQL, also run: corpus db prune")
 
 
 @command(commands)

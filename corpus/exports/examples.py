@@ -18,11 +18,13 @@ from corpus.scopes import is_local
 from corpus.store import Store
 from corpus.store.records import Row, Snapshot, in_batches
 from corpus.terms.token_table import load_analyses, unpack_tokens
+from corpus.text.personal import personal_numbers, without_personal_numbers
 from corpus.text.scanner import scanner_for
 from corpus.text.spans import WORD_KINDS
 
 KEY_VARIABLE = "CORPUS_PSEUDONYM_KEY"
 _METADATA = {"created_at": "string", "lang": "string", **dict.fromkeys(COUNTS, "int64")}
+_HIDES_NUMBERS_SINCE = 3  # the scanner's version
 
 Example = dict[str, Any]
 
@@ -48,6 +50,8 @@ class Examples:
         self._key = (os.environ.get(KEY_VARIABLE) or store.tweets.pseudonym_key()).encode()
         # Where people gave every label, cues give nothing away, and are part of what was judged.
         self.keeps_cues = snapshot.recipe.get("keeps_cues", False) and not contents.raw
+        # An earlier version left phone and card numbers in the clean text that it froze.
+        self._has_numbers_left = snapshot.recipe["tagging"]["scanner"] < _HIDES_NUMBERS_SINCE and not contents.raw
         self.sizes, self.platforms = Counter[str](), set[str]()
         parts, long_ids = [np.zeros((0, 3), np.int64)], Counter[tuple[int, bool]]()
         for rows in store.members.batches(snapshot, "digest", "split", "label", "platform", "source", "tweet_id"):
@@ -69,11 +73,13 @@ class Examples:
     def batches(self, split: str) -> Iterator[list[Example]]:
         text = "text" if self.contents.raw or self.keeps_cues else "clean_text"
         metadata = list(_METADATA) if self.contents.metadata else []
-        with_cues = scanner_for().with_cues
+        finish = (
+            scanner_for().with_cues if self.keeps_cues else without_personal_numbers if self._has_numbers_left else str
+        )
         for rows in self._rows(split, text, "label", "digest", "tweet_id", *AUTHOR, *metadata):
             yield [
                 {
-                    "text": with_cues(shown) if self.keeps_cues else shown,
+                    "text": finish(shown),
                     "label": label,
                     "tweet_id": tweet_id and str(tweet_id),
                     "author": self._pseudonym(author_key(platform, author, author_id, account)),
@@ -96,13 +102,15 @@ class Examples:
 
     def tagged(self, split: str) -> Iterator[tuple[str, int | None, list[Token]]]:
         """Label, tweet id and the tokens of the text that is exported."""
-        for rows in self._rows(split, "label", "tweet_id", "tokens"):
+        for rows in self._rows(split, "label", "tweet_id", "tokens", "clean_text"):
             ids = np.unique(unpack_tokens([member.tokens for member in rows])[0])
             found = load_analyses(self.store, ids)
             columns = (found.forms, found.kinds, found.lemmas, found.parts, found.features)
             tokens = dict(zip(ids.tolist(), zip(*columns, strict=True), strict=True))
-            for label, tweet_id, listed in rows:
+            for label, tweet_id, listed, clean_text in rows:
                 every = [tokens[token] for token in json.loads(listed)]
+                if self._has_numbers_left and personal_numbers(clean_text):
+                    every = [token for token in every if not any(map(str.isdigit, token[0]))]
                 yield label, tweet_id, every if self.contents.raw else _without_sources(every, self.keeps_cues)
 
     def _pseudonym(self, identity: int) -> str | None:

@@ -7,6 +7,7 @@ from corpus.pipeline.batches import Batch
 from corpus.pipeline.copies import marks_borne_by
 from corpus.pipeline.identity import HANDLE, Identified, Name, author_names, post_names
 from corpus.pipeline.inherited import banned_earlier
+from corpus.pipeline.known import find_known
 from corpus.pipeline.source_names import possible_handles, renamed
 from corpus.pipeline.traces import Referring, possible_traces, removed
 from corpus.pipeline.withdrawal import Covered
@@ -23,13 +24,18 @@ class Gate:
         self._store = store
         self._first_seen: list[Covered] = []  # tweets whose text is first seen after their ban
 
-    def sift(self, batch: Batch) -> None:
+    def sift(self, batch: Batch, is_read_anew: bool = False) -> None:
         """Rejects the tweets that are banned, and takes the traces of those out of the others."""
-        is_banned = self._are_banned(batch)
+        is_banned = self._are_banned(batch, is_read_anew)
         if self._store.sources.any_inherited():
             is_banned = [
                 now or earlier for now, earlier in zip(is_banned, banned_earlier(self._store, batch), strict=True)
             ]
+        if any(is_banned):
+            # A tweet that an erasure has spared is no copy, whatever words it shares with an erased one.
+            spared = find_known(self._store, batch)
+            digests = batch.columns["digest"]
+            is_banned = [banned and digest not in spared for banned, digest in zip(is_banned, digests, strict=True)]
         refused = list(compress(zip(batch.columns["line"], batch.columns["digest"], strict=True), is_banned))
         batch.rejects += [Reject(line, FORGOTTEN, digest=digest) for line, digest in refused]
         batch.keep([not banned for banned in is_banned])
@@ -40,9 +46,9 @@ class Gate:
             for place, tweet in enumerate(tweets):
                 batch.change(place, removed(tweet, traces[place], found))
 
-    def _are_banned(self, batch: Batch) -> list[bool]:
+    def _are_banned(self, batch: Batch, is_read_anew: bool) -> list[bool]:
         tweets = batch.as_records(Identified)
-        borne = list(map(marks_borne_by, tweets))
+        borne = [marks_borne_by(tweet, is_read_anew) for tweet in tweets]
         found = self._store.notices.bans_of(chain.from_iterable(borne))
         for tweet in tweets if found else ():
             ban = next((name for name in (*post_names(tweet), *author_names(tweet)) if name.mark in found), None)

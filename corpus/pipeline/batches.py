@@ -169,7 +169,7 @@ def _scope_ids(batch: Batch, file_mark: str) -> None:
         columns[name] = list(map(scoped_post_id, platforms, columns[name]))
     if "author" in columns:
         columns["account"] = list(map(scoped_account, platforms, columns["author"], batch.column("account")))
-    for name in columns.keys() & {*POST_IDS, "account"}:
+    for name in columns.keys() & {*POST_IDS, "account", "retweeted_account"}:
         columns[name] = [cell and in_file(cell, file_mark) for cell in columns[name]]
 
 

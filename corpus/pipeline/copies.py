@@ -10,6 +10,7 @@ from corpus.pipeline.identity import (
     Identified,
     author_names,
     have_same_author,
+    is_ambiguous,
     is_forward,
     post_names,
     retweeted_names,
@@ -17,9 +18,11 @@ from corpus.pipeline.identity import (
 from corpus.pipeline.traces import phrase_marks_left_by
 from corpus.readers.records import HIDDEN_SENDER
 from corpus.scopes import file_mark_of, is_local
+from corpus.text.folding import wording
 from corpus.text.retweets import looks_cut, retweets_in
 
 _CUT_TAIL = re.compile(r"(?:\\|(?:…|\.\.\.)(?: ?https?://\S+)?)$")
+_LAST_NUMBER = re.compile(r"(?<!\d)\d+$")
 _SHORTEST_START = 20
 _STARTS = range(60, 281, 20)  # the lengths at which a tombstone remembers a text's beginning
 _DISTINCTIVE = 30  # anyone may write "доброе утро"
@@ -45,6 +48,22 @@ def _has_no_id(tweet: Identified) -> bool:
     return tweet.post_id is None or (tweet.platform == UNKNOWN and is_local(tweet.post_id))
 
 
+def _place_of(tweet: Identified) -> tuple[str, bool, str | None]:
+    return tweet.platform, tweet.post_id is None, file_mark_of(tweet.post_id)
+
+
+def _may_be_anyones(tweet: Identified) -> bool:
+    """Whether a table's row has a number of its own, no author, and words that tell nothing."""
+    return tweet.post_id is not None and not author_names(tweet) and len(tweet.text) < _DISTINCTIVE
+
+
+def _numbered_mark(tweet: Identified) -> int:
+    """The same for a post whichever platform its file is taken for, and with its HTML or without."""
+    number = _LAST_NUMBER.search(tweet.post_id or "")
+    name = (tweet.author or "").partition("@")[0].lower()
+    return digest(f"numbered {number and number[0]} {name} {wording(tweet.text)}")
+
+
 def _is_forward(tweet: Identified) -> bool:
     return is_forward(tweet.platform, tweet.repost_of, tweet.retweeted_author, tweet.retweeted_author_id)
 
@@ -57,7 +76,7 @@ def _sender_of(forward: Identified) -> str:
 
 def _as_a_sender(tweet: Identified) -> set[str]:
     """All that its forwards may say of it."""
-    if tweet.platform != "telegram" or _is_forward(tweet):
+    if tweet.platform not in ("telegram", UNKNOWN) or _is_forward(tweet):
         return set()
     senders = {str(name).lower() for name in (tweet.account, tweet.author, tweet.author_id) if name}
     return senders | {_ANYONE} if len(tweet.text) >= _DISTINCTIVE else senders
@@ -68,7 +87,13 @@ class Originals:
 
     def __init__(self, tweets: Mapping[int, Identified]) -> None:
         self._tweets = tweets
-        self._sorted = sorted((_squeezed(tweet.text), row) for row, tweet in tweets.items())
+        self._post_ids = {tweet.post_id for tweet in tweets.values()}
+        # One stands for all in which an author says the same, or a bot's tweets would take quadratic time.
+        distinct = {
+            (tweet.text, tweet.author, _is_forward(tweet), _place_of(tweet), *author_names(tweet)): row
+            for row, tweet in tweets.items()
+        }
+        self._sorted = sorted((_squeezed(tweets[row].text), row) for row in distinct.values())
 
     def _saying(self, text: str, is_cut: bool) -> Iterator[int]:
         start = (_stem(text) if is_cut else "") or _squeezed(text)
@@ -89,7 +114,7 @@ class Originals:
 
     def copied_by(self, tweet: Identified) -> int | None:
         """Only a row without an id is a copy, and not if it names another author."""
-        if not _has_no_id(tweet):
+        if not _has_no_id(tweet) or _may_be_anyones(tweet):
             return None
         for row in self._saying(tweet.text, looks_cut(tweet.text)):
             original = self._tweets[row]
@@ -112,7 +137,7 @@ class Originals:
         for depth, (handle, body) in enumerate(retweets_in(tweet.text)):
             for row in (*self._saying(body, looks_cut(tweet.text)), *self._opening(body)):
                 original = self._tweets[row]
-                if not depth and tweet.repost_of and original.post_id and tweet.repost_of != original.post_id:
+                if not depth and tweet.repost_of and original.post_id and tweet.repost_of not in self._post_ids:
                     continue
                 if (original.author or "").lower() == handle.lower():
                     yield row, None
@@ -126,6 +151,8 @@ def text_marks_left_by(tweet: Identified) -> Iterator[int]:
         return  # the words are someone else's
     whole, author = _squeezed(tweet.text), (tweet.author or "").lower()
     yield from phrase_marks_left_by(tweet.text)
+    if tweet.post_id and tweet.platform in ("x", UNKNOWN):
+        yield _numbered_mark(tweet)
     yield from (digest(f"forward {sender} {whole}") for sender in _as_a_sender(tweet))
     stem = _stem(tweet.text) if looks_cut(tweet.text) else whole
     starts = [stem[:length] for length in _STARTS if length <= len(stem)]
@@ -137,8 +164,11 @@ def text_marks_left_by(tweet: Identified) -> Iterator[int]:
         yield from (digest(f"retweet {name} {text}") for name in ([author] if author else anyone))
 
 
-def marks_borne_by(tweet: Identified) -> list[int]:
-    """The tweet is refused if any of these has been left."""
+def marks_borne_by(tweet: Identified, is_read_anew: bool = False) -> list[int]:
+    """The tweet is refused if any of these has been left.
+
+    `is_read_anew` says that its file was once read with other options, which may have given it another id or author.
+    """
     marks = [tweet.digest, *(name.mark for name in (*post_names(tweet), *author_names(tweet), *retweeted_names(tweet)))]
     is_cut = looks_cut(tweet.text)
 
@@ -151,7 +181,11 @@ def marks_borne_by(tweet: Identified) -> list[int]:
 
     if _is_forward(tweet):
         marks.append(digest(f"forward {_sender_of(tweet)} {_squeezed(tweet.text)}"))
-    if _has_no_id(tweet):
+    if tweet.post_id and (tweet.platform != "x" or is_ambiguous(tweet.post_id)):
+        marks.append(_numbered_mark(tweet))
+    if is_read_anew:
+        marks.append(digest(f"copy  {_squeezed(tweet.text)}"))
+    if _has_no_id(tweet) and not _may_be_anyones(tweet):
         names = (tweet.author or "").lower(), _ANYONE
         marks += [digest(f"copy {name} {form}") for name in names for form in forms(tweet.text)]
     for handle, body in retweets_in(tweet.text):

@@ -10,7 +10,7 @@ from corpus.errors import CorpusError, FatalError
 from corpus.pipeline.identity import HANDLE, NAMED_USER, POST, USER, Identified, Name, author_names, post_names
 from corpus.pipeline.indexing import update_index
 from corpus.pipeline.labellers import current_cues
-from corpus.pipeline.source_names import rename_sources, with_new_names
+from corpus.pipeline.source_names import rename_sources, renamed, with_new_names
 from corpus.pipeline.traces import Referring, possible_traces, removed
 from corpus.pipeline.training_records import trained_on_any
 from corpus.pipeline.withdrawal import Covered, Noticed, as_numbers, copies_of, named_tweets, settle, with_aliases
@@ -24,7 +24,7 @@ from corpus.text.folding import fold, unescaped
 _REMOVED = "[forgotten]"
 _WORD = re.compile(r"\w+")
 _LONGEST_COUNTER = 4
-_PHRASE = 4  # words in a row that show a broken line to hold a text
+_WORDS_IN_A_ROW = 4  # that show a broken line to hold a text
 
 
 @dataclass(frozen=True)
@@ -82,7 +82,7 @@ def erase(store: Store, erasure: ErasurePlan, ban_unmatched: Collection[Name] = 
     unbanned = set(erasure.unmatched).difference(ban_unmatched)
     names = {name: cause for name, cause in erasure.names.items() if cause not in unbanned}
     with store.transaction():
-        _erase(store, erasure, list(erasure.tweets.values()), names)
+        _erase(store, erasure, list(erasure.tweets.values()), names, even_if_none=bool(ban_unmatched))
     finish_if_begun(store)
 
 
@@ -106,11 +106,18 @@ def lift_bans(store: Store, names: Mapping[Name, Name]) -> None:
             store.notices.lift(name.mark)
 
 
-def _erase(store: Store, erasure: ErasurePlan, remembered: Sequence[Covered], names: Mapping[Name, Name]) -> None:
+def _erase(
+    store: Store,
+    erasure: ErasurePlan,
+    remembered: Sequence[Covered],
+    names: Mapping[Name, Name],
+    even_if_none: bool = False,
+) -> None:
+    """`even_if_none` of an author's own tweets is stored, others may quote them."""
     bans = [(name.mark, cause.mark) for name, cause in names.items()]
     bans += [(mark, one.cause.mark) for one in remembered for mark in one.marks()]
     store.notices.ban(bans)
-    if not erasure.tweets:
+    if not (erasure.tweets or even_if_none):
         return
     tweets = [one.tweet for one in erasure.tweets.values()]
     store.erasure.begin()
@@ -161,6 +168,15 @@ def _rename_sources(store: Store, theirs: Mapping[int, Identified], people: Sequ
         store.erasure.rewrite_settings(lambda settings: with_new_names(settings, renaming))
         new_names = ", ".join([*renaming.sources.values(), *renaming.collections.values()])
         store.say(f"Renamed the sources and collections that were named for these authors: {new_names}.")
+    chosen = [
+        *(snapshot.name for snapshot in store.snapshots.all()),
+        *store.labels.labellers(),
+        *store.results.models(),
+    ]
+    if staying := [name for name in chosen if renamed(name, handles, loosely=True) != name]:
+        store.say(
+            f"These snapshots, labellers or models are named for them too, and keep their names: {', '.join(staying)}."
+        )
 
 
 def finish_if_begun(store: Store) -> bool:
@@ -215,11 +231,11 @@ def _erase_lines(store: Store, texts: Sequence[str], names: Collection[str]) -> 
         return
     signs = set(names)
     for words in (_WORD.findall(fold(text)) for text in texts):
-        signs |= phrases(words, min(len(words), _PHRASE)) - {""}
+        signs |= phrases(words, min(len(words), _WORDS_IN_A_ROW)) - {""}
     holding = []
     for row, raw in lines:
         words = _WORD.findall(fold(unescaped(raw)))
-        if any(not signs.isdisjoint(phrases(words, length + 1)) for length in range(_PHRASE)):
+        if any(not signs.isdisjoint(phrases(words, length + 1)) for length in range(_WORDS_IN_A_ROW)):
             holding.append(row)
     store.erasure.erase_lines(holding)
 

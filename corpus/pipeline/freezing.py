@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from corpus.classes import UNKNOWN
 from corpus.pipeline.filter import DELETED, HELD_OUT, Pass
 from corpus.pipeline.labellers import COMPUTED, usual_origin
 from corpus.pipeline.selection import digests_of
@@ -44,20 +45,23 @@ def _withdrawn(store: Store, outcome: Pass, sources: set[int]) -> set[int]:
     # A ban may have been lifted since, and the tweet stored from another file.
     stored_again = {digest for digest, tweet in store.tweets.by_digest(forgotten).items() if outcome.selected[tweet]}
     hidden = digests_of(store, np.flatnonzero(outcome.selected & outcome.is_withdrawn))
-    return forgotten - stored_again | set(hidden.tolist())
+    return (forgotten - stored_again) | set(hidden.tolist())
 
 
 def _files_hold_its_labels(store: Store, labeller: Labeller, selected: set[int], tweets: Ints) -> bool:
     """Whether ingesting the selected sources, in any order, gives these tweets the labels that they have."""
     givers = store.labels.sources(labeller.name) if labeller.kind == "imported" else {}
     others = [source for source, replaced_labels in givers.items() if source not in selected or replaced_labels]
-    if not givers or not others:
-        return bool(givers)
+    if not givers:
+        return False
+    if not others:
+        return True
     return not any(np.isin(ids, tweets).any() for ids in store.tweets.ids_from(others, store.tweets.last_id() + 1))
 
 
 def _input(source: Row, labeller: str, origins: dict[str, str]) -> dict[str, Any]:
     reading = {name: value for name, value in (source.reading or {}).items() if name != "labels"}
-    if labeller in origins and origins[labeller] != usual_origin(labeller, "imported"):
-        reading["origin"] = origins[labeller]
+    # A labeller that was dropped held nothing out, and must not in a rebuild.
+    if (origin := origins.get(labeller, UNKNOWN)) != usual_origin(labeller, "imported"):
+        reading["origin"] = origin
     return {"source": source.id, "labeller": labeller, "checksum": source.checksum, "reading": reading}

@@ -27,8 +27,10 @@ METADATA = tuple(
 POST, USER, HANDLE = "tweet", "user", "handle"
 NAMED_USER = "named user"  # an id and a name together, which one person has in every table of a site
 
-_PLATFORMS_WITH_HANDLES = ("x", "vk", "bluesky", "mastodon")  # the others' `author` is a display name
+_PLATFORMS_WITH_HANDLES = ("vk", "bluesky", "mastodon")  # on Telegram and YouTube, `author` is a display name
 _HANDLE_SHAPE = re.compile(r"[\w.@-]+", re.ASCII)
+_KIND_OF_CHAT = re.compile(r"^(?:user|chat)(?=\d+/)")
+_AUTHORED = re.compile(r"([^@:~]+)@.*")
 _PLAIN_RETWEET = re.compile(r"RT @(\w+):? ?")
 
 
@@ -39,6 +41,7 @@ class Identified(NamedTuple):
     digest: int
     platform: str
     post_id: str | None
+    created_at: str | None
     first_version: int | None
     version_at: str | None
     repost_of: str | None
@@ -69,13 +72,17 @@ def scoped_post_id(platform: str, post_id: str | None) -> str | None:
 
 
 def is_handle(platform: str, author: str) -> bool:
-    """Whether an author's name is theirs alone. In a table of unknown origin, only its shape can tell."""
-    return platform in _PLATFORMS_WITH_HANDLES or (platform == UNKNOWN and _HANDLE_SHAPE.fullmatch(author) is not None)
+    """Whether an author's name is theirs alone. In a table, which may have X's posts, only its shape can tell."""
+    if platform not in ("x", UNKNOWN):
+        return platform in _PLATFORMS_WITH_HANDLES
+    return _HANDLE_SHAPE.fullmatch(author) is not None and (platform == "x" or not author.isdecimal())
 
 
 def scoped_account(platform: str, author: str | None, account: str | None) -> str | None:
     """A display name with no id beside it tells an author apart within their file, and no further."""
-    return local_id(author) if author and not account and not is_handle(platform, author) else account
+    if not author or account or platform == "x" or is_handle(platform, author):
+        return account
+    return local_id(author)
 
 
 def tweet_digest(
@@ -112,13 +119,21 @@ def names_of_author(platform: str, author: str | None, author_id: int | None, ac
     # On Telegram, user 5 and channel 5 are different accounts.
     if author_id and platform in ("x", "vk"):
         names.append(Name(USER, str(author_id), platform))
-    if author and is_handle(platform, author) and not (has_local_id and platform == UNKNOWN):
+    is_all_that_is_known = platform == "x" and not author_id
+    if author and (is_handle(platform, author) or is_all_that_is_known) and not (has_local_id and platform == UNKNOWN):
         names.append(Name(HANDLE, author.lower(), platform))
     return names
 
 
 def author_names(tweet: Identified) -> list[Name]:
     return names_of_author(tweet.platform, tweet.author, tweet.author_id, tweet.account)
+
+
+def names_in_tables(tweet: Identified) -> list[Name]:
+    """What an author on X is called in a table that does not say where it is from."""
+    if tweet.platform == "x" and tweet.author and tweet.author_id:
+        return names_of_author(UNKNOWN, tweet.author, None, local_id(tweet.author_id))[:1]
+    return []
 
 
 def author_key(platform: str, author: str | None, author_id: int | None, account: str | None) -> int:
@@ -156,7 +171,31 @@ def have_same_author(one: Identified, other: Identified) -> bool | None:
 
 
 def post_names(tweet: Identified) -> list[Name]:
-    return [Name(POST, str(post)) for post in (tweet.post_id, tweet.first_version) if post]
+    return [Name(POST, str(post)) for post in (tweet.post_id, tweet.first_version, authored_id(tweet)) if post]
+
+
+def authored_id(tweet: Identified) -> str | None:
+    """7@anna, which tells it from other people's posts that have the same id."""
+    if not tweet.post_id or is_local(tweet.post_id) or not is_ambiguous(tweet.post_id):
+        return None
+    return f"{tweet.post_id}@{next((name.value for name in author_names(tweet)), 'nobody')}"
+
+
+def without_author(post_id: str) -> str:
+    """
+    >>> without_author("7@anna"), without_author("https://toot.example/@anna/7")
+    ('7', 'https://toot.example/@anna/7')
+    """
+    return authored[1] if (authored := _AUTHORED.fullmatch(post_id)) else post_id
+
+
+def bare_id(post_id: str) -> str:
+    """An id less its file and its kind of chat, which two records of one post may give differently.
+
+    >>> bare_id("~5f3a9c01/7"), bare_id("user5/7")
+    ('7', '5/7')
+    """
+    return _KIND_OF_CHAT.sub("", without_file(post_id))
 
 
 def is_rounded(tweet_id: int) -> bool:
@@ -167,19 +206,27 @@ def is_rounded(tweet_id: int) -> bool:
 def is_ambiguous(post_id: str) -> bool:
     """Whether several posts may have this id, so that it takes their author to tell them apart.
 
-    That is so of an id that was rounded, one that may be a table's own number, and a VK comment's without its wall.
+    That is so of an id that was rounded, one that may be a table's own number, a VK comment's without its wall,
+    and a message's in a private chat, which each side numbers in its own way.
     """
     if post_id.isdecimal():
         return int(post_id) < FIRST_TIMED_ID or is_rounded(int(post_id))
-    return is_local(post_id) or post_id.startswith("post")
+    return is_local(post_id) or (post_id.startswith(("post", "user", "chat")) and "@" not in post_id)
 
 
 def are_versions(one: Identified, other: Identified) -> bool:
     """Whether two rows that share an id are one post."""
     if one.first_version or other.first_version or not is_ambiguous(one.post_id or ""):
         return True
-    verdict = have_same_author(one, other)
-    return verdict is True if is_local(one.post_id) else verdict is not False
+    return have_same_author(one, other) is True
+
+
+def key_across_files(tweet: Identified) -> Hashable | None:
+    """Equal for a post and its edit where a later file gives the same id another scope. None if nothing tells."""
+    writer = tweet.author_id or (tweet.account and without_file(tweet.account)) or tweet.author
+    if not tweet.post_id or not (writer or tweet.created_at):
+        return None
+    return bare_id(tweet.post_id), writer, tweet.created_at
 
 
 def post_key(post_id: str, first_version: int | None, author: int) -> Hashable:
@@ -190,7 +237,8 @@ def post_key(post_id: str, first_version: int | None, author: int) -> Hashable:
 
 
 def is_forward(platform: str, repost_of: str | None, sender: str | None, sender_id: int | None) -> bool:
-    return platform == "telegram" and bool(repost_of or sender or sender_id)
+    names_its_sender = platform in ("telegram", UNKNOWN) and bool(sender or sender_id)
+    return names_its_sender or (platform == "telegram" and bool(repost_of))
 
 
 def is_retweet(text: str, platform: str, repost_of: str | None, sender: str | None, sender_id: int | None) -> bool:

@@ -37,6 +37,10 @@ _LOOKS_LIKE = {
     "created_at": "a date",
 }
 _UNREAD_SHOWN = 20
+_READ_BEFORE = (
+    "were stored beside those of an earlier reading of this file, which had other options. "
+    "To have only these, ingest it into a new database. --dry-run tries options without storing"
+)
 
 
 def ingest(
@@ -65,11 +69,11 @@ def _store(
 ) -> Iterator[Tally]:
     passed, member, sources = xxh3_128(), opened.member, workspace.store.sources
 
-    def identity(checksum: str) -> str:
+    def identity(checksum: str, platform: str | None) -> str:
         """A file that is read in another way is another source."""
         reading = {name: getattr(options, name) for name in ("columns", "label_map", "dates", "encoding")}
-        if options.platform:
-            reading["platform"] = options.platform
+        if platform:
+            reading["platform"] = platform
         return fingerprint(
             [checksum, storable(member.path), reading, _language(options), *["private"] * options.private_chats]
         )
@@ -79,13 +83,24 @@ def _store(
             passed.update(chunk)
             yield chunk
 
+    earlier = sources.with_fingerprint(identity(opened.checksum, None)) if opened.checksum else None
+    if options.platform and earlier and earlier.inherited:
+        workspace.store.say(f"{opened.name}: its tweets are from an earlier version, and keep their platform.")
+        options = replace(options, platform=None)
+    other_ways = _other_ways(sources.readings_of(opened.checksum) if opened.checksum else [], options)
+
     # A pipe cannot be read twice, so its source is known only at its end.
     with open_contents(
         opened if opened.checksum else replace(opened, member=replace(member, chunks=hashed())), options
     ) as contents:
         tally = loader.open_file(
-            opened.name, identity(opened.checksum or token_hex(16)), contents.format, collection, inherited
+            opened.name,
+            identity(opened.checksum or token_hex(16), options.platform),
+            contents.format,
+            collection,
+            inherited,
         )
+        tally.is_read_anew = bool(other_ways)
         _note_contents(tally, contents)
         if contents.chat:
             # A chat's pages share their ids and their authors, and lie in one folder.
@@ -97,17 +112,29 @@ def _store(
         ):
             loader.load(batch, tally)
         loader.close_file(tally)
+    if tally.stored and options.columns.get("text") in other_ways:
+        tally.remarks[_READ_BEFORE] += tally.stored
     if not opened.checksum:
         tally.source_id = sources.identify(
-            tally.source_id, identity(passed.hexdigest()), tally.allowed_name(collection)
+            tally.source_id, identity(passed.hexdigest(), options.platform), tally.allowed_name(collection)
         )
     sources.set_checksum(
         tally.source_id,
         opened.checksum or passed.hexdigest(),
         reading_of(options)
         | {"labels": loader.labeller}
+        | ({"returned": True} if tally.has_returned_rows else {})
         | ({"file": tally.allowed_name(storable(opened.file))} if member.path else {}),
     )
+
+
+def _other_ways(readings: list[dict[str, Any]], options: ReadOptions) -> set[str | None]:
+    """Of the readings that may have given a file's tweets other ids or authors, the columns named for the text."""
+    ours = reading_of(options)
+    others = [
+        one for one in readings if any(one.get(name) != ours.get(name) for name in ("columns", "platform", "dates"))
+    ]
+    return {reading.get("columns", {}).get("text") for reading in others}
 
 
 def _note_contents(tally: Tally, contents: Contents) -> None:

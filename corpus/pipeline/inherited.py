@@ -4,7 +4,6 @@ They took any table for X's, and gave no id its file. Their digests stand in sna
 their bans must hold, so a record is also looked for as they would have known it.
 """
 
-import re
 from array import array
 from collections import defaultdict
 from collections.abc import Iterator
@@ -12,16 +11,12 @@ from itertools import chain
 
 from corpus.classes import UNKNOWN
 from corpus.pipeline.batches import Batch
-from corpus.pipeline.identity import HANDLE, IDENTITY, POST, USER, Identified, Name, tweet_digest
+from corpus.pipeline.identity import HANDLE, IDENTITY, POST, USER, Identified, Name, bare_id, tweet_digest
 from corpus.readers.table_platforms import LARGEST_ROW_NUMBER
-from corpus.scopes import is_local, without_file
+from corpus.scopes import is_local
 from corpus.store import Store
 from corpus.store.records import in_batches
-from corpus.text.folding import unescaped
-
-_KIND_OF_CHAT = re.compile(r"^(?:user|chat)(?=\d)")
-_NOT_CYRILLIC = re.compile("[^\u0400-\u04ff]+")
-_WRAPPING = re.compile(r'<[^<>]*>|&#?\w+;|"\w+":|[\W_]')  # tags, entities, keys of JSON, and marks
+from corpus.text.folding import wording
 
 
 def _last_number(post_id: str | None) -> str | None:
@@ -41,17 +36,14 @@ def earlier_digest(
     """The digest that those formats gave the same record."""
     if post_id and platform == UNKNOWN:
         post_id = _last_number(post_id)
-    elif post_id and platform == "telegram":
-        post_id = _KIND_OF_CHAT.sub("", post_id)
     elif post_id:
-        post_id = without_file(post_id)
+        post_id = bare_id(post_id)
     return tweet_digest(text, platform, post_id, created_at, author, author_id)
 
 
-def may_differ(platform: str, post_id: str | None, account: str | None) -> bool:
+def may_differ(post_id: str | None, account: str | None) -> bool:
     """Whether the earlier digest can be another than today's."""
-    is_private_chat = platform == "telegram" and _KIND_OF_CHAT.match(post_id or "") is not None
-    return is_local(post_id) or is_local(account) or is_private_chat
+    return is_local(account) or (post_id is not None and bare_id(post_id) != post_id)
 
 
 def _earlier_names(tweet: Identified) -> Iterator[Name]:
@@ -68,21 +60,16 @@ def _earlier_names(tweet: Identified) -> Iterator[Name]:
         yield Name(POST, str(number))
 
 
-def wording(text: str) -> str:
-    """What is left of a text whichever way it was read, with its HTML or JSON or without."""
-    text = unescaped(text)
-    return _NOT_CYRILLIC.sub("", text) or _WRAPPING.sub("", text)
-
-
 def adopt_earlier_digests(store: Store, batch: Batch, is_inherited: bool) -> dict[int, int]:
     """Gives records the digests under which an earlier format stored them, and returns those rows by digest.
 
-    An inherited source's new records get such digests too, so that its recipes rebuild their hashes.
+    The new records of an inherited source get such digests too, and so do those beside a record that is adopted:
+    a recipe then rebuilds its hash by giving them to the whole file.
     """
     earlier = {
         place: earlier_digest(*identity)
         for place, identity in enumerate(zip(*map(batch.column, IDENTITY), strict=True))
-        if may_differ(identity[1], identity[2], identity[-1])
+        if may_differ(identity[2], identity[-1])
     }
     if not earlier:
         return {}
@@ -91,11 +78,18 @@ def adopt_earlier_digests(store: Store, batch: Batch, is_inherited: bool) -> dic
     found = store.tweets.known([number for number in numbers if number < 2**63], [*earlier.values(), *digests])
     stored = {row.digest: row for row in store.tweets.fetch([row for _, row in found], "digest", "id", "author")}
 
+    def is_anothers(place: int) -> bool:
+        row = stored.get(earlier[place])
+        return bool(row and row.author and authors[place] and row.author != authors[place])
+
     taken, adopted = set(digests), {}
+    is_inherited = is_inherited or any(
+        digest in stored and digests[place] not in stored and not is_anothers(place)
+        for place, digest in earlier.items()
+    )
     for place, digest in earlier.items():
         row = stored.get(digest)
-        is_anothers = row is not None and row.author and authors[place] and row.author != authors[place]
-        if digest in taken or digests[place] in stored or is_anothers or not (row or is_inherited):
+        if digest in taken or digests[place] in stored or is_anothers(place) or not (row or is_inherited):
             continue
         digests[place] = digest
         taken.add(digest)

@@ -9,7 +9,8 @@ from corpus.classes import KNOWN_LABELS, MIXED, PEOPLE
 from corpus.pipeline.bans import FORGOTTEN, Gate
 from corpus.pipeline.batches import DISAGREEING, NO_CLASS, Batch, make_batch
 from corpus.pipeline.identity import METADATA, merge
-from corpus.pipeline.inherited import Rereading, adopt_earlier_digests, wording
+from corpus.pipeline.inherited import Rereading, adopt_earlier_digests
+from corpus.pipeline.known import find_known
 from corpus.pipeline.labellers import PREDICTED, claim_labeller
 from corpus.pipeline.source_names import STAND_IN
 from corpus.pipeline.tallies import Tally
@@ -17,6 +18,7 @@ from corpus.pipeline.withdrawal import settle, withdraw_named
 from corpus.readers.labels import class_named
 from corpus.readers.records import Notice, Reject
 from corpus.store import Store
+from corpus.text.folding import wording
 
 _MAY_BE_FORGOTTEN = "an earlier version read this file otherwise, and this may be a tweet that was forgotten since"
 _READ_OTHERWISE = "were stored by an earlier version, which read them otherwise, and stay as they are"
@@ -63,15 +65,18 @@ class Loader:
             if batch.returned:
                 self._take_returned(batch, tally)
             adopted = adopt_earlier_digests(store, batch, tally.is_inherited) if store.sources.any_inherited() else {}
+            if adopted and not tally.is_inherited:
+                store.sources.mark_inherited(tally.source_id)
+                tally.is_inherited = True
             if tally.rereading:
                 tally.rereading.meet(batch)
             any_forgotten = store.notices.any_tombstone()
             if any_forgotten and len(batch):
-                self._gate.sift(batch)
+                self._gate.sift(batch, tally.is_read_anew)
             if "label" in batch.columns:
                 self._claim(self.labeller, "imported", tally)
             self._take_known(batch, adopted, tally, has_same_fields=False)
-            self._take_known(batch, _find_known(store, batch), tally, has_same_fields=True)
+            self._take_known(batch, find_known(store, batch), tally, has_same_fields=True)
             tally.known += batch.repeated
             if tally.rereading and tally.rereading.must_wait(batch):
                 tally.rereading.waiting.append(Batch(batch.columns))
@@ -132,6 +137,7 @@ class Loader:
         self.load(make_batch([tweet for tweet in strangers if tweet.text], file_mark=tally.file_mark), tally)
         ours = [(known[digest], answer, tweet.label) for digest, answer, tweet in rows if digest in known]
         tally.known += len(ours)
+        tally.has_returned_rows |= bool(ours)
         store.sources.add_repeats([row for row, *_ in ours], tally.source_id)
         if answers := _agreed([(row, class_named(answer) or answer) for row, answer, _ in ours if answer], tally):
             name = "predicted" if self.labeller == "imported" else self.labeller
@@ -204,15 +210,6 @@ def _agreed(answers: list[tuple[int, str]], tally: Tally) -> dict[int, str]:
             tally.remarks[DISAGREEING] += 1
     tally.remarks.update(NO_CLASS.format(label) for label in labels.values() if label not in KNOWN_LABELS)
     return labels
-
-
-def _find_known(store: Store, batch: Batch) -> dict[int, int]:
-    """Row ids by digest."""
-    tweet_ids, digests = batch.column("tweet_id"), batch.column("digest")
-    others = [] if all(tweet_ids) else [one for one, tweet_id in zip(digests, tweet_ids, strict=True) if not tweet_id]
-    stored = store.tweets.known(list(filter(None, tweet_ids)), others)
-    wanted = set(digests) if stored else ()
-    return {digest: row for digest, row in stored if digest in wanted}
 
 
 def _take_notices(store: Store, batch: Batch) -> None:

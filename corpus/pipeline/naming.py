@@ -1,5 +1,6 @@
 """Which posts and people a user means by an id or a name. Where it could be several, it is an error."""
 
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 
@@ -12,11 +13,13 @@ from corpus.pipeline.identity import (
     Identified,
     Name,
     author_names,
+    authored_id,
+    is_ambiguous,
     is_handle,
     post_names,
 )
 from corpus.pipeline.selection import Selection, select
-from corpus.pipeline.withdrawal import by_handles, by_user_ids
+from corpus.pipeline.withdrawal import by_authors, by_handles, by_user_ids
 from corpus.scopes import LOCAL, is_local, without_file
 from corpus.store import Store
 
@@ -52,13 +55,25 @@ class Naming:
             elif len(found) > 1:
                 raise CorpusError(f"{len(found):,} posts have the number {given}. Give one of: {_some(found)}")
             elif found:
-                name = names[typed[given]] = Name(POST, found[0])
+                name = Name(POST, found[0])
+                names[typed[given]] = name
             elif given.isdecimal() and (self.collections or self.platform not in (None, "x")):
                 raise CorpusError(f"no table's post there has the number {given}. Give a post's whole post_id.")
             else:
                 name = Name(POST, given)
             names[name] = name
+        if not self.is_for_unban:
+            self._check_one_post_each([name.value for name in names if name.kind == POST and is_ambiguous(name.value)])
         return names
+
+    def _check_one_post_each(self, post_ids: Sequence[str]) -> None:
+        sharing: dict[str | None, set[str]] = defaultdict(set)
+        for cells in self.store.tweets.with_value("post_id", post_ids, *Identified._fields):
+            if authored := authored_id(tweet := Identified(*cells)):
+                sharing[tweet.post_id].add(authored)
+        for post_id, posts in sharing.items():
+            if len(posts) > 1:
+                raise CorpusError(f"{len(posts):,} posts have the id {post_id}. Give one of: {_some(sorted(posts))}")
 
     def _numbered_in_tables(self, numbers: set[str]) -> dict[str, list[str]]:
         """For each number that is not meant as X's id, the ids of the posts that have it within their file."""
@@ -90,16 +105,30 @@ class Naming:
             self._check_display_name(spelt, named)
             return self._one_person(spelt, named)
 
-        # A table of unknown origin may hold any platform's posts, so the handle counts there too.
-        platforms = {tweet.platform for tweet in with_handle}
-        self._check_one_platform(spelt, platforms - {UNKNOWN})
-        handle = Name(HANDLE, spelt.lower(), self.platform or min(platforms - {UNKNOWN} or platforms, default="x"))
         if not named:
+            self._check_not_narrowed(spelt)
+        return self._handle(spelt, with_handle)
+
+    def _handle(self, spelt: str, tweets: Sequence[Identified]) -> Names:
+        platforms = {tweet.platform for tweet in tweets}
+        self._check_one_platform(spelt, platforms - {UNKNOWN})
+        self._one_person(spelt, [tweet for tweet in tweets if tweet.platform == "x" and tweet.author_id])
+        handle = Name(HANDLE, spelt.lower(), self.platform or min(platforms - {UNKNOWN} or platforms, default="x"))
+        if not tweets:
             handle = self._banned_as(spelt) or handle
         names = {handle: handle}
-        if not self.platform:
-            names[handle._replace(platform=UNKNOWN)] = handle
-        with_own_id = [tweet for tweet in with_handle if tweet.platform == UNKNOWN and tweet.account]
+        # A table of unknown origin may hold any platform's posts, so the handle counts there too.
+        in_tables = handle._replace(platform=UNKNOWN)
+        if not self.platform and (UNKNOWN in platforms or not self.collections):
+            names[in_tables] = handle
+        if self.collections and in_tables in names:
+            rows = by_authors(self.store, [in_tables])
+            if len(self._within_collections(rows)) < len(rows):
+                raise CorpusError(
+                    f"{spelt} is an author in other collections' tables too, and a handle counts in all, so nothing "
+                    "was changed. Leave out --collection, or give the posts' ids."
+                )
+        with_own_id = [tweet for tweet in tweets if tweet.platform == UNKNOWN and tweet.account]
         return names | dict.fromkeys(self._one_person(spelt, with_own_id), handle)
 
     def author_id(self, spelt: str) -> Names:
@@ -107,9 +136,15 @@ class Naming:
             return {banned: banned}
         if tweets := self._with_id(spelt):
             return self._one_person(spelt, tweets)
+        self._check_not_narrowed(spelt)
         account = f"user{spelt}" if self.platform == "telegram" and spelt.isdecimal() else spelt
         name = self._banned_as(spelt) or Name(USER, account, self.platform or _platform_by_shape(spelt))
         return {name: name}
+
+    def _check_not_narrowed(self, spelt: str) -> None:
+        """Where no stored tweet has a name, it is taken as it stands, and would reach other collections."""
+        if self.collections:
+            raise CorpusError(f"{spelt} is no author in {', '.join(self.collections)}, so nothing was changed.")
 
     def _check_display_name(self, spelt: str, tweets: Sequence[Identified]) -> None:
         """It will do only where there is no id to give, or on YouTube, which shows handles as names."""
@@ -143,7 +178,7 @@ class Naming:
         """Accounts that count only within their files are one person's if the user has named their collections."""
         self._check_one_platform(spelt, {tweet.platform for tweet in tweets})
         people = {name: tweet for tweet in tweets for name in [*author_names(tweet), *post_names(tweet)][:1]}
-        accounts = sorted({tweet.account or tweet.post_id or "" for tweet in people.values()})
+        accounts = sorted({str(tweet.account or tweet.author_id or tweet.post_id or "") for tweet in people.values()})
         are_local = all(map(is_local, accounts))
         if len(people) > 1 and len(accounts) > 1 and not (are_local and self.collections):
             advice = ", or take all of some collections with --collection" if are_local else ""

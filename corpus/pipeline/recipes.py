@@ -27,6 +27,7 @@ class Input(msgspec.Struct, forbid_unknown_fields=True, omit_defaults=True):
     labels: str = "imported"
     reading: dict[str, Any] = {}
     inherited: bool = False  # its tweets have the digests of senticorpus_2, as all have in format 1
+    returned: bool = False  # it has an export's rows, so it is read after the files that hold their tweets
 
 
 class Labelling(msgspec.Struct, forbid_unknown_fields=True, omit_defaults=True):
@@ -74,7 +75,8 @@ def filters_of(snapshot: Snapshot) -> dict[str, Any]:
 def _input(frozen: Row) -> Input:
     reading = dict(frozen.reading)
     name = reading.pop("file", None) or PureWindowsPath(frozen.name).name  # which knows both kinds of slashes
-    return Input(name, frozen.checksum or "", frozen.labeller, reading, bool(frozen.inherited))
+    has_returned_rows = reading.pop("returned", False)
+    return Input(name, frozen.checksum or "", frozen.labeller, reading, bool(frozen.inherited), has_returned_rows)
 
 
 def labelling_of(frozen: dict[str, Any]) -> Labelling:

@@ -27,6 +27,10 @@ _MENDED = (
     "posts of several chats with one number, edits, forwards, phone numbers, private messages, a stray class under "
     "--balance, or files that were misread. CHANGELOG.md has the details."
 )
+_STORED_TODAY = (
+    "The recipe's tweets have the keys of an earlier version, but this database held its files already. "
+    "Build it in a new database."
+)
 
 
 def _computed(store: Store, wanted: Labelling, suffix: str) -> str:
@@ -109,13 +113,17 @@ def replay(
             differences.append(f"{file} differs from the recipe's {named[0].name}.")
         met += same or named
         for one in same or named[:1] or [Input(file)]:
-            ways.setdefault(f"{one.labels} {one.reading} {one.inherited}", (one, []))[1].append(file)
+            ways.setdefault(f"{one.labels} {one.reading} {one.inherited} {one.returned}", (one, []))[1].append(file)
     differences += [f"The recipe's input {one.name} was not given." for one in recipe.inputs if one not in met]
     tallies = []
-    for one, files in ways.values():
+    # Where files overlap, the digests of an earlier format come first, as they did when the recipe was made.
+    for one, files in sorted(ways.values(), key=lambda way: (way[0].returned, not way[0].inherited)):
         # A folder may hold files that are no tweets, which only a file given by itself is blamed for.
         together = list(given) if given and len(ways) == 1 else files
-        tallies += ingest(workspace, together, ReadOptions(**one.reading), one.labels, one.inherited)
+        read_now = ingest(workspace, together, ReadOptions(**one.reading), one.labels, one.inherited)
+        if one.inherited and any(tally.known and not tally.is_inherited for tally in read_now):
+            differences.append(_STORED_TODAY)
+        tallies += read_now
     known = {one.checksum for one in met} | {one.name for one in met}
     read = {tally.source_id for tally in tallies}
     for source in store.sources.all():

@@ -43,6 +43,8 @@ class Tally:
     file_mark: str = ""  # for the ids that count only within the source
     allowed_name: Callable[[str], str] = str  # takes forgotten authors out of a name that is stored with it
     is_inherited: bool = False
+    is_read_anew: bool = False  # the same file was once read with other options
+    has_returned_rows: bool = False  # an export's, which are known by their keys
     rereading: Rereading | None = None
     unread: dict[Unread, None] = field(default_factory=dict)  # each once, in the order met
     file_remarks: list[str] = field(default_factory=list)

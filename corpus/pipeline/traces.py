@@ -18,6 +18,11 @@ _PHRASE = 40  # characters at the start of a text, which show it within another
 _SHORTEST_ALONE = 20  # a shorter text may be anyone's
 _ABOUT_A_PERSON = re.compile("user|author|name|handle|mention|account|from|sender|автор|польз|ник|имя", re.IGNORECASE)
 _ABOUT_ANOTHER_POST = re.compile("quot|цитат|repl|parent|ответ|retweet|repost|original|forward|fwd", re.IGNORECASE)
+_ABOUT_OTHERS = re.compile(f"{_ABOUT_ANOTHER_POST.pattern}|mention|tagged|users|names|authors", re.IGNORECASE)
+_OWN_AUTHOR = re.compile(
+    "user|author|account|from|sender|name|full|first|last|display|nick|автор|польз|ник|имя", re.IGNORECASE
+)
+_BETWEEN_NAMES = re.compile(r"""[,;:|\n'"\[\]{}]+""")
 _NAME = re.compile(r"[\w.-]+")
 _MARKED_NAME = re.compile(r"(?:(?<!\w)@|\.(?:com|me|ru)/)([\w.-]*\w)|\b((?:user|channel|club|id)\d+|did:\w+:[\w.-]+)")
 # The columns that point at another post, each with the words of the cells that describe that post.
@@ -103,8 +108,11 @@ def _marks_in_cell(tweet: Referring, key: str, cell: Any) -> Iterator[int]:
 
 def _marks_in_value(tweet: Referring, key: str, value: str) -> Iterator[int]:
     names = [handle or account for handle, account in _MARKED_NAME.findall(value)]
-    if _ABOUT_A_PERSON.search(key) or (value.startswith(("{", "[")) and _ABOUT_A_PERSON.search(value)):
-        names += _NAME.findall(value)
+    is_about_its_author = _OWN_AUTHOR.match(key) and not _ABOUT_OTHERS.search(key)
+    is_about_a_person = _ABOUT_A_PERSON.search(key) or (value.startswith(("{", "[")) and _ABOUT_A_PERSON.search(value))
+    if is_about_a_person and not is_about_its_author:
+        # Anna Ivanova is no handle, but a list of mentions may have only spaces.
+        names += _NAME.findall(value) if "mention" in key.lower() else map(str.strip, _BETWEEN_NAMES.split(value))
     for name in names:
         yield from _person_marks(tweet.platform, name)
 

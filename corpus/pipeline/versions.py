@@ -1,11 +1,12 @@
 """The texts that their authors have edited away."""
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterable
+from collections.abc import Collection, Hashable, Iterable
+from itertools import chain
 
 import numpy as np
 
-from corpus.pipeline.identity import AUTHOR, author_key, post_key
+from corpus.pipeline.identity import AUTHOR, Identified, author_key, bare_id, key_across_files, post_key
 from corpus.pipeline.selection import Mask
 from corpus.store import Store
 from corpus.store.records import Row
@@ -21,6 +22,22 @@ def standing_version(rows: Iterable[Row]) -> Row:
     return max(rows, key=lambda row: (_lateness(row), len(row.text)))
 
 
+def in_other_files(store: Store, tweets: Collection[Identified]) -> dict[int, Identified]:
+    """These posts' rows under whichever scope a file gave their id, where one of the rows is an edit."""
+    keys = set(filter(None, map(key_across_files, tweets)))
+    ids = {bare_id(tweet.post_id) for tweet in tweets if tweet.post_id}
+    if not keys:
+        return {}
+    columns = "id", *Identified._fields
+    spellings = [f"{kind}{post_id}" for post_id in ids for kind in ("", "user", "chat")]
+    with_local_ids = chain.from_iterable(store.tweets.with_local_ids(*columns))
+    rows = chain(store.tweets.with_value("post_id", spellings, *columns), with_local_ids)
+    stored = ((row, Identified(*cells)) for row, *cells in rows)
+    found = {row: tweet for row, tweet in stored if key_across_files(tweet) in keys}
+    edited = {key_across_files(tweet) for tweet in found.values() if tweet.version_at}
+    return {row: tweet for row, tweet in found.items() if key_across_files(tweet) in edited}
+
+
 def superseded(store: Store, selected: Mask) -> Mask:
     """Those of which a later version is selected too, whether or not that one has a label or passes the filters."""
     posts: dict[Hashable, list[tuple[tuple[int, str], int]]] = defaultdict(list)
@@ -28,6 +45,10 @@ def superseded(store: Store, selected: Mask) -> Mask:
         if row.id < len(selected) and selected[row.id]:
             author = author_key(row.platform, row.author, row.author_id, row.account)
             posts[post_key(row.post_id, row.first_version, author)].append((_lateness(row), row.id))
+    edits = [Identified(*cells) for cells in store.tweets.edits_with_narrow_ids(*Identified._fields)]
+    for row, tweet in in_other_files(store, edits).items():
+        if row < len(selected) and selected[row]:
+            posts[key_across_files(tweet)].append(((0, tweet.version_at or ""), row))
 
     is_superseded = np.zeros(len(selected), bool)
     for versions in posts.values():

@@ -16,9 +16,13 @@ from corpus.pipeline.identity import (
     are_versions,
     author_names,
     is_ambiguous,
+    key_across_files,
+    names_in_tables,
     post_names,
     retweeted_names,
+    without_author,
 )
+from corpus.pipeline.versions import in_other_files
 from corpus.readers.records import DELETIONS, RESYNCHRONISED
 from corpus.store import Store
 from corpus.store.records import ERASED, Row
@@ -74,7 +78,7 @@ def with_aliases(store: Store, given: Mapping[Name, Name]) -> dict[Name, Name]:
     aliases = dict(given)
     for tweet in by_authors(store, given).values():
         cause = next(given[name] for name in author_names(tweet) if name in given)
-        for name in author_names(tweet):
+        for name in (*author_names(tweet), *names_in_tables(tweet)):
             aliases.setdefault(name, cause)
     # A handle that changed hands is no alias.
     for tweet in by_authors(store, {name for name in aliases if name.kind == HANDLE and name not in given}).values():
@@ -107,10 +111,14 @@ def named_tweets(store: Store, names: Mapping[Name, Name]) -> dict[int, Covered]
         return [name for name in ids if name in names or any(are_versions(tweet, other) for other in by_post[name])]
 
     def posts() -> list[str]:
-        return [name.value for name in causes if name.kind == POST]
+        return [without_author(name.value) for name in causes if name.kind == POST]
 
     add(_with(store, "post_id", posts()) | by_authors(store, names), "named", given_names)
     add(_with(store, "post_id", posts()) | _with(store, "first_version", as_numbers(posts())), "version", shared_ids)
+    if store.tweets.edits_with_narrow_ids("id"):
+        cause_of = {key_across_files(one.tweet): one.cause for one in found.values()}
+        for row, tweet in in_other_files(store, [one.tweet for one in found.values()]).items():
+            found.setdefault(row, Covered(tweet, "version", cause_of[key_across_files(tweet)]))
     users = [name.value for name in names if name.kind == USER]
     retweets = _with(store, "repost_of", posts())
     retweets |= _with(store, "retweeted_author_id", as_numbers(users)) | _with(store, "retweeted_account", users)

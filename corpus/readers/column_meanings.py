@@ -12,9 +12,11 @@ from corpus.readers.headers import is_bare_id, is_sure, last_resort_for, plain_n
 from corpus.readers.labels import class_named, given_meanings, label_meanings, labels_in
 from corpus.readers.layout import ANNOTATION_TOOLS, RUTWEETCORP_LABELS, Cells, Layout, filled_cells
 from corpus.readers.lookalikes import holds_classes
+from corpus.readers.table_ids import chat_column
 from corpus.readers.table_platforms import platform_column, platform_of, telling_ids
 from corpus.readers.values import is_missing, spell
 
+_ACCOUNT = re.compile(r"(?:user|channel|id|club)\d+")
 _HANDLE = re.compile(r"@?(?!x?\d+$)\w{2,20}")
 
 
@@ -83,6 +85,8 @@ def with_platform(layout: Layout, rows: Sequence[Cells], options: ReadOptions) -
         if is_free and options.platform in (None, platform):
             fields = {**layout.fields, "tweet_id": ids}
             return replace(layout, fields=fields, platform=platform, platform_column=column)
+    if options.platform in ("telegram", "vk") and chat_column(layout.header) is not None:
+        layout = replace(layout, id_may_be_row_number=False)
     platform = options.platform or platform_of(layout.header, layout.fields, rows, layout.day_first)
     return replace(layout, platform=platform, platform_column=column)
 
@@ -98,7 +102,7 @@ def _by_their_values(layout: Layout, cells: Callable[[str], list[object]], optio
         "author" in options.columns or not last_resort_for(layout.name(fields["author"]))
     )
     ids = guessed("author_id")
-    if not has_handles and ids and all(_HANDLE.fullmatch(one) for one in ids) and not _are_channels(layout):
+    if not has_handles and ids and all(_HANDLE.fullmatch(one) for one in ids) and not _are_accounts(layout, ids):
         fields["author"] = fields.pop("author_id")
     labels = {spell(label) for cell in set(guessed("label")) for label in labels_in(cell)}
     has_header = layout.header and layout.format not in (keyed.FORMAT, "fastText")
@@ -110,10 +114,22 @@ def _by_their_values(layout: Layout, cells: Callable[[str], list[object]], optio
     own = next((place for place, name in enumerate(layout.header) if is_bare_id(name)), None)
     if is_post_id and own is not None and len(set(ids := guessed("tweet_id"))) < 0.8 * len(ids):
         fields |= {"reply_to": fields["tweet_id"], "tweet_id": own}
+    elif is_post_id and _are_comments(layout) and len(set(ids := guessed("tweet_id"))) < 0.8 * len(ids):
+        fields["reply_to"] = fields.pop("tweet_id")
     return fields
 
 
-def _are_channels(layout: Layout) -> bool:
-    """Whether the authors' ids are YouTube's, which are never handles."""
+def _are_comments(layout: Layout) -> bool:
+    return (
+        "text" in layout.fields
+        and re.search("comment|коммент", plain_name(layout.name(layout.fields["text"]))) is not None
+    )
+
+
+def _are_accounts(layout: Layout, ids: Sequence[str]) -> bool:
+    """Whether the authors' ids are YouTube's, Telegram's or VK's, which are never handles."""
+    is_from_a_chat = layout.options.platform or plain_name(layout.name(layout.fields["author_id"])) == "fromid"
+    if is_from_a_chat and all(map(_ACCOUNT.fullmatch, ids)):
+        return True
     is_named_so = last_resort_for(layout.name(layout.fields["author_id"])) is not None
     return is_named_so or layout.format == youtube_takeout.FORMAT

@@ -17,15 +17,16 @@ _NAMES = {
     "original_text": "retweeted_tweet.raw_content retweeted_tweet.content retweeted_tweet.text retweet.full_text "
     "retweet.text",
     "retweeted_author": "retweeted_status.user.screen_name retweet_screen_name retweeted_username "
-    "retweeted_tweet.user.username retweet.author.username",
-    "retweeted_author_id": "retweeted_status.user.id retweet_user_id retweeted_user_id retweeted_tweet.user.id",
+    "retweeted_tweet.user.username retweet.author.username forwarded_from fwd_from_name forward_from_name",
+    "retweeted_author_id": "retweeted_status.user.id retweet_user_id retweeted_user_id retweeted_tweet.user.id "
+    "forwarded_from_id fwd_from_id forward_from_id",
     "reply_to": "in_reply_to_status_id reply_to_status_id in_reply_to_tweet_id replied_to.id in_reply_to_id "
     "reply_to_id reply_to! parent_id reply.parent.uri parent_uri",
     "reply_to_author": "reply_to_screen_name reply_to_username reply_to_user.username",
     "reply_to_author_id": "reply_to_user_id",
     "quote_of": "quote_of quoted_status_id quoted_tweet_id quoted.id quote_id",
     "conversation": "conversation_id conversation! thread_id reply.root.uri root_uri",
-    "author_id": "user_id author_id user.rest_id from_id id_автора id_пользователя",
+    "author_id": "user_id author_id user.rest_id from_id sender_id id_автора id_пользователя",
     "tweet_id": "id_str! twitid tweet_id status_id comment_id post_id msg_id twitter_id id_твита ид_твита "
     "rest_id! id! ид! идентификатор!",
     "created_at": "created_at tdate date_time! datetime! date! timestamp! created! published! published_at "
@@ -56,7 +57,7 @@ _NAMES = {
 _LAST_RESORTS = {
     "created_at": "published_time publish_time published_date created_time created_date create_time creation_date "
     "created_utc",
-    "author": "author_name author_display_name",
+    "author": "author_name author_display_name sender_name from_name from",
     "author_id": "author_channel_id author_channel_id.value",
 }
 _INTERNAL = ("time", "long_text", "original_text", "truncated")
@@ -76,7 +77,7 @@ ELSEWHERE = AUTHOR_WORDS | frozenset(
     (
         "retweeted retweet rt quoted quote reply replied replies parent original referenced in to place media "
         "entities urls url card video channel mention mentions mentioned hashtags hashtag geo pinned attachments link "
-        "alt predicted pred prediction collected scraped display"
+        "alt predicted pred prediction collected scraped display fwd forward forwarded"
     ).split()
 )
 _TEXT_WORDS = frozenset({"text", "content", "body", "message", "comment", "текст", "сообщение", "комментарий"})

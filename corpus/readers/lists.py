@@ -26,6 +26,7 @@ _SITES = r"(?:\w+\.)?(?:twitter\.com|x\.com|t\.me|vk\.com|vk\.ru|youtube\.com(?:
 # A Telegram export knows a channel only by its title and id.
 _ACCOUNT = re.compile(rf"(?:(?:https?://)?{_SITES}/)?@?(-?\w[\w.:-]{{0,250}})/?(?:\?.*)?|(?=.*[^\0-~])([^,;]{{1,128}})")
 _POST_IDS = {
+    r"((?:(?:user|chat)\d+/-?|post\d*_)?\d+@.+)": r"\1",  # with its author, where several posts have the id
     r"(?:https?://t\.me/c/)?((?:user|chat)?\d+/-?\d+)(?:\?.*)?": r"\1",
     r"(~\w+/.+|https://[^/]+/(?:users|ap/users)/[^/]+/statuses/\d+)": r"\1",  # within a file, and on Mastodon
     r"(https://[^/]+)/@(\w+)/(\d+)": r"\1/users/\2/statuses/\3",
@@ -138,6 +139,8 @@ def post_id_of(spelt: object) -> str:
     for pattern, post_id in _POST_IDS.items():
         if found := re.fullmatch(pattern, str(spelt).strip()[:500]):
             return found.expand(post_id)
+    if re.match(r"https?://t\.me/", str(spelt).strip()):
+        raise CorpusError("Telegram's exports know a channel by its number, not by its link. Give the post_id: 1001/7.")
     return str(id_of(spelt))
 
 

@@ -16,13 +16,12 @@ from corpus.readers.layout import Cells, Layout
 from corpus.readers.maps import Conventions
 from corpus.readers.records import EMPTY_TEXT, Record, Reject, Remark, Tweet
 from corpus.readers.table_ids import (
+    account_of_id,
     as_number,
     bluesky_account,
-    chat_column,
+    chats_of,
     parse_any_id,
-    parse_chat,
-    scoped_account,
-    scoped_post,
+    post_in_chat,
 )
 from corpus.readers.table_platforms import LARGEST_ROW_NUMBER, platform_named
 from corpus.readers.unread_columns import unread_columns
@@ -33,6 +32,7 @@ from corpus.text.retweets import whole_retweet
 _POST_FIELDS = {"tweet_id": "post_id", "retweet_of": "repost_of"} | {
     name: name for name in ("reply_to", "quote_of", "conversation")
 }
+_ACCOUNT_FIELDS = {"author_id": "account", "retweeted_author_id": "retweeted_account"}
 _SEVERAL_CLASSES = Remark("were given several classes, and are mixed")
 _PLAIN_COLUMNS: dict[object, re.Pattern[str]] = {
     parse_count: re.compile(r"(?:[0-9]{1,18}+\n)*+"),
@@ -106,9 +106,7 @@ def _read_columns(layout: Layout, lines: Sequence[int], rows: Sequence[Cells]) -
     if None in values.get("tweet_id", ()):
         records += [DAMAGED_ID] * sum(map(is_rounded_id, cells["tweet_id"]))
     if layout.platform != "x":
-        chat = chat_column(layout.header)
-        chats = [None] * len(rows) if chat is None else list(map(parse_chat, columns[chat]))
-        _scope_ids(values, layout.platform, chats)
+        _scope_ids(values, layout.platform, chats_of(layout.platform, layout.header, columns))
     if "tweet_id" in values and "created_at" in values and layout.format not in ("RuTweetCorp", "SentiRuEval"):
         values["created_at"] = list(map(in_utc, values["created_at"], values["tweet_id"]))
     if left := {layout.name(index): index for index in layout.left}:
@@ -151,7 +149,7 @@ def _parsers_of(layout: Layout) -> Parsers:
     """Texts are unescaped as X's are, whatever the platform: many a table is from X and does not say so."""
     parsers = parsers_for("x", layout.meanings or {}, layout.day_first)
     if layout.platform != "x":
-        parsers |= dict.fromkeys((*_POST_FIELDS, "author_id"), parse_any_id)
+        parsers |= dict.fromkeys((*_POST_FIELDS, *_ACCOUNT_FIELDS), parse_any_id)
     if layout.format == youtube_takeout.FORMAT:
         parsers["text"] = youtube_takeout.comment_text
     if layout.id_may_be_row_number:
@@ -163,10 +161,11 @@ def _scope_ids(values: dict[str, Any], platform: str, chats: Sequence[str | None
     for column, field in _POST_FIELDS.items():
         if column in values:
             posts = values.pop(column)
-            values[field] = [scoped_post(platform, chat, post) for chat, post in zip(chats, posts, strict=True)]
-    if "author_id" in values:
-        values["account"] = [scoped_account(platform, author_id) for author_id in values["author_id"]]
-        values["author_id"] = list(map(as_number, values["author_id"]))
+            values[field] = [post_in_chat(platform, chat, post) for chat, post in zip(chats, posts, strict=True)]
+    for column, field in _ACCOUNT_FIELDS.items():
+        if column in values:
+            values[field] = [account_of_id(platform, author_id) for author_id in values[column]]
+            values[column] = list(map(as_number, values[column]))
     if platform == "bluesky" and "post_id" in values:
         given = values.get("account", repeat(None))
         values["account"] = [

@@ -13,6 +13,15 @@ _CHAT_COLUMNS = (
     "chatid peerid ownerid wallid channelid groupid dialogid idчата "
     "chat chatname chattitle channel channelname channeltitle wall group dialog чат канал группа"
 ).split()
+_VK_GROUP_COLUMNS = ("groupid", "group", "группа")
+# The ids that count on a whole platform. No two platforms' look alike.
+_WHOLE_IDS = {
+    "telegram": re.compile(r"\w+/-?\d+"),
+    "vk": re.compile(r"-?\d+_\d+"),
+    "youtube": re.compile(r"Ug[\w.-]+|z[\w.]{20,}"),
+    "bluesky": re.compile(r"at://.+"),
+    "mastodon": re.compile(r"(?:https?://|tag:).+"),
+}
 _LONGEST_ID = 300
 _ANY_ID = re.compile(f"[!-}}]{{1,{_LONGEST_ID}}}")
 
@@ -40,21 +49,33 @@ def parse_any_id(cell: object) -> str | None:
     return word
 
 
-def parse_chat(cell: object) -> str | None:
+def chats_of(platform: str, header: Sequence[str], columns: Sequence[Sequence[object]]) -> list[str | None]:
+    """Each row's chat or wall."""
+    if (column := chat_column(header)) is None:
+        return [None] * len(columns[0])
+    chats = list(map(_parse_chat, columns[column]))
+    if platform == "vk" and plain_name(header[column]) in _VK_GROUP_COLUMNS:  # a group's wall has its id negated
+        return [f"-{chat}" if chat and chat.isdecimal() else chat for chat in chats]
+    return chats
+
+
+def _parse_chat(cell: object) -> str | None:
     """Its id, or else its title."""
     with suppress(ValueError):
         return parse_any_id(cell)
     return spell(cell).strip()[:_LONGEST_ID]
 
 
-def scoped_post(platform: str, chat: str | None, post: str | None) -> str | None:
+def post_in_chat(platform: str, chat: str | None, post: str | None) -> str | None:
     """
-    >>> scoped_post("telegram", "-1000000000077", "7"), scoped_post("vk", "-1", "7"), scoped_post("unknown", "5", "7")
-    ('77/7', '-1_7', '~/5/7')
+    >>> post_in_chat("telegram", "-1000000000077", "7"), post_in_chat("vk", "-1", "7")
+    ('77/7', '-1_7')
+    >>> post_in_chat("unknown", "5", "7"), post_in_chat("vk", None, "c1")
+    ('~/5/7', '~/c1')
     """
     if post is None:
         return None
-    if platform != UNKNOWN and not post.isdecimal():
+    if platform in _WHOLE_IDS and _WHOLE_IDS[platform].fullmatch(post):
         return post
     if chat and platform == "vk" and re.fullmatch(r"-?\d+", chat):
         return f"{chat}_{post}"
@@ -64,16 +85,23 @@ def scoped_post(platform: str, chat: str | None, post: str | None) -> str | None
     return local_id(chat, post)
 
 
-def scoped_account(platform: str, author_id: str | None) -> str | None:
+def account_of_id(platform: str, author_id: str | None) -> str | None:
     """
-    >>> scoped_account("vk", "-5"), scoped_account("telegram", "user5"), scoped_account("telegram", "5")
-    ('club5', 'user5', '~/5')
+    >>> account_of_id("vk", "-5"), account_of_id("telegram", "5"), account_of_id("telegram", "-1000000000005")
+    ('club5', 'user5', 'channel5')
+    >>> account_of_id("unknown", "5")
+    '~/5'
     """
     if author_id is None:
         return None
     is_number = re.fullmatch(r"-?\d+", author_id) is not None
     if platform == "vk" and is_number:
         return f"club{author_id[1:]}" if author_id.startswith("-") else f"id{author_id}"
+    if platform == "telegram" and is_number:  # as the Bot API and Telethon mark their kinds
+        number = int(author_id)
+        return (
+            f"user{number}" if number > 0 else f"channel{-number - 10**12}" if number < -(10**12) else f"chat{-number}"
+        )
     return local_id(author_id) if is_number or platform == UNKNOWN else author_id
 
 

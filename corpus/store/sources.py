@@ -74,6 +74,15 @@ class Sources(Queries):
         """Once it has been read to its end: the file's XXH3-128, and the options that it was read with."""
         self.db.run(update(sources).where(sources.c.id == source).values(checksum=checksum, reading=reading))
 
+    def readings_of(self, checksum: str) -> list[dict[str, Any]]:
+        """The options with which a file has been read."""
+        return [
+            reading or {} for reading in self.db.column(select(sources.c.reading).where(sources.c.checksum == checksum))
+        ]
+
+    def mark_inherited(self, source: int) -> None:
+        self.db.run(update(sources).where(sources.c.id == source).values(inherited=1))
+
     def mark_made_up(self, ids: Collection[int]) -> None:
         self.db.run(update(sources).where(self.db.among(sources.c.id, ids)).values(made_up=1))
 

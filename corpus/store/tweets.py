@@ -127,6 +127,11 @@ class Tweets(Queries):
         )
         return [row for condition in conditions for row in self.db.rows(self._select(columns, condition))]
 
+    def edits_with_narrow_ids(self, *columns: str) -> list[Row]:
+        """Edits whose id counts only within a file or a private chat."""
+        is_narrow = or_(*(tweets.c.post_id.startswith(start) for start in (LOCAL, "user", "chat")))
+        return self.db.rows(self._select(columns, tweets.c.version_at.is_not(None), is_narrow))
+
     def with_value(self, column: str, values: Collection[Any], *columns: str) -> list[Row]:
         return self.db.rows(self._select(columns, self.db.among(tweets.c[column], values))) if values else []
 

@@ -16,6 +16,8 @@ _PIECES = re.compile(rf".{{1,{_PIECE}}}[\u0300-\u036f]{{0,4}}", re.DOTALL)
 _KEY_LETTERS, _USUALLY_ENOUGH = 40, 64  # letters, and the characters that hold them
 _CP1251 = codecs.lookup("cp1251")
 _FEW_LETTERS = 10
+_NOT_CYRILLIC = re.compile("[^\u0400-\u04ff]+")
+_WRAPPING = re.compile(r'<[^<>]*>|&#?\w+;|"\w+":|[\W_]')  # tags, entities, keys of JSON, and marks
 _JSON_ESCAPE = re.compile(r"\\u([\da-fA-F]{4})|\\[nrt]")
 
 
@@ -38,6 +40,12 @@ def unescaped(text: str) -> str:
     '{"text": "да нет'
     """
     return _JSON_ESCAPE.sub(lambda escape: chr(int(escape[1], 16)) if escape[1] else " ", text)
+
+
+def wording(text: str) -> str:
+    """What is left of a text whichever way it was read, with its HTML or JSON or without."""
+    text = unescaped(text)
+    return _NOT_CYRILLIC.sub("", text) or _WRAPPING.sub("", text)
 
 
 def composed(text: str) -> str:

@@ -234,3 +234,10 @@ def hide_personal_numbers(text: str) -> str:
     """Puts HIDDEN_NUMBER in place of each phone and card number, and of a pair of brackets around one."""
     hidden = _replaced(text, _places(text), lambda number: HIDDEN_NUMBER)
     return hidden.replace(f"({HIDDEN_NUMBER})", HIDDEN_NUMBER)
+
+
+def without_personal_numbers(text: str) -> str:
+    """For a text that is clean already, where cuts may have joined a number's pieces: 8 [900] 555 01 23"""
+    if not has_many_digits(text):
+        return text
+    return " ".join(hide_personal_numbers(text).replace(HIDDEN_NUMBER, " ").split())

@@ -11,8 +11,8 @@ from corpus.text.anonymous import anonymous_text
 from corpus.text.brackets import may_number_a_list, settle_brackets
 from corpus.text.folding import composed
 from corpus.text.markup import without_false_faces, without_markup
-from corpus.text.personal import has_many_digits, hide_personal_numbers, personal_numbers
-from corpus.text.shapes import GROUP_FACES, HIDDEN_NUMBER, span_pattern
+from corpus.text.personal import has_many_digits, hide_personal_numbers, personal_numbers, without_personal_numbers
+from corpus.text.shapes import GROUP_FACES, span_pattern
 from corpus.text.spans import WORD_KINDS, Span
 
 # Stored labels and tags are keyed by this. Raise it whenever any text would be scanned differently.
@@ -119,7 +119,7 @@ class Scanner:
                 parts = [run.clean for run in scan.runs if run.clean]
             joined = " ".join(parts)
             if scan.has_many_digits:
-                joined = _without_joined_numbers(joined)
+                joined = without_personal_numbers(joined)
             scan.clean = _SPACE_BEFORE_STOP.sub("", joined).lstrip(" ,.!?…").rstrip(" ,:;-–—/")
         return scan.clean
 
@@ -133,7 +133,7 @@ class Scanner:
         """
         plain = hide_personal_numbers(without_markup(_unescaped(text), SCANNER_VERSION))
         scan_run = scanner_for()._run
-        return _without_joined_numbers(anonymous_text([scan_run(run).spans for run in plain.split()]))
+        return without_personal_numbers(anonymous_text([scan_run(run).spans for run in plain.split()]))
 
     def personal_numbers(self, text: str) -> list[str]:
         """The text's phone and card numbers as they are written, by today's rules whatever this scanner's version."""
@@ -200,13 +200,6 @@ def _unescaped(text: str) -> str:
     if "&" not in text:
         return text
     return _ENTITY.sub(lambda entity: html.unescape(f"&{entity[1]};"), text)
-
-
-def _without_joined_numbers(text: str) -> str:
-    """Takes out the numbers that show only once cuts have joined their pieces: 8 [900] 555 01 23"""
-    if not has_many_digits(text):
-        return text
-    return " ".join(hide_personal_numbers(text).replace(HIDDEN_NUMBER, " ").split())
 
 
 def _spell(run: _Run) -> bytes:

@@ -170,6 +170,16 @@ def test_postgres_samples_nobodys_words(postgres_db, lines):
     assert files_holding(postgres_db, "zuzabrit") == files_holding(postgres_db, "зюзябрит") == []
 
 
+def test_a_snapshot_that_an_earlier_scanner_cleaned_exports_no_phone_number(lite, monkeypatch):
+    monkeypatch.setattr("corpus.pipeline.tag.SCANNER_VERSION", 2)
+    lite.build([{"text": "Отдам котёнка в добрые руки, звоните вечером +7 900 555-01-23 и приезжайте))"}], "s", **QUICK)
+    assert "555" in value(lite, "SELECT clean_text FROM snapshot_tweets")
+    for format in ("jsonl", "conllu"):
+        lite.export("s", format, format)
+        exported = "".join(path.read_text() for path in Path(format).glob(f"*.{format}"))
+        assert "приезжайте" in exported and "555" not in exported
+
+
 def test_phone_numbers_and_names_in_links_are_not_exported(lite):
     text = "[https://vk.com/tajna|Иван Тайный] звоните +7 900 555-01-23 до 18:30, отдам за 1 500 рублей))"
     lite.build([{"text": text}], "s", **QUICK)

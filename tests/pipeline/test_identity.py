@@ -1,5 +1,7 @@
 """Which post a record is, and whose."""
 
+import json
+
 import pytest
 
 from corpus import Corpus, CorpusError
@@ -295,3 +297,147 @@ def test_a_reply_is_shown_with_the_latest_text_of_what_it_answers(lite):
     assert lite.tweet(1).thread["text"].tolist() == [SAD, GLAD]
     lite.tasks.create("t", "anna", where="id = 1")
     assert lite.tasks.items("t", "anna")[0][0].context == SAD
+
+
+def table(name, header, *lines):
+    return written(name, "\n".join([header, *lines, ""]))
+
+
+@pytest.mark.parametrize("who", [{"authors": "user1"}, {"author_ids": 5}, {"authors": "anna"}])
+def test_a_collection_is_never_widened_to_authors_outside_it(lite, who):
+    lite.ingest([table(f"{name}.csv", "author,text", f"anna,{text}") for name, text in (("a", GLAD), ("b", SAD))])
+    lite.ingest(table("x.csv", "tweet_id,user_id,screen_name,text", f"{id_of(1)},5,user1,{CALM}"))
+    with pytest.raises(CorpusError, match="nothing was changed"):
+        lite.forget(**who, collections="a")
+    assert len(stored_texts(lite)) == 3
+
+
+@pytest.mark.parametrize(("text", "left"), [("Спасибо))", 2), (GLAD, 1)])
+def test_rows_with_numbers_of_their_own_are_copies_only_by_a_telling_text_in_another_table(corpus, text, left):
+    files = [
+        table("a.csv", "message_id,text", f"1,{text}", f"2,{text}"),
+        table("b.csv", "message_id,text", f"9,{text}"),
+    ]
+    corpus.ingest(files)
+    corpus.forget(1)
+    assert corpus.ingest(files)["known"].sum() == len(stored_texts(corpus)) == left
+
+
+def test_an_id_of_no_platforms_shape_counts_within_its_file(lite):
+    for platform, line in (("vk", f"c1,anna,{GLAD}"), ("youtube", f"c1,boris,{SAD}")):
+        lite.ingest(table(f"{platform}.csv", "comment_id,author,text", line), platform=platform)
+    lite.forget(authors="anna")
+    assert stored_texts(lite) == [SAD]
+
+
+def test_a_post_whose_id_others_have_is_given_with_its_author(corpus):
+    chats = [
+        written(f"{account}.json", chat(message(7, text, account=account), number=5, kind="personal_chat"))
+        for account, text in (("user111", GLAD), ("user222", SAD))
+    ]
+    corpus.build(chats, "both", private_chats=True, **QUICK)
+    assert member_texts(corpus, "both") == sorted([GLAD, SAD])
+    with pytest.raises(CorpusError, match="Give one of: user5/7@user111, user5/7@user222"):
+        corpus.forget("user5/7")
+    corpus.forget("user5/7@user111")
+    corpus.ingest(chats, private_chats=True)
+    assert stored_texts(corpus) == [SAD]
+    corpus.unban("user5/7@user111")
+    assert corpus.ingest(chats, private_chats=True)["stored"].sum() == 1
+
+
+@pytest.mark.parametrize(("column", "name"), [("screen_name", "anna"), ("author", "Анна")])
+def test_a_name_that_two_ids_on_x_have_is_refused(lite, column, name):
+    lines = f"{id_of(1)},11,{name},{GLAD}", f"{id_of(2)},22,{name},{SAD}"
+    lite.ingest(table("x.csv", f"tweet_id,user_id,{column},text", *lines))
+    with pytest.raises(CorpusError, match="11, 22"):
+        lite.forget(authors=name)
+    lite.forget(author_ids=11)
+    assert stored_texts(lite) == [SAD]
+
+
+def test_a_number_in_place_of_a_name_is_no_handle(lite):
+    lite.ingest([table(f"{name}.csv", "user,text", f"1,{text}") for name, text in (("a", GLAD), ("b", SAD))])
+    with pytest.raises(CorpusError, match="any of 2 accounts"):
+        lite.forget(authors="1")
+
+
+@pytest.mark.parametrize("again", [{"platform": "x"}, {"platform": "telegram"}, {"columns": {"author": "who"}}])
+def test_a_file_that_is_read_in_another_way_says_so_and_brings_back_nothing_forgotten(db, said, again):
+    file = table("t.csv", "message_id,author,who,text", "1,anna,a,Спасибо))", f"2,boris,b,{SAD}")
+    with Corpus(db, workers=1, say=said.append) as corpus:
+        corpus.ingest(file)
+        corpus.forget(1)
+        corpus.ingest(file, **again)
+        assert set(stored_texts(corpus)) == {SAD}
+    assert any("beside those of an earlier reading" in line for line in said)
+
+
+def test_a_forgotten_row_stays_out_when_its_table_has_grown_and_is_given_a_platform(lite):
+    first = "message_id,author,text", "1,anna,Спасибо))"
+    lite.ingest(table("t.csv", *first))
+    lite.forget(1)
+    lite.ingest(table("t.csv", *first, f"2,anna,{SAD}"), platform="telegram")
+    assert stored_texts(lite) == [SAD]
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_an_edit_in_a_later_table_belongs_to_its_post(corpus, order):
+    before = "message_id,author,date,text,edited_at", f"7,Анна,2024-01-01,{GLAD},"
+    files = [table("v1.csv", *before), table("v2.csv", *before, f"7,Анна,2024-01-01,{SAD},2024-02-01")]
+    namesake = table("other.csv", before[0], f"7,Анна,2023-05-05,{CALM},")
+    corpus.build([*files[::order], namesake], "s", **QUICK)
+    assert member_texts(corpus, "s") == sorted([SAD, CALM])
+    corpus.forget(value(corpus, f"SELECT post_id FROM tweets WHERE text = '{SAD}'"))
+    assert stored_texts(corpus) == [CALM]
+
+
+@pytest.mark.parametrize("platform", [None, "telegram"])
+@pytest.mark.parametrize(
+    ("columns", "anna", "boris"),
+    [
+        ("sender_id,sender_name,fwd_from_id,fwd_from_name", "111", "222"),
+        ("from_id,from,forwarded_from_id,forwarded_from", "user111", "user222"),
+    ],
+)
+def test_a_forward_in_a_table_is_its_senders(lite, platform, columns, anna, boris):
+    lines = f"1,77,{GLAD},{anna},Анна,,", f"2,77,{CALM},{boris},Борис,{anna},Анна", f"3,77,{SAD},{boris},Борис,,"
+    lite.ingest(table("chat.csv", f"message_id,chat_id,text,{columns}", *lines), platform=platform)
+    lite.forget(author_ids=anna)
+    assert stored_texts(lite) == [SAD]
+
+
+def test_a_telegram_tables_ids_are_those_of_its_exports(lite):
+    header = "id,chat_id,user_id,text"
+    lite.ingest(table("jan.csv", header, f"7,-1000000001001,111,{GLAD}"), platform="telegram")
+    assert lite.ingest(written("export.json", chat(message(7, GLAD))))["known"].tolist() == [1]
+    lite.forget(author_ids=111)
+    lite.ingest(table("feb.csv", header, f"8,-1000000001001,111,{SAD}"), platform="telegram")
+    assert stored_texts(lite) == []
+
+
+def test_a_groups_wall_on_vk_is_not_a_users(lite):
+    lite.ingest(table("vk.csv", "comment_id,group_id,text", f"15,1,{GLAD}"), platform="vk")
+    assert value(lite, "SELECT post_id FROM tweets") == "-1_15"
+
+
+def test_comments_that_carry_their_posts_id_are_no_versions_of_it(lite):
+    lite.build(table("c.csv", "post_id,author,comment_text", f"3,anna,{GLAD}", f"3,anna,{SAD}"), "s", **QUICK)
+    assert member_texts(lite, "s") == sorted([GLAD, SAD])
+
+
+def test_an_author_who_is_only_quoted_is_cleared_and_a_namesakes_own_cells_stay(corpus):
+    header = "tweet_id,screen_name,name,user_location,quoted_username,quoted_text,text"
+    corpus.ingest(table("t.csv", header, f"{id_of(1)},ivanova,Anna,Santa Anna,anna,{SAD},{GLAD}"))
+    corpus.forget(authors="anna", ban=True)
+    assert json.loads(value(corpus, "SELECT CAST(extra AS text) FROM tweets")) == {
+        "name": "Anna",
+        "user_location": "Santa Anna",
+    }
+
+
+def test_a_snapshot_that_is_named_for_a_forgotten_author_is_pointed_out(said):
+    with Corpus("c.db", workers=1, say=said.append) as corpus:
+        corpus.build(two_tables(), "anna_2024", **QUICK)
+        corpus.forget(authors="anna")
+    assert any(line.endswith("keep their names: anna_2024.") for line in said)

@@ -4,6 +4,7 @@ from pathlib import Path
 import pytest
 
 from corpus import Corpus, CorpusError
+from corpus.pipeline.keys import key_of
 from tests.support import moods
 from tests.support.tweets import id_of, many, rows, value, write_lines
 
@@ -176,3 +177,28 @@ def test_balancing_keeps_peoples_corrections_and_no_stray_class_sets_the_size(li
     sizes = lite.snapshots.create("v2", like="v1", labels=["review", "distant"]).classes["all"].tolist()
     assert sizes == ([20, 20, 5] if correction == "neutral" else [20, 20])
     assert dict(rows(lite, "SELECT tweet, label FROM snapshot_tweets WHERE origin = 'people'")) == corrected
+
+
+def rebuilds_elsewhere(corpus, name):
+    corpus.export(name, f"{name}_out")
+    with Corpus("elsewhere.db", workers=1) as other:
+        return other.build([], name, recipe=f"{name}_out/recipe.toml", experiment=False).matches_recipe
+
+
+def test_a_dropped_labellers_labels_hold_nothing_out_in_a_rebuild(lite):
+    Path("a.csv").write_text("text,label\n" + "".join(f"{moods.said(n)} :),positive\n" for n in range(20)))
+    lite.ingest("a.csv", labels="gpt", origin="model")
+    lite.labellers.drop("gpt")
+    lite.snapshots.create("s", tagger="pymorphy")
+    assert rebuilds_elsewhere(lite, "s")
+
+
+def test_labels_that_came_back_by_key_are_read_after_their_tweets(lite):
+    Path("posts.csv").write_text("text\n" + "".join(f"{moods.said(n)} :)\n" for n in range(20)))
+    lite.build("posts.csv", "s", **QUICK)
+    members = rows(lite, "SELECT t.digest, s.clean_text FROM snapshot_tweets s JOIN tweets t ON t.text = s.text")
+    answers = "".join(f"{key_of(digest)},{text},negative\n" for digest, text in members)
+    Path("answers.csv").write_text(f"key,text,label\n{answers}")
+    lite.ingest("answers.csv", labels="gold")
+    lite.snapshots.create("g", labels="gold", tagger="pymorphy")
+    assert rebuilds_elsewhere(lite, "g")

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from corpus import Corpus, CorpusError
-from corpus.pipeline.inherited import wording
+from corpus.text.folding import wording
 from tests.support import platform_files, released_2
 from tests.support.old_databases import RELEASED, put_in_place
 from tests.support.platform_files import post
@@ -149,3 +149,32 @@ def test_the_upgrade_drops_postgres_samples_and_keeps_analysts_views(db, expecte
 )
 def test_a_misread_text_is_known_by_its_wording(as_stored, as_read_today):
     assert wording(as_stored) == wording(as_read_today) != wording("Nice two")
+
+
+def test_posts_that_it_stored_under_one_number_are_told_apart(upgraded):
+    with pytest.raises(CorpusError, match="6@igor, 6@olga"):
+        upgraded.forget(6)
+    upgraded.forget("6@olga")
+    assert {post(9), post(10)} & set(stored_texts(upgraded)) == {post(10)}
+
+
+def test_its_files_keep_their_platform_and_what_is_forgotten_now_stays_out_of_a_changed_one(upgraded):
+    assert upgraded.ingest("chats.csv", platform="telegram")["stored"].sum() == 0
+    upgraded.forget(value(upgraded, f"SELECT post_id FROM tweets WHERE text LIKE '%{post(12)[:30]}%'"))
+    upgraded.ingest(written("later.json", Path("mastodon.json").read_text() + "\n"))
+    assert not any(post(12)[:30] in text for text in stored_texts(upgraded))
+
+
+def test_a_table_that_has_grown_since_gives_a_recipe_that_rebuilds_elsewhere(upgraded):
+    grown = written("grown.csv", Path("forum.csv").read_text() + f'44,pavel,"{post(3)} опять"\n')
+    upgraded.build(grown, "grown", tagger="pymorphy", experiment=False)
+    upgraded.export("grown", "out")
+    with Corpus("elsewhere.db", workers=1) as other:
+        assert other.build([], "grown", recipe="out/recipe.toml", experiment=False).matches_recipe
+
+
+def test_its_recipe_asks_for_a_new_database_where_its_files_are_stored_as_they_are_read_today(lite):
+    files = platform_files.write_sound_files()
+    lite.ingest(files)
+    built = lite.build(files, "platforms", recipe=RELEASED / "senticorpus_2.platforms.toml", experiment=False)
+    assert not built.matches_recipe and any("in a new database" in warning for warning in built.warnings)
