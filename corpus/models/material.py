@@ -12,7 +12,7 @@ from corpus.classes import CLASSES, RULE
 from corpus.experiments.pool import members_with_ties
 from corpus.models.features import Features, measure
 from corpus.models.wording import Tokens, Wording, find, hashes_of, lemmas_of, vectors_from
-from corpus.pipeline.kinship import TIES, ties_of
+from corpus.pipeline.kinship import TIE_COLUMNS, TIES, ties_of
 from corpus.pipeline.labellers import people
 from corpus.pipeline.selection import Selection, select
 from corpus.pipeline.workspace import Workspace
@@ -77,7 +77,7 @@ def united(parts: Sequence[Rows]) -> Rows:
 
 def unlabelled_rows(store: Store, tweets: Ints, scanner: Scanner) -> Rows:
     """As neutral ones, which is the most that can be said of them."""
-    columns = "id", "digest", "source", "text", "post_id", "repost_of", "first_version"
+    columns = "id", "digest", "source", *TIE_COLUMNS
     rows = [
         (*ties_of(scanner, clean, *post), tweet, digest, source, CLASSES.index("neutral"), False, RULE, clean)
         for ids in in_batches(tweets)

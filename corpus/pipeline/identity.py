@@ -181,6 +181,11 @@ def authored_id(tweet: Identified) -> str | None:
     return f"{tweet.post_id}@{next((name.value for name in author_names(tweet)), 'nobody')}"
 
 
+def with_writer(post_id: str | None, author: str | None, account: str | None) -> str | None:
+    """What the rows of one post share. Within a file, people's posts may have one number."""
+    return f"{post_id} {without_file(account or author or '')}" if is_local(post_id) else post_id
+
+
 def without_author(post_id: str) -> str:
     """
     >>> without_author("7@anna"), without_author("https://toot.example/@anna/7")

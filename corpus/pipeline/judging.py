@@ -66,7 +66,8 @@ class Judge:
                     break
             if rule == KEPT and tweet.id in to_tag:
                 passed.append(tweet)
-            ties = ties_of(scanner, clean_text, tweet.text, tweet.post_id, tweet.repost_of, tweet.first_version)
+            post = tweet.post_id, tweet.repost_of, tweet.first_version, tweet.author, tweet.account
+            ties = ties_of(scanner, clean_text, tweet.text, *post)
             facts.append(ties + _facts_of(tweet, rule))
         return np.array(facts, FACTS), tokenise(scanner, passed) if passed else None
 

@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from corpus.digests import digest
+from corpus.pipeline.identity import with_writer
 from corpus.pipeline.labellers import people
 from corpus.pipeline.near_copies import NearCopies, components, find_near_copies, word_pairs
 from corpus.pipeline.workspace import Workspace
@@ -27,7 +28,7 @@ _MUTUAL = ("key", "plain_key", "post", "repost_of", "first_version", "quoted_key
 TIES = np.dtype(
     [*((name, np.int64) for name in (*_MUTUAL, "first_line_key")), ("is_cut", np.bool_), ("word_pairs", object, 2)]
 )
-TIE_COLUMNS = ("text", "post_id", "repost_of", "first_version")  # the arguments of ties_of
+TIE_COLUMNS = ("text", "post_id", "repost_of", "first_version", "author", "account")  # the arguments of ties_of
 
 Ties = NDArray[Any]
 
@@ -37,13 +38,20 @@ def _post_number(post_id: str | None) -> int:
 
 
 def ties_of(
-    scanner: Scanner, clean_text: str, text: str, post_id: str | None, repost_of: str | None, first_version: int | None
+    scanner: Scanner,
+    clean_text: str,
+    text: str,
+    post_id: str | None,
+    repost_of: str | None,
+    first_version: int | None,
+    author: str | None,
+    account: str | None,
 ) -> tuple[Any, ...]:
     key = duplicate_key(clean_text)
     return (
         key,
         key if scanner.is_usual else _plain_key(text),
-        _post_number(post_id),
+        _post_number(with_writer(post_id, author, account)),
         _post_number(repost_of) if repost_of else 0,
         _post_number(str(first_version)) if first_version else 0,
         _plain_key(chain[-1][1])
@@ -75,8 +83,12 @@ def peoples_ties(workspace: Workspace, extra_cues: tuple[str, ...], labellers: S
     labelled = store.labels.labelled_by(people(store) if labellers is None else labellers)
     tweets = set(labelled)
     for ids in in_batches(labelled):
-        posts = {post for (post,) in store.tweets.fetch(ids, "post_id") if post}
-        tweets.update(tweet for (tweet,) in store.tweets.with_value("post_id", posts, "id"))
+        theirs = [row for row in store.tweets.fetch(ids, "post_id", "author", "account") if row.post_id]
+        posts = {with_writer(*row) for row in theirs}
+        sharing = store.tweets.with_value(
+            "post_id", {row.post_id for row in theirs}, "id", "post_id", "author", "account"
+        )
+        tweets.update(tweet for tweet, *post in sharing if with_writer(*post) in posts)
     return load_ties(workspace, sorted(tweets), extra_cues)
 
 

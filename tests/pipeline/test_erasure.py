@@ -10,6 +10,7 @@ from urllib.parse import urlsplit
 import pytest
 
 from corpus import Corpus, CorpusError
+from corpus.text.scanner import scanner_for
 from tests.support.platforms import chat, files_holding, forward, member_texts, message, stored_texts, written
 from tests.support.tweets import filler, id_of, many, rows, run_sql, status, value
 
@@ -172,6 +173,7 @@ def test_postgres_samples_nobodys_words(postgres_db, lines):
 
 def test_a_snapshot_that_an_earlier_scanner_cleaned_exports_no_phone_number(lite, monkeypatch):
     monkeypatch.setattr("corpus.pipeline.tag.SCANNER_VERSION", 2)
+    monkeypatch.setattr("corpus.text.cues.CueTable.scanner", scanner_for((), 2))
     lite.build([{"text": "Отдам котёнка в добрые руки, звоните вечером +7 900 555-01-23 и приезжайте))"}], "s", **QUICK)
     assert "555" in value(lite, "SELECT clean_text FROM snapshot_tweets")
     for format in ("jsonl", "conllu"):
