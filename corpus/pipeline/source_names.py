@@ -19,14 +19,14 @@ class Renaming(NamedTuple):
 
 
 def renamed(name: str, authors: Collection[str], loosely: bool = False) -> str:
-    """Replaces the authors' names in the last part of a path. `loosely`, they may be in any part and beside a _.
+    """Replaces the authors' names in the last part of a path. `loosely`, they may be in any part, and beside _ or -.
 
     >>> renamed("kot/kot_2020/Kot.csv", ["kot"]), renamed("kot_2020.csv", ["kot"], loosely=True)
     ('kot/kot_2020/forgotten-db52.csv', 'forgotten-db52_2020.csv')
     """
     start = 0 if loosely else len(name) - len(PureWindowsPath(name).name)  # which knows both kinds of slashes
     folder, last = name[:start], name[start:]
-    letter = r"[^\W_]" if loosely else r"\w"
+    letter = r"[^\W_]" if loosely else r"[\w-]"
     for author in sorted(authors, key=len, reverse=True):
         # Two forgotten authors' collections must not become one.
         stand_in = f"{STAND_IN}{digest(author.lower()) % 2**16:04x}"
