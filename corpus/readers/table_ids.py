@@ -34,7 +34,7 @@ def chat_column(header: Sequence[str]) -> int | None:
 def parse_any_id(cell: object) -> str | None:
     """A number, however a spreadsheet has spelt it, or any other word of ASCII.
 
-    >>> parse_any_id(7.0), parse_any_id("-12"), parse_any_id(" Ugx9 "), parse_any_id("9.06E+17")
+    >>> parse_any_id(7.0), parse_any_id("-12.0"), parse_any_id(" Ugx9 "), parse_any_id("9.06E+17")
     ('7', '-12', 'Ugx9', None)
     """
     if isinstance(cell, list | dict):
@@ -46,7 +46,7 @@ def parse_any_id(cell: object) -> str | None:
         return str(number) if number else None
     if not _ANY_ID.fullmatch(word := spell(cell).strip()):
         raise ValueError("not an id")
-    return word
+    return word.partition(".")[0] if re.fullmatch(r"-\d+\.0+", word) else word
 
 
 def chats_of(platform: str, header: Sequence[str], columns: Sequence[Sequence[object]]) -> list[str | None]:
