@@ -105,6 +105,7 @@ def replay(
     store, options = workspace.store, FilterOptions(**recipe.filters)
     PassRequest(Selection(where=options.where)).check(store)
     differences, met, ways = [], list[Input](), dict[str, tuple[Input, list[str]]]()
+    is_inherited = all(one.inherited for one in recipe.inputs)
     for file in _files(recipe, given, folder):
         checksum = checksum_of(file)
         same = [one for one in recipe.inputs if one.checksum == checksum]
@@ -112,7 +113,7 @@ def replay(
         if not same and any(one.checksum for one in named):
             differences.append(f"{file} differs from the recipe's {named[0].name}.")
         met += same or named
-        for one in same or named[:1] or [Input(file)]:
+        for one in same or named[:1] or [Input(file, inherited=is_inherited)]:
             ways.setdefault(f"{one.labels} {one.reading} {one.inherited} {one.returned}", (one, []))[1].append(file)
     differences += [f"The recipe's input {one.name} was not given." for one in recipe.inputs if one not in met]
     tallies = []

@@ -178,3 +178,10 @@ def test_its_recipe_asks_for_a_new_database_where_its_files_are_stored_as_they_a
     lite.ingest(files)
     built = lite.build(files, "platforms", recipe=RELEASED / "senticorpus_2.platforms.toml", experiment=False)
     assert not built.matches_recipe and any("in a new database" in warning for warning in built.warnings)
+
+
+def test_its_recipe_rebuilds_from_a_folder_that_holds_other_files_too(lite):
+    Path("inputs").mkdir()
+    for name in [*platform_files.write_sound_files(), written("accounts.txt", "one\ntwo\n")]:
+        Path(name).rename(Path("inputs", name))
+    assert lite.build("inputs", "p", recipe=RELEASED / "senticorpus_2.platforms.toml", experiment=False).matches_recipe
