@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from corpus.analysis.agreement import pair_agreement
 from corpus.annotation.tasks import by_tweet, is_disputed, outcome
@@ -45,12 +46,18 @@ def progress(tweets: dict[int, list[Row]]) -> list[int]:
 
 
 def _alpha(opinions: Sequence[dict[str, str]], labels: list[str]) -> float | None:
-    import krippendorff
-
-    counts = np.array([[[*given.values()].count(label) for label in labels] for given in opinions if len(given) > 1])
+    """Krippendorff's alpha for nominal labels: 1 less the ratio of the disagreement observed to that of chance."""
     if len(labels) < 2:
         return None
-    return float(krippendorff.alpha(value_counts=counts, level_of_measurement="nominal"))
+    counts = np.array([[[*given.values()].count(label) for label in labels] for given in opinions if len(given) > 1])
+    observed = sum(map(_disagreement, counts))
+    return 1 - observed / _disagreement(counts.sum(axis=0))
+
+
+def _disagreement(counts: NDArray[np.int64]) -> float:
+    """Of some answers, counted by label: the ordered pairs that differ, over the number of answers less one."""
+    answers = counts.sum()
+    return float((answers**2 - (counts**2).sum()) / (answers - 1))
 
 
 def _pair_line(names: tuple[str, str], pairs: list[tuple[str, str]]) -> tuple[Any, ...]:
