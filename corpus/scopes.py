@@ -4,6 +4,7 @@ A reader spells one ~/7. Ingest adds a mark of the file: ~5f3a9c01/7.
 """
 
 LOCAL = "~"
+PRIVATE_CHATS = ("user", "chat")  # how an id begins in a private chat on Telegram, which each side numbers its own way
 
 
 def local_id(*parts: object) -> str:

@@ -73,13 +73,10 @@ class Examples:
     def batches(self, split: str) -> Iterator[list[Example]]:
         text = "text" if self.contents.raw or self.keeps_cues else "clean_text"
         metadata = list(_METADATA) if self.contents.metadata else []
-        finish = (
-            scanner_for().with_cues if self.keeps_cues else without_personal_numbers if self._has_numbers_left else str
-        )
         for rows in self._rows(split, text, "label", "digest", "tweet_id", *AUTHOR, *metadata):
             yield [
                 {
-                    "text": finish(shown),
+                    "text": self._as_exported(shown),
                     "label": label,
                     "tweet_id": tweet_id and str(tweet_id),
                     "author": self._pseudonym(author_key(platform, author, author_id, account)),
@@ -88,6 +85,11 @@ class Examples:
                 }
                 for shown, label, digest, tweet_id, platform, author, author_id, account, *rest in rows
             ]
+
+    def _as_exported(self, text: str) -> str:
+        if self.keeps_cues:
+            return scanner_for().with_cues(text)
+        return without_personal_numbers(text) if self._has_numbers_left else text
 
     def identified(self, split: str) -> Iterator[list[Row]]:
         """Platform, post id and label of those whose id leads to the post. A rounded or local one does not."""

@@ -57,6 +57,11 @@ def _may_be_anyones(tweet: Identified) -> bool:
     return tweet.post_id is not None and not author_names(tweet) and len(tweet.text) < _DISTINCTIVE
 
 
+def _copy_mark(author: str, text: str) -> int:
+    """`author` is empty for a copy that names none."""
+    return digest(f"copy {author} {text}")
+
+
 def _numbered_mark(tweet: Identified) -> int:
     """The same for a post whichever platform its file is taken for, and with its HTML or without."""
     number = _LAST_NUMBER.search(tweet.post_id or "")
@@ -160,7 +165,7 @@ def text_marks_left_by(tweet: Identified) -> Iterator[int]:
         starts.append(line)
     for text in {whole, *(f"{start}\1" for start in starts)}:
         anyone = [_ANYONE] * (len(text) >= _DISTINCTIVE)
-        yield from (digest(f"copy {name} {text}") for name in {author, "", *anyone * (text == whole)})
+        yield from (_copy_mark(name, text) for name in {author, "", *anyone * (text == whole)})
         yield from (digest(f"retweet {name} {text}") for name in ([author] if author else anyone))
 
 
@@ -184,10 +189,10 @@ def marks_borne_by(tweet: Identified, is_read_anew: bool = False) -> list[int]:
     if tweet.post_id and (tweet.platform != "x" or is_ambiguous(tweet.post_id)):
         marks.append(_numbered_mark(tweet))
     if is_read_anew:
-        marks.append(digest(f"copy  {_squeezed(tweet.text)}"))
+        marks.append(_copy_mark("", _squeezed(tweet.text)))
     if _has_no_id(tweet) and not _may_be_anyones(tweet):
         names = (tweet.author or "").lower(), _ANYONE
-        marks += [digest(f"copy {name} {form}") for name in names for form in forms(tweet.text)]
+        marks += [_copy_mark(name, form) for name in names for form in forms(tweet.text)]
     for handle, body in retweets_in(tweet.text):
         handles = [handle.lower(), *[_ANYONE] * (tweet.repost_of is None)]
         marks += [digest(f"retweet {name} {form}") for name in handles for form in forms(body)]

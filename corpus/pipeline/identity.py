@@ -12,7 +12,7 @@ from corpus.classes import MIXED, UNKNOWN
 from corpus.digests import digest, to_json
 from corpus.readers.dates import FIRST_TIMED_ID, date_from_id
 from corpus.readers.records import Tweet
-from corpus.scopes import is_local, local_id, without_file
+from corpus.scopes import PRIVATE_CHATS, is_local, local_id, without_file
 
 COUNTS = ("retweets", "favourites", "replies", "followers", "friends", "listed", "statuses")
 # The arguments of tweet_digest, and those of author_key.
@@ -29,7 +29,7 @@ NAMED_USER = "named user"  # an id and a name together, which one person has in 
 
 _PLATFORMS_WITH_HANDLES = ("vk", "bluesky", "mastodon")  # on Telegram and YouTube, `author` is a display name
 _HANDLE_SHAPE = re.compile(r"[\w.@-]+", re.ASCII)
-_KIND_OF_CHAT = re.compile(r"^(?:user|chat)(?=\d+/)")
+_KIND_OF_CHAT = re.compile(rf"^(?:{'|'.join(PRIVATE_CHATS)})(?=\d+/)")
 _AUTHORED = re.compile(r"([^@:~]+)@.*")
 _PLAIN_RETWEET = re.compile(r"RT @(\w+):? ?")
 
@@ -212,11 +212,11 @@ def is_ambiguous(post_id: str) -> bool:
     """Whether several posts may have this id, so that it takes their author to tell them apart.
 
     That is so of an id that was rounded, one that may be a table's own number, a VK comment's without its wall,
-    and a message's in a private chat, which each side numbers in its own way.
+    and a message's in a private chat.
     """
     if post_id.isdecimal():
         return int(post_id) < FIRST_TIMED_ID or is_rounded(int(post_id))
-    return is_local(post_id) or (post_id.startswith(("post", "user", "chat")) and "@" not in post_id)
+    return is_local(post_id) or (post_id.startswith(("post", *PRIVATE_CHATS)) and "@" not in post_id)
 
 
 def are_versions(one: Identified, other: Identified) -> bool:

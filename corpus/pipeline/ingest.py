@@ -24,6 +24,7 @@ from corpus.progress import Advance
 from corpus.readers.formats import open_contents
 from corpus.readers.inputs import Input, Opened, Opener, inputs_of
 from corpus.readers.records import POSTS, Contents, FileRemark, Unread, UnrecognisedError
+from corpus.store import Store
 
 _SKIPS_SHOWN, _REMARKS_SHOWN = 5, 12
 _RECORDS_PREVIEWED = 1000
@@ -64,29 +65,39 @@ def ingest(
     return run.outcome()
 
 
+def _identity(checksum: str, path_in_archive: str, options: ReadOptions) -> str:
+    """A file that is read in another way is another source."""
+    reading = {name: getattr(options, name) for name in ("columns", "label_map", "dates", "encoding")}
+    if options.platform:
+        reading["platform"] = options.platform
+    return fingerprint(
+        [checksum, storable(path_in_archive), reading, _language(options), *["private"] * options.private_chats]
+    )
+
+
+def _with_stored_platform(store: Store, opened: Opened, options: ReadOptions) -> ReadOptions:
+    """A file that an earlier format stored is read without --platform, or it would be stored twice."""
+    if not (options.platform and opened.checksum):
+        return options
+    as_then = replace(options, platform=None)
+    earlier = store.sources.with_fingerprint(_identity(opened.checksum, opened.member.path, as_then))
+    if not (earlier and earlier.inherited):
+        return options
+    store.say(f"{opened.name}: its tweets are from an earlier version, and keep their platform.")
+    return as_then
+
+
 def _store(
     workspace: Workspace, loader: Loader, options: ReadOptions, inherited: bool, opened: Opened, collection: str
 ) -> Iterator[Tally]:
     passed, member, sources = xxh3_128(), opened.member, workspace.store.sources
-
-    def identity(checksum: str, platform: str | None) -> str:
-        """A file that is read in another way is another source."""
-        reading = {name: getattr(options, name) for name in ("columns", "label_map", "dates", "encoding")}
-        if platform:
-            reading["platform"] = platform
-        return fingerprint(
-            [checksum, storable(member.path), reading, _language(options), *["private"] * options.private_chats]
-        )
 
     def hashed() -> Iterator[bytes]:
         for chunk in member.chunks:
             passed.update(chunk)
             yield chunk
 
-    earlier = sources.with_fingerprint(identity(opened.checksum, None)) if opened.checksum else None
-    if options.platform and earlier and earlier.inherited:
-        workspace.store.say(f"{opened.name}: its tweets are from an earlier version, and keep their platform.")
-        options = replace(options, platform=None)
+    options = _with_stored_platform(workspace.store, opened, options)
     other_ways = _other_ways(sources.readings_of(opened.checksum) if opened.checksum else [], options)
 
     # A pipe cannot be read twice, so its source is known only at its end.
@@ -95,7 +106,7 @@ def _store(
     ) as contents:
         tally = loader.open_file(
             opened.name,
-            identity(opened.checksum or token_hex(16), options.platform),
+            _identity(opened.checksum or token_hex(16), member.path, options),
             contents.format,
             collection,
             inherited,
@@ -116,7 +127,7 @@ def _store(
         tally.remarks[_READ_BEFORE] += tally.stored
     if not opened.checksum:
         tally.source_id = sources.identify(
-            tally.source_id, identity(passed.hexdigest(), options.platform), tally.allowed_name(collection)
+            tally.source_id, _identity(passed.hexdigest(), member.path, options), tally.allowed_name(collection)
         )
     sources.set_checksum(
         tally.source_id,

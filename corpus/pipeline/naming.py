@@ -112,6 +112,7 @@ class Naming:
     def _handle(self, spelt: str, tweets: Sequence[Identified]) -> Names:
         platforms = {tweet.platform for tweet in tweets}
         self._check_one_platform(spelt, platforms - {UNKNOWN})
+        # This refuses a handle that has changed hands.
         self._one_person(spelt, [tweet for tweet in tweets if tweet.platform == "x" and tweet.author_id])
         handle = Name(HANDLE, spelt.lower(), self.platform or min(platforms - {UNKNOWN} or platforms, default="x"))
         if not tweets:

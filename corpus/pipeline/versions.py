@@ -8,6 +8,7 @@ import numpy as np
 
 from corpus.pipeline.identity import AUTHOR, Identified, author_key, bare_id, key_across_files, post_key
 from corpus.pipeline.selection import Mask
+from corpus.scopes import PRIVATE_CHATS
 from corpus.store import Store
 from corpus.store.records import Row
 
@@ -25,11 +26,11 @@ def standing_version(rows: Iterable[Row]) -> Row:
 def in_other_files(store: Store, tweets: Collection[Identified]) -> dict[int, Identified]:
     """These posts' rows under whichever scope a file gave their id, where one of the rows is an edit."""
     keys = set(filter(None, map(key_across_files, tweets)))
-    ids = {bare_id(tweet.post_id) for tweet in tweets if tweet.post_id}
     if not keys:
         return {}
+    ids = {bare_id(tweet.post_id) for tweet in tweets if tweet.post_id}
     columns = "id", *Identified._fields
-    spellings = [f"{kind}{post_id}" for post_id in ids for kind in ("", "user", "chat")]
+    spellings = [f"{kind}{post_id}" for post_id in ids for kind in ("", *PRIVATE_CHATS)]
     with_local_ids = chain.from_iterable(store.tweets.with_local_ids(*columns))
     rows = chain(store.tweets.with_value("post_id", spellings, *columns), with_local_ids)
     stored = ((row, Identified(*cells)) for row, *cells in rows)

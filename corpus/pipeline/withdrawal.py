@@ -115,7 +115,7 @@ def named_tweets(store: Store, names: Mapping[Name, Name]) -> dict[int, Covered]
 
     add(_with(store, "post_id", posts()) | by_authors(store, names), "named", given_names)
     add(_with(store, "post_id", posts()) | _with(store, "first_version", as_numbers(posts())), "version", shared_ids)
-    if store.tweets.edits_with_narrow_ids("id"):
+    if found and store.tweets.edits_with_narrow_ids("id"):
         cause_of = {key_across_files(one.tweet): one.cause for one in found.values()}
         for row, tweet in in_other_files(store, [one.tweet for one in found.values()]).items():
             found.setdefault(row, Covered(tweet, "version", cause_of[key_across_files(tweet)]))

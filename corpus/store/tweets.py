@@ -7,7 +7,7 @@ from msgspec import msgpack
 from sqlalchemy import ColumnElement, Select, bindparam, delete, exists, func, or_, select, union, update
 
 from corpus.classes import UNKNOWN
-from corpus.scopes import LOCAL
+from corpus.scopes import LOCAL, PRIVATE_CHATS
 from corpus.store.columns import AsGiven
 from corpus.store.engine import Queries
 from corpus.store.records import BATCH, Columns, Row, by_column
@@ -129,7 +129,7 @@ class Tweets(Queries):
 
     def edits_with_narrow_ids(self, *columns: str) -> list[Row]:
         """Edits whose id counts only within a file or a private chat."""
-        is_narrow = or_(*(tweets.c.post_id.startswith(start) for start in (LOCAL, "user", "chat")))
+        is_narrow = or_(*(tweets.c.post_id.startswith(start) for start in (LOCAL, *PRIVATE_CHATS)))
         return self.db.rows(self._select(columns, tweets.c.version_at.is_not(None), is_narrow))
 
     def with_value(self, column: str, values: Collection[Any], *columns: str) -> list[Row]:
