@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 from corpus.errors import CorpusError
 
 if TYPE_CHECKING:
-    from corpus.api.corpus import Corpus
+    from corpus.corpus import Corpus
 
 __all__ = ["Corpus", "CorpusError"]
 
@@ -13,7 +13,7 @@ __all__ = ["Corpus", "CorpusError"]
 def __getattr__(name: str) -> object:
     # Worker processes import this package too, and need none of the facade.
     if name == "Corpus":
-        from corpus.api.corpus import Corpus
+        from corpus.corpus import Corpus
 
         return Corpus
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

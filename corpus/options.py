@@ -9,8 +9,8 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, ClassVar, Self
 
-from corpus.classes import CLASSES, ORIGINS, PLATFORMS
 from corpus.errors import CorpusError, check_choice, check_keywords
+from corpus.scheme import CLASSES, ORIGINS, PLATFORMS
 
 FilePath = str | PathLike[str]
 
@@ -56,7 +56,8 @@ class Options:
 
     def __post_init__(self) -> None:
         for name, declared in self.declarations().items():
-            value, default = getattr(self, name), getattr(type(self), name)
+            value = getattr(self, name)
+            default = getattr(type(self), name)
             if declared.kind is list:
                 value = listed(value) or listed(default)
             elif declared.kind is dict:
@@ -78,7 +79,8 @@ def flag_of(name: str, declared: Declaration) -> str:
 
 
 _SEED = "Seeds everything that is random."
-_SEEDS, _COUNT = (0, 2**32 - 1), (1, 2**31)
+_SEEDS = (0, 2**32 - 1)
+_COUNT = (1, 2**31)
 
 
 @dataclass(frozen=True)

@@ -9,8 +9,8 @@ from typing import Any
 from alembic import context
 from alembic.util import CommandError
 
+from corpus.deletion.withdrawal import apply_notices
 from corpus.errors import CorpusError
-from corpus.pipeline.withdrawal import settle
 from corpus.store import Store, migrate
 from corpus.store.columns import JsonText, Moment
 from corpus.store.tables import metadata
@@ -51,4 +51,4 @@ with target() as store:
         )
         context.run_migrations()
         if found not in (None, migrate.CURRENT_FORMAT) and migrate.stored_format(store) == migrate.CURRENT_FORMAT:
-            settle(store)  # needs today's code, which a revision must not call
+            apply_notices(store)  # needs today's code, which a revision must not call

@@ -10,19 +10,21 @@ import pandas as pd
 from corpus.analysis.checks import LEAK, OK, WARNING, Check
 from corpus.analysis.confounds import Buckets, Predictability, predictability, provenance
 from corpus.analysis.family_checks import family_checks
-from corpus.classes import CLASSES, NEUTRAL
-from corpus.frames import to_frame
-from corpus.pipeline.identity import AUTHOR, author_key
-from corpus.pipeline.snapshot import verify_snapshot
-from corpus.pipeline.tag import Tagging
-from corpus.pipeline.workspace import Workspace
+from corpus.identity.posts import AUTHOR, author_key
+from corpus.runtime.frames import to_frame
+from corpus.russian.tagging import Tagging
+from corpus.scheme import CLASSES, NEUTRAL
+from corpus.snapshots.create import verify_snapshot
 from corpus.store import Store
 from corpus.store.records import Snapshot
 from corpus.text.folding import fold
 from corpus.text.spans import WORD_KINDS
+from corpus.workspace import Workspace
 
 _SAMPLE_PER_CLASS = 5000
-_GIVEAWAY_SHARE, _GIVEAWAY_PURITY, _GIVEAWAY_TWEETS = 0.2, 0.98, 20
+_GIVEAWAY_SHARE = 0.2
+_GIVEAWAY_PURITY = 0.98
+_GIVEAWAY_TWEETS = 20
 _TOO_GOOD = 0.95  # people's own labels give about .8
 _ABOVE_CHANCE = 0.15
 _PROLIFIC = 0.1
@@ -136,7 +138,8 @@ def character_model_f1(texts: list[str], labels: list[str]) -> float:
 
 
 def prolific_authors(store: Store, snapshot: Snapshot, top: int = 10) -> pd.DataFrame:
-    sizes, counts = Counter[str](), Counter[tuple[int, str]]()
+    sizes = Counter[str]()
+    counts = Counter[tuple[int, str]]()
     names: dict[int, list[str]] = {}
     for group in store.members.counts(snapshot, "label", *AUTHOR):
         sizes[group.label] += group.tweets

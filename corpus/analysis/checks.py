@@ -2,7 +2,9 @@
 
 from typing import NamedTuple
 
-OK, WARNING, LEAK = "ok", "warning", "leak"
+OK = "ok"
+WARNING = "warning"
+LEAK = "leak"
 
 
 class Check(NamedTuple):

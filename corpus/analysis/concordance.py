@@ -7,14 +7,15 @@ from itertools import islice
 import numpy as np
 import pandas as pd
 
-from corpus.classes import CLASSES
 from corpus.errors import CorpusError, check_choice
-from corpus.frames import to_frame
-from corpus.morphology.taggers import PARTS
 from corpus.readers.dates import parse_period
+from corpus.runtime.arrays import Ints
+from corpus.runtime.frames import to_frame
+from corpus.russian.taggers import PARTS
+from corpus.scheme import CLASSES
 from corpus.store import Store
 from corpus.store.records import Row, Snapshot, in_batches
-from corpus.terms.token_table import Ints, load_analyses, unpack_tokens
+from corpus.terms.token_table import load_analyses, unpack_tokens
 from corpus.text.folding import fold
 
 _COLUMNS = ["tweet", "created_at", "label", "left", "match", "right"]
@@ -55,7 +56,8 @@ def concordance(
         forms = dict(zip(used.tolist(), load_analyses(store, used).forms, strict=True))
     rows = []
     for member, tokens, start in hits:
-        words, end = [forms[token] for token in tokens.tolist()], start + len(steps)
+        words = [forms[token] for token in tokens.tolist()]
+        end = start + len(steps)
         parts = words[max(start - width, 0) : start], words[start:end], words[end : end + width]
         rows.append((member.tweet, member.created_at, member.label, *map(" ".join, parts)))
     return to_frame(_COLUMNS, rows)
@@ -65,7 +67,8 @@ def _analyses_matching(store: Store, tagger: int, token: str) -> Ints | None:
     """None for `*`, which is any token. Conditions joined by & must all hold."""
     if token == "*":
         return None
-    conditions, features = [], set()
+    conditions = []
+    features = set()
     for part in token.split("&") if len(token) > 1 else [token]:
         named = _CONDITION.fullmatch(part)
         field, value = (named[1].lower(), named[2]) if named else ("pos" if part in PARTS else "form", part)

@@ -8,10 +8,10 @@ from itertools import count
 
 import numpy as np
 
-from corpus.classes import CLASSES
+from corpus.runtime.arrays import Ints
+from corpus.scheme import CLASSES
 from corpus.store import Store
 from corpus.store.records import Snapshot
-from corpus.terms.token_table import Ints
 
 _FOLDS = 5
 _SET_APART = 0.85  # a class's F1
@@ -63,7 +63,8 @@ def _only(source: int) -> frozenset[int]:
 
 def provenance(store: Store, snapshot: Snapshot) -> dict[str, Predictability]:
     """By the set of sources that a tweet came from, and by its month. No date is a month of its own."""
-    sources, months = Buckets(), Buckets()
+    sources = Buckets()
+    months = Buckets()
     facts = [np.zeros((2, 0), np.int64)]
     for tweets, classes, families, firsts, dates in store.members.parts(
         snapshot, "label", "duplicate_key", "source", "created_at"

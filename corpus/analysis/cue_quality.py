@@ -7,9 +7,8 @@ import pandas as pd
 from scipy.stats import binomtest
 
 from corpus.analysis.checks import OK, WARNING, Check
-from corpus.classes import CLASSES, NEGATIVE, NEUTRAL, POSITIVE
-from corpus.frames import to_frame
-from corpus.pipeline.labellers import current_cues
+from corpus.runtime.frames import to_frame
+from corpus.scheme import CLASSES, NEGATIVE, NEUTRAL, POSITIVE
 from corpus.store import Store
 from corpus.store.records import in_batches
 from corpus.text.cues import NO_POLARITY
@@ -42,7 +41,8 @@ def cue_quality(store: Store, labeller: str) -> pd.DataFrame:
 
     It counts the tweets that people called neutral as misses. Coverage and polar precision leave those out.
     """
-    cues, polar = current_cues(store), 0
+    cues = store.labels.cues()
+    polar = 0
     counts: dict[str, Counter[str]] = defaultdict(Counter)
     for label, text in _labelled_texts(store, labeller):
         polar += label != NEUTRAL
@@ -61,7 +61,7 @@ def cue_quality(store: Store, labeller: str) -> pd.DataFrame:
 
 def label_check(store: Store, labeller: str) -> Check:
     """How often people give a tweet the class that its cues give it."""
-    judge = current_cues(store).judge
+    judge = store.labels.cues().judge
     verdicts = ((label, judge(text)[0]) for label, text in _labelled_texts(store, labeller))
     outcomes = Counter(
         "same" if label == verdict else NEUTRAL if label == NEUTRAL else "opposite"
@@ -83,10 +83,8 @@ def cue_checks(quality: pd.DataFrame, labeller: str) -> list[Check]:
         return "; ".join(phrase.format_map(row) for _, row in rows.head(5).iterrows())
 
     unused = quality["polarity"] == NO_POLARITY
-    wrong, clear = (
-        quality[~unused & (quality["polar_high"] < 0.5)],
-        quality[unused & (quality["polar_low"] > 0.5)],
-    )
+    wrong = quality[~unused & (quality["polar_high"] < 0.5)]
+    clear = quality[unused & (quality["polar_low"] > 0.5)]
     return [
         Check(
             f"cues against {labeller}",

@@ -4,19 +4,18 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from corpus.frames import to_frame
-from corpus.morphology.taggers import load_tagger
-from corpus.morphology.tokens import tag_text
+from corpus.filters.tweet_rules import TWEET_RULES, Candidate
+from corpus.labels.computed import distant_labels
 from corpus.options import FilterOptions
-from corpus.pipeline.batches import storable
-from corpus.pipeline.label import distant_labels
-from corpus.pipeline.labellers import current_cues, news_accounts_of
-from corpus.pipeline.rules import TWEET_RULES, Candidate
 from corpus.readers.values import parse_text
-from corpus.results import Result
+from corpus.runtime.frames import to_frame
+from corpus.runtime.results import Result
+from corpus.russian.taggers import load_tagger
+from corpus.russian.tokens import tag_text
 from corpus.store import Store
 from corpus.store.records import StoredTweet
 from corpus.text.folding import duplicate_key, split_of
+from corpus.text.storable import storable
 
 
 @dataclass(frozen=True, repr=False)
@@ -31,8 +30,9 @@ class Explanation(Result):
 
 
 def explain(store: Store, text: str, author: str | None, tagger: str) -> Explanation:
-    text, cues = parse_text(storable(text)), current_cues(store)
-    accounts = frozenset(news_accounts_of(store.labels.labellers().get("distant")))
+    text = parse_text(storable(text))
+    cues = store.labels.cues()
+    accounts = frozenset(store.labels.news_accounts())
     labelled = distant_labels(cues, accounts, [StoredTweet(0, text, author and author.removeprefix("@"))])
     _, label, evidence = labelled[0] if labelled else (0, None, None)
     candidate = Candidate(text, cues.scanner.clean(text), label or "")

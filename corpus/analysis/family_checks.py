@@ -7,40 +7,48 @@ from itertools import pairwise
 import numpy as np
 
 from corpus.analysis.checks import LEAK, OK, WARNING, Check
-from corpus.classes import COMPUTED_ORIGINS, SPLITS
-from corpus.experiments.pool import members_with_ties
+from corpus.identity.families import (
+    FamilyKeys,
+    families,
+    members_with_family_keys,
+    near_copies_in,
+    peoples_family_keys,
+    related,
+)
 from corpus.options import FilterOptions
-from corpus.pipeline.kinship import Ties, families, near_copies_in, peoples_ties, related
-from corpus.pipeline.labellers import people
-from corpus.pipeline.workspace import Workspace
+from corpus.scheme import COMPUTED_ORIGINS, SPLITS
 from corpus.store.records import Snapshot
 from corpus.text.folding import fold
+from corpus.workspace import Workspace
 
 _WORD = re.compile(r"\w+")
-_MOST_TESTED, _TRAINED_AT_ONCE = 2000, 20_000
+_MOST_TESTED = 2000
+_TRAINED_AT_ONCE = 20_000
 _LEAKING_SHARE = 0.005
 _LARGE_FAMILY = 0.05
 
 
 def family_checks(workspace: Workspace, snapshot: Snapshot) -> Iterator[Check]:
     columns = "split", "origin", "digest", "duplicate_key", "clean_text"
-    members, ties = members_with_ties(workspace.store, snapshot, *columns)
-    yield _copies_across_splits(ties, members["split"])
+    members, family_keys = members_with_family_keys(workspace.store, snapshot, *columns)
+    yield _copies_across_splits(family_keys, members["split"])
     texts: dict[str, list[str]] = {split: [] for split in SPLITS}
     for place in np.argsort(members["digest"]).tolist():  # which is as good as a random order
         texts[members["split"][place]].append(members["clean_text"][place])
     yield _near_copies_across_splits(texts["test"][:_MOST_TESTED], texts["train"], near_copies_in([snapshot]))
     yield _largest_family(members["duplicate_key"])
-    yield from _held_out(workspace, snapshot, ties, np.isin(members["origin"], COMPUTED_ORIGINS))
+    yield from _held_out(workspace, snapshot, family_keys, np.isin(members["origin"], COMPUTED_ORIGINS))
 
 
-def _copies_across_splits(ties: Ties, splits: Sequence[str]) -> Check:
-    numbers = families(ties, near_copies=0).numbers
+def _copies_across_splits(family_keys: FamilyKeys, splits: Sequence[str]) -> Check:
+    numbers = families(family_keys, near_copies=0).numbers
     placed = np.unique(np.stack([numbers, list(map(SPLITS.index, splits))]), axis=1)[0]
     if crossing := int((np.bincount(placed) > 1).sum()):
         finding = f"{crossing:,} posts, or their copies, stand in two splits"
         return Check("duplicates across splits", LEAK, crossing, finding)
-    return Check("duplicates across splits", OK, 0, f"none; {len(ties) - len(placed):,} copies stay within a split")
+    return Check(
+        "duplicates across splits", OK, 0, f"none; {len(family_keys) - len(placed):,} copies stay within a split"
+    )
 
 
 def _near_copies_across_splits(test: list[str], train: list[str], threshold: float) -> Check:
@@ -69,7 +77,8 @@ def highest_similarities(texts: Sequence[str], others: Sequence[str]) -> np.typi
     if not any(ours):
         return highest
     counter = CountVectorizer(analyzer=list, dtype=np.int32)
-    matrix, sizes = counter.fit_transform(ours), np.array(list(map(len, ours)))
+    matrix = counter.fit_transform(ours)
+    sizes = np.array(list(map(len, ours)))
     for start in range(0, len(others), _TRAINED_AT_ONCE):
         theirs = list(map(_pairs_in, others[start : start + _TRAINED_AT_ONCE]))
         shared = (matrix @ counter.transform(theirs).T).tocoo()
@@ -87,12 +96,12 @@ def _largest_family(keys: Sequence[int]) -> Check:
 
 
 def _held_out(
-    workspace: Workspace, snapshot: Snapshot, ties: Ties, is_computed: np.typing.NDArray[np.bool_]
+    workspace: Workspace, snapshot: Snapshot, family_keys: FamilyKeys, is_computed: np.typing.NDArray[np.bool_]
 ) -> Iterator[Check]:
     extra_cues = tuple(snapshot.recipe["tagging"]["extra_cues"])
-    for name in people(workspace.store) if is_computed.any() else ():
-        theirs = peoples_ties(workspace, extra_cues, [name])
-        if held := int((related(ties, theirs, near_copies_in([snapshot])) & is_computed).sum()):
+    for name in workspace.store.labels.people() if is_computed.any() else ():
+        theirs = peoples_family_keys(workspace, extra_cues, [name])
+        if held := int((related(family_keys, theirs, near_copies_in([snapshot])) & is_computed).sum()):
             finding = f"{held:,} members with computed labels are tweets that {name} labelled, or their copies"
             yield Check(f"held out: {name}", LEAK, held, f"{finding}; a new snapshot leaves them out")
         else:

@@ -7,15 +7,16 @@ from typing import Any
 import pandas as pd
 
 from corpus.errors import CorpusError
-from corpus.frames import to_frame
-from corpus.pipeline.versions import standing_version
-from corpus.results import Result
+from corpus.identity.versions import standing_version
+from corpus.runtime.frames import to_frame
+from corpus.runtime.results import Result
 from corpus.store import Store
 from corpus.store.records import Row
 
 _FACTS = ("platform", "post_id", "created_at", "author", "author_id", "lang", "retweets", "favourites", "client")
 _IN_A_THREAD = ("id", "platform", "post_id", "reply_to", "created_at", "author", "text", "tweet_id", "version_at")
-_FARTHEST, _MOST_REPLIES = 20, 200
+_FARTHEST = 20
+_MOST_REPLIES = 200
 
 
 @dataclass(frozen=True, repr=False)

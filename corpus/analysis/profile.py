@@ -3,9 +3,10 @@
 import numpy as np
 import pandas as pd
 
-from corpus.classes import CLASSES, NEGATIVE, NEUTRAL, POSITIVE
 from corpus.errors import CorpusError, check_choice
-from corpus.terms.token_table import PASSED_OVER, Ints, TokenTable
+from corpus.runtime.arrays import Ints
+from corpus.scheme import CLASSES, NEGATIVE, NEUTRAL, POSITIVE
+from corpus.terms.token_table import PASSED_OVER, TokenTable
 from corpus.terms.weights import log_odds
 
 CONTRASTS = {
@@ -76,7 +77,8 @@ def compare_tags(table: TokenTable, level: str, contrast: str) -> pd.DataFrame:
         for side in CONTRASTS[contrast].values()
     )
     seen = np.flatnonzero(first + second)
-    first, second = first[seen], second[seen]
+    first = first[seen]
+    second = second[seen]
     one, other = CONTRASTS[contrast]
     frame = pd.DataFrame(
         {
@@ -102,7 +104,9 @@ def _tags(table: TokenTable, level: str) -> tuple[list[str], Ints, Ints]:
     codes, names = pd.factorize(np.array(full if level == "tags" else analyses.parts, object), sort=True)
     terms = table.term_ids("form")[1]
     counted = terms != PASSED_OVER
-    tags, rows, is_word = codes[table.tokens[counted]], table.rows[counted], terms[counted] >= 0
+    tags = codes[table.tokens[counted]]
+    rows = table.rows[counted]
+    is_word = terms[counted] >= 0
     if level != "bigrams":
         return list(names), tags[is_word], rows[is_word]
     pairs = is_word[:-1] & is_word[1:] & (rows[:-1] == rows[1:])

@@ -5,14 +5,13 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from corpus.analysis.ranking import SIGNIFICANT, polar_counts
-from corpus.classes import CLASSES
 from corpus.errors import CorpusError, check_choice
-from corpus.experiments.protocols import PERIOD_LENGTHS
-from corpus.pipeline.tag import Tagging
+from corpus.russian.tagging import Tagging
+from corpus.scheme import CLASSES, PERIOD_LENGTHS
 from corpus.store import Store
 from corpus.store.records import Snapshot
 from corpus.terms.documents import UNITS
+from corpus.terms.ranking import SIGNIFICANT, polar_counts
 from corpus.terms.token_table import PASSED_OVER, load_tokens
 from corpus.text.folding import fold
 
@@ -63,7 +62,8 @@ def term_changes(store: Store, old: Snapshot, new: Snapshot, unit: str, n: int, 
     before, after = (polar_counts(store, snapshot, unit, n)[["tweets", "z"]] for snapshot in (old, new))
     both = before.add_suffix("_before").join(after.add_suffix("_after"), how="outer").fillna(0).sort_index()
     ratio = max(store.members.count(new), 1) / max(store.members.count(old), 1)
-    was, is_now = both["tweets_before"], both["tweets_after"]
+    was = both["tweets_before"]
+    is_now = both["tweets_after"]
     lean = both[["z_before", "z_after"]].abs().min(axis=1)
     turned = (lean >= SIGNIFICANT) & (both["z_before"] * both["z_after"] < 0)
     changes = {

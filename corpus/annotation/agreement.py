@@ -11,11 +11,11 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from corpus.analysis.agreement import pair_agreement
+from corpus.annotation.labellers import pair_agreement
 from corpus.annotation.tasks import by_tweet, is_disputed, outcome
-from corpus.classes import DISPUTED, KNOWN_LABELS
-from corpus.frames import to_frame
-from corpus.results import Result
+from corpus.runtime.frames import to_frame
+from corpus.runtime.results import Result
+from corpus.scheme import DISPUTED, KNOWN_LABELS
 from corpus.store import Store
 from corpus.store.records import Row
 
@@ -71,7 +71,9 @@ def _share_equal(pairs: list[tuple[str, str]]) -> float | None:
 
 def details(store: Store, name: str) -> TaskDetails:
     with store.reading():
-        task, people, answers = store.tasks.find(name), store.tasks.people(name), store.tasks.answers(name)
+        task = store.tasks.find(name)
+        people = store.tasks.people(name)
+        answers = store.tasks.answers(name)
     tweets = by_tweet(answers)
     opinions = [
         {one.annotator: one.label for one in rows if one.label not in (None, "skip")} for rows in tweets.values()

@@ -5,17 +5,17 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from corpus.classes import KNOWN_LABELS, LABEL_KEYS
-from corpus.digests import digest
 from corpus.errors import CorpusError
+from corpus.labels.labellers import check_free, claim_labeller
 from corpus.options import FilePath
-from corpus.pipeline.labellers import check_free, claim_labeller, current_cues
-from corpus.pipeline.selection import Selection, digests_of, select_within
+from corpus.readers.files.lists import read_table
 from corpus.readers.headers import find_fields
 from corpus.readers.labels import class_named
-from corpus.readers.lists import read_table
+from corpus.runtime.arrays import Ints
+from corpus.runtime.digests import digest
+from corpus.scheme import KNOWN_LABELS, LABEL_KEYS
+from corpus.selection import Selection, digests_of, select_within
 from corpus.store import Store
-from corpus.terms.token_table import Ints
 from corpus.text.retweets import mask_handles
 
 _LETTERS = "bcdfghjkmnpqrstv"  # a spreadsheet makes no number, date or word of these
@@ -50,7 +50,8 @@ def sample(
     if not len(tweets):
         raise CorpusError("no tweet was selected.")
     ids = seeded_order(store, tweets, seed)[:size].tolist()
-    labels, show = store.labels.of(annotator, ids), current_cues(store).scanner.clean if hide_cues else mask_handles
+    labels = store.labels.of(annotator, ids)
+    show = store.labels.cues().scanner.clean if hide_cues else mask_handles
     items = {
         tweet: Sampled(tweet, row_key(tweet, tweet_digest), show(text), labels.get(tweet))
         for tweet, tweet_digest, text in store.tweets.fetch(ids, "id", "digest", "text")
@@ -90,7 +91,8 @@ def read_filled_table(store: Store, path: FilePath) -> dict[int, str | None]:
             column = find_fields(row, {}).get("label") if len(list(filter(None, row))) > 1 else None
         elif column < len(row) and row[column]:
             try:
-                tweet, label = _tweet_of(store, key), label_named(row[column])
+                tweet = _tweet_of(store, key)
+                label = label_named(row[column])
                 if labels.setdefault(tweet, label) != label:
                     raise CorpusError("an earlier row gives the same tweet another label.")
             except CorpusError as error:

@@ -4,23 +4,26 @@ import numpy as np
 from sklearn.linear_model import SGDClassifier
 
 from corpus.errors import CorpusError
-from corpus.models.material import features_of, members_of, ties_in
-from corpus.models.wording import Wording
-from corpus.pipeline.kinship import families, near_copies_in
-from corpus.pipeline.workspace import Workspace
+from corpus.identity.families import families, near_copies_in
+from corpus.learning.models.training_data import family_keys_in, features_of, members_of
+from corpus.learning.word_table import WordTable
+from corpus.runtime.arrays import Ints
 from corpus.store.records import Snapshot
-from corpus.terms.token_table import Ints
+from corpus.workspace import Workspace
 
-_FOLDS, _AT_ONCE = 5, 40_000
+_FOLDS = 5
+_AT_ONCE = 40_000
 
 
 def least_believable(workspace: Workspace, snapshot: Snapshot) -> Ints:
     """Its members, by the out-of-fold probability of their own label."""
-    rows, none = members_of(workspace.store, [snapshot]), np.empty(0, np.uint64)
-    wording = Wording(none, none, none, np.zeros((1, 0)), np.zeros((1, 0)))
-    folds = families(ties_in(rows), near_copies=near_copies_in([snapshot])).keys(rows["key"]) % _FOLDS
+    rows = members_of(workspace.store, [snapshot])
+    none = np.empty(0, np.uint64)
+    wording = WordTable(none, none, none, np.zeros((1, 0)), np.zeros((1, 0)))
+    folds = families(family_keys_in(rows), near_copies=near_copies_in([snapshot])).keys(rows["key"]) % _FOLDS
     labels = rows["label"]
-    belief, models = np.ones(len(rows)), {}
+    belief = np.ones(len(rows))
+    models = {}
     with workspace.track("Doubting labels", len(rows)) as advance:
         for start in range(0, len(rows), _AT_ONCE):
             places = np.arange(start, min(start + _AT_ONCE, len(rows)))

@@ -7,19 +7,18 @@ from random import Random
 
 import numpy as np
 
-from corpus.analysis.agreement import reader_of
 from corpus.annotation.alone import seeded_order
+from corpus.annotation.labellers import reader_of
 from corpus.errors import CorpusError
-from corpus.experiments.protocols import PERIOD_LENGTHS
+from corpus.filters.tweet_rules import TWEET_RULES, Candidate
 from corpus.options import FilterOptions, TaskOptions
-from corpus.pipeline.labellers import current_cues
-from corpus.pipeline.rules import TWEET_RULES, Candidate
-from corpus.pipeline.selection import Selection, select_within
-from corpus.pipeline.workspace import Workspace
+from corpus.runtime.arrays import Ints
+from corpus.scheme import PERIOD_LENGTHS
+from corpus.selection import Selection, select_within
 from corpus.store import Store
 from corpus.store.records import in_batches
-from corpus.terms.token_table import Ints
 from corpus.text.folding import duplicate_key
+from corpus.workspace import Workspace
 
 _UNREADABLE = ("undecodable", "non_cyrillic", "other_language", "truncated")
 
@@ -75,7 +74,8 @@ def _strata(store: Store, order: Ints, options: TaskOptions) -> list[str]:
 
 
 def _readable(store: Store, order: Ints, seen: set[object]) -> Iterator[int]:
-    cues, limits = current_cues(store), FilterOptions().with_limits()
+    cues = store.labels.cues()
+    limits = FilterOptions().with_limits()
     for ids in in_batches(order, 200):
         rows = {
             row.id: row for row in store.tweets.shown(ids, "id", "text", "lang", "truncated", "post_id", "repost_of")
@@ -90,7 +90,9 @@ def _readable(store: Store, order: Ints, seen: set[object]) -> Iterator[int]:
 
 def share_out(tweets: Sequence[int], annotators: Sequence[str], overlap: int, seed: int) -> list[tuple[int, list[str]]]:
     """Equal loads, in changing company, so that any two annotators can be compared."""
-    random, loads, shares = Random(seed), Counter[str](), []
+    random = Random(seed)
+    loads = Counter[str]()
+    shares = []
     for tweet in tweets:
         shares.append((tweet, sorted(annotators, key=lambda name: (loads[name], random.random()))[:overlap]))
         loads.update(shares[-1][1])

@@ -9,19 +9,22 @@ from operator import attrgetter
 
 from corpus.annotation.alone import label_named
 from corpus.annotation.sampling import draw, share_out
-from corpus.classes import DISPUTED
 from corpus.errors import CorpusError, check_name
+from corpus.identity.versions import standing_version
+from corpus.labels.labellers import claim_labeller
 from corpus.options import TaskOptions
-from corpus.pipeline.batches import storable
-from corpus.pipeline.labellers import claim_labeller, current_cues
-from corpus.pipeline.versions import standing_version
-from corpus.pipeline.workspace import Workspace
+from corpus.scheme import DISPUTED
 from corpus.store import Store
 from corpus.store.records import Row
 from corpus.text.retweets import mask_handles
+from corpus.text.storable import storable
+from corpus.workspace import Workspace
 
-ANNOTATOR, JUDGE = "annotator", "judge"
-LONGEST_NOTE, LONGEST_GUIDELINES, _MOST_ANNOTATORS = 2000, 20_000, 100
+ANNOTATOR = "annotator"
+JUDGE = "judge"
+LONGEST_NOTE = 2000
+LONGEST_GUIDELINES = 20_000
+_MOST_ANNOTATORS = 100
 _A_BREAK = 300  # seconds, beyond which a tweet's time says nothing of pace
 
 
@@ -46,7 +49,8 @@ def _check_name(what: str, name: str) -> None:
 def create(
     workspace: Workspace, name: str, annotators: Sequence[str], guidelines: str | None, options: TaskOptions
 ) -> None:
-    store, overlap = workspace.store, options.overlap or min(len(annotators), 2)
+    store = workspace.store
+    overlap = options.overlap or min(len(annotators), 2)
     _check_name("a task", name)
     for person in annotators:
         _check_name("an annotator", person)
@@ -93,7 +97,8 @@ def answer(
     store: Store, task: str, person: str, tweet: int, label: str | None, note: str | None, seconds: float | None
 ) -> None:
     """None takes the label back."""
-    label, note = label and label_named(label), storable(note or "").strip() or None
+    label = label and label_named(label)
+    note = storable(note or "").strip() or None
     if len(note or "") > LONGEST_NOTE:
         raise CorpusError(f"the note is over the limit of {LONGEST_NOTE:,} characters.")
     with store.brief_transaction():
@@ -129,12 +134,13 @@ def items(store: Store, task: str, annotator: str | None, around: int | None) ->
         else:
             disputes = filter(is_disputed, by_tweet(store.tasks.answers(task)).values())
             entries = [(rows[0].tweet, rows[0].ruling, None, rows) for rows in disputes]
-        done, left = [entry for entry in entries if entry[1]], [entry for entry in entries if not entry[1]]
+        done = [entry for entry in entries if entry[1]]
+        left = [entry for entry in entries if not entry[1]]
         entries = [*done[-around:], *left[:around]] if around else entries
         rows = store.tweets.shown([entry[0] for entry in entries], "id", "text", "reply_to")
         parents = store.tweets.with_value("post_id", {row.reply_to for row in rows if row.reply_to}, "id")
         parents = store.tweets.shown([parent.id for parent in parents], "post_id", "text", "tweet_id", "version_at")
-        show = current_cues(store).scanner.clean if hides_cues else mask_handles
+        show = store.labels.cues().scanner.clean if hides_cues else mask_handles
     by_post = groupby(sorted(parents, key=attrgetter("post_id")), attrgetter("post_id"))
     contexts = {post_id: show(standing_version(versions).text) for post_id, versions in by_post}
     texts = {row.id: (show(row.text), contexts.get(row.reply_to)) for row in rows}

@@ -5,22 +5,22 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 from corpus.errors import CorpusError
-from corpus.frames import plain_rows
 from corpus.options import FilePath, FilterOptions, listed
-from corpus.safe_csv import write_csv
+from corpus.runtime.frames import plain_rows
+from corpus.runtime.safe_csv import write_csv
 
 if TYPE_CHECKING:
     from pandas import DataFrame
 
-    from corpus.pipeline.filter import PassRequest
-    from corpus.pipeline.selection import Selection
+    from corpus.filters.passes import PassRequest
+    from corpus.selection import Selection
 
 Inputs: TypeAlias = "FilePath | Iterable[FilePath] | DataFrame | Iterable[Mapping[str, Any]]"
 Names = str | Iterable[str]
 
 
 def selection_of(collections: Names | None, where: str | None, sources: Iterable[int] = ()) -> "Selection":
-    from corpus.pipeline.selection import Selection
+    from corpus.selection import Selection
 
     return Selection(listed(collections), sorted(set(sources)), where)
 
@@ -28,7 +28,7 @@ def selection_of(collections: Names | None, where: str | None, sources: Iterable
 def pass_request(
     labels: Names | None, collections: Names | None, options: FilterOptions, sources: Iterable[int] = ()
 ) -> "PassRequest":
-    from corpus.pipeline.filter import PassRequest
+    from corpus.filters.passes import PassRequest
 
     return PassRequest(selection_of(collections, options.where, sources), listed(labels) or ["distant"], options)
 

@@ -2,13 +2,13 @@
 
 from contextlib import closing
 
+from corpus.deletion.forget import finish_erasure
+from corpus.deletion.withdrawal import apply_notices
 from corpus.errors import CorpusError
-from corpus.pipeline.forget import finish_erasure
-from corpus.pipeline.indexing import update_index
-from corpus.pipeline.withdrawal import settle
-from corpus.pipeline.workspace import Workspace
+from corpus.search.index import update_index
 from corpus.store import Store, migrate
 from corpus.store.copying import copy_tables
+from corpus.workspace import Workspace
 
 
 def copy(workspace: Workspace, target: str) -> dict[str, object]:
@@ -32,7 +32,7 @@ def prune(workspace: Workspace) -> dict[str, object]:
     store = workspace.store
     with store.writing(), workspace.track("Pruning", None):
         before = store.db.backend.size()
-        settle(store)
+        apply_notices(store)
         freed = store.erasure.prune()
         if obstacle := finish_erasure(store):
             raise CorpusError(f"the rows are gone, but {obstacle}")

@@ -5,9 +5,9 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from corpus.api.corpus import Corpus
 from corpus.cli.app import LOOK, Collections, Output, Since, SnapshotName, Unit, UnitName, Until, app, command
 from corpus.cli.output import Format, print_frame, print_sections, say
+from corpus.corpus import Corpus
 from corpus.errors import CorpusError
 from corpus.options import LexiconOptions
 

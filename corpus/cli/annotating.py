@@ -8,13 +8,14 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
-from corpus.api.corpus import Corpus
-from corpus.classes import LABEL_KEYS
 from corpus.cli.app import ANNOTATE, Collections, Output, Seed, Where, app, command
 from corpus.cli.output import Format, print_sections, printable, say
-from corpus.frames import plain_rows
+from corpus.corpus import Corpus
+from corpus.runtime.frames import plain_rows
+from corpus.scheme import LABEL_KEYS
 
-_UNDO, _QUIT = "z", "q"
+_UNDO = "z"
+_QUIT = "q"
 _RUSSIAN_LAYOUT = str.maketrans("зтгьыяй", "pnumszq")  # the same keys
 
 

@@ -13,15 +13,18 @@ from typing import Annotated, Any
 import typer
 from typer import Argument, Option
 
-from corpus.api.corpus import Corpus
 from corpus.cli.help import PlainCommand, PlainGroup
 from corpus.cli.output import Format, say
+from corpus.corpus import Corpus
 from corpus.errors import CorpusError, NoDatabaseError
 from corpus.options import Declaration, Options, flag_of
-from corpus.progress import bars
+from corpus.runtime.progress import bars
 
-BUILD, LOOK, ANNOTATE = "Build a corpus", "Look at it", "Annotate"
-LEARN, SHIP = "Train and experiment", "Ship and maintain"
+BUILD = "Build a corpus"
+LOOK = "Look at it"
+ANNOTATE = "Annotate"
+LEARN = "Train and experiment"
+SHIP = "Ship and maintain"
 
 app = typer.Typer(
     cls=PlainGroup,
@@ -139,7 +142,8 @@ def _parameter(name: str, annotation: Any, default: Any) -> Parameter:
 
 def _expanded(options: type[Options]) -> Iterator[Parameter]:
     for name, declared in options.declarations().items():
-        is_repeatable, default = declared.kind in (list, dict), getattr(options, name)
+        is_repeatable = declared.kind in (list, dict)
+        default = getattr(options, name)
         flag = flag_of(name, declared)
         notes = " Repeatable." * is_repeatable + f" The filters' own value is {declared.limit}." * bool(declared.limit)
         metavar = declared.metavar or "|".join(declared.choices) or ("FILE" if declared.kind is Path else None)

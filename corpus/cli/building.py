@@ -7,8 +7,6 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from corpus.api.corpus import Corpus
-from corpus.classes import whose_labels
 from corpus.cli.app import (
     BUILD,
     DEFAULT_DB,
@@ -24,14 +22,16 @@ from corpus.cli.app import (
     commas,
 )
 from corpus.cli.output import Format, print_facts, print_frame, print_rows, print_sections, printable, say
+from corpus.corpus import Corpus
 from corpus.errors import CorpusError
-from corpus.frames import plain_rows
 from corpus.options import FilterOptions, LabelOptions, ReadOptions
+from corpus.runtime.frames import plain_rows
+from corpus.scheme import whose_labels
 
 if TYPE_CHECKING:
     from pandas import DataFrame
 
-    from corpus.api.build import Build
+    from corpus.build import Build
 
 _FILES = Argument(metavar="FILE...", help="Files, archives or folders; - is standard input.")
 Files = Annotated[list[str], _FILES]
@@ -129,7 +129,7 @@ def ingest(
 
 
 def _print_sources(sources: "DataFrame", title: str | None = None) -> None:
-    from corpus.api.ingesting import column_notes
+    from corpus.ingest.api import column_notes
 
     print_frame(sources.drop(columns=["columns", "left"]), title=title)
     for note in column_notes(sources):

@@ -5,9 +5,9 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from corpus.api.corpus import Corpus
 from corpus.cli.app import BUILD, Output, Since, Until, command, group
 from corpus.cli.output import Format, print_frame
+from corpus.corpus import Corpus
 
 commands = group(
     "collect", BUILD, "Fetch posts from Bluesky for free, or from X for money, with a token in `X_BEARER_TOKEN`."

@@ -4,9 +4,9 @@ from typing import Annotated
 
 from typer import Argument
 
-from corpus.api.corpus import Corpus
 from corpus.cli.app import DEFAULT_DB, LOOK, SHIP, Db, Output, app, command, group
 from corpus.cli.output import Format, print_frame, print_rows, say
+from corpus.corpus import Corpus
 
 commands = group("db", SHIP, "Describe, upgrade, copy or prune the database.")
 

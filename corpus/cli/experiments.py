@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from corpus.api.corpus import Corpus
-from corpus.api.experiments import Experiments
 from corpus.cli.app import LEARN, Output, Where, command, group
 from corpus.cli.output import Format, print_facts, print_frame, print_sections, say
+from corpus.corpus import Corpus
+from corpus.learning.experiments.api import Experiments
 from corpus.options import TrainOptions
 
 if TYPE_CHECKING:
@@ -82,7 +82,7 @@ def print_scores(scores: "DataFrame", format: Format) -> None:
             scores.drop(columns=["experiment", "protocol"]), title=f"{title}: {', '.join(scores['protocol'].unique())}"
         )
         return
-    from corpus.experiments.results import majority_by_period, measured_against
+    from corpus.learning.experiments.results import majority_by_period, measured_against
 
     against = measured_against(scores)
     for method in scores["method"].unique():

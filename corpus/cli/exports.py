@@ -5,9 +5,9 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from corpus.api.corpus import Corpus
 from corpus.cli.app import SHIP, Output, SnapshotName, app, command
 from corpus.cli.output import Format, print_frame
+from corpus.corpus import Corpus
 
 
 @command(app, SHIP)

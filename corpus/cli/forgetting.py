@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from typer import Argument, Option
 
-from corpus.api.corpus import Corpus
-from corpus.classes import PLATFORMS
 from corpus.cli.app import SHIP, Output, app, command
 from corpus.cli.output import Format, print_frame, printable, say
-from corpus.frames import plain_rows
+from corpus.corpus import Corpus
+from corpus.runtime.frames import plain_rows
+from corpus.scheme import PLATFORMS
 
 if TYPE_CHECKING:
     from pandas import DataFrame

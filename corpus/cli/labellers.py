@@ -5,10 +5,10 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from corpus.api.corpus import Corpus
-from corpus.classes import ORIGINS
 from corpus.cli.app import BUILD, Name, Output, app, command, group
 from corpus.cli.output import Format, print_frame, say
+from corpus.corpus import Corpus
+from corpus.scheme import ORIGINS
 
 labellers = group("labeller", BUILD, "List sets of labels, say who made them, or drop them.")
 

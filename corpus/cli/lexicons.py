@@ -5,9 +5,9 @@ from typing import Annotated
 
 from typer import Argument
 
-from corpus.api.corpus import Corpus
 from corpus.cli.app import LEARN, Name, NewName, Output, command, group
 from corpus.cli.output import Format, print_frame, say
+from corpus.corpus import Corpus
 
 lexicons = group("lexicon", LEARN, "Store sentiment lexicons for experiments and quiet neutrals.")
 

@@ -8,13 +8,13 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from corpus.api.corpus import Corpus
-from corpus.api.models import ModelDetails
-from corpus.classes import whose_labels
 from corpus.cli.app import LEARN, Collections, Name, Output, SnapshotName, Where, app, command, group
 from corpus.cli.output import Format, print_frame, print_rows, printable, say
+from corpus.corpus import Corpus
 from corpus.errors import CorpusError
+from corpus.learning.models.api import ModelDetails
 from corpus.options import ModelOptions, ReadOptions
+from corpus.scheme import whose_labels
 
 commands = group("model", LEARN, "Train a model to use, test it, and pass it on.")
 

@@ -11,8 +11,8 @@ from itertools import chain, islice
 from typing import TYPE_CHECKING, Any
 
 from corpus.errors import check_choice
-from corpus.frames import CONTROL, escaped, plain_rows, shown
-from corpus.safe_csv import write_csv
+from corpus.runtime.frames import CONTROL, escaped, plain_rows, shown
+from corpus.runtime.safe_csv import write_csv
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -70,7 +70,8 @@ def _print_table(columns: Sequence[str], rows: Iterator[Sequence[Any]], spell: C
     def spelt(row: Sequence[Any]) -> list[str]:
         return [printable(spell(cell, name)) for cell, name in zip(row, columns, strict=True)]
 
-    first, header = list(islice(rows, _MEASURED_ROWS)), list(map(printable, columns))
+    first = list(islice(rows, _MEASURED_ROWS))
+    header = list(map(printable, columns))
     widths = [min(max(map(len, cells)), _WIDEST_PADDING) for cells in zip(header, *map(spelt, first), strict=True)]
     to_right = [
         name == "left" or any(type(row[place]) in (int, float) for row in first) for place, name in enumerate(columns)

@@ -4,13 +4,13 @@ from typing import Annotated
 
 from typer import Argument, Context, Option
 
-from corpus.api.corpus import Corpus
-from corpus.api.snapshots import SnapshotDetails
 from corpus.cli.app import BUILD, Collections, Labels, Output, SnapshotName, Tagger, command, group
 from corpus.cli.building import FUNNEL
 from corpus.cli.output import Format, print_facts, print_frame, print_rows, say
+from corpus.corpus import Corpus
 from corpus.errors import CorpusError
 from corpus.options import FilterOptions
+from corpus.snapshots.api import SnapshotDetails
 
 commands = group("snapshot", BUILD, "Freeze a selection of labelled tweets, and look after what is frozen.")
 

@@ -5,10 +5,10 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from corpus.api.corpus import Corpus
 from corpus.cli.annotating import ask
 from corpus.cli.app import ANNOTATE, LOOK, Output, app, command, commas, group
 from corpus.cli.output import Format, print_frame, print_rows, print_sections, printable, say
+from corpus.corpus import Corpus
 from corpus.options import TaskOptions
 
 if TYPE_CHECKING:
@@ -34,7 +34,7 @@ def create(
     format: Output = Format.table,
 ) -> None:
     """Draw a sample, share it out, and print each annotator's link. The outcome is a labeller of the task's name."""
-    from corpus.readers.lists import read_text
+    from corpus.readers.files.lists import read_text
 
     own = read_text(guidelines) if guidelines else None
     people = corpus.tasks.create(task, commas(annotator), guidelines=own, **vars(sampling)).people
@@ -148,6 +148,6 @@ def serve(
     browser: Annotated[bool, Option(help="Open it in a browser.")] = True,
 ) -> None:
     """Start the workbench: annotate as a team, settle disputes and read the corpus in a browser."""
-    from corpus.workbench.server import serve
+    from corpus.web.server import serve
 
     serve(corpus, host, port, url, browser, say)

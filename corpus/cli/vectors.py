@@ -5,9 +5,9 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from corpus.api.corpus import Corpus
 from corpus.cli.app import LEARN, Collections, Name, NewName, Output, Unit, command, group
 from corpus.cli.output import Format, print_frame, say
+from corpus.corpus import Corpus
 from corpus.options import SkipGram
 
 vectors = group("vectors", LEARN, "Train or load word vectors.")

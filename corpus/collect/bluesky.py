@@ -13,27 +13,30 @@ from websockets.exceptions import InvalidProxy, InvalidStatus, WebSocketExceptio
 from websockets.sync.client import ClientConnection, connect
 from websockets.typing import Subprotocol
 
-from corpus.digests import fingerprint
 from corpus.errors import CorpusError, FatalError
-from corpus.pipeline.batches import make_batch
-from corpus.pipeline.loading import Loader
-from corpus.pipeline.tallies import Tally
-from corpus.pipeline.workspace import Workspace
-from corpus.progress import Advance
-from corpus.readers.bluesky import EVENT, POSTS
+from corpus.ingest.batches import make_batch
+from corpus.ingest.loading import Loader
+from corpus.ingest.tallies import Tally
 from corpus.readers.dates import parse_date
 from corpus.readers.maps import Conventions
+from corpus.readers.platforms.bluesky import EVENT, POSTS
 from corpus.readers.records import LARGEST_RECORD, Record, Reject, Skipped, Tweet
-from corpus.text.languages import looks_russian
+from corpus.runtime.digests import fingerprint
+from corpus.runtime.progress import Advance
+from corpus.russian.languages import looks_russian
+from corpus.workspace import Workspace
 
 URL = "wss://jetstream.us-east.bsky.network"
 
 _PATH = "/xrpc/network.bsky.jetstream.subscribeEvents"
-_BATCH_EVENTS, _BATCH_SECONDS = 5000, 2
+_BATCH_EVENTS = 5000
+_BATCH_SECONDS = 2
 _SETTLE_SECONDS = 600  # between looks for the copies of deleted posts
 _SILENT_SECONDS = 60  # the stream has dozens of posts a second, so this is a dead connection
 _LONGEST_PAUSE = 60
-_FIRST_ATTEMPTS, _LATER_ATTEMPTS = 6, 500  # the latter is about eight hours
+# the latter is about eight hours
+_FIRST_ATTEMPTS = 6
+_LATER_ATTEMPTS = 500
 
 
 class _Position(msgspec.Struct):
@@ -67,7 +70,8 @@ def collect_bluesky(
         raise CorpusError("--max-posts and --minutes must be above 0.")
     with workspace.track("Collecting", max_posts) as advance:
         stream = _Stream(workspace, f"{place.scheme}://{place.netloc}", collection, advance)
-        stream.left, stream.deadline = max_posts or math.inf, time.monotonic() + 60 * (minutes or math.inf)
+        stream.left = max_posts or math.inf
+        stream.deadline = time.monotonic() + 60 * (minutes or math.inf)
         try:
             stream.follow(sleep)
         except FatalError:
@@ -81,8 +85,11 @@ def collect_bluesky(
 
 class _Stream:
     def __init__(self, workspace: Workspace, server: str, collection: str, advance: Advance) -> None:
-        self._store, self._server, self._advance = workspace.store, server, advance
-        self._loader, self._conventions = Loader(self._store), Conventions()
+        self._store = workspace.store
+        self._server = server
+        self._advance = advance
+        self._loader = Loader(self._store)
+        self._conventions = Conventions()
         name = f"Bluesky: {urlsplit(server).hostname}"
         self.tally = self._loader.open(name, fingerprint(["jetstream", server]), EVENT.name, collection)
         state = self._store.sources.cursor(self.tally.source_id)
@@ -90,7 +97,8 @@ class _Stream:
         self._records: list[Record] = []
         self._gaps: list[tuple[str | None, str | None]] = []
         self._stored_at = self._settled_at = time.monotonic()
-        self._failures, self._attempts = 0, _FIRST_ATTEMPTS
+        self._failures = 0
+        self._attempts = _FIRST_ATTEMPTS
         self._has_new_connection = True  # no event has come through it yet
         self.left: float = math.inf
         self.deadline = math.inf
@@ -110,12 +118,11 @@ class _Stream:
                 self._position.seq = None
                 continue
             except InvalidStatus as refusal:
-                status, body = (
-                    refusal.response.status_code,
-                    bytes(refusal.response.body or b"").decode(errors="replace"),
-                )
+                status = refusal.response.status_code
+                body = bytes(refusal.response.body or b"").decode(errors="replace")
                 if "CursorTooOld" in body and self._position.seq is not None:
-                    self._position.seq, self._position.is_too_old = None, True
+                    self._position.seq = None
+                    self._position.is_too_old = True
                     continue
                 if status < 500 and status not in (408, 429):
                     raise CorpusError(f"Jetstream refused the request with {status}: {body[:200]}") from None
@@ -127,7 +134,8 @@ class _Stream:
                 raise CorpusError(
                     f"Jetstream failed {failures} times running: {problem}. Run the command again to go on."
                 )
-            pause, self._failures = min(2.0**self._failures, _LONGEST_PAUSE, self.deadline - time.monotonic()), failures
+            pause = min(2.0**self._failures, _LONGEST_PAUSE, self.deadline - time.monotonic())
+            self._failures = failures
             self._store.say(f"Jetstream: {problem}. Reconnecting in {max(pause, 0):.0f} s.")
             sleep(max(pause, 0))
         if self._failures and self._attempts == _FIRST_ATTEMPTS:
@@ -152,7 +160,8 @@ class _Stream:
 
         Asked for a time that it no longer has, the server starts from its oldest event.
         """
-        seq, moment = self._position.seq, self._position.time
+        seq = self._position.seq
+        moment = self._position.time
         microseconds = moment and int(datetime.fromisoformat(moment).replace(tzinfo=UTC).timestamp()) * 10**6
         cursor = microseconds if seq is None else seq
         return f"{self._server}{_PATH}?{urlencode({'collections': POSTS} | ({'cursor': cursor} if cursor else {}))}"
@@ -214,7 +223,8 @@ class _Stream:
 
     def _store_batch(self) -> None:
         """With its cursor, and holding the writer's lock no longer than that takes."""
-        store, batch = self._store, make_batch(self._records)
+        store = self._store
+        batch = make_batch(self._records)
         if self._records:
             with store.transaction():
                 notices = batch.notices
@@ -231,7 +241,9 @@ class _Stream:
                     store.say(f"Gap from {since} to {until}: Jetstream no longer replays it.")
                 store.sources.save_cursor(self.tally.source_id, msgspec.json.encode(self._position).decode())
             self._advance(len(batch))
-        self._records, self._gaps, self._stored_at = [], [], time.monotonic()
+        self._records = []
+        self._gaps = []
+        self._stored_at = time.monotonic()
         if self._stored_at - self._settled_at > _SETTLE_SECONDS:
             self._settled_at = self._stored_at
             self._loader.finish()

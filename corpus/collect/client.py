@@ -28,7 +28,8 @@ class _Session(requests.Session):
 
     def __init__(self, url: str, timeout: float) -> None:
         super().__init__()
-        self._url, self._timeout = url, timeout
+        self._url = url
+        self._timeout = timeout
         self.trust_env = url.startswith("https:")  # a proxy must not see a token in the clear
 
     def request(self, method: Any, url: Any, *arguments: Any, **options: Any) -> requests.Response:
@@ -50,7 +51,8 @@ class XClient:
         # Its own wait_on_rate_limit retries without pause when a 429 names no time.
         self._tweepy = tweepy.Client(self._token, return_type=requests.Response, wait_on_rate_limit=False)
         self._tweepy.session = _Session(url, timeout)
-        self._say, self._sleep = say, sleep
+        self._say = say
+        self._sleep = sleep
         self._not_before = 0.0
 
     def call(self, method: str, *arguments: object, parameters: Callable[[], Json | None]) -> Json | None:
@@ -68,13 +70,15 @@ class XClient:
                 if isinstance(body, dict) and not _is_failure(body):
                     self._pace(method, response)
                     return body
-                problem, pause = "its answer holds only an internal error, or is no JSON object", 2.0**attempt
+                problem = "its answer holds only an internal error, or is no JSON object"
+                pause = 2.0**attempt
             except tweepy.HTTPException as error:
                 problem, pause = self._pause_after(error, attempt)
             except requests.exceptions.InvalidSchema:  # our own address is sound, so it is the proxy's
                 raise CorpusError("your SOCKS proxy needs one more package. Run: pip install pysocks") from None
             except requests.RequestException as error:
-                problem, pause = f"no usable answer ({type(error).__name__})", 2.0**attempt
+                problem = f"no usable answer ({type(error).__name__})"
+                pause = 2.0**attempt
             self._not_before = time.time() + pause
             if attempt < _ATTEMPTS - 1:
                 self._say(f"X: {problem}. Waiting {pause:.0f} s.")
@@ -88,7 +92,8 @@ class XClient:
 
     def _pause_after(self, error: Any, attempt: int) -> tuple[str, float]:
         """Raises where waiting would not help."""
-        status, body = error.response.status_code, error.response.text
+        status = error.response.status_code
+        body = error.response.text
         detail = " ".join(str(error).replace(self._token, "[token]").split())[:300]
         if status == 402 or any(sign in body for sign in ("usage-capped", "UsageCapExceeded", "SpendCapReached")):
             raise CorpusError(f"your X credit or usage cap is exhausted ({detail}). {_RESUME}")

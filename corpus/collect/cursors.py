@@ -53,16 +53,19 @@ class Cursor(msgspec.Struct):
 
     def advance(self, stretch: Stretch, ids: list[int], is_last_page: bool) -> None:
         if stretch.until_id is None and (ids or is_last_page):
-            self.newest_id, self.checked_at = max(ids, default=self.newest_id), now()
+            self.newest_id = max(ids, default=self.newest_id)
+            self.checked_at = now()
         if ids:
-            stretch.until_id, stretch.fetched = min(ids), stretch.fetched + len(ids)
+            stretch.until_id = min(ids)
+            stretch.fetched = stretch.fetched + len(ids)
         if is_last_page:
             self.unfetched.remove(stretch)
 
     def give_up_before(self, days: int) -> list[tuple[str | None, str | None]]:
         """Cut off what X no longer reaches, and return those periods."""
         horizon = _horizon(days)
-        lowest, lost = id_from_date(horizon), []
+        lowest = id_from_date(horizon)
+        lost = []
         for stretch in list(self.unfetched):
             since = date_from_id(stretch.since_id)
             if stretch.until_id and stretch.until_id <= lowest:

@@ -4,13 +4,15 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from corpus.classes import NEGATIVE, POSITIVE
 from corpus.errors import CorpusError, check_choice
 from corpus.readers.dates import parse_period
+from corpus.scheme import NEGATIVE, POSITIVE
 from corpus.store.records import now
 from corpus.text.cues import default_cues
 
-POST_PRICE, USER_PRICE = 0.005, 0.010  # US dollars for each one returned, as of August 2026
+# US dollars for each one returned, as of August 2026
+POST_PRICE = 0.005
+USER_PRICE = 0.010
 
 _RUSSIAN = "lang:ru -is:retweet"  # neither may stand without a keyword
 _FREQUENT_WORDS = "я не и в на что а с как это у меня ты так то мне все но уже да ну вот"

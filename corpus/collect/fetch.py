@@ -9,21 +9,22 @@ from typing import Any
 from corpus.collect.client import XClient
 from corpus.collect.cursors import Cursor, Stretch, load_cursor, save_cursor
 from corpus.collect.endpoints import LOOKUP, TIMELINE, Plan
-from corpus.digests import fingerprint
 from corpus.errors import CorpusError
-from corpus.pipeline.batches import make_batch, storable
-from corpus.pipeline.identity import Name
-from corpus.pipeline.loading import Loader
-from corpus.pipeline.tallies import Tally
-from corpus.pipeline.workspace import Workspace
-from corpus.progress import Advance
+from corpus.identity.posts import Name
+from corpus.ingest.batches import make_batch
+from corpus.ingest.loading import Loader
+from corpus.ingest.tallies import Tally
 from corpus.readers.dates import date_from_id
 from corpus.readers.maps import Conventions
 from corpus.readers.paths import Json, objects_at
+from corpus.readers.platforms.x_formats import PAGE
 from corpus.readers.records import DELETIONS, Notice
-from corpus.readers.x_formats import PAGE
+from corpus.runtime.digests import fingerprint
+from corpus.runtime.progress import Advance
 from corpus.store import Store
 from corpus.store.records import in_batches, now
+from corpus.text.storable import storable
+from corpus.workspace import Workspace
 
 _POST_FIELDS = [
     *("created_at", "author_id", "lang", "public_metrics", "referenced_tweets", "note_tweet"),
@@ -48,7 +49,11 @@ def collect(workspace: Workspace, client: XClient, plan: Plan, collection: str) 
 
 class _Run:
     def __init__(self, store: Store, client: XClient, plan: Plan, collection: str, advance: Advance) -> None:
-        self.store, self.client, self.plan, self.collection, self.advance = (store, client, plan, collection, advance)
+        self.store = store
+        self.client = client
+        self.plan = plan
+        self.collection = collection
+        self.advance = advance
         self.loader = Loader(store)
         self.left = plan.max_posts
         self.fields: dict[str, Any] = {"tweet_fields": _POST_FIELDS}
@@ -78,8 +83,10 @@ class _Run:
 
     def hydrate(self) -> Tally:
         """Ids that are stored whole, deleted or forgotten are not paid for, unless they are to be checked again."""
-        listed, store = list(dict.fromkeys(map(int, self.plan.subjects))), self.store
-        tally, wanted = self._source("lookup by id", sorted(listed)), []
+        listed = list(dict.fromkeys(map(int, self.plan.subjects)))
+        store = self.store
+        tally = self._source("lookup by id", sorted(listed))
+        wanted = []
         for ids in in_batches(listed):
             stored = store.tweets.with_value("tweet_id", ids, "id", "post_id", "truncated")
             whole = {row: post_id for row, post_id, truncated in stored if not truncated}
@@ -100,7 +107,8 @@ class _Run:
 
     def follow_all(self) -> list[Tally]:
         """The subjects share the cap, and the one that has waited longest goes first."""
-        plan, followed = self.plan, []
+        plan = self.plan
+        followed = []
         for subject in plan.subjects:
             name = f"@{subject}" if plan.endpoint is TIMELINE else subject
             # An open-ended query keeps one cursor, so that a --since that moves with the days pays only once.
@@ -113,7 +121,9 @@ class _Run:
 
     def _follow(self, subject: str, cursor: Cursor, tally: Tally, budget: int) -> None:
         """A query or a timeline: first what is new, then what earlier runs left."""
-        endpoint, floor, name = self.plan.endpoint, self.left - budget, cursor.query
+        endpoint = self.plan.endpoint
+        floor = self.left - budget
+        name = cursor.query
         cursor.begin_run(self.plan)
         if endpoint is TIMELINE and budget >= endpoint.smallest_page and not self._find_user(cursor, subject):
             return
@@ -150,10 +160,8 @@ class _Run:
         is_before_ids_held_times = plan.since and (stretch.since_id or 0) <= 1
         if (stretch.until_id or cursor.newest_id) and not is_before_ids_held_times:
             return {"since_id": stretch.since_id, "until_id": stretch.until_id}
-        since, until = (
-            date_from_id((stretch.since_id or 0) + 1) or plan.since,
-            plan.until and datetime.fromisoformat(plan.until),
-        )
+        since = date_from_id((stretch.since_id or 0) + 1) or plan.since
+        until = plan.until and datetime.fromisoformat(plan.until)
         for (oldest,) in self.store.tweets.with_value("tweet_id", [stretch.until_id or 0], "created_at"):
             until = datetime.fromisoformat(oldest) + timedelta(seconds=1)
         latest = datetime.fromtimestamp(int(time.time()) - _YOUNGEST_END, UTC).replace(tzinfo=None)
@@ -163,7 +171,8 @@ class _Run:
     def _sweep(self, subject: str, cursor: Cursor, stretch: Stretch, tally: Tally, floor: int) -> None:
         endpoint = self.plan.endpoint
         # Tokens are used only within a run: a later one resumes from an id, which cannot go stale.
-        parameters, empty_pages = self._bounds(cursor, stretch), 0
+        parameters = self._bounds(cursor, stretch)
+        empty_pages = 0
 
         def current() -> Json | None:
             if endpoint.reach_days and stretch.is_slipping_from_reach(endpoint.reach_days):

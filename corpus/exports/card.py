@@ -5,11 +5,12 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from corpus.analysis.confounds import provenance, provenance_warnings
-from corpus.analysis.summary import describe, funnel
-from corpus.classes import CLASSES, MODEL, PEOPLE, RULE, UNKNOWN
 from corpus.exports.examples import Examples
-from corpus.frames import escaped, plain_rows
-from corpus.pipeline.labellers import COMPUTED, frozen_origin
+from corpus.filters.funnel import funnel
+from corpus.labels.labellers import COMPUTED, frozen_origin
+from corpus.runtime.frames import escaped, plain_rows
+from corpus.scheme import CLASSES, MODEL, PEOPLE, RULE, UNKNOWN
+from corpus.snapshots.summary import describe
 
 SIGNATURE = "Exported by senticorpus."
 
@@ -69,7 +70,8 @@ def _header(
 
 
 def _body(examples: Examples, format: str, written: Mapping[str, Counter[str]]) -> Iterator[str]:
-    store, snapshot = examples.store, examples.snapshot
+    store = examples.store
+    snapshot = examples.snapshot
     yield f"\n# {_text(snapshot.name)}\n\nRussian tweets labelled for sentiment. {SIGNATURE}\n"
     yield from _table(
         ["split", *CLASSES], ([split, *(counts[label] for label in CLASSES)] for split, counts in written.items())

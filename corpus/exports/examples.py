@@ -10,11 +10,11 @@ from typing import Any
 
 import numpy as np
 
-from corpus.classes import SPLITS
-from corpus.morphology.tokens import Token
-from corpus.pipeline.identity import AUTHOR, COUNTS, author_key, is_rounded
-from corpus.pipeline.keys import key_of
-from corpus.scopes import is_local
+from corpus.identity.export_keys import key_of
+from corpus.identity.posts import AUTHOR, COUNTS, author_key, is_rounded
+from corpus.readers.scopes import is_local
+from corpus.russian.tokens import Token
+from corpus.scheme import SPLITS
 from corpus.store import Store
 from corpus.store.records import Row, Snapshot, in_batches
 from corpus.terms.token_table import load_analyses, unpack_tokens
@@ -46,14 +46,18 @@ class Examples:
     """Use it within one read transaction."""
 
     def __init__(self, store: Store, snapshot: Snapshot, contents: ExportOptions) -> None:
-        self.store, self.snapshot, self.contents = store, snapshot, contents
+        self.store = store
+        self.snapshot = snapshot
+        self.contents = contents
         self._key = (os.environ.get(KEY_VARIABLE) or store.tweets.pseudonym_key()).encode()
         # Where people gave every label, cues give nothing away, and are part of what was judged.
         self.keeps_cues = snapshot.recipe.get("keeps_cues", False) and not contents.raw
         # An earlier version left phone and card numbers in the clean text that it froze.
         self._has_numbers_left = snapshot.recipe["tagging"]["scanner"] < _HIDES_NUMBERS_SINCE and not contents.raw
-        self.sizes, self.platforms = Counter[str](), set[str]()
-        parts, long_ids = [np.zeros((0, 3), np.int64)], Counter[tuple[int, bool]]()
+        self.sizes = Counter[str]()
+        self.platforms = set[str]()
+        parts = [np.zeros((0, 3), np.int64)]
+        long_ids = Counter[tuple[int, bool]]()
         for rows in store.members.batches(snapshot, "digest", "split", "label", "platform", "source", "tweet_id"):
             parts.append(np.array([(one.tweet, one.digest, SPLITS.index(one.split)) for one in rows]))
             self.sizes.update(one.label for one in rows)
@@ -124,7 +128,8 @@ def _without_sources(tokens: list[Token], keeps_cues: bool) -> list[Token]:
     """Those of the clean text. Marks at the ends go as they do there: the colon of "RT @kot:" would tell a retweet."""
     kinds = WORD_KINDS | ({"punctuation", "cue", "bracket"} if keeps_cues else {"punctuation"})
     kept = [token for token in tokens if token[1] in kinds]
-    start, end = 0, len(kept)
+    start = 0
+    end = len(kept)
     while start < end and not kept[start][0].strip(",.!?…:"):
         start += 1
     while start < end and not kept[end - 1][0].strip(",:;-–—/"):

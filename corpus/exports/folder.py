@@ -10,7 +10,6 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from corpus.classes import SPLITS
 from corpus.errors import CorpusError, check_choice
 from corpus.exports.card import SIGNATURE, dataset_card
 from corpus.exports.conllu import write_conllu
@@ -19,7 +18,8 @@ from corpus.exports.fasttext import write_fasttext
 from corpus.exports.libsvm import write_libsvm
 from corpus.exports.tables import write_ids, write_jsonl, write_parquet, write_table
 from corpus.options import FilePath
-from corpus.pipeline.recipes import recipe_of, spelt
+from corpus.scheme import SPLITS
+from corpus.snapshots.recipes import recipe_of, serialised
 from corpus.store import Store
 
 FORMATS: dict[str, tuple[str, Callable[[Examples, str, Path], Iterator[str]]]] = {
@@ -57,7 +57,7 @@ def export(
             lacking = "a usable id" if format == "ids" else "words"
             if gone := [label for label in lost if lost[label] == examples.sizes[label]]:
                 raise CorpusError(f"no {' or '.join(gone)} tweet of {name} has {lacking}, so a class would be lost.")
-            (draft / "recipe.toml").write_bytes(spelt(recipe_of(store, snapshot)).encode())
+            (draft / "recipe.toml").write_bytes(serialised(recipe_of(store, snapshot)).encode())
             card = dataset_card(examples, format, files, written)
             (draft / _CARD).write_bytes(card.encode())
             (draft / _CARD).write_bytes(f"{card}{_CHECKSUMS}{_checksums(draft)}-->\n".encode())

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from corpus.exports.examples import Examples
-from corpus.morphology.tokens import Token
 from corpus.readers.labels import SIGNS
+from corpus.russian.tokens import Token
 from corpus.terms.documents import term_of
 
 _NUMBERS = {label: number for number, label in SIGNS.items()}

@@ -5,9 +5,9 @@ from pathlib import Path
 
 import msgspec
 
-from corpus.classes import UNKNOWN
 from corpus.exports.examples import Examples
-from corpus.safe_csv import write_csv
+from corpus.runtime.safe_csv import write_csv
+from corpus.scheme import UNKNOWN
 
 
 def write_jsonl(examples: Examples, split: str, path: Path) -> Iterator[str]:

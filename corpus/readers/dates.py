@@ -111,7 +111,8 @@ def parse_bound(spelt: object) -> str | None:
 
 
 def parse_period(since: object, until: object) -> tuple[str | None, str | None]:
-    start, end = parse_bound(since), parse_bound(until)
+    start = parse_bound(since)
+    end = parse_bound(until)
     if start and end and start >= end:
         raise CorpusError("--since must be earlier than --until, which is the first moment that is left out.")
     return start, end

@@ -120,11 +120,13 @@ def _meanings(name: str) -> dict[str, tuple[int, int, bool]]:
     >>> list(_meanings("tweet/full_text")), list(_meanings("author.userName")), list(_meanings("user_lang"))
     (['text'], ['author'], [])
     """
-    words, ranks = words_of(name), dict[str, tuple[int, int, bool]]()
+    words = words_of(name)
+    ranks = dict[str, tuple[int, int, bool]]()
     is_string_id = words[-2:] == ("id", "str")  # never rounded, so it is the better of two
     is_prose = " " in name.strip() and (len(words) > 4 or not name.isascii())
     for cut in range(min(len(words), 1 if is_prose or len(words) > _LONGEST_NAME else _LONGEST_NAME)):
-        prefix, ending = set(words[:cut]) - _EMPTY_WORDS, "".join(words[cut:])
+        prefix = set(words[:cut]) - _EMPTY_WORDS
+        ending = "".join(words[cut:])
         for field, places in _PLACES.items():
             place, is_strict = places.get(ending) or places.get(ending.removesuffix("str") * is_string_id, (-1, True))
             rest = prefix - AUTHOR_WORDS if field in _OF_THE_AUTHOR else prefix
@@ -166,7 +168,8 @@ def find_fields(
 
     The other fields are looked for under the names in `matched_as`, by default the header's.
     """
-    names, fields = [spell(cell) for cell in header], {}
+    names = [spell(cell) for cell in header]
+    fields = {}
     for field, column in given.items():
         plain = list(map(plain_name, names))
         # A path may begin with the lists that the records are wrapped in.

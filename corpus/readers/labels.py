@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterable, Mapping
 from itertools import chain
 
-from corpus.classes import MIXED, NEGATIVE, NEUTRAL, POSITIVE
 from corpus.errors import CorpusError
 from corpus.readers.values import is_missing, spell
+from corpus.scheme import MIXED, NEGATIVE, NEUTRAL, POSITIVE
 
 SIGNS = {"1": POSITIVE, "0": NEUTRAL, "-1": NEGATIVE}
 

@@ -101,7 +101,8 @@ class Format:
                     yield Unread(key, wanted)
 
     def _tweet(self, post: Json, line: int, paths: Mapping[str, str], conventions: Conventions) -> Iterator[Record]:
-        parsers, values = conventions.parsers(self.platform), {}
+        parsers = conventions.parsers(self.platform)
+        values = {}
         if isinstance(text := at(post, paths["text"]), list | dict):
             yield Reject.of(line, "the text is not a string", repr(post))
             return

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 
 import msgspec
 
-from corpus.classes import UNKNOWN
 from corpus.errors import CorpusError
+from corpus.scheme import UNKNOWN
 
 # Far above real data: a page of 500 posts takes about 3 MB, and X's longest post 25,000 characters.
 LARGEST_RECORD = 16 * 2**20
@@ -120,13 +120,13 @@ class Skipped:
 Record = Tweet | Notice | Reject | Skipped | Remark | Unread
 
 # Cutting a file into parcels is cheap and sequential. Parsing one is neither, so it can go to a worker.
-Parcel = Callable[[], list[Record]]
+ParseJob = Callable[[], list[Record]]
 
 
 @dataclass(frozen=True)
 class Contents:
     format: str
-    parcels: Iterator[Parcel]
+    parcels: Iterator[ParseJob]
     taken: Mapping[str, str] = field(default_factory=dict)  # of a table: each field's column
     left: Sequence[str] = ()
     remarks: Sequence[FileRemark | Unread] = ()

@@ -52,20 +52,26 @@ def unix_newlines(chunks: Iterable[bytes]) -> Chunks:
 
 def line_blocks(chunks: Iterable[bytes]) -> Iterator[tuple[int, bytes | None]]:
     """Runs of whole lines, each with the number of its first. None stands for a line over the size limit."""
-    line, pending, skipping = 1, b"", False
+    line = 1
+    pending = b""
+    skipping = False
     for chunk in chunks:
         first_end = chunk.find(b"\n") + 1
         if not skipping and len(pending) + (first_end or len(chunk)) > LARGEST_RECORD:
             yield line, None
-            pending, skipping = b"", True
+            pending = b""
+            skipping = True
         if skipping:
             if not first_end:
                 continue
-            line, chunk, skipping = line + 1, chunk[first_end:], False
+            line = line + 1
+            chunk = chunk[first_end:]
+            skipping = False
         end = chunk.rfind(b"\n") + 1
         if end:
             yield line, pending + memoryview(chunk)[:end]
-            line, pending = line + chunk.count(b"\n"), b""
+            line = line + chunk.count(b"\n")
+            pending = b""
         pending += chunk[end:]
     if pending:
         yield line, pending + b"\n"

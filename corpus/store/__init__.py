@@ -33,9 +33,11 @@ class Store:
         self.say = say
         self.db = db = engine.Database(target, say)
         self.location = db.backend.location
-        self.reading, self.transaction = db.reading, db.transaction
+        self.reading = db.reading
+        self.transaction = db.transaction
         self.brief_transaction = db.brief_transaction
-        self.writing, self.writing_if_free = db.writing, db.writing_if_free
+        self.writing = db.writing
+        self.writing_if_free = db.writing_if_free
         self.sources = sources.Sources(db)
         self.tweets = tweets.Tweets(db)
         self.notices = notices.Notices(db)

@@ -11,7 +11,8 @@ from sqlalchemy import Connection, Table
 from corpus.store.columns import IdList
 from corpus.store.records import Columns
 
-_ROWS_PER_INSERT, _WORTH_UNGUARDING = 200, 1000
+_ROWS_PER_INSERT = 200
+_WORTH_UNGUARDING = 1000
 
 
 def insert_columns(connection: Connection, table: Table, columns: Columns, constants: Mapping[str, Any]) -> None:

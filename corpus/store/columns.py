@@ -20,7 +20,7 @@ from sqlalchemy import (
 from sqlalchemy.orm import DeclarativeBase, mapped_column, relationship
 from sqlalchemy.types import TypeEngine, UserDefinedType
 
-from corpus.digests import to_json
+from corpus.runtime.digests import to_json
 
 Id = Annotated[int, mapped_column(primary_key=True, autoincrement=False)]
 Key = Annotated[str, mapped_column(primary_key=True)]

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from sqlalchemy import Table, delete, func, select, sql
 
 from corpus.errors import CorpusError
-from corpus.progress import Track
+from corpus.runtime.progress import Track
 from corpus.store import Store
 from corpus.store.records import Row
 from corpus.store.tables import members, metadata, model_parts, models, progress, secrets, snapshots

@@ -28,8 +28,11 @@ class _State(threading.local):
 
 class Database:
     def __init__(self, target: str, say: Callable[[str], None]) -> None:
-        self.backend, self._say, self._state = backend_of(target), say, _State()
-        self.engine, self.among = self.backend.engine, self.backend.among
+        self.backend = backend_of(target)
+        self._say = say
+        self._state = _State()
+        self.engine = self.backend.engine
+        self.among = self.backend.among
         # The drivers would not begin for DDL, nor say which kind of transaction it is.
         event.listen(self.engine, "begin", _begin)
 

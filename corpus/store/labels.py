@@ -6,10 +6,12 @@ from typing import Any
 from sqlalchemy import delete, func, select, update
 
 from corpus.errors import CorpusError, check_choice
+from corpus.scheme import COMPUTED_ORIGINS, PEOPLE
 from corpus.store.engine import Queries
 from corpus.store.records import Labeller, Row, by_column
 from corpus.store.tables import annotations, label_sources, labellers, labels, tasks
 from corpus.store.tweets import is_shown
+from corpus.text.cues import CueTable, default_cues
 
 _WIDE_RANGE = 100_000
 
@@ -23,6 +25,25 @@ class Labels(Queries):
         stored = self.labellers()
         check_choice("labeller", name, stored)
         return stored[name]
+
+    def cues(self) -> CueTable:
+        """The cue table of the labeller `distant`, or the built-in one."""
+        distant = self.labellers().get("distant")
+        return distant.cues if distant else default_cues()
+
+    def news_accounts(self) -> list[str]:
+        """The news accounts of the labeller `distant`."""
+        distant = self.labellers().get("distant")
+        return distant.news_accounts if distant else []
+
+    def people(self) -> list[str]:
+        """The names of the labellers whose labels people made."""
+        return [labeller.name for labeller in self.labellers().values() if labeller.origin == PEOPLE]
+
+    def with_given_labels(self) -> list[int]:
+        """The tweets whose labels no rule or model is known to have made, on which models may be tested."""
+        labellers = self.labellers().values()
+        return self.labelled_by([labeller.name for labeller in labellers if labeller.origin not in COMPUTED_ORIGINS])
 
     def check_no_task(self, name: str) -> None:
         if self.db.value(select(tasks.c.name).where(tasks.c.name == name)):

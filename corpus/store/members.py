@@ -49,7 +49,8 @@ class Members(Queries):
         names: Sequence[str],
         withdrawn_too: bool,
     ) -> Iterator[list[Row]]:
-        chosen, after = select(members).where(_in(snapshot)) if withdrawn_too else _of(snapshot), 0
+        chosen = select(members).where(_in(snapshot)) if withdrawn_too else _of(snapshot)
+        after = 0
         while True:
             part = chosen.where(members.c.tweet > after).order_by(members.c.tweet).limit(size).subquery()
             if not (rows := run(self._select(snapshot, part, ["tweet", *names]).order_by(part.c.tweet))):

@@ -18,7 +18,8 @@ class Notices(Queries):
     def record(self, events: list[dict[str, Any]]) -> None:
         """Of two events on one subject and reason the later stands or, if either has no date, the later to arrive."""
         insert = self.db.backend.insert(notices)
-        new, old = insert.excluded, notices.c
+        new = insert.excluded
+        old = notices.c
         self.db.run(
             insert.on_conflict_do_update(
                 index_elements=notices.primary_key.columns.keys(),

@@ -219,7 +219,8 @@ def _rewrite(connection: Connection, tables: Sequence[str]) -> bool:
     def file_of(table: str) -> Row:
         return connection.execute("SELECT pg_relation_filenode(%s::regclass)", [table]).fetchone()
 
-    left, deadline = list(tables), time.monotonic() + _READERS_WAIT
+    left = list(tables)
+    deadline = time.monotonic() + _READERS_WAIT
     [(start,)] = connection.execute("SELECT pg_snapshot_xmax(pg_current_snapshot())::xid::text")
     while True:
         for table in [] if connection.execute(_SEES_OLD_ROWS, {"start": start}).fetchone() else list(left):

@@ -8,6 +8,8 @@ from typing import TYPE_CHECKING, Any
 
 from msgspec import Struct, msgpack
 
+from corpus.text.cues import CueTable, default_cues
+
 if TYPE_CHECKING:
     from numpy.typing import NDArray
 
@@ -39,6 +41,17 @@ class Labeller:
     settings: dict[str, Any]
     labelled_through: int
     origin: str
+
+    @property
+    def cues(self) -> CueTable:
+        """Its own cue table, or the built-in one."""
+        if "cues" not in self.settings:
+            return default_cues()
+        return CueTable(self.settings["cues"], tuple(self.settings["extra_cues"]))
+
+    @property
+    def news_accounts(self) -> list[str]:
+        return list(self.settings.get("news_accounts", []))
 
 
 class StoredTweet(Struct, gc=False):

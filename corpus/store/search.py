@@ -68,7 +68,8 @@ class Search(Queries):
 
     def indexed(self, clauses: Sequence[Clause], narrowing: Narrowing, after: int, limit: int) -> list[Row]:
         """The next tweets that the index finds."""
-        index, clauses = self._index, [one for one in clauses if not one.is_excluded]
+        index = self._index
+        clauses = [one for one in clauses if not one.is_excluded]
         key = index.c[self._key]
         found = (
             index.c.words.op("MATCH")(_fts5(clauses)) if self._is_sqlite else index.c.words.op("@@")(_tsquery(clauses))

@@ -4,10 +4,10 @@ from typing import Any
 
 from sqlalchemy import BigInteger, Column, Double, ForeignKey, Integer, LargeBinary, Table, Text, func
 
-from corpus import orm
+from corpus.store import mapped_tables
 from corpus.store.columns import ExactMoment, IdList, JsonText
 
-metadata = orm.Base.metadata
+metadata = mapped_tables.Tweet.metadata
 
 sources, tweets, withdrawn, gaps = (metadata.tables[name] for name in ("sources", "tweets", "withdrawn_tweets", "gaps"))
 labellers, labels, taggers = (metadata.tables[name] for name in ("labellers", "labels", "taggers"))

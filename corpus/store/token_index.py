@@ -13,14 +13,15 @@ from corpus.store.engine import Database, Queries
 from corpus.store.tables import analyses, progress, tagged
 
 if TYPE_CHECKING:
-    from corpus.terms.token_table import Ints
+    from corpus.runtime.arrays import Ints
 
 Note = Callable[["Ints", "Ints"], None]  # takes the analysis and the tweet of each new token
 
 _occurrences = table("_occurrences", column("analysis", Integer), column("tweet", Integer))
 _INCOMPLETE = "token index"  # its row in `_progress`, while a load runs or after one was stopped
 _TWEET_BITS = 31
-_PAIRS_PER_SORT, _PAIRS_PER_INSERT = 8_000_000, 200_000
+_PAIRS_PER_SORT = 8_000_000
+_PAIRS_PER_INSERT = 200_000
 
 
 class GinIndex(Queries):

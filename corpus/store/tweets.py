@@ -6,8 +6,8 @@ from typing import Any
 from msgspec import msgpack
 from sqlalchemy import ColumnElement, Select, bindparam, delete, exists, func, or_, select, union, update
 
-from corpus.classes import UNKNOWN
-from corpus.scopes import LOCAL, PRIVATE_CHATS
+from corpus.readers.scopes import LOCAL, PRIVATE_CHATS
+from corpus.scheme import UNKNOWN
 from corpus.store.columns import AsGiven
 from corpus.store.engine import Queries
 from corpus.store.records import BATCH, Columns, Row, by_column

@@ -4,8 +4,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from corpus.morphology.taggers import load_tagger
-from corpus.morphology.tokens import LONGEST_WORD, Token, tag_text
+from corpus.russian.taggers import load_tagger
+from corpus.russian.tokens import LONGEST_WORD, Token, tag_text
 from corpus.text.folding import fold
 from corpus.text.scanner import Scanner
 from corpus.text.spans import WORD_KINDS

@@ -7,13 +7,13 @@ from collections import defaultdict
 from difflib import get_close_matches
 from statistics import fmean
 
-from corpus.classes import MIXED, NEGATIVE, NEUTRAL, POSITIVE
 from corpus.errors import CorpusError
-from corpus.morphology.tokens import LONGEST_WORD
 from corpus.options import FilePath
+from corpus.readers.files.lists import read_table
 from corpus.readers.headers import plain_name
 from corpus.readers.labels import class_named
-from corpus.readers.lists import read_table
+from corpus.russian.tokens import LONGEST_WORD
+from corpus.scheme import MIXED, NEGATIVE, NEUTRAL, POSITIVE
 from corpus.text.folding import fold
 
 Entry = tuple[str, float | None]
@@ -35,7 +35,8 @@ def read_lexicon(path: FilePath) -> tuple[dict[str, float], list[int]]:
     top = [row for _, row in rows[:50]]
     is_rusentilex = 2 * sum(len(row) > 4 and row[4] in ("opinion", "feeling", "fact") for row in top) > len(top)
     skipped, term_column, weight_column = _columns(top)
-    votes, unread = defaultdict(list), []
+    votes = defaultdict(list)
+    unread = []
     for line, row in rows[skipped:]:
         cells = [*row, *[""] * (max(term_column, weight_column) + 1)]
         term, weight = _rusentilex_entry(row) if is_rusentilex else (cells[term_column], _weight(cells[weight_column]))

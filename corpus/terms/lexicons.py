@@ -4,19 +4,17 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from corpus.digests import fingerprint
 from corpus.errors import CorpusError
-from corpus.morphology.taggers import load_tagger
+from corpus.runtime.digests import fingerprint
+from corpus.russian.taggers import load_tagger
 from corpus.store import Store
 from corpus.terms.documents import Document
 from corpus.text.folding import fold
 
 # Stands for a vocabulary of ours, which an experiment refits on its training rows.
 OWN_VOCABULARY = "vocabulary"
-NEGATIONS = frozenset({"не", "нет", "ни", "без", "никакой", "нисколько"})
-NEGATED = -0.5  # times a word's weight: "не плохо" is less than "хорошо"
 
-Match = tuple[int, float]  # where in the document a term begins, and its weight
+LexiconHit = tuple[int, float]  # where in the document a term begins, and its weight
 
 
 @dataclass(frozen=True)
@@ -53,10 +51,12 @@ class Lexicon:
             self.name, {term: weight for term, weight in lemmatised.items() if term.strip()} | dict(self.weights)
         )
 
-    def matches(self, document: Document) -> list[Match]:
+    def matches(self, document: Document) -> list[LexiconHit]:
         """The longest phrase wins, and its words are not counted again."""
-        found, resume = [], 0
-        lengths, lemmas = self._phrase_lengths, document.lemmas
+        found = []
+        resume = 0
+        lengths = self._phrase_lengths
+        lemmas = document.lemmas
         for start, (lemma, form) in enumerate(zip(lemmas, document.forms, strict=True)):
             if start < resume or (lemma not in lengths and form not in lengths):
                 continue

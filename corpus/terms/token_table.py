@@ -4,22 +4,19 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain
-from typing import Any
 
 import numpy as np
 from msgspec import json
-from numpy.typing import NDArray
 
-from corpus.classes import CLASSES
-from corpus.pipeline.identity import AUTHOR, author_key
+from corpus.identity.posts import AUTHOR, author_key
+from corpus.runtime.arrays import Ints
+from corpus.scheme import CLASSES
 from corpus.store import Store
 from corpus.store.records import Snapshot, in_batches
 from corpus.terms.documents import BREAK, UNITS, Document, term_of
 
-Ints = NDArray[np.integer[Any]]
-
-PACKED = np.dtype("<i4")  # of a stored list of tweets
-BREAK_ID, PASSED_OVER = -1, -2
+BREAK_ID = -1
+PASSED_OVER = -2
 
 
 @dataclass(frozen=True)
@@ -77,7 +74,8 @@ def unpack_tokens(lists: Sequence[str]) -> tuple[Ints, Ints]:
 
 
 def load_tokens(store: Store, snapshot: Snapshot) -> TokenTable:
-    facts, parts = [np.empty((4, 0), np.int64)], [unpack_tokens([])]
+    facts = [np.empty((4, 0), np.int64)]
+    parts = [unpack_tokens([])]
     with store.reading():
         for own, classes, hashes, tokens, *author in store.members.parts(
             snapshot, "label", "digest", "tokens", *AUTHOR

@@ -5,12 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from corpus.classes import CLASSES
-from corpus.progress import Track, untracked
+from corpus.runtime.arrays import Ints
+from corpus.runtime.progress import Track, untracked
+from corpus.scheme import CLASSES
 from corpus.store import Store
 from corpus.store.records import MIN_COUNT, Snapshot
 from corpus.terms.documents import UNITS
-from corpus.terms.token_table import PASSED_OVER, Ints, TokenTable, load_tokens
+from corpus.terms.token_table import PASSED_OVER, TokenTable, load_tokens
 from corpus.terms.weights import log_odds, rf
 
 _TOKENS_PER_SORT = 1_000_000
@@ -51,11 +52,13 @@ class _Counter:
     """Tweets are ranked by class, then author. One sort of (term, rank) then lines up every count needed."""
 
     def __init__(self, table: TokenTable, unit: str, min_count: int) -> None:
-        self.table, self.min_count = table, min_count
+        self.table = table
+        self.min_count = min_count
         self.order = np.lexsort((table.digests, table.authors, table.labels))
         self.names, ids = table.term_ids(unit)
         counted = ids != PASSED_OVER
-        self.ids, self.ranks = ids[counted], np.argsort(self.order).astype(np.int32)[table.rows[counted]]
+        self.ids = ids[counted]
+        self.ranks = np.argsort(self.order).astype(np.int32)[table.rows[counted]]
 
     def rows(self, sizes: Sequence[int]) -> Iterator[tuple[int, dict[str, Any]]]:
         words = self.ids >= 0
@@ -92,7 +95,8 @@ class _Counter:
         keys = np.sort(codes * len(self.order) + ranks)
         codes, ranks = np.divmod(keys[_changes(keys)], len(self.order))
         tweets = self.order[ranks]
-        labels, authors = table.labels[tweets], table.authors[tweets]
+        labels = table.labels[tweets]
+        authors = table.authors[tweets]
         new_term = _changes(codes)
         new_group = new_term | _changes(labels)
         starts = np.flatnonzero(new_group)
@@ -103,7 +107,9 @@ class _Counter:
         kept = np.flatnonzero(total >= self.min_count)
         for offset in range(0, len(kept), _ROWS_PER_INSERT):
             part = kept[offset : offset + _ROWS_PER_INSERT]
-            at, inside, outside = starts[part], a[part], total[part] - a[part]
+            at = starts[part]
+            inside = a[part]
+            outside = total[part] - a[part]
             size = class_sizes[labels[at]]
             yield {
                 "code": codes[at],

@@ -1,11 +1,8 @@
 """Weighting schemes, over counts of tweets."""
 
-from typing import Any
-
 import numpy as np
-from numpy.typing import NDArray
 
-Numbers = NDArray[Any]
+from corpus.runtime.arrays import Numbers
 
 _PRIOR_TWEETS = 1000
 
@@ -37,6 +34,7 @@ def log_odds(a: Numbers, c: Numbers, inside: Numbers, outside: Numbers) -> Numbe
 
 def naive_bayes_ratio(counts_by_class: Numbers) -> Numbers:
     """A term's largest absolute log-ratio between one class and the rest (Wang and Manning, 2012)."""
-    inside, outside = counts_by_class + 1, counts_by_class.sum(0) - counts_by_class + 1
+    inside = counts_by_class + 1
+    outside = counts_by_class.sum(0) - counts_by_class + 1
     ratios = np.log(inside / inside.sum(1, keepdims=True)) - np.log(outside / outside.sum(1, keepdims=True))
     return np.asarray(np.abs(ratios).max(0))

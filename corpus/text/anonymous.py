@@ -8,7 +8,8 @@ from corpus.text.spans import Span
 _IDENTIFYING_KINDS = frozenset({"url", "mention", "personal"})
 
 # While the text is tidied, a tab marks each cut and a new line each mention. No span holds either.
-_CUT, _MENTION = "\t", "\n"
+_CUT = "\t"
+_MENTION = "\n"
 _RETWEET_PREFIX = re.compile(r"(?<!\w)(?:RT|РТ):? ?\n(?::(?!\S))?")  # RT @kot:
 _SEVERAL_CUTS = re.compile(r"\t(?:[, ]*\t)+")  # @kot, @pes
 _BRACKETED_CUT = re.compile(r"\( ?\t ?\)")  # (@kot)

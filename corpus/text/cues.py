@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from functools import cache
 from importlib.resources import files
 
-from corpus.classes import MIXED, NEGATIVE, POSITIVE
 from corpus.errors import CorpusError
+from corpus.scheme import MIXED, NEGATIVE, POSITIVE
 from corpus.text.scanner import Scanner, scanner_for
 from corpus.text.spans import Span
 

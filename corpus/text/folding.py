@@ -4,8 +4,8 @@ import codecs
 import re
 import unicodedata
 
-from corpus.classes import SPLITS
-from corpus.digests import digest
+from corpus.runtime.digests import digest
+from corpus.scheme import SPLITS
 
 STRESS = re.compile("[\u0300-\u036f]")
 _NOT_RUSSIAN = bytes(range("а".encode("cp1251")[0]))
@@ -13,7 +13,9 @@ _NOT_LETTERS = re.compile(r"[\W\d_]+")
 _SEARCHED = re.compile(r"(?<![^\W_])[^\W_]{1,100}(?![^\W_])")
 _PIECE = 200
 _PIECES = re.compile(rf".{{1,{_PIECE}}}[\u0300-\u036f]{{0,4}}", re.DOTALL)
-_KEY_LETTERS, _USUALLY_ENOUGH = 40, 64  # letters, and the characters that hold them
+# letters, and the characters that hold them
+_KEY_LETTERS = 40
+_USUALLY_ENOUGH = 64
 _CP1251 = codecs.lookup("cp1251")
 _FEW_LETTERS = 10
 _NOT_CYRILLIC = re.compile("[^\u0400-\u04ff]+")

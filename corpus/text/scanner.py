@@ -172,7 +172,8 @@ class Scanner:
         head = None if self._has_extra_cues else _HEAD.match(text)
         if head is None or head[0] == _STAND_INS[kind := head.lastgroup or ""]:
             return self.scan_whole_run(text)
-        first, tail = Span(kind, head[0]), text[head.end() :]
+        first = Span(kind, head[0])
+        tail = text[head.end() :]
         named: tuple[Span, ...] = () if kind == "word" else (first,)
         if not tail:
             return _Run((first,), "" if named else text, (), False, named, not named)
@@ -209,7 +210,8 @@ def _spell(run: _Run) -> bytes:
 
 def _settle(runs: list[_Run], bracketed: list[int]) -> None:
     """Replaces those runs by ones whose brackets are settled, and whose `cues` are the brackets among them."""
-    first, is_alone = runs[bracketed[0]], len(bracketed) == 1
+    first = runs[bracketed[0]]
+    is_alone = len(bracketed) == 1
     if is_alone and first.alone:
         runs[bracketed[0]] = first.alone
         return
@@ -238,7 +240,8 @@ def _with_full_stops(runs: list[_Run]) -> list[str]:
 
 
 def _span(match: re.Match[str], version: int) -> Span:
-    kind, text = match.lastgroup or "", match[0]
+    kind = match.lastgroup or ""
+    text = match[0]
     if kind in GROUP_FACES:
         return Span("cue", text, GROUP_FACES[kind])
     if kind == "emoji":

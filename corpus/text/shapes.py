@@ -151,7 +151,8 @@ def span_pattern(extra_cues: tuple[str, ...], version: int) -> re.Pattern[str]:
     }
     groups = [f"(?P<{kind}>{shape})" for kind, shape in kinds.items()]
     # Trying forty shapes at every word and comma would take most of a build's time.
-    first, last = list(kinds).index("mention"), list(kinds).index("word")
+    first = list(kinds).index("mention")
+    last = list(kinds).index("word")
     alternatives = [
         f"(?!{_PLAIN}){groups[0]}",
         groups[1],

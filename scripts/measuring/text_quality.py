@@ -9,8 +9,8 @@ from itertools import islice
 import conllu
 
 from corpus.analysis.audit import character_model_f1
-from corpus.morphology.taggers import load_tagger
 from corpus.readers.values import parse_text
+from corpus.russian.taggers import load_tagger
 from corpus.text.cues import default_cues
 from corpus.text.folding import fold
 from measuring import DATA

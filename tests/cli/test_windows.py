@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from corpus.pipeline.workers import Workers
+from corpus.runtime.workers import Workers
 from tests.support.tweets import many, rows
 
 

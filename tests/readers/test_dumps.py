@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from corpus import CorpusError
-from corpus.pipeline.batches import make_batch
+from corpus.ingest.batches import make_batch
 from tests.support.reading import records, rejects, tweets
 from tests.support.tweets import status
 

@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 
 from corpus import CorpusError
-from corpus.readers import json_records
+from corpus.readers.files import json_records
 from tests.support.reading import rejects, texts, tweets
 from tests.support.tweets import filler, id_of, rows, status, value
 

@@ -101,7 +101,7 @@ def test_a_build_scans_each_text_once(lite, lines, monkeypatch):
     scanned, scan = [], Scanner._scan_text
     monkeypatch.setattr(Scanner, "_scan_text", lambda scanner, text: scanned.append(text) or scan(scanner, text))
     monkeypatch.setattr("corpus.text.scanner._CACHED_TEXTS", 20)
-    monkeypatch.setattr("corpus.pipeline.new_tweets.BATCH", 10)
+    monkeypatch.setattr("corpus.labels.new_tweets.BATCH", 10)
     _shared.cache_clear()
     try:
         build(lite, lines(*many(90)))

@@ -3,9 +3,9 @@
 import io
 
 from corpus.options import ReadOptions
-from corpus.readers.containers import chunks_of, unpack
-from corpus.readers.formats import open_contents
-from corpus.readers.inputs import Opened
+from corpus.readers.files.containers import chunks_of, unpack
+from corpus.readers.files.formats import open_contents
+from corpus.readers.files.inputs import Opened
 from corpus.readers.maps import Companions
 from corpus.readers.records import Reject, Tweet
 

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from corpus import CorpusError
-from corpus.frames import plain_rows
+from corpus.runtime.frames import plain_rows
 from corpus.terms import vocabulary, weights
 from corpus.terms.documents import Document
 from corpus.terms.lexicon_files import read_lexicon

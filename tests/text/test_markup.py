@@ -1,8 +1,8 @@
 import pytest
 
+from corpus.russian.languages import is_other_language
 from corpus.text.cues import default_cues
 from corpus.text.entities import entities_in
-from corpus.text.languages import is_other_language
 from corpus.text.scanner import scanner_for
 
 

@@ -1,0 +1,1 @@
+"""Withdrawing tweets on a platform's notice, and erasing them on request."""

@@ -1,0 +1,1 @@
+"""Filter rules, and the pass that applies them and records their verdicts."""

@@ -1,0 +1,23 @@
+"""A stored filter pass as a table."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from corpus.runtime.frames import cross_table
+from corpus.scheme import CLASSES
+from corpus.store import Store
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+def funnel(store: Store, filter_pass: int) -> pd.DataFrame:
+    """Tweets by class: those labelled, those that each rule dropped in turn, and those kept."""
+    rows = store.passes.funnel(filter_pass)
+    counts: dict[tuple[str, str], int] = {}
+    for rule, label, tweets in rows:
+        cell = rule, label if label in CLASSES else "other"
+        counts[cell] = counts.get(cell, 0) + tweets
+    labels = [label for label in (*CLASSES, "other") if any(column == label for _, column in counts)]
+    return cross_table("step", counts, list(dict.fromkeys(rule for rule, _ in counts)), labels)

@@ -1,0 +1,82 @@
+"""Filter rules that judge a tweet on its own. A rule only decides; filter.py counts and records."""
+
+import re
+from collections.abc import Callable
+from typing import NamedTuple
+
+from corpus.options import FilterOptions
+from corpus.russian.languages import is_other_language
+from corpus.scheme import MIXED
+from corpus.text.cues import CueTable
+from corpus.text.retweets import looks_cut
+
+_NOT_LETTERS = re.compile(r"[\W\d_]+")
+_CYRILLIC = re.compile("[\u0400-\u052f]+")
+_OTHER_LETTER = re.compile(r"[^\u0400-\u052f\W\d_]")
+_FEWEST_WORDS = 3
+_CHARACTERS_A_WORD = 13
+_SO_MANY_WORDS = [re.compile(r"(?>.*?[^\W\d_]{2,})" * count, re.DOTALL) for count in range(_FEWEST_WORDS + 1)]
+
+_PAPER = ("mixed", "too_short", "undecodable", "non_cyrillic")
+PRESETS = {
+    "default": (*_PAPER, "other_language", "truncated", "few_words", "retweet", "edited", "conflict", "duplicate"),
+    "paper": _PAPER,
+    "none": (),
+}
+
+
+class Candidate(NamedTuple):
+    text: str
+    clean_text: str
+    label: str
+    lang: str | None = None
+    truncated: int | None = None
+
+
+def rules_for(preset: str, options: FilterOptions) -> tuple[str, ...]:
+    """Giving a threshold turns its rule on, whatever the preset."""
+    order = (*PRESETS["default"], "author_cap", "balance")
+    return tuple(rule for rule in order if rule in PRESETS[preset] or rule in options.asked_rules())
+
+
+def mixed(tweet: Candidate, limits: FilterOptions, cues: CueTable) -> bool:
+    """Cues of both signs leave no one label for the whole text."""
+    return tweet.label == MIXED or cues.judge(tweet.text)[0] == MIXED
+
+
+def too_short(tweet: Candidate, limits: FilterOptions, cues: CueTable) -> bool:
+    """Short tweets are mostly clipped replies that mean nothing alone."""
+    return len(tweet.text) < (limits.min_length or 0)
+
+
+def undecodable(tweet: Candidate, limits: FilterOptions, cues: CueTable) -> bool:
+    """A lost character may have been an emoji of the other sign."""
+    return "\ufffd" in tweet.text
+
+
+def non_cyrillic(tweet: Candidate, limits: FilterOptions, cues: CueTable) -> bool:
+    """Judged on clean text, since handles and links are always Latin."""
+    if not _OTHER_LETTER.search(tweet.clean_text) and _CYRILLIC.search(tweet.clean_text):
+        return False  # most tweets, and far quicker than counting
+    letters = _NOT_LETTERS.sub("", tweet.clean_text)
+    return len(letters) - len(_CYRILLIC.sub("", letters)) < (limits.min_cyrillic or 0) * max(len(letters), 1)
+
+
+def other_language(tweet: Candidate, limits: FilterOptions, cues: CueTable) -> bool:
+    return is_other_language(tweet.clean_text, tweet.lang)
+
+
+def truncated(tweet: Candidate, limits: FilterOptions, cues: CueTable) -> bool:
+    """The part that was cut may have turned the feeling round."""
+    return bool(tweet.truncated) or looks_cut(tweet.text)
+
+
+def few_words(tweet: Candidate, limits: FilterOptions, cues: CueTable) -> bool:
+    """Handles and links can make up the length: @a_very_long_handle @another_one_here А я уже :)"""
+    wanted = min((limits.min_length or 0) // _CHARACTERS_A_WORD, _FEWEST_WORDS)
+    return not _SO_MANY_WORDS[wanted].match(tweet.clean_text)
+
+
+TWEET_RULES: dict[str, Callable[[Candidate, FilterOptions, CueTable], bool]] = {
+    rule.__name__: rule for rule in (mixed, too_short, undecodable, non_cyrillic, other_language, truncated, few_words)
+}

@@ -1,0 +1,1 @@
+"""Labellers, and the labels that are computed from a tweet's text."""

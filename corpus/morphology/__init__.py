@@ -1,1 +1,0 @@
-"""Lemmas, Universal Dependencies parts of speech and features, from either of two taggers."""

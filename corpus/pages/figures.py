@@ -1,0 +1,140 @@
+"""Plots fit for a paper: SVG, in colours that survive colour blindness and hatching that survives print."""
+
+import io
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib import rc_context
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator, PercentFormatter, StrMethodFormatter
+
+from corpus.scheme import CLASSES
+
+SIGNATURE = "<!-- Drawn by senticorpus. -->"
+_COLOURS = {"positive": "#0072b2", "negative": "#d55e00", "neutral": "#999999", "emotional": "#009e73"}
+_STYLE: Any = {
+    "svg.hashsalt": "senticorpus",  # the same bytes on every run
+    "text.parse_math": False,  # a $ in a name is a $
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "legend.frameon": False,
+    "font.size": 9,
+    "hatch.linewidth": 0.5,
+}
+_MOST_TICKS = 12
+_LARGEST_ANNOTATED = 12
+
+
+def _axes(height: float = 3.0) -> Axes:
+    return Figure(figsize=(7, height), layout="constrained").subplots()
+
+
+def _svg(axes: Axes) -> str:
+    text = io.StringIO()
+    figure = axes.get_figure(root=True)
+    assert figure is not None
+    figure.savefig(text, format="svg", metadata=dict.fromkeys(("Date", "Creator", "Format", "Type")))
+    return f"{text.getvalue()}{SIGNATURE}\n"
+
+
+@rc_context(_STYLE)
+def classes_over_time(months: pd.DataFrame) -> str:
+    """Empty months keep their place, and tweets without a date stand apart at the end."""
+    counts = months.set_index("month")
+    dated = [month for month in counts.index if month[0].isdigit()]
+    span = list(pd.period_range(dated[0], dated[-1], freq="M").astype(str)) if dated else []
+    step = -(-len(span) // _MOST_TICKS) or 1
+    ticks = list(range(0, len(span), step))
+    if len(dated) < len(counts):
+        span += [""] * step + ["no date"]
+        ticks.append(len(span) - 1)
+    counts = counts.reindex(span, fill_value=0)
+    axes = _axes()
+    below = np.zeros(len(span))
+    for label in (label for label in CLASSES if label in counts):
+        axes.bar(range(len(span)), counts[label], bottom=below, label=label, color=_COLOURS[label])
+        below = below + counts[label].to_numpy()
+    axes.set_xticks(ticks, [span[tick] for tick in ticks], rotation=30, ha="right")
+    axes.set(ylabel="tweets", ylim=(0, below.max() * 1.05))
+    axes.yaxis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))
+    axes.legend(ncols=3, loc="lower center", bbox_to_anchor=(0.5, 1))
+    return _svg(axes)
+
+
+@rc_context(_STYLE)
+def growth(curve: pd.DataFrame) -> str:
+    axes = _axes()
+    axes.plot([0, *curve["tweets"]], [0, *curve["unique_lemmas"]], color="black", marker="o", markersize=3)
+    axes.set(xlabel="tweets", ylabel="unique lemmas", xlim=(0, None), ylim=(0, None))
+    for axis in (axes.xaxis, axes.yaxis):
+        axis.set_major_locator(MaxNLocator(6, integer=True))
+        axis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))
+    return _svg(axes)
+
+
+@rc_context(_STYLE)
+def parts_of_speech(shares: pd.DataFrame) -> str:
+    axes = _axes()
+    places = np.arange(len(shares))
+    for side, shift, hatch in zip(shares.columns[1:3], (-0.2, 0.2), ("", "////"), strict=True):
+        axes.bar(
+            places + shift,
+            shares[f"{side}_share"],
+            0.4,
+            label=side,
+            color=_COLOURS[side],
+            hatch=hatch,
+            edgecolor="white",
+        )
+    axes.set_xticks(places, shares["tag"], rotation=30, ha="right")
+    axes.set(ylabel="share of words")
+    axes.yaxis.set_major_formatter(PercentFormatter(1, 0))
+    axes.legend()
+    return _svg(axes)
+
+
+@rc_context(_STYLE)
+def heat_map(matrix: pd.DataFrame, limits: tuple[float, float]) -> str:
+    axes = _axes(min(1.6 + 0.35 * len(matrix), 6.5))
+    values = matrix.to_numpy(float)
+    # A mesh rather than an image, so that the SVG stays sharp at any size.
+    mesh = axes.pcolormesh(
+        np.ma.masked_invalid(values), cmap="viridis", vmin=limits[0], vmax=limits[1], edgecolor="white"
+    )
+    axes.figure.colorbar(mesh, label="macro-F1")
+    axes.set_xticks(np.arange(matrix.shape[1]) + 0.5, matrix.columns, rotation=30, ha="right")
+    axes.set_yticks(np.arange(matrix.shape[0]) + 0.5, matrix.index)
+    axes.set(xlabel="tested on", ylabel="trained on", ylim=(len(matrix), 0))
+    if matrix.shape[1] <= _LARGEST_ANNOTATED:
+        for (row, column), value in np.ndenumerate(values):
+            if not np.isnan(value):
+                colour = "black" if value > sum(limits) / 2 else "white"
+                axes.text(column + 0.5, row + 0.5, f"{value:.2f}", ha="center", va="center", color=colour)
+    return _svg(axes)
+
+
+@rc_context(_STYLE)
+def decay(static: pd.DataFrame, updated: pd.DataFrame) -> str:
+    """The 2018 paper's Figure 2."""
+    axes = _axes()
+    periods = list(static.columns)
+    kept_up = [static.to_numpy()[0, 0], *np.diagonal(updated.to_numpy(), 1)]
+    axes.plot(periods, kept_up, color="black", marker="o", label="updated with each period")
+    axes.plot(periods, static.iloc[0], color="black", marker="s", linestyle="--", label=f"trained on {periods[0]} only")
+    axes.xaxis.set_major_locator(MaxNLocator(_MOST_TICKS, integer=True))
+    axes.set(xlabel="tested on", ylabel="macro-F1")
+    axes.legend()
+    return _svg(axes)
+
+
+@rc_context(_STYLE)
+def trend(shares: pd.DataFrame) -> str:
+    axes = _axes(2.4)
+    axes.bar(shares["period"], shares["share"], color=_COLOURS["positive"])
+    step = -(-len(shares) // _MOST_TICKS)
+    axes.set_xticks(range(0, len(shares), step), shares["period"][::step], rotation=30, ha="right")
+    axes.set(ylabel="share of tweets")
+    axes.yaxis.set_major_formatter(PercentFormatter(1))
+    return _svg(axes)

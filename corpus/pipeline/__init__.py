@@ -1,1 +1,0 @@
-"""The stages: ingest, label, filter, tag, snapshot and forget."""

@@ -1,0 +1,1 @@
+"""Opening files, recognising their formats, and cutting them into records."""

@@ -1,0 +1,189 @@
+"""Opening compressed files and archives, by their content, down to the files inside."""
+
+import bz2
+import gzip
+import io
+import lzma
+import re
+import struct
+import tarfile
+import tempfile
+import zipfile
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import PurePosixPath
+from typing import IO, Any
+
+from corpus.errors import CorpusError
+from corpus.readers.files.companions import reading_order
+from corpus.readers.streams import CHUNK_SIZE, Chunks, peek
+
+DEEPEST_ARCHIVE = 6
+
+_COMPRESSED: dict[bytes, Callable[..., Any]] = {
+    rb"\x1f\x8b": gzip.open,
+    rb"BZh\d": bz2.open,
+    rb"\xfd7zXZ": lzma.open,
+}
+_DAMAGE = (
+    EOFError,
+    OSError,
+    zlib.error,
+    lzma.LZMAError,
+    zipfile.BadZipFile,
+    tarfile.TarError,
+    NotImplementedError,
+)
+_ZIP_ENTRY = struct.Struct("<4s2xHH8xI4xHH")
+_WORKBOOK_PARTS = {"xl/workbook.xml", "xl/workbook.bin", "content.xml"}
+
+
+@dataclass(frozen=True)
+class Member:
+    """A file with its wrapping taken off. `path` is its place in archives, empty for the file itself."""
+
+    path: str
+    chunks: Chunks
+    is_workbook: bool = False
+
+
+class _Reader(io.RawIOBase):
+    def __init__(self, chunks: Chunks) -> None:
+        self._chunks = chunks
+        self._rest = memoryview(b"")
+        self.taken = 0
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, target: Any) -> int:
+        self._rest = self._rest or memoryview(next(filter(None, self._chunks), b""))
+        size = min(len(target), len(self._rest))
+        target[:size], self._rest = self._rest[:size], self._rest[size:]
+        self.taken += size
+        return size
+
+
+def _damaged(cause: object) -> CorpusError:
+    return CorpusError(f"it is cut off or damaged ({cause}). What came before that point is stored.")
+
+
+def chunks_of(read: Callable[[int], bytes]) -> Chunks:
+    """Full chunks but for the last. What was read before a failure is handed over before the failure."""
+    pieces = []
+    size = 0
+    failure = None
+    try:
+        while piece := read(CHUNK_SIZE - size):
+            pieces.append(piece)
+            if (size := size + len(piece)) >= CHUNK_SIZE:
+                yield b"".join(pieces)
+                pieces = []
+                size = 0
+    except (CorpusError, *_DAMAGE) as error:
+        failure = error if isinstance(error, CorpusError) else _damaged(error)
+    if pieces:
+        yield b"".join(pieces)
+    if failure:
+        raise failure
+
+
+@contextmanager
+def spooled(chunks: Chunks) -> Iterator[IO[bytes]]:
+    """For formats whose index is at their end."""
+    with tempfile.TemporaryFile() as file:
+        file.writelines(chunks)
+        file.seek(0)
+        yield file
+
+
+def unpack(chunks: Chunks, path: str = "", depth: int = 0) -> Iterator[Member]:
+    if depth > DEEPEST_ARCHIVE:
+        raise CorpusError(f"archives are nested over the limit of {DEEPEST_ARCHIVE} levels.")
+    head, chunks = peek(chunks)
+    if opener := next((opener for magic, opener in _COMPRESSED.items() if re.match(magic, head)), None):
+        yield from unpack(chunks_of(opener(_Reader(chunks)).read1), path, depth + 1)
+    elif head.startswith(b"PK\x03\x04"):
+        with spooled(chunks) as file:
+            yield from _unzip(file, path, depth + 1)
+    elif head[257:262] == b"ustar":
+        yield from _untar(chunks, path, depth + 1)
+    else:
+        yield Member(path, chunks, is_workbook=head.startswith(b"\xd0\xcf\x11\xe0"))
+
+
+def _inside(path: str, name: str) -> str:
+    return str(PurePosixPath(path, name.lstrip("/")))
+
+
+def _untar(chunks: Chunks, path: str, depth: int) -> Iterator[Member]:
+    try:
+        with tarfile.open(fileobj=(reader := _Reader(chunks)), mode="r|") as archive:
+            for entry in archive:
+                if entry.isfile() and (file := archive.extractfile(entry)):
+                    # Small reads, since tarfile drops the whole of one that meets a cut.
+                    pieces = chunks_of(lambda size, file=file: file.read1(min(size, 8192)))  # type: ignore[misc]
+                    yield from unpack(pieces, _inside(path, entry.name), depth)
+            if reader.taken < archive.offset + tarfile.BLOCKSIZE:  # tarfile takes a cut header for the end
+                raise tarfile.ReadError("its end marker is missing")
+    except tarfile.TarError as error:
+        raise _damaged(error) from None
+    for _ in chunks:  # lets the compression around it check its end
+        pass
+
+
+def _unzip(file: IO[bytes], path: str, depth: int) -> Iterator[Member]:
+    try:
+        archive = zipfile.ZipFile(file)
+    except (*_DAMAGE, ValueError):
+        yield from _salvage_zip(file, path, depth)
+        raise _damaged("its index is missing") from None
+    if _WORKBOOK_PARTS.intersection(archive.namelist()):
+        file.seek(0)
+        yield Member(path, chunks_of(file.read), is_workbook=True)
+        return
+    for entry in sorted(archive.infolist(), key=lambda entry: reading_order(entry.filename)):
+        if entry.flag_bits & 1:
+            raise CorpusError("the zip has a password. Unpack it first.")
+        try:
+            with archive.open(entry) as inner:
+                if entry.file_size:
+                    yield from unpack(chunks_of(inner.read1), _inside(path, entry.filename), depth)  # type: ignore[attr-defined]
+        except (zipfile.BadZipFile, NotImplementedError, ValueError) as error:
+            raise _damaged(error) from None
+
+
+def _salvage_zip(file: IO[bytes], path: str, depth: int) -> Iterator[Member]:
+    """A cut takes a zip's index, without which zipfile reads nothing. Walk the entries from the front."""
+    file.seek(0)
+    while len(header := file.read(_ZIP_ENTRY.size)) == _ZIP_ENTRY.size and header.startswith(b"PK\x03\x04"):
+        _, flags, method, size, name_size, extra_size = _ZIP_ENTRY.unpack(header)
+        name = file.read(name_size + extra_size)[:name_size].decode(errors="replace")
+        if flags & 1 or method not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+            return
+        chunks = chunks_of(_Reader(_inflate(file) if method else _stored(file, size)).read)
+        yield from unpack(chunks, _inside(path, name), depth)
+        for _ in chunks:
+            pass
+        if flags & 8:  # sizes follow the data
+            after = file.read(28)
+            file.seek(max(after.find(b"PK\x03\x04"), 0) - len(after), io.SEEK_CUR)
+
+
+def _stored(file: IO[bytes], size: int) -> Chunks:
+    while size:
+        if not (piece := file.read(min(size, CHUNK_SIZE))):
+            raise EOFError("it ends in the middle of a file")
+        size -= len(piece)
+        yield piece
+
+
+def _inflate(file: IO[bytes]) -> Chunks:
+    inflater = zlib.decompressobj(-zlib.MAX_WBITS)
+    while not inflater.eof:
+        if not (piece := file.read(4096)):
+            raise EOFError("it ends in the middle of a file")
+        yield inflater.decompress(piece)
+    file.seek(-len(inflater.unused_data), io.SEEK_CUR)

@@ -1,0 +1,1 @@
+"""Tables of any layout: which column is which, and from rows to tweets."""

@@ -1,0 +1,12 @@
+"""Names for the kinds of arrays that pass between modules."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Ints = NDArray[np.integer[Any]]
+Numbers = NDArray[Any]
+Mask = NDArray[np.bool_]  # one over stored tweets is indexed by tweets.id
+
+PACKED = np.dtype("<i4")  # of a stored list of tweets

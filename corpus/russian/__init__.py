@@ -1,0 +1,1 @@
+"""What we know of Russian: taggers, the dictionary, negation, and telling it from its neighbours."""

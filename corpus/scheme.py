@@ -1,0 +1,43 @@
+"""The labels, splits, platforms and origins that every stage shares."""
+
+from collections.abc import Iterable
+
+POSITIVE = "positive"
+NEGATIVE = "negative"
+NEUTRAL = "neutral"
+MIXED = "mixed"
+CLASSES = (POSITIVE, NEGATIVE, NEUTRAL)
+KNOWN_LABELS = (*CLASSES, MIXED, "skip", "speech")
+DISPUTED = "disputed"  # a task's outcome until a judge rules. Being no class, it stays out of snapshots.
+SPLITS = ("train", "validation", "test")
+PERIOD_LENGTHS = {"year": 4, "month": 7}  # the characters of a date that name the period
+
+UNKNOWN = "unknown"  # as a platform, or as the origin of labels
+PLATFORMS = ("x", "telegram", "vk", "youtube", "bluesky", "mastodon", UNKNOWN)
+
+# Who made a label.
+PEOPLE = "people"
+RULE = "rule"
+MODEL = "model"
+ORIGINS = (PEOPLE, RULE, MODEL, UNKNOWN)
+COMPUTED_ORIGINS = (RULE, MODEL)
+_LABELS_OF = {
+    PEOPLE: "people's labels",
+    RULE: "distant labels",
+    MODEL: "a model's predictions",
+    UNKNOWN: "given labels",
+}
+
+
+# What an annotator presses, or types into a table.
+LABEL_KEYS = {"p": POSITIVE, "n": NEGATIVE, "u": NEUTRAL, "m": MIXED, "s": "skip"}
+
+
+def listed_origins(origins: Iterable[str]) -> str:
+    """As `scores.against` has them."""
+    return ", ".join(sorted(set(origins)))
+
+
+def whose_labels(origins: str) -> str:
+    """The same in words, such as "people's labels and distant labels"."""
+    return " and ".join(_LABELS_OF[origin] for origin in origins.split(", "))

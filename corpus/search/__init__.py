@@ -1,0 +1,1 @@
+"""Finding stored tweets by their words."""

@@ -1,0 +1,1 @@
+"""Freezing a selection, checking it, and the recipe that builds it again."""

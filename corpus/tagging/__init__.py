@@ -1,0 +1,1 @@
+"""Tagging stored tweets, and storing their tokens and clean texts."""

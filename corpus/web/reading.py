@@ -1,0 +1,136 @@
+"""The pages that are about the whole corpus, or one text."""
+
+import pandas as pd
+
+from corpus import CorpusError
+from corpus.scheme import KNOWN_LABELS
+from corpus.web.visit import Facts, Field, Form, Note, Page, Table, Visit, address, to_tweet
+
+MOST_HITS = 1000
+_LONGEST_TRIED = 4000
+
+
+def collections_of(visit: Visit) -> pd.DataFrame:
+    return visit.slow("Counting tweets", lambda _: visit.corpus.collections(), visit.corpus.last_tweet())
+
+
+def home(visit: Visit) -> Page:
+    corpus = visit.corpus
+    snapshots = corpus.snapshots.list()
+    blocks = [
+        Table(
+            "snapshots",
+            "Snapshots",
+            snapshots.assign(content_hash=[spelt[:12] for spelt in snapshots["content_hash"]]),
+            "Frozen corpora. Open one for its funnel, audit, plots and vocabulary.",
+            "None yet. Build one from your files: corpus build FILE --name NAME. Or try: corpus demo",
+            {"name": lambda row: address("/snapshot", name=row["name"])},
+        ),
+        Table(
+            "collections",
+            "Collections",
+            collections_of(visit),
+            empty="No tweets yet. Add some: corpus ingest FILE, or corpus collect bluesky",
+            links={"collection": lambda row: address("/search", collection=row["collection"])},
+        ),
+        Table(
+            "models",
+            "Models",
+            corpus.models.list(),
+            empty="None yet. Train one: corpus model train NAME SNAPSHOT",
+            links={
+                "name": lambda row: address("/try", model=row["name"]),
+                "experiment": lambda row: address("/experiment", id=row["experiment"]),
+            },
+        ),
+    ]
+    return Page("Corpus", "/", blocks)
+
+
+def search(visit: Visit) -> Page:
+    corpus = visit.corpus
+    collections = collections_of(visit)["collection"]
+    fields = [
+        Field("q", "Words", hint='кот "не люблю" хорош*'),
+        Field("label", "Label", choices=["", *KNOWN_LABELS], hint="any"),
+        Field("collection", "Collection", choices=["", *collections], hint="any"),
+        Field("since", "From", "date"),
+        Field("until", "Before", "date"),
+    ]
+    page = Page("Search", "/search", [Form("/search", "Search", fields)])
+    if not visit["q"]:
+        page.blocks.append(Note('A word finds all of its forms, "two words" a phrase, and хорош* a beginning.'))
+        return page
+    narrowing = {name: visit[name] or None for name in ("label", "since", "until")}
+    try:
+        hits = visit.slow(
+            "Searching",
+            lambda _, query, **options: corpus.search(query, limit=MOST_HITS, **options),
+            *(corpus.last_tweet(), visit["q"]),
+            collections=visit["collection"] or None,
+            **narrowing,
+        )
+    except CorpusError as error:
+        page.blocks.append(Note(str(error), "leak"))
+        return page
+    note = f"The first {MOST_HITS:,}. corpus search gives all." if len(hits) == MOST_HITS else ""
+    empty = "No tweet matches. Try fewer words, or a beginning such as хорош*"
+    page.blocks.append(Table("hits", "Tweets", hits.drop(columns="post_id"), note, empty, {"tweet": to_tweet}))
+    return page
+
+
+def tweet(visit: Visit) -> Page:
+    found = visit.corpus.tweet(number := visit.number("id", 0))
+    blocks = [
+        Note(found.text, "quote", ("Explain and predict", address("/try", text=found.text[:_LONGEST_TRIED]))),
+        Facts("", found.facts | ({"clean text": found.clean_text} if found.clean_text else {})),
+        Table("labels", "Labels", found.labels, empty="No labeller has labelled it."),
+        Table(
+            "thread",
+            "Thread",
+            found.thread,
+            empty="No stored tweet answers it or is answered.",
+            links={"tweet": to_tweet},
+        ),
+        Table(
+            "tokens", "Tokens", found.tokens, empty="It is not tagged. A snapshot tags its members; so does corpus tag"
+        ),
+    ]
+    return Page(f"Tweet {number}", "/search", blocks)
+
+
+def try_text(visit: Visit) -> Page:
+    corpus = visit.corpus
+    text = visit["text"][:_LONGEST_TRIED]
+    models = corpus.models.list().sort_values("experiment", ascending=False)["name"].tolist()
+    fields = [Field("text", "Text", "textarea", hint="Наконец-то выходные :)")]
+    page = Page(
+        "Try a text",
+        "/try",
+        [Form("/try", "Explain", fields + [Field("model", "Model", choices=models)] * bool(models))],
+    )
+    if not text:
+        page.blocks.append(
+            Note("Type any text to see its cues, its label, the filters' verdicts and a model's opinion.")
+        )
+        return page
+    found = corpus.explain(text)
+    opinion = "No model yet. Train one: corpus model train NAME SNAPSHOT"
+    if models:
+        [(label, margin)] = visit.slow("Loading the model", corpus.models.predictor, visit["model"] or models[0])(
+            [text]
+        )
+        opinion = f"{label}, by a margin of {margin:.2f}" if label else "none, as the text has no words"
+    facts = {"by its cues": found.label or "no label", "by the model": opinion, "clean text": found.clean_text}
+    page.blocks += [
+        Facts("", facts),
+        Table(
+            "cues",
+            "Cues",
+            found.cues.rename(columns={"text": "written"}),
+            empty="It has no emoticon, bracket or emoji.",
+        ),
+        Table("verdicts", "Filters", found.verdicts),
+        Table("tokens", "Tokens", found.tokens),
+    ]
+    return page
