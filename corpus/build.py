@@ -2,34 +2,42 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from importlib import resources
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
-from corpus.api.arguments import Inputs, Names, pass_request
-from corpus.errors import CorpusError, FatalError, check_keywords
+from corpus.analysis.confounds import provenance, provenance_warnings
+from corpus.errors import CorpusError, FatalError
+from corpus.filters.api import pass_request
 from corpus.filters.funnel import funnel
 from corpus.filters.passes import PassRequest
+from corpus.ingest.api import Inputs
 from corpus.ingest.files import ingest
 from corpus.ingest.tallies import Tally, tally_frame
 from corpus.labels.computed import catch_up, configured, set_up
 from corpus.labels.labellers import COMPUTED
-from corpus.options import FilePath, FilterOptions, LabelOptions, ReadOptions, TrainOptions, listed, names_in
+from corpus.options import FilePath, FilterOptions, LabelOptions, Names, ReadOptions, TrainOptions, listed
 from corpus.readers.files.lists import read_accounts
 from corpus.runtime.results import Result
 from corpus.russian.taggers import tagger_version
 from corpus.snapshots.create import check_snapshot_name, create_snapshot
 from corpus.snapshots.recipes import read_recipe
 from corpus.snapshots.replay import other_causes, replay
+from corpus.snapshots.summary import class_sizes
+from corpus.store import Store
 from corpus.store.records import Snapshot
 from corpus.terms.vocabulary import ensure_vocabulary
-from corpus.workspace import Workspace
+from corpus.workspace import Feature
 
 if TYPE_CHECKING:
     from pandas import DataFrame
 
+
 _LARGEST_CROSS_VALIDATED = 20_000  # above it, the test split alone gives a score within about ±0.02
+
+
 _TERMS_SHOWN = 8
 
 
@@ -47,111 +55,152 @@ class Build(Result):
     matches_recipe: bool | None = None
 
 
-def build(
-    workspace: Workspace,
-    files: Inputs,
-    name: str,
-    labels: Names | None,
-    tagger: str,
-    experiment: bool,
-    given: dict[str, Any],
-    made_up: bool = False,
-) -> Build:
-    store = workspace.store
-    # Bad options are refused before the long part.
-    check_snapshot_name(name)
-    tagger_version(tagger)
-    check_keywords(given, names_in(ReadOptions, LabelOptions, FilterOptions))
-    reading = ReadOptions.take(given)
-    labelling = LabelOptions.take(given)
-    filtering = FilterOptions(**given)
-    pass_request(labels, None, filtering).check(store)
-    with store.writing():
-        kinds = {name: name for name in COMPUTED} | {one.name: one.kind for one in store.labels.labellers().values()}
-        # The files' own labels go under the first name that is free for them.
-        imported = next((name for name in listed(labels) if kinds.get(name, "imported") == "imported"), "imported")
-        distant = next((name for name in listed(labels) if kinds.get(name) == "distant"), "distant")
-        configured(store, distant, labelling)
-        tallies = ingest(workspace, files, reading, imported)
-        sources = [tally.source_id for tally in tallies]
-        if made_up:
-            store.sources.mark_made_up(sources)
-        request = pass_request(labels, None, filtering, sources)
-        if labelling != LabelOptions():
-            labeller = set_up(store, distant, labelling)
-            if distant not in request.labellers:  # or the pass does it
-                catch_up(workspace, labeller)
-        return _freeze(workspace, name, request, tagger, experiment, tallies)
+@dataclass(frozen=True)
+class _Steps:
+    """How to read, label, filter and tag."""
+
+    reading: ReadOptions = field(default_factory=ReadOptions)
+    labelling: LabelOptions = field(default_factory=LabelOptions)
+    filtering: FilterOptions = field(default_factory=FilterOptions)
+    labellers: list[str] = field(default_factory=list)
+    tagger: str = "context"
 
 
-def rebuild(
-    workspace: Workspace, files: Inputs, name: str, path: FilePath, experiment: bool, given: dict[str, Any]
-) -> Build:
-    check_snapshot_name(name)
-    holds_out = given.pop("held_out", None) is not False
-    is_usual = all(kind.take(given) == kind() for kind in (ReadOptions, LabelOptions, FilterOptions))
-    if not is_usual or any(given.values()):
-        raise CorpusError("a recipe says how to read, label, filter and tag, so it takes no such option.")
-    recipe = read_recipe(path)
-    with workspace.store.writing():
-        request, tallies, differences = replay(workspace, recipe, listed(files), Path(path).parent, name)
-        if not holds_out:
-            request = replace(request, options=replace(request.options, held_out=False))
-        built = _freeze(workspace, name, request, recipe.tagger, experiment, tallies)
-    if matches := built.content_hash == recipe.content_hash:
-        differences = ["The content hash matches the recipe's."]
-    else:
-        causes = other_causes(workspace.store, recipe, workspace.store.snapshots.find(name))
-        differences = ["The content hash differs from the recipe's.", *differences, *causes]
-    return replace(built, warnings=[*built.warnings, *differences], matches_recipe=matches)
+class Building(Feature):
+    def build(
+        self,
+        files: Inputs,
+        name: str,
+        *,
+        labels: Names | None = None,
+        tagger: str = "context",
+        experiment: bool = True,
+        recipe: FilePath | None = None,
+        collection: str | None = None,
+        label_map: Mapping[str, str] | None = None,
+        replace_labels: bool = False,
+        origin: str | None = None,
+        platform: str | None = None,
+        columns: Mapping[str, str] | None = None,
+        keep: Names | None = None,
+        private_chats: bool = False,
+        dates: str | None = None,
+        encoding: str | None = None,
+        language: str | None = None,
+        news_accounts: FilePath | Sequence[str] | None = None,
+        cues: FilePath | None = None,
+        ignore_cues: Names | None = None,
+        where: str | None = None,
+        filters: str | None = None,
+        min_length: int | None = None,
+        min_cyrillic: float | None = None,
+        max_per_author: int | None = None,
+        balance: bool = False,
+        near_copies: float = 0.7,
+        held_out: bool = True,
+    ) -> Build:
+        """Ingest and label the files, freeze their tweets as a snapshot, count its terms and score a baseline.
+
+        With an export's `recipe`, which says all the rest, the files may be left out if they lie beside it.
+        """
+        check_snapshot_name(name)
+        steps = _Steps(
+            ReadOptions.among(locals()),
+            LabelOptions.among(locals()),
+            FilterOptions.among(locals()),
+            listed(labels),
+            tagger,
+        )
+        if not recipe:
+            return self._build(files, name, steps, experiment)
+        if replace(steps, filtering=replace(steps.filtering, held_out=True)) != _Steps():
+            raise CorpusError("a recipe says how to read, label, filter and tag, so it takes no such option.")
+        return self._rebuild(files, name, Path(recipe), steps.filtering.held_out, experiment)
+
+    def demo(self, name: str = "demo") -> Build:
+        """Build the bundled sample of made-up posts."""
+        check_snapshot_name(name)
+        folder = Path(str(resources.files("corpus"))) / "sample"
+        with self._store.writing():
+            accounts = read_accounts(folder / "news_accounts.txt") + self._store.labels.news_accounts()
+            steps = _Steps(ReadOptions(collection="demo"), LabelOptions(news_accounts=accounts))
+            return self._build(folder / "posts.tsv", name, steps, experiment=True, is_made_up=True)
+
+    def _build(self, files: Inputs, name: str, steps: _Steps, experiment: bool, is_made_up: bool = False) -> Build:
+        store = self._store
+        # Bad options are refused before the long part.
+        tagger_version(steps.tagger)
+        pass_request(steps.labellers, None, steps.filtering).check(store)
+        with store.writing():
+            distant = _first_of_kind(store, steps.labellers, "distant")
+            configured(store, distant, steps.labelling)
+
+            tallies = ingest(self._workspace, files, steps.reading, _first_of_kind(store, steps.labellers, "imported"))
+            sources = [tally.source_id for tally in tallies]
+            if is_made_up:
+                store.sources.mark_made_up(sources)
+            request = pass_request(steps.labellers, None, steps.filtering, sources)
+            if steps.labelling != LabelOptions():
+                labeller = set_up(store, distant, steps.labelling)
+                if distant not in request.labellers:  # or the pass does it
+                    catch_up(self._workspace, labeller)
+            return self._freeze(name, request, steps.tagger, experiment, tallies)
+
+    def _rebuild(self, files: Inputs, name: str, path: Path, holds_out: bool, experiment: bool) -> Build:
+        recipe = read_recipe(path)
+        with self._store.writing():
+            request, tallies, differences = replay(self._workspace, recipe, listed(files), path.parent, name)
+            if not holds_out:
+                request = replace(request, options=replace(request.options, held_out=False))
+            built = self._freeze(name, request, recipe.tagger, experiment, tallies)
+        matches = built.content_hash == recipe.content_hash
+        if matches:
+            verdict = ["The content hash matches the recipe's."]
+        else:
+            causes = other_causes(self._store, recipe, self._store.snapshots.find(name))
+            verdict = ["The content hash differs from the recipe's.", *differences, *causes]
+        return replace(built, warnings=[*built.warnings, *verdict], matches_recipe=matches)
+
+    def _freeze(self, name: str, request: PassRequest, tagger: str, experiment: bool, tallies: list[Tally]) -> Build:
+        store = self._store
+        snapshot, is_new = create_snapshot(self._workspace, name, request, tagger)
+        self._workspace.workers.close()  # their caches are of no more use, and counting needs the memory
+        was_counted = ensure_vocabulary(store, snapshot, self._workspace.track)
+        from corpus.terms.ranking import top_terms  # pandas takes 100 MB, so it comes after the peak
+
+        scores, was_run = self._baseline(snapshot) if experiment else (None, False)
+        return Build(
+            name=name,
+            content_hash=snapshot.content_hash,
+            changed=is_new or was_counted or was_run or any(tally.stored for tally in tallies),
+            sources=tally_frame(tallies),
+            funnel=funnel(store, snapshot.filter_pass),
+            classes=class_sizes(store, snapshot),
+            terms=top_terms(store, snapshot, "form", 1, "rf", None, _TERMS_SHOWN),
+            scores=scores,
+            warnings=provenance_warnings(provenance(store, snapshot)),
+        )
+
+    def _baseline(self, snapshot: Snapshot) -> tuple[DataFrame | None, bool]:
+        """Scores a bag of words. Returns the scores, and whether they are new."""
+        from corpus.learning.experiments.plans import TrainAndTest
+        from corpus.learning.experiments.runner import run_experiment
+        from corpus.learning.outcomes import scores_of
+
+        test = [snapshot.name] if snapshot.tweets > _LARGEST_CROSS_VALIDATED else []
+        try:
+            experiment, was_run = run_experiment(
+                self._workspace, TrainAndTest([snapshot.name], test), TrainOptions(), reuse=True
+            )
+        except FatalError:
+            raise
+        except CorpusError as error:  # the corpus is of use all the same
+            self._store.say(f"No baseline score: {error}")
+            return None, False
+        return scores_of(self._store, experiment), was_run
 
 
-def _freeze(
-    workspace: Workspace, name: str, request: PassRequest, tagger: str, experiment: bool, tallies: list[Tally]
-) -> Build:
-    store = workspace.store
-    snapshot, is_new = create_snapshot(workspace, name, request, tagger)
-    workspace.workers.close()  # their caches are of no more use, and counting needs the memory
-    counted = ensure_vocabulary(store, snapshot, track=workspace.track)
-    # pandas takes 100 MB, so it comes after the peak.
-    from corpus.analysis.confounds import provenance, provenance_warnings
-    from corpus.snapshots import summary
-    from corpus.terms.ranking import top_terms
-
-    scores, was_run = _baseline(workspace, snapshot) if experiment else (None, False)
-    return Build(
-        name,
-        snapshot.content_hash,
-        is_new or counted or was_run or any(tally.stored for tally in tallies),
-        tally_frame(tallies),
-        funnel(store, snapshot.filter_pass),
-        summary.class_sizes(store, snapshot),
-        top_terms(store, snapshot, "form", 1, "rf", None, _TERMS_SHOWN),
-        scores,
-        provenance_warnings(provenance(store, snapshot)),
-    )
-
-
-def build_sample(workspace: Workspace, name: str) -> Build:
-    store = workspace.store
-    folder = Path(str(resources.files("corpus"))) / "sample"
-    with store.writing():
-        accounts = read_accounts(folder / "news_accounts.txt") + store.labels.news_accounts()
-        options = {"collection": "demo", "news_accounts": accounts}
-        return build(workspace, folder / "posts.tsv", name, None, "context", True, options, made_up=True)
-
-
-def _baseline(workspace: Workspace, snapshot: Snapshot) -> tuple[DataFrame | None, bool]:
-    from corpus.learning.experiments.plans import TrainAndTest
-    from corpus.learning.experiments.results import scores_of
-    from corpus.learning.experiments.runner import run_experiment
-
-    plan = TrainAndTest([snapshot.name], [snapshot.name] if snapshot.tweets > _LARGEST_CROSS_VALIDATED else [])
-    try:
-        experiment, was_run = run_experiment(workspace, plan, TrainOptions(), reuse=True)
-    except FatalError:
-        raise
-    except CorpusError as error:  # the corpus is of use all the same
-        workspace.store.say(f"No baseline score: {error}")
-        return None, False
-    return scores_of(workspace.store, experiment), was_run
+def _first_of_kind(store: Store, names: Sequence[str], kind: str) -> str:
+    """The first of the names that is a labeller of this kind, or else the kind's own. A new name is for imported labels."""
+    kinds = {name: name for name in COMPUTED} | {name: stored.kind for name, stored in store.labels.labellers().items()}
+    return next((name for name in names if kinds.get(name, "imported") == kind), kind)

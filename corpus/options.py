@@ -1,23 +1,27 @@
 """Options that several commands share, each declared once.
 
-The command line, the API's keywords and recipes are all derived from these classes.
+The command line and recipes are derived from these classes. A method of the API names them in its signature, so that
+an editor can complete them, and a test keeps the two alike.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
 from os import PathLike
 from pathlib import Path
 from typing import Any, ClassVar, Self
 
-from corpus.errors import CorpusError, check_choice, check_keywords
+from corpus.errors import CorpusError, check_choice
 from corpus.scheme import CLASSES, ORIGINS, PLATFORMS
 
 FilePath = str | PathLike[str]
+Names = str | Iterable[str]
 
 
 def listed(value: Any) -> list[Any]:
-    """One value or several: a string is never taken for a list of letters."""
-    return [] if value is None else [value] if isinstance(value, str | int | PathLike) else list(value)
+    """One value or several as a list. A string is never taken for a list of letters."""
+    if value is None:
+        return []
+    return [value] if isinstance(value, str | int | PathLike) else list(value)
 
 
 @dataclass(frozen=True)
@@ -34,6 +38,22 @@ class Declaration:
     rule: str | None = None  # the filter rule that giving the option turns on
     limit: float | None = None  # that rule's own threshold
 
+    def normalised(self, value: Any, default: Any) -> Any:
+        if self.kind is list:
+            return listed(value) or listed(default)
+        if self.kind is dict:
+            return {str(key): str(meaning) for key, meaning in (value or {}).items()}
+        return default if value is None else value
+
+    def check(self, flag: str, value: Any) -> None:
+        if self.choices:
+            for choice in listed(value):
+                check_choice(f"value of {flag}", choice, self.choices)
+        if self.within and value is not None:
+            low, high = self.within
+            if not low <= value <= high:
+                raise CorpusError(f"{flag} must be from {low} to {high:,}.")
+
 
 def option(kind: type, help: str, default: Any = None, **details: Any) -> Any:
     return field(default=default, metadata={"declared": Declaration(kind, help, **details)})
@@ -41,37 +61,20 @@ def option(kind: type, help: str, default: Any = None, **details: Any) -> Any:
 
 @dataclass(frozen=True)
 class Options:
-    def __new__(cls, *values: Any, **keywords: Any) -> Self:
-        check_keywords(keywords, cls.declarations())
-        return super().__new__(cls)
-
     @classmethod
     def declarations(cls) -> dict[str, Declaration]:
-        return {one.name: one.metadata["declared"] for one in fields(cls)}
+        return {declared.name: declared.metadata["declared"] for declared in fields(cls)}
 
     @classmethod
-    def take(cls, keywords: dict[str, Any]) -> Self:
-        """Removes its own from keywords that are meant for several classes."""
-        return cls(**{name: keywords.pop(name) for name in cls.declarations() if name in keywords})
+    def among(cls, arguments: Mapping[str, Any]) -> Self:
+        """Takes its own options from a method's arguments."""
+        return cls(**{name: arguments[name] for name in cls.declarations() if name in arguments})
 
     def __post_init__(self) -> None:
         for name, declared in self.declarations().items():
-            value = getattr(self, name)
-            default = getattr(type(self), name)
-            if declared.kind is list:
-                value = listed(value) or listed(default)
-            elif declared.kind is dict:
-                value = {str(key): str(meaning) for key, meaning in (value or {}).items()}
-            object.__setattr__(self, name, value := default if value is None else value)
-            for one in listed(value) if declared.choices else ():
-                check_choice(f"value of {flag_of(name, declared)}", one, declared.choices)
-            if declared.within and value is not None and not declared.within[0] <= value <= declared.within[1]:
-                low, high = declared.within
-                raise CorpusError(f"{flag_of(name, declared)} must be from {low} to {high:,}.")
-
-
-def names_in(*kinds: type[Options]) -> list[str]:
-    return [name for kind in kinds for name in kind.declarations()]
+            value = declared.normalised(getattr(self, name), default=getattr(type(self), name))
+            declared.check(flag_of(name, declared), value)
+            object.__setattr__(self, name, value)
 
 
 def flag_of(name: str, declared: Declaration) -> str:
@@ -139,10 +142,12 @@ class FilterOptions(Options):
     held_out: bool = option(bool, "Give no computed label to tweets that people labelled, nor to their copies.", True)
 
     def asked_rules(self) -> set[str]:
+        """The filter rules whose option is given."""
         given = {declared.rule: getattr(self, name) for name, declared in self.declarations().items()}
         return {rule for rule, value in given.items() if rule and value is not None and value is not False}
 
     def with_limits(self) -> Self:
+        """Fills in each rule's own threshold where none is given."""
         limits: dict[str, Any] = {name: declared.limit for name, declared in self.declarations().items()}
         return replace(self, **{name: limit for name, limit in limits.items() if getattr(self, name) is None})
 
@@ -175,6 +180,7 @@ class ModelOptions(Options):
     USUAL_SHARE: ClassVar[float] = 0.7
 
     people: Sequence[str] = option(list, "A snapshot of people's labels to build on.", metavar="SNAPSHOT")
+    vectors: str | None = option(str, "Use these stored word vectors, rather than train its own.", metavar="NAME")
     encoder: str | None = option(
         str, "Fine-tune this encoder too: a hub name or a folder. It needs the neural extra.", metavar="MODEL"
     )
@@ -217,9 +223,15 @@ class TaskOptions(Options):
 
 
 @dataclass(frozen=True)
-class SkipGram(Options):
+class VectorOptions(Options):
     """The defaults are the 2018 paper's."""
 
+    method: str = option(
+        str,
+        "svd is quicker and needs no extra. It ignores --negative, --sample and --epochs.",
+        "skip-gram",
+        choices=("skip-gram", "svd"),
+    )
     unit: str = option(str, "Words as written, or their lemmas.", "form", choices=("form", "lemma"))
     size: int = option(int, "Dimensions.", 300, within=(1, 5000))
     window: int = option(int, "Words of context on each side.", 5, within=_COUNT)

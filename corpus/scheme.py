@@ -7,7 +7,8 @@ NEGATIVE = "negative"
 NEUTRAL = "neutral"
 MIXED = "mixed"
 CLASSES = (POSITIVE, NEGATIVE, NEUTRAL)
-KNOWN_LABELS = (*CLASSES, MIXED, "skip", "speech")
+SKIP = "skip"
+KNOWN_LABELS = (*CLASSES, MIXED, SKIP, "speech")
 DISPUTED = "disputed"  # a task's outcome until a judge rules. Being no class, it stays out of snapshots.
 SPLITS = ("train", "validation", "test")
 PERIOD_LENGTHS = {"year": 4, "month": 7}  # the characters of a date that name the period
@@ -30,14 +31,14 @@ _LABELS_OF = {
 
 
 # What an annotator presses, or types into a table.
-LABEL_KEYS = {"p": POSITIVE, "n": NEGATIVE, "u": NEUTRAL, "m": MIXED, "s": "skip"}
+LABEL_KEYS = {"p": POSITIVE, "n": NEGATIVE, "u": NEUTRAL, "m": MIXED, "s": SKIP}
 
 
 def listed_origins(origins: Iterable[str]) -> str:
-    """As `scores.against` has them."""
+    """Spells origins as `scores.against` has them."""
     return ", ".join(sorted(set(origins)))
 
 
 def whose_labels(origins: str) -> str:
-    """The same in words, such as "people's labels and distant labels"."""
+    """Puts listed origins into words, such as "people's labels and distant labels"."""
     return " and ".join(_LABELS_OF[origin] for origin in origins.split(", "))

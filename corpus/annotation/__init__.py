@@ -1,1 +1,1 @@
-"""Annotation by a team: tasks, agreement and adjudication."""
+"""Annotation: tasks for one person or a team, agreement, and the settling of disputes."""

@@ -1,112 +1,61 @@
-"""How far a task has come, and how well its annotators agree. To skip a tweet is to give no opinion of it."""
+"""The measures of agreement. To skip a tweet is to give no opinion of it, so a skip counts in none of them."""
 
-from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass
-from itertools import combinations
-from statistics import median
-from typing import Any
+from collections.abc import Collection, Mapping, Sequence
+from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
-from numpy.typing import NDArray
+from pandas import DataFrame
 
-from corpus.annotation.labellers import pair_agreement
-from corpus.annotation.tasks import by_tweet, is_disputed, outcome
+from corpus.runtime.arrays import Ints
 from corpus.runtime.frames import to_frame
-from corpus.runtime.results import Result
-from corpus.scheme import DISPUTED, KNOWN_LABELS
-from corpus.store import Store
-from corpus.store.records import Row
+from corpus.scheme import KNOWN_LABELS, SKIP
 
-PROGRESS = ("tweets", "agreed", "settled", "disputed", "waiting")
+Pairs = Mapping[tuple[str, str], int]  # how many tweets have each pair of labels
 
 
-@dataclass(frozen=True, repr=False)
-class TaskDetails(Result):
-    name: str
-    settings: dict[str, Any]
-    guidelines: str | None  # None stands for the default ones
-    progress: pd.DataFrame
-    alpha: float | None
-    people: pd.DataFrame
-    pairs: pd.DataFrame
-    confusion: pd.DataFrame
+class Agreement(NamedTuple):
+    tweets: int
+    agreement: float | None
+    kappa: float | None
 
 
-def progress(tweets: dict[int, list[Row]]) -> list[int]:
-    def state(answers: list[Row]) -> str:
-        label = outcome(answers)
-        return (
-            "waiting" if not label else label if label == DISPUTED else "settled" if is_disputed(answers) else "agreed"
-        )
+def pair_agreement(pairs: Pairs) -> Agreement:
+    """How many tweets two labellers both judged, the share of equal labels, and Cohen's kappa.
 
-    states = Counter(map(state, tweets.values()))
-    return [len(tweets), *(states[name] for name in PROGRESS[1:])]
+    Kappa is undefined where both always give the same one label.
+    """
+    from sklearn.metrics import cohen_kappa_score
+
+    judged = {pair: tweets for pair, tweets in pairs.items() if SKIP not in pair}
+    if not judged:
+        return Agreement(0, None, None)
+    equal = sum(tweets for (first, second), tweets in judged.items() if first == second)
+    firsts, seconds = zip(*judged, strict=True)
+    kappa = None
+    if len({*firsts, *seconds}) > 1:
+        kappa = float(cohen_kappa_score(firsts, seconds, sample_weight=list(judged.values())))
+    return Agreement(sum(judged.values()), equal / sum(judged.values()), kappa)
 
 
-def _alpha(opinions: Sequence[dict[str, str]], labels: list[str]) -> float | None:
-    """Krippendorff's alpha for nominal labels: 1 less the ratio of the disagreement observed to that of chance."""
-    if len(labels) < 2:
+def confusion_table(pairs: Pairs) -> DataFrame:
+    """The first label of each pair down, and the second across."""
+    used = {label for pair in pairs for label in pair}
+    labels = [label for label in KNOWN_LABELS if label in used] + sorted(used - set(KNOWN_LABELS))
+    rows = [(first, *(pairs.get((first, second), 0) for second in labels)) for first in labels]
+    return to_frame(["label", *labels], rows)
+
+
+def krippendorff_alpha(labels_by_tweet: Sequence[Collection[str]]) -> float | None:
+    """Alpha for nominal labels: 1 less the ratio of the disagreement that is observed to that of chance."""
+    comparable = [list(labels) for labels in labels_by_tweet if len(labels) > 1]
+    used = sorted({label for labels in comparable for label in labels})
+    if len(used) < 2:
         return None
-    counts = np.array([[[*given.values()].count(label) for label in labels] for given in opinions if len(given) > 1])
-    observed = sum(map(_disagreement, counts))
-    return 1 - observed / _disagreement(counts.sum(axis=0))
+    counts = np.array([[labels.count(label) for label in used] for labels in comparable])
+    return 1 - sum(map(_disagreement, counts)) / _disagreement(counts.sum(axis=0))
 
 
-def _disagreement(counts: NDArray[np.int64]) -> float:
+def _disagreement(counts: Ints) -> float:
     """Of some answers, counted by label: the ordered pairs that differ, over the number of answers less one."""
     answers = counts.sum()
     return float((answers**2 - (counts**2).sum()) / (answers - 1))
-
-
-def _pair_line(names: tuple[str, str], pairs: list[tuple[str, str]]) -> tuple[Any, ...]:
-    measures = pair_agreement(Counter(pairs))
-    return *names, measures["tweets"], measures["agreement"], measures["kappa"]
-
-
-def _share_equal(pairs: list[tuple[str, str]]) -> float | None:
-    return sum(one == other for one, other in pairs) / len(pairs) if pairs else None
-
-
-def details(store: Store, name: str) -> TaskDetails:
-    with store.reading():
-        task = store.tasks.find(name)
-        people = store.tasks.people(name)
-        answers = store.tasks.answers(name)
-    tweets = by_tweet(answers)
-    opinions = [
-        {one.annotator: one.label for one in rows if one.label not in (None, "skip")} for rows in tweets.values()
-    ]
-    shared: dict[tuple[str, str], list[tuple[str, str]]] = {}
-    for given in opinions:
-        for first, second in combinations(sorted(given), 2):
-            shared.setdefault((first, second), []).append((given[first], given[second]))
-    met = Counter(frozenset(pair) for pairs in shared.values() for pair in pairs)
-    labels = [label for label in KNOWN_LABELS if any(label in pair for pair in met)]
-
-    def line(person: Row) -> tuple[Any, ...]:
-        own = [one for one in answers if one.annotator == person.name]
-        times = [one.seconds for one in own if one.label and one.seconds]
-        against_the_rest = [pair for names, pairs in shared.items() if person.name in names for pair in pairs]
-        done = (
-            sum(bool(one.label) for one in own)
-            if own
-            else sum(rows[0].judge == person.name for rows in tweets.values())
-        )
-        pace = round(median(times), 1) if times else None
-        return person.name, person.role, done, len(own) or None, pace, _share_equal(against_the_rest), bool(person.link)
-
-    return TaskDetails(
-        name,
-        task.settings,
-        task.guidelines,
-        to_frame(PROGRESS, [progress(tweets)]),
-        _alpha(opinions, labels),
-        to_frame(["name", "role", "done", "of", "median_seconds", "agreement", "has_link"], map(line, people.values())),
-        to_frame(
-            ["first", "second", "tweets", "agreement", "kappa"],
-            [_pair_line(names, pairs) for names, pairs in sorted(shared.items())],
-        ),
-        to_frame(["label", *labels], [(one, *(met[frozenset((one, other))] for other in labels)) for one in labels]),
-    )

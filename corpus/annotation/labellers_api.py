@@ -1,54 +1,45 @@
-"""corpus.labellers"""
+"""corpus.labellers. It stands here because annotating alone and agreement are among its methods."""
 
-from __future__ import annotations
-
-from collections import Counter
 from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
-from corpus.api.arguments import Names, save_new, selection_of
-from corpus.labels.labellers import set_origin
-from corpus.options import FilePath
+from pandas import DataFrame
+
+from corpus.annotation.agreement import confusion_table, pair_agreement
+from corpus.annotation.answers import Answer, record_answers, with_stored_notes
+from corpus.annotation.items import share_of, with_texts
+from corpus.annotation.labellers import count_pairs
+from corpus.annotation.sampling import draw
+from corpus.annotation.sheets import keys_of, read_sheet
+from corpus.annotation.tasks import add_to_own_task, is_own_task
+from corpus.labels.api import label_counts
+from corpus.labels.labellers import check_free, set_origin
+from corpus.options import FilePath, Names, TaskOptions
 from corpus.runtime.frames import to_frame
-from corpus.scheme import CLASSES
+from corpus.runtime.tables import one_row, rows_where, save_new
 from corpus.text.cues import default_cues
-from corpus.workspace import Workspace
-
-if TYPE_CHECKING:
-    from pandas import DataFrame
+from corpus.workspace import Feature
 
 
-@dataclass(frozen=True)
-class Labellers:
-    _workspace: Workspace
-
+class Labellers(Feature):
     def list(self) -> DataFrame:
-        """Every labeller, with its number of labels by class and who made them."""
-        store = self._workspace.store
-        counts: Counter[tuple[str, str]] = Counter()
-        for name, label, count in store.labels.counts():
-            counts[name, label if label in CLASSES else "other"] += count
-        labels = [*CLASSES, "other"]
-        rows = [
-            (one.name, one.kind, one.origin, *(counts[one.name, label] for label in labels))
-            for one in store.labels.labellers().values()
-        ]
-        return to_frame(["labeller", "kind", "origin", *labels], rows)
+        """List the labellers, with their numbers of labels by class and who made them."""
+        return label_counts(self._store)
 
     def set(self, name: str, *, origin: str) -> DataFrame:
         """Say who made its labels: people, rule, model or unknown. Snapshots keep what they were frozen with."""
-        set_origin(self._workspace.store, name, origin)
-        stored = self.list()
-        return stored[stored["labeller"] == name].reset_index(drop=True)
+        set_origin(self._store, name, origin)
+        return rows_where(self.list(), "labeller", name)
 
     def drop(self, name: str) -> None:
         """Delete a labeller and its labels. Snapshots keep theirs."""
-        self._workspace.store.labels.drop(name)
+        with self._store.transaction():
+            if is_own_task(self._store, name):
+                self._store.tasks.drop(name)
+            self._store.labels.drop(name)
 
     def cues(self, name: str | None = None, *, save: FilePath | None = None) -> DataFrame:
         """A labeller's cue table, or the built-in one. `save` writes it as a file to edit."""
-        table = self._workspace.store.labels.labeller(name).cues if name else default_cues()
+        table = self._store.labels.labeller(name).cues if name else default_cues()
         frame = to_frame(["cue", "polarity"], table.polarities.items())
         if save:
             save_new(frame, save)
@@ -66,40 +57,43 @@ class Labellers:
         hide_cues: bool = False,
         save: FilePath | None = None,
     ) -> DataFrame:
-        """A seeded sample with the annotator's labels so far. `save` writes it as a table to fill in."""
-        from corpus.annotation.alone import sample
+        """Draw a seeded sample into the annotator's own task, and list it with their labels so far.
 
-        items = sample(
-            self._workspace.store, annotator, snapshot, selection_of(collections, where), size, seed, hide_cues
-        )
-        frame = to_frame(
-            ["tweet", "key", "label", "text"], [(item.tweet, item.key, item.label, item.text) for item in items]
-        )
+        `save` writes it as a table to fill in.
+        """
+        options = TaskOptions.among(locals())
+        check_free(self._store, annotator, "human")
+        tweets = draw(self._workspace, options)
+        add_to_own_task(self._store, annotator, tweets, options)
+        with self._store.reading():
+            share = {item.tweet: item for item in share_of(self._store, annotator, annotator)}
+            items = with_texts(self._store, [share[tweet] for tweet in tweets if tweet in share], options.hide_cues)
+            keys = keys_of(self._store, tweets)
+        rows = [(item.tweet, keys[item.tweet], item.label, item.text) for item in items]
+        sample = to_frame(["tweet", "key", "label", "text"], rows)
         if save:
-            save_new(frame.drop(columns="tweet"), save)
-        return frame
+            save_new(sample.drop(columns="tweet"), save)
+        return sample
 
     def annotate(self, annotator: str, labels: Mapping[int, str | None] | FilePath) -> int:
-        """Store human labels, by `tweets.id` or from a filled-in table. None takes one back. Returns how many."""
-        from corpus.annotation.alone import label_named, read_filled_table, save_labels
-
-        store = self._workspace.store
+        """Store someone's labels, by `tweets.id` or from a filled-in table. None takes one back. Returns how many."""
+        store = self._store
         if isinstance(labels, Mapping):
-            given = {int(tweet): label and label_named(label) for tweet, label in labels.items()}
+            answers = [Answer(annotator, int(tweet), label) for tweet, label in labels.items()]
         else:
-            given = read_filled_table(store, labels)
-        save_labels(store, annotator, given)
-        return len(given)
+            answers = read_sheet(store, labels, annotator)
+        with store.brief_transaction():
+            shown = [tweet for (tweet,) in store.tweets.shown([answer.tweet for answer in answers], "id")]
+            add_to_own_task(store, annotator, shown)
+            kept = with_stored_notes(store, annotator, answers)
+            record_answers(store, annotator, kept)
+        return len(kept)
 
     def confusion(self, first: str, second: str) -> DataFrame:
-        """The first labeller's labels down and the second's across, over tweets that both labelled."""
-        from corpus.annotation.labellers import confusion
-
-        return confusion(self._workspace.store, first, second)
+        """Count the tweets that both labelled, with the first labeller's labels down and the second's across."""
+        return confusion_table(count_pairs(self._store, first, second))
 
     def agreement(self, first: str, second: str) -> DataFrame:
-        """The share of equal labels, and Cohen's kappa."""
-        from corpus.annotation.labellers import agreement
-
-        measures = agreement(self.confusion(first, second))
-        return to_frame(["first", "second", *measures], [(first, second, *measures.values())])
+        """Measure the share of equal labels, and Cohen's kappa."""
+        measures = pair_agreement(count_pairs(self._store, first, second))
+        return one_row({"first": first, "second": second, **measures._asdict()})

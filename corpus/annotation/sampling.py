@@ -1,40 +1,34 @@
 """Which tweets a task gets, and who sees each."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from itertools import islice
 from random import Random
 
 import numpy as np
 
-from corpus.annotation.alone import seeded_order
-from corpus.annotation.labellers import reader_of
+from corpus.annotation.labellers import label_reader
 from corpus.errors import CorpusError
 from corpus.filters.tweet_rules import TWEET_RULES, Candidate
 from corpus.options import FilterOptions, TaskOptions
 from corpus.runtime.arrays import Ints
+from corpus.runtime.digests import digest
 from corpus.scheme import PERIOD_LENGTHS
-from corpus.selection import Selection, select_within
+from corpus.selection import Selection, digests_of, select_within
 from corpus.store import Store
 from corpus.store.records import in_batches
 from corpus.text.folding import duplicate_key
 from corpus.workspace import Workspace
 
 _UNREADABLE = ("undecodable", "non_cyrillic", "other_language", "truncated")
+_ODD = np.uint64(0x9E3779B97F4A7C15)
 
 
 def draw(workspace: Workspace, options: TaskOptions) -> list[int]:
+    """Draws tweets that can be read and are unlike each other. With one seed, a larger size only adds to them."""
     store = workspace.store
-    if options.review and not options.snapshot:
-        raise CorpusError("a review is of a snapshot's labels. Name one with --snapshot.")
-    tweets = select_within(store, Selection(options.collections, where=options.where), options.snapshot)
-    if options.review and options.snapshot:
-        from corpus.annotation.review import least_believable
-
-        ranked = least_believable(workspace, store.snapshots.find(options.snapshot))
-        order = ranked[np.isin(ranked, tweets)]
-    else:
-        order = seeded_order(store, tweets, options.seed)
+    order = _in_order_of_drawing(workspace, options)
     strata = np.array(_strata(store, order, options) if options.stratify else [""] * len(order))
     seen: set[object] = set()
     streams = [_readable(store, order[strata == name], seen) for name in np.unique(strata)]
@@ -43,9 +37,23 @@ def draw(workspace: Workspace, options: TaskOptions) -> list[int]:
         raise CorpusError("no tweet was selected that is whole and in Russian.")
     if len(chosen) < options.size:
         store.say(f"Only {len(chosen):,} of the selected tweets are whole, in Russian and unlike each other.")
-    if options.stratify:  # or a tweet's place would give its stratum away
+    if options.stratify:  # or a tweet's position would give its stratum away
         Random(options.seed).shuffle(chosen)
     return chosen
+
+
+def _in_order_of_drawing(workspace: Workspace, options: TaskOptions) -> Ints:
+    store = workspace.store
+    tweets = select_within(store, Selection(options.collections, where=options.where), options.snapshot)
+    if not options.review:
+        shuffled = (digests_of(store, tweets) ^ digest(f"sample {options.seed}")).view(np.uint64) * _ODD
+        return tweets[np.argsort(shuffled)]
+    if not options.snapshot:
+        raise CorpusError("a review is of a snapshot's labels. Name one with --snapshot.")
+    from corpus.annotation.review import least_believable  # scikit-learn takes a second to load
+
+    ranked = least_believable(workspace, store.snapshots.find(options.snapshot))
+    return ranked[np.isin(ranked, tweets)]
 
 
 def _in_turn(streams: list[Iterator[int]]) -> Iterator[int]:
@@ -58,38 +66,44 @@ def _in_turn(streams: list[Iterator[int]]) -> Iterator[int]:
 
 
 def _strata(store: Store, order: Ints, options: TaskOptions) -> list[str]:
-    found: dict[int, str] = {}
-    collections = {source: name for name, sources in store.sources.collections().items() for source in sources}
-    labels = reader_of(store, "distant") if options.stratify == "label" else None
-    snapshot = store.snapshots.find(options.snapshot) if options.snapshot else None
+    """Each tweet's label, collection, month or year."""
+    read = _stratum_reader(store, options)
+    strata: dict[int, str] = {}
     for ids in in_batches(np.sort(order)):
-        if labels:
-            found |= dict(map(tuple, store.members.fetch(snapshot, ids, "tweet", "label"))) if snapshot else labels(ids)
-        elif options.stratify == "collection":
-            found |= {tweet: collections[source] for tweet, source in store.tweets.fetch(ids, "id", "source")}
-        else:
-            length = PERIOD_LENGTHS[options.stratify or ""]
-            found |= {tweet: (date or "")[:length] for tweet, date in store.tweets.fetch(ids, "id", "created_at")}
-    return [found.get(tweet, "") for tweet in order.tolist()]
+        strata |= read(ids)
+    return [strata.get(tweet, "") for tweet in order.tolist()]
+
+
+def _stratum_reader(store: Store, options: TaskOptions) -> Callable[[list[int]], dict[int, str]]:
+    if options.stratify == "label" and options.snapshot:
+        members = partial(store.members.fetch, store.snapshots.find(options.snapshot))
+        return lambda ids: dict(map(tuple, members(ids, "tweet", "label")))
+    if options.stratify == "label":
+        return label_reader(store, "distant")
+    if options.stratify == "collection":
+        collections = {source: name for name, sources in store.sources.collections().items() for source in sources}
+        return lambda ids: {tweet: collections[source] for tweet, source in store.tweets.fetch(ids, "id", "source")}
+    length = PERIOD_LENGTHS[options.stratify or ""]
+    return lambda ids: {tweet: (date or "")[:length] for tweet, date in store.tweets.fetch(ids, "id", "created_at")}
 
 
 def _readable(store: Store, order: Ints, seen: set[object]) -> Iterator[int]:
+    """Yields the tweets that are whole and in Russian, unless their text or post is `seen`, to which it adds."""
     cues = store.labels.cues()
     limits = FilterOptions().with_limits()
+    columns = "id", "text", "lang", "truncated", "post_id", "repost_of"
     for ids in in_batches(order, 200):
-        rows = {
-            row.id: row for row in store.tweets.shown(ids, "id", "text", "lang", "truncated", "post_id", "repost_of")
-        }
+        rows = {row.id: row for row in store.tweets.shown(ids, *columns)}
         for row in (rows[tweet] for tweet in ids if tweet in rows):
             tweet = Candidate(row.text, cues.scanner.clean(row.text), "", row.lang, row.truncated)
-            marks = {duplicate_key(tweet.clean_text), row.post_id, row.repost_of} - {None}
-            if seen.isdisjoint(marks) and not any(TWEET_RULES[rule](tweet, limits, cues) for rule in _UNREADABLE):
-                seen |= marks
+            keys = {duplicate_key(tweet.clean_text), row.post_id, row.repost_of} - {None}
+            if seen.isdisjoint(keys) and not any(TWEET_RULES[rule](tweet, limits, cues) for rule in _UNREADABLE):
+                seen |= keys
                 yield row.id
 
 
 def share_out(tweets: Sequence[int], annotators: Sequence[str], overlap: int, seed: int) -> list[tuple[int, list[str]]]:
-    """Equal loads, in changing company, so that any two annotators can be compared."""
+    """Gives each tweet its annotators, in equal loads and changing company, so that any two annotators can be compared."""
     random = Random(seed)
     loads = Counter[str]()
     shares = []

@@ -14,10 +14,23 @@ from corpus.errors import CorpusError
 __all__ = ["app", "main"]
 
 # Importing a module adds its commands, and --help lists them in this order.
-for _module in (
-    *("building", "snapshots", "labellers", "collecting", "analysis", "annotating", "tasks"),
-    *("models", "experiments", "lexicons", "vectors", "exports", "forgetting", "database"),
-):
+_MODULES = (
+    "building",
+    "snapshots",
+    "labellers",
+    "collecting",
+    "analysis",
+    "annotating",
+    "tasks",
+    "models",
+    "experiments",
+    "lexicons",
+    "vectors",
+    "exports",
+    "forgetting",
+    "database",
+)
+for _module in _MODULES:
     import_module(f"corpus.cli.{_module}")
 
 

@@ -1,15 +1,19 @@
 """Commands that read a snapshot."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from corpus.cli.app import LOOK, Collections, Output, Since, SnapshotName, Unit, UnitName, Until, app, command
+from corpus.cli.app import LOOK, Collections, Output, Since, SnapshotName, Unit, UnitName, Until, app
+from corpus.cli.commands import command
 from corpus.cli.output import Format, print_frame, print_sections, say
-from corpus.corpus import Corpus
 from corpus.errors import CorpusError
 from corpus.options import LexiconOptions
+
+if TYPE_CHECKING:
+    from corpus.corpus import Corpus
+
 
 Label = Annotated[str | None, Option(metavar="CLASS", help="Only this class.")]
 Top = Annotated[int, Option(min=0, help="How many rows of each kind; 0 for all.")]
@@ -24,7 +28,7 @@ _LEVELS = {
 
 @command(app, LOOK)
 def vocab(
-    corpus: Corpus,
+    corpus: "Corpus",
     snapshot: SnapshotName,
     saving: LexiconOptions,
     unit: UnitName = Unit.form,
@@ -54,7 +58,7 @@ def vocab(
 
 @command(app, LOOK)
 def stats(
-    corpus: Corpus,
+    corpus: "Corpus",
     snapshot: SnapshotName,
     show: Annotated[
         str | None,
@@ -76,7 +80,7 @@ def stats(
 
 @command(app, LOOK)
 def trends(
-    corpus: Corpus,
+    corpus: "Corpus",
     snapshot: SnapshotName,
     terms: Annotated[list[str] | None, Argument(metavar="[TERM]...", help="Words or quoted phrases.")] = None,
     against: Annotated[
@@ -99,7 +103,7 @@ def trends(
 
 @command(app, LOOK)
 def search(
-    corpus: Corpus,
+    corpus: "Corpus",
     query: Annotated[
         list[str], Argument(help='Words by lemma, `"a phrase"`, `хорош*`, `a OR b` or `-word`. All must hold.')
     ],
@@ -124,7 +128,7 @@ def search(
 
 @command(app, LOOK)
 def concordance(
-    corpus: Corpus,
+    corpus: "Corpus",
     snapshot: SnapshotName,
     query: Annotated[
         list[str],
@@ -150,7 +154,7 @@ def concordance(
 
 @command(app, LOOK)
 def audit(
-    corpus: Corpus,
+    corpus: "Corpus",
     snapshot: SnapshotName,
     human: Annotated[str | None, Option(metavar="LABELLER", help="Human labels to measure each cue against.")] = None,
     show: Annotated[str | None, Option(metavar="checks|authors|cues", help="One table, whole.")] = None,
@@ -170,7 +174,7 @@ def audit(
 
 @command(app, LOOK)
 def report(
-    corpus: Corpus,
+    corpus: "Corpus",
     snapshot: SnapshotName,
     output: Annotated[Path | None, Option("--output", "-o", metavar="FILE", help="By default, SNAPSHOT.html.")] = None,
     svg: Annotated[Path | None, Option(metavar="DIR", help="Save each plot there as SVG too.")] = None,

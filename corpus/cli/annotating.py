@@ -3,16 +3,20 @@
 import sys
 from collections.abc import Callable
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, NamedTuple
 
 import typer
 from typer import Argument, Option
 
-from corpus.cli.app import ANNOTATE, Collections, Output, Seed, Where, app, command
+from corpus.cli.app import ANNOTATE, Collections, Output, Seed, Where, app
+from corpus.cli.commands import command
 from corpus.cli.output import Format, print_sections, printable, say
-from corpus.corpus import Corpus
 from corpus.runtime.frames import plain_rows
 from corpus.scheme import LABEL_KEYS
+
+if TYPE_CHECKING:
+    from corpus.corpus import Corpus
+
 
 _UNDO = "z"
 _QUIT = "q"
@@ -21,7 +25,7 @@ _RUSSIAN_LAYOUT = str.maketrans("зтгьыяй", "pnumszq")  # the same keys
 
 @command(app, ANNOTATE)
 def annotate(
-    corpus: Corpus,
+    corpus: "Corpus",
     annotator: Annotated[str, Option(metavar="NAME", help="The labeller to store the labels under.")],
     snapshot: Annotated[
         str | None, Argument(metavar="[SNAPSHOT]", help="Sample its members, rather than all tweets.")
@@ -51,27 +55,35 @@ def annotate(
     if to_table:
         say(f"Wrote {len(sample):,} tweets to {to_table}. Fill in label with: {', '.join(LABEL_KEYS.values())}.")
     else:
-        rows = plain_rows(sample[["tweet", "text", "label"]])
-        ask(rows, annotator, lambda tweet, label: corpus.labellers.annotate(annotator, {tweet: label}))
+        questions = list(map(Question._make, plain_rows(sample[list(Question._fields)])))
+        ask(questions, annotator, lambda tweet, label: corpus.labellers.annotate(annotator, {tweet: label}))
 
 
-def ask(sample: list[tuple[int, str, str | None]], annotator: str, save: Callable[[int, str | None], object]) -> None:
-    done = [(tweet, text) for tweet, text, label in sample if label]
-    left = [(tweet, text) for tweet, text, label in reversed(sample) if not label]
-    keys = "  ".join([*(f"[{key}] {label}" for key, label in LABEL_KEYS.items()), f"[{_UNDO}] undo", f"[{_QUIT}] quit"])
+class Question(NamedTuple):
+    tweet: int
+    text: str
+    label: str | None  # if it is answered already
+
+
+def ask(sample: list[Question], labeller: str, save: Callable[[int, str | None], object]) -> None:
+    """Shows each unanswered tweet in the terminal, and saves the label of the key that is pressed."""
+    done = [question for question in sample if question.label]
+    left = [question for question in reversed(sample) if not question.label]
+    actions = {**LABEL_KEYS, _UNDO: "undo", _QUIT: "quit"}
+    keys = "  ".join(f"[{key}] {action}" for key, action in actions.items())
     while left:
-        print(f"\n{len(done) + 1}/{len(sample)}  {printable(left[-1][1])}\n{keys}", flush=True)
+        print(f"\n{len(done) + 1}/{len(sample)}  {printable(left[-1].text)}\n{keys}", flush=True)
         key = _read_key()
         if key == _QUIT:
             break
         if key != _UNDO:
-            save(left[-1][0], LABEL_KEYS[key])
+            save(left[-1].tweet, LABEL_KEYS[key])
             done.append(left.pop())
             print(f"→ {LABEL_KEYS[key]}")
         elif done:
-            save(done[-1][0], None)
+            save(done[-1].tweet, None)
             left.append(done.pop())
-    say(f"\n{len(done):,} of {len(sample):,} are labelled and saved under {annotator!r}.")
+    say(f"\n{len(done):,} of {len(sample):,} are labelled and saved under {labeller!r}.")
 
 
 def _read_key() -> str:
@@ -86,7 +98,7 @@ def _read_key() -> str:
 
 @command(app, ANNOTATE)
 def agreement(
-    corpus: Corpus,
+    corpus: "Corpus",
     first: Annotated[str, Argument(help="A labeller.")],
     second: Annotated[str, Argument(help="Another.")],
     show: Annotated[str | None, Option(metavar="kappa|confusion", help="One table.")] = None,

@@ -7,31 +7,19 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from corpus.cli.app import (
-    BUILD,
-    DEFAULT_DB,
-    Collections,
-    Db,
-    Labels,
-    Output,
-    Tagger,
-    TaggerName,
-    Where,
-    app,
-    command,
-    commas,
-)
+from corpus.cli.app import BUILD, Collections, Labels, Output, Tagger, TaggerName, Where, app
+from corpus.cli.commands import DEFAULT_DB, Db, command, commas
 from corpus.cli.output import Format, print_facts, print_frame, print_rows, print_sections, printable, say
-from corpus.corpus import Corpus
 from corpus.errors import CorpusError
 from corpus.options import FilterOptions, LabelOptions, ReadOptions
-from corpus.runtime.frames import plain_rows
+from corpus.runtime.tables import rows_by_column
 from corpus.scheme import whose_labels
 
 if TYPE_CHECKING:
     from pandas import DataFrame
 
     from corpus.build import Build
+    from corpus.corpus import Corpus
 
 _FILES = Argument(metavar="FILE...", help="Files, archives or folders; - is standard input.")
 Files = Annotated[list[str], _FILES]
@@ -40,7 +28,7 @@ FUNNEL = "Funnel: the tweets that each rule dropped"
 
 
 @command(app, BUILD, creates=True)
-def demo(corpus: Corpus, db: Db = DEFAULT_DB) -> None:
+def demo(corpus: "Corpus", db: Db = DEFAULT_DB) -> None:
     """Build the bundled sample of made-up posts, and print what to try next."""
     say("Building the bundled sample. Its posts, authors and ids are made up.")
     _print_build(corpus.demo(), db, Format.table, "experiment drift demo --by year")
@@ -48,7 +36,7 @@ def demo(corpus: Corpus, db: Db = DEFAULT_DB) -> None:
 
 @command(app, BUILD, creates=lambda given: bool(given["files"] or given["recipe"]), parallel=True)
 def build(
-    corpus: Corpus,
+    corpus: "Corpus",
     name: Annotated[str, Option(metavar="SNAPSHOT", help="The snapshot's name.")],
     labelling: LabelOptions,
     filtering: FilterOptions,
@@ -81,37 +69,44 @@ def _print_build(built: "Build", db: str, format: Format, experiment: str) -> No
         for warning in built.warnings:
             say(warning)
         return
-    _print_sources(
-        built.sources.assign(source=built.sources["source"].map(lambda name: Path(name).name)), title="Records"
-    )
+    file_names = built.sources["source"].map(lambda source: Path(source).name)
+    _print_sources(built.sources.assign(source=file_names), title="Records")
     print_frame(built.funnel[(built.funnel["all"] > 0) | (built.funnel["step"] == "kept")], title=FUNNEL)
     print_frame(built.classes, title=f"Snapshot {built.name} ({built.content_hash[:12]})")
     print("\nTop terms by RF")
     print_facts({str(label): ", ".join(terms) for label, terms in built.terms.groupby("label", sort=False)["term"]})
     if built.scores is not None:
-        row = built.scores.iloc[0]
-        how = "five folds" if row["protocol"] == "cross-validation" else "the test split"
-        interval = f"95% interval {row['f1_low']:.3f} to {row['f1_high']:.3f}"
-        constant = f"always the commonest class: {row['majority_f1']:.3f}"
-        how += f", against {whose_labels(row['against'])}"
-        print(f"\nBaseline (bow, {how}): macro-F1 {row['macro_f1']:.3f}, {interval}; {constant}")
+        _print_baseline(built.scores)
     for warning in built.warnings:
         print(warning)
-    # A URL may hold a password, so it is not repeated.
-    place = (
-        ""
-        if db == os.environ.get("CORPUS_DB", DEFAULT_DB)
-        else f" --db {'URL' if {':', '='} & set(db) else shlex.quote(db)}"
+    _print_next_steps(shlex.quote(built.name), experiment, db)
+
+
+def _print_baseline(scores: "DataFrame") -> None:
+    score = scores.iloc[0]
+    tested_on = "five folds" if score["protocol"] == "cross-validation" else "the test split"
+    print(
+        f"\nBaseline (bow, {tested_on}, against {whose_labels(score['against'])}): macro-F1 {score['macro_f1']:.3f}, "
+        f"95% interval {score['f1_low']:.3f} to {score['f1_high']:.3f}; "
+        f"always the commonest class: {score['majority_f1']:.3f}"
     )
-    name = shlex.quote(built.name)
+
+
+def _print_next_steps(name: str, experiment: str, db: str) -> None:
+    if db == os.environ.get("CORPUS_DB", DEFAULT_DB):
+        db_option = ""
+    elif {":", "="} & set(db):
+        db_option = " --db URL"  # it may hold a password, so it is not repeated
+    else:
+        db_option = f" --db {shlex.quote(db)}"
     print("\nNext")
     for step in (f"vocab {name}", f"audit {name}", f"report {name}", experiment, f"export {name} out/"):
-        print(f"  corpus {step}{place}")
+        print(f"  corpus {step}{db_option}")
 
 
 @command(app, BUILD, creates=True, needs_no_data=lambda given: given["dry_run"], parallel=True)
 def ingest(
-    corpus: Corpus,
+    corpus: "Corpus",
     files: Files,
     reading: ReadOptions,
     labels: Annotated[str, Option(metavar="LABELLER", help="The labeller to store a label column under.")] = "imported",
@@ -138,7 +133,7 @@ def _print_sources(sources: "DataFrame", title: str | None = None) -> None:
 
 @command(app, BUILD, creates=lambda given: given["labelling"] != LabelOptions(), parallel=True)
 def label(
-    corpus: Corpus,
+    corpus: "Corpus",
     labelling: LabelOptions,
     name: Annotated[str | None, Option(metavar="LABELLER", help="The labeller's name. By default, its kind.")] = None,
     kind: Annotated[
@@ -153,7 +148,7 @@ def label(
 
 @command(app, BUILD, "filter", parallel=True)
 def filter_(
-    corpus: Corpus,
+    corpus: "Corpus",
     filtering: FilterOptions,
     collection: Collections = None,
     labels: Labels = None,
@@ -165,7 +160,7 @@ def filter_(
 
 @command(app, BUILD, parallel=True)
 def tag(
-    corpus: Corpus,
+    corpus: "Corpus",
     tagger: TaggerName = Tagger.context,
     collection: Collections = None,
     where: Where = None,
@@ -177,23 +172,25 @@ def tag(
 
 @command(app, BUILD, needs_no_data=True, takes_dashes=True)
 def explain(
-    corpus: Corpus,
+    corpus: "Corpus",
     text: Annotated[str, Argument(help="A tweet's text.")],
     author: Annotated[str | None, Option(help="Its author's handle, which may be a news account's.")] = None,
     tagger: TaggerName = Tagger.context,
     format: Output = Format.table,
 ) -> None:
     """Show the cues, label, filter verdicts and tags that a text would get."""
-    found = corpus.explain(text, author=author, tagger=tagger.value)
-    facts = {"label": found.label, "evidence": found.evidence, "clean_text": found.clean_text, "split": found.split}
-    tables = {"cues": found.cues, "verdicts": found.verdicts, "tokens": found.tokens}
+    explanation = corpus.explain(text, author=author, tagger=tagger.value)
+    facts = {
+        "label": explanation.label,
+        "evidence": explanation.evidence,
+        "clean_text": explanation.clean_text,
+        "split": explanation.split,
+    }
+    tables = {"cues": explanation.cues, "verdicts": explanation.verdicts, "tokens": explanation.tokens}
     if format is Format.table:
         print_facts({name: value or "none" for name, value in facts.items()})
         print_sections({name: (name.capitalize(), frame) for name, frame in tables.items() if len(frame)}, None, format)
     else:
-        nested = {
-            name: [dict(zip(frame.columns, row, strict=True)) for row in plain_rows(frame)]
-            for name, frame in tables.items()
-        }
+        nested = {name: rows_by_column(frame) for name, frame in tables.items()}
         row = facts | nested if format is Format.json else facts
         print_rows(list(row), [list(row.values())], format)

@@ -1,13 +1,17 @@
 """corpus collect"""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from corpus.cli.app import BUILD, Output, Since, Until, command, group
+from corpus.cli.app import BUILD, Output, Since, Until, group
+from corpus.cli.commands import command
 from corpus.cli.output import Format, print_frame
-from corpus.corpus import Corpus
+
+if TYPE_CHECKING:
+    from corpus.corpus import Corpus
+
 
 commands = group(
     "collect", BUILD, "Fetch posts from Bluesky for free, or from X for money, with a token in `X_BEARER_TOKEN`."
@@ -25,7 +29,7 @@ _fetching = command(commands, creates=True, needs_no_data=lambda given: given["d
 
 @command(commands, creates=True)
 def bluesky(
-    corpus: Corpus,
+    corpus: "Corpus",
     max_posts: Annotated[int | None, Option(help="Stop after this many Russian posts.")] = None,
     minutes: Annotated[float | None, Option(help="Stop after this long.")] = None,
     collection: Collection = "bluesky",
@@ -38,7 +42,7 @@ def bluesky(
 
 @_fetching
 def search(
-    corpus: Corpus,
+    corpus: "Corpus",
     max_posts: MaxPosts,
     query: Annotated[str | None, Argument(help="A query in X's syntax.")] = None,
     preset: Annotated[
@@ -54,7 +58,7 @@ def search(
     format: Output = Format.table,
 ) -> None:
     """Search X. A later run fetches what is new, then what a cap or a failure left."""
-    found = corpus.collect.search(
+    result = corpus.collect.search(
         query,
         max_posts=max_posts,
         preset=preset,
@@ -65,12 +69,12 @@ def search(
         collection=collection,
         dry_run=dry_run,
     )
-    print_frame(found, format)
+    print_frame(result, format)
 
 
 @_fetching
 def timelines(
-    corpus: Corpus,
+    corpus: "Corpus",
     accounts: Annotated[Path, Argument(help="A file of handles, one a line.")],
     max_posts: MaxPosts,
     collection: Collection = "news",
@@ -83,7 +87,7 @@ def timelines(
 
 @_fetching
 def hydrate(
-    corpus: Corpus,
+    corpus: "Corpus",
     ids: Annotated[Path, Argument(help="A file of tweet ids, one a line or in a tweet_id column.")],
     max_posts: MaxPosts,
     authors: Authors = False,
@@ -102,6 +106,6 @@ def hydrate(
 
 
 @command(commands)
-def gaps(corpus: Corpus, format: Output = Format.table) -> None:
+def gaps(corpus: "Corpus", format: Output = Format.table) -> None:
     """List the periods that could not be fetched, or have not been yet."""
     print_frame(corpus.collect.gaps(), format)

@@ -6,14 +6,15 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from corpus.cli.app import LEARN, Output, Where, command, group
+from corpus.cli.app import LEARN, Output, Where, group
+from corpus.cli.commands import command
 from corpus.cli.output import Format, print_facts, print_frame, print_sections, say
-from corpus.corpus import Corpus
-from corpus.learning.experiments.api import Experiments
 from corpus.options import TrainOptions
 
 if TYPE_CHECKING:
     from pandas import DataFrame
+
+    from corpus.corpus import Corpus
 
 commands = group("experiment", LEARN, "Train and score classifiers over snapshots.")
 
@@ -22,7 +23,7 @@ Number = Annotated[int, Argument(metavar="EXPERIMENT", help="Its number in the l
 
 @command(commands)
 def run(
-    corpus: Corpus,
+    corpus: "Corpus",
     train: Annotated[list[str], Option(metavar="SNAPSHOT", help="Train on it. Repeatable.")],
     training: TrainOptions,
     test: Annotated[
@@ -42,7 +43,7 @@ def run(
 
 @command(commands)
 def drift(
-    corpus: Corpus,
+    corpus: "Corpus",
     snapshots: Annotated[
         list[str], Argument(metavar="SNAPSHOT...", help="The periods, oldest first; or one snapshot with --by.")
     ],
@@ -62,7 +63,7 @@ def drift(
 
 @command(commands)
 def add(
-    corpus: Corpus,
+    corpus: "Corpus",
     file: Annotated[Path, Argument(help="A table or JSON lines with the export's key, and prediction or label.")],
     test: Annotated[str, Option(metavar="SNAPSHOT", help="The snapshot that was exported.")],
     method: Annotated[str, Option(metavar="NAME", help="What to call the model.")],
@@ -82,12 +83,12 @@ def print_scores(scores: "DataFrame", format: Format) -> None:
             scores.drop(columns=["experiment", "protocol"]), title=f"{title}: {', '.join(scores['protocol'].unique())}"
         )
         return
-    from corpus.learning.experiments.results import majority_by_period, measured_against
+    from corpus.learning.experiments.results import drift_matrix, majority_by_period, measured_against
 
     against = measured_against(scores)
     for method in scores["method"].unique():
         for protocol, meaning in (("static", "trained on one period"), ("updated", "trained on all periods so far")):
-            matrix = Experiments.matrix(scores, method, protocol).rename_axis("train \\ test").reset_index()
+            matrix = drift_matrix(scores, method, protocol).rename_axis("train \\ test").reset_index()
             matrix.loc[len(matrix)] = ["commonest class", *majority_by_period(scores)[matrix.columns[1:]]]
             print_frame(matrix, title=f"{title}, {method}, {protocol} ({meaning}): macro-F1 against {against}")
     say("\nWhere a model is tested on a period that it trains on, the score is cross-validated.")
@@ -95,14 +96,14 @@ def print_scores(scores: "DataFrame", format: Format) -> None:
 
 
 @command(commands, name="list")
-def list_(corpus: Corpus, format: Output = Format.table) -> None:
+def list_(corpus: "Corpus", format: Output = Format.table) -> None:
     """List the experiments and their kept models."""
     print_frame(corpus.experiments.list(), format)
 
 
 @command(commands)
 def show(
-    corpus: Corpus,
+    corpus: "Corpus",
     experiment: Number,
     part: Annotated[
         str | None, Option("--show", metavar="PART", help="One table: scores, classes, confusion, features or errors.")
@@ -111,13 +112,13 @@ def show(
     format: Output = Format.table,
 ) -> None:
     """Show an experiment's configuration, scores, confusion matrix, top features and worst errors."""
-    found = corpus.experiments.show(experiment, top=top)
+    details = corpus.experiments.show(experiment, top=top)
     sections = {
-        "scores": ("Scores", found.scores),
-        "classes": ("By class", found.classes),
-        "confusion": ("Confusion", found.confusion),
-        "features": ("Top features", found.features),
-        "errors": ("The most confident errors", found.errors),
+        "scores": ("Scores", details.scores),
+        "classes": ("By class", details.classes),
+        "confusion": ("Confusion", details.confusion),
+        "features": ("Top features", details.features),
+        "errors": ("The most confident errors", details.errors),
     }
     if part or format is not Format.table:
         print_sections(sections, part, format)
@@ -125,24 +126,24 @@ def show(
     print_facts(
         {
             name: json.dumps(value, ensure_ascii=False)
-            for name, value in found.configuration.items()
+            for name, value in details.configuration.items()
             if value not in (None, {})
         }
     )
-    print_scores(found.scores, format)
-    if "static" in found.scores["protocol"].to_numpy():
+    print_scores(details.scores, format)
+    if "static" in details.scores["protocol"].to_numpy():
         say("For each cell's details: --show classes, confusion, features or errors")
         return
     for title, frame in list(sections.values())[1:]:
         print_frame(
-            frame.drop(columns=[name for name in ("method", "train", "test") if found.scores[name].nunique() == 1]),
+            frame.drop(columns=[name for name in ("method", "train", "test") if details.scores[name].nunique() == 1]),
             title=title,
         )
 
 
 @command(commands)
 def compare(
-    corpus: Corpus,
+    corpus: "Corpus",
     first: Number,
     second: Annotated[
         int | None, Argument(metavar="[OTHER]", help="Another experiment. Without it, the first's methods.")
@@ -154,7 +155,7 @@ def compare(
 
 
 @command(commands)
-def drop(corpus: Corpus, experiment: Number) -> None:
+def drop(corpus: "Corpus", experiment: Number) -> None:
     """Delete an experiment with its predictions and kept models."""
     corpus.experiments.drop(experiment)
     say(f"Dropped experiment {experiment}.")

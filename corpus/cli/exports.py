@@ -1,18 +1,21 @@
 """corpus export"""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from corpus.cli.app import SHIP, Output, SnapshotName, app, command
+from corpus.cli.app import SHIP, Output, SnapshotName, app
+from corpus.cli.commands import command
 from corpus.cli.output import Format, print_frame
-from corpus.corpus import Corpus
+
+if TYPE_CHECKING:
+    from corpus.corpus import Corpus
 
 
 @command(app, SHIP)
 def export(
-    corpus: Corpus,
+    corpus: "Corpus",
     snapshot: SnapshotName,
     folder: Annotated[Path, Argument(metavar="DIR", help="A new or empty folder.")],
     kind: Annotated[

@@ -7,14 +7,16 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from typer import Argument, Option
 
-from corpus.cli.app import SHIP, Output, app, command
+from corpus.cli.app import SHIP, Output, app
+from corpus.cli.commands import command
 from corpus.cli.output import Format, print_frame, printable, say
-from corpus.corpus import Corpus
 from corpus.runtime.frames import plain_rows
 from corpus.scheme import PLATFORMS
 
 if TYPE_CHECKING:
     from pandas import DataFrame
+
+    from corpus.corpus import Corpus
 
 Ids = Annotated[list[str] | None, Argument(metavar="[ID]...", help="Ids of posts (`post_id`), or links to them.")]
 Authors = Annotated[list[str] | None, Option(metavar="HANDLE", help="Everything by this author. Repeatable.")]
@@ -26,7 +28,7 @@ _LINES_SHOWN = 10
 
 @command(app, SHIP, takes_dashes=True)
 def forget(
-    corpus: Corpus,
+    corpus: "Corpus",
     ids: Ids = None,
     ids_file: Annotated[Path | None, Option(metavar="FILE", help="A file of such ids.")] = None,
     author: Authors = None,
@@ -70,7 +72,7 @@ def _ask(listing: "DataFrame") -> bool:
 
 @command(app, SHIP, takes_dashes=True)
 def unban(
-    corpus: Corpus, ids: Ids = None, author: Authors = None, author_id: AuthorIds = None, platform: Platform = None
+    corpus: "Corpus", ids: Ids = None, author: Authors = None, author_id: AuthorIds = None, platform: Platform = None
 ) -> None:
     """Let forgotten or banned tweets and authors be ingested again."""
     corpus.unban(ids or (), authors=author or (), author_ids=author_id or (), platform=platform)

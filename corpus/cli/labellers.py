@@ -1,21 +1,25 @@
 """corpus cues and corpus labeller"""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from corpus.cli.app import BUILD, Name, Output, app, command, group
+from corpus.cli.app import BUILD, Name, Output, app, group
+from corpus.cli.commands import command
 from corpus.cli.output import Format, print_frame, say
-from corpus.corpus import Corpus
 from corpus.scheme import ORIGINS
+
+if TYPE_CHECKING:
+    from corpus.corpus import Corpus
+
 
 labellers = group("labeller", BUILD, "List sets of labels, say who made them, or drop them.")
 
 
 @command(app, BUILD, needs_no_data=lambda given: not given["labeller"])
 def cues(
-    corpus: Corpus,
+    corpus: "Corpus",
     labeller: Annotated[str | None, Argument(help="Show this labeller's table, not the built-in one.")] = None,
     save: Annotated[Path | None, Option(metavar="FILE", help="Write it as a CSV to edit and give to --cues.")] = None,
     format: Output = Format.table,
@@ -29,14 +33,14 @@ def cues(
 
 
 @command(labellers, name="list")
-def list_labellers(corpus: Corpus, format: Output = Format.table) -> None:
+def list_labellers(corpus: "Corpus", format: Output = Format.table) -> None:
     """List the labellers, with their labels by class."""
     print_frame(corpus.labellers.list(), format)
 
 
 @command(labellers, name="set")
 def set_labeller(
-    corpus: Corpus,
+    corpus: "Corpus",
     name: Name,
     origin: Annotated[str, Option(metavar="|".join(ORIGINS), help="Who made its labels.")],
     format: Output = Format.table,
@@ -46,7 +50,7 @@ def set_labeller(
 
 
 @command(labellers, name="drop")
-def drop_labeller(corpus: Corpus, name: Name) -> None:
+def drop_labeller(corpus: "Corpus", name: Name) -> None:
     """Delete a labeller with its labels and settings. Snapshots keep theirs."""
     corpus.labellers.drop(name)
     say(f"Dropped the labeller {name!r}.")

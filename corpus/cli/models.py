@@ -4,17 +4,21 @@ import re
 import sys
 from itertools import chain, islice
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
-from corpus.cli.app import LEARN, Collections, Name, Output, SnapshotName, Where, app, command, group
+from corpus.cli.app import LEARN, Collections, Name, Output, SnapshotName, Where, app, group
+from corpus.cli.commands import command
 from corpus.cli.output import Format, print_frame, print_rows, printable, say
-from corpus.corpus import Corpus
 from corpus.errors import CorpusError
-from corpus.learning.models.api import ModelDetails
 from corpus.options import ModelOptions, ReadOptions
 from corpus.scheme import whose_labels
+
+if TYPE_CHECKING:
+    from corpus.corpus import Corpus
+    from corpus.learning.models.api import ModelDetails
+
 
 commands = group("model", LEARN, "Train a model to use, test it, and pass it on.")
 
@@ -24,7 +28,7 @@ _PROTOCOLS = {
 }
 
 
-def _print(model: ModelDetails, format: Format) -> None:
+def _print(model: "ModelDetails", format: Format) -> None:
     if format is not Format.table:
         print_frame(model.scores, format)
         return
@@ -48,7 +52,7 @@ def _print(model: ModelDetails, format: Format) -> None:
 
 @command(commands, parallel=True)
 def train(
-    corpus: Corpus,
+    corpus: "Corpus",
     name: Name,
     training: ModelOptions,
     snapshots: Annotated[list[str] | None, Argument(metavar="SNAPSHOT...", help="What to train on.")] = None,
@@ -59,25 +63,25 @@ def train(
 
 
 @command(commands, name="list")
-def list_(corpus: Corpus, format: Output = Format.table) -> None:
+def list_(corpus: "Corpus", format: Output = Format.table) -> None:
     """List the kept models."""
     print_frame(corpus.models.list(), format)
 
 
 @command(commands)
-def show(corpus: Corpus, name: Name, format: Output = Format.table) -> None:
+def show(corpus: "Corpus", name: Name, format: Output = Format.table) -> None:
     """Show what a model used, its scores, and what would help."""
     _print(corpus.models.show(name), format)
 
 
 @command(commands, parallel=True)
-def test(corpus: Corpus, name: Name, snapshot: SnapshotName, format: Output = Format.table) -> None:
+def test(corpus: "Corpus", name: Name, snapshot: SnapshotName, format: Output = Format.table) -> None:
     """Score a model on a snapshot, less the tweets that it trained on. See more with: corpus experiment show"""
     print_frame(corpus.models.test(name, snapshot).drop(columns="protocol"), format)
 
 
 @command(commands)
-def save(corpus: Corpus, name: Name, file: Annotated[Path, Argument(help="A new file.")]) -> None:
+def save(corpus: "Corpus", name: Name, file: Annotated[Path, Argument(help="A new file.")]) -> None:
     """Write a model to a file, which holds no pickle and no tweet's text."""
     corpus.models.save(name, file)
     say(f"Wrote {file}.")
@@ -85,7 +89,7 @@ def save(corpus: Corpus, name: Name, file: Annotated[Path, Argument(help="A new 
 
 @command(commands, creates=True)
 def load(
-    corpus: Corpus,
+    corpus: "Corpus",
     file: Annotated[Path, Argument(help="A file of model save.", exists=True, dir_okay=False)],
     name: Annotated[str | None, Option(help="The name to keep it under. By default, the file's.")] = None,
 ) -> None:
@@ -94,7 +98,7 @@ def load(
 
 
 @command(commands)
-def drop(corpus: Corpus, name: Name) -> None:
+def drop(corpus: "Corpus", name: Name) -> None:
     """Delete a model. Its scores, and the labels that it gave, stay."""
     corpus.models.drop(name)
     say(f"Dropped the model {name!r}.")
@@ -102,7 +106,7 @@ def drop(corpus: Corpus, name: Name) -> None:
 
 @command(app, LEARN)
 def predict(
-    corpus: Corpus,
+    corpus: "Corpus",
     texts: Annotated[list[str] | None, Argument(metavar="TEXT...", help="Texts; - reads one a line.")] = None,
     model: Annotated[str | None, Option(metavar="NAME", help="The kept model, where there are several.")] = None,
     file: Annotated[list[str] | None, Option(help="A file that ingest reads; - is standard input.")] = None,

@@ -53,7 +53,7 @@ def print_rows(
 
 def _print_json(columns: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
     # An object cannot have one key twice.
-    keys = [name if name not in columns[:place] else f"{name}_{place + 1}" for place, name in enumerate(columns)]
+    keys = [name if name not in columns[:column] else f"{name}_{column + 1}" for column, name in enumerate(columns)]
     opening = "["
     for row in rows:
         cells = [None if isinstance(cell, float) and not math.isfinite(cell) else cell for cell in row]
@@ -67,20 +67,20 @@ def _print_json(columns: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
 def _print_table(columns: Sequence[str], rows: Iterator[Sequence[Any]], spell: Callable[[Any, str], str]) -> None:
     """Widths come from the first rows, so that a long result streams. On a terminal the last column wraps."""
 
-    def spelt(row: Sequence[Any]) -> list[str]:
+    def cells_of(row: Sequence[Any]) -> list[str]:
         return [printable(spell(cell, name)) for cell, name in zip(row, columns, strict=True)]
 
     first = list(islice(rows, _MEASURED_ROWS))
     header = list(map(printable, columns))
-    widths = [min(max(map(len, cells)), _WIDEST_PADDING) for cells in zip(header, *map(spelt, first), strict=True)]
+    widths = [min(max(map(len, cells)), _WIDEST_PADDING) for cells in zip(header, *map(cells_of, first), strict=True)]
     to_right = [
-        name == "left" or any(type(row[place]) in (int, float) for row in first) for place, name in enumerate(columns)
+        name == "left" or any(type(row[column]) in (int, float) for row in first) for column, name in enumerate(columns)
     ]
     indent = sum(widths[:-1]) + 2 * (len(widths) - 1)
     room = shutil.get_terminal_size().columns - indent if sys.stdout.isatty() else 0
     longest_rule = room if room >= _NARROWEST_WRAP else _WIDEST_PADDING // 2
     rule = ["─" * width for width in widths[:-1]] + ["─" * min(width, longest_rule) for width in widths[-1:]]
-    for cells in chain([header, rule], map(spelt, chain(first, rows))):
+    for cells in chain([header, rule], map(cells_of, chain(first, rows))):
         if cells and room >= _NARROWEST_WRAP:
             cells = [*cells[:-1], ("\n" + " " * indent).join(textwrap.wrap(cells[-1], room))]
         padded = (

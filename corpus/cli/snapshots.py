@@ -1,21 +1,25 @@
 """corpus snapshot"""
 
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Context, Option
 
-from corpus.cli.app import BUILD, Collections, Labels, Output, SnapshotName, Tagger, command, group
+from corpus.cli.app import BUILD, Collections, Labels, Output, SnapshotName, Tagger, group
 from corpus.cli.building import FUNNEL
+from corpus.cli.commands import command
 from corpus.cli.output import Format, print_facts, print_frame, print_rows, say
-from corpus.corpus import Corpus
 from corpus.errors import CorpusError
 from corpus.options import FilterOptions
-from corpus.snapshots.api import SnapshotDetails
+
+if TYPE_CHECKING:
+    from corpus.corpus import Corpus
+    from corpus.snapshots.api import SnapshotDetails
+
 
 commands = group("snapshot", BUILD, "Freeze a selection of labelled tweets, and look after what is frozen.")
 
 
-def _print(details: SnapshotDetails, format: Format) -> None:
+def _print(details: "SnapshotDetails", format: Format) -> None:
     if format is Format.table:
         print_facts({"snapshot": details.name, **details.description})
         print_frame(details.funnel, title=FUNNEL)
@@ -29,7 +33,7 @@ def _print(details: SnapshotDetails, format: Format) -> None:
 
 @command(commands, parallel=True)
 def create(
-    corpus: Corpus,
+    corpus: "Corpus",
     context: Context,
     name: SnapshotName,
     filtering: FilterOptions,
@@ -56,20 +60,20 @@ def _was_typed(context: Context, option: str) -> bool:
 
 
 @command(commands, name="list")
-def list_(corpus: Corpus, format: Output = Format.table) -> None:
+def list_(corpus: "Corpus", format: Output = Format.table) -> None:
     """List the snapshots."""
     print_frame(corpus.snapshots.list(), format)
 
 
 @command(commands)
-def show(corpus: Corpus, name: SnapshotName, format: Output = Format.table) -> None:
+def show(corpus: "Corpus", name: SnapshotName, format: Output = Format.table) -> None:
     """Show a snapshot's recipe, funnel and class sizes."""
     _print(corpus.snapshots.show(name), format)
 
 
 @command(commands)
 def diff(
-    corpus: Corpus,
+    corpus: "Corpus",
     old: Annotated[str, Argument(help="The earlier snapshot.")],
     new: Annotated[str, Argument(help="The later one.")],
     format: Output = Format.table,
@@ -79,7 +83,7 @@ def diff(
 
 
 @command(commands)
-def verify(corpus: Corpus, name: SnapshotName, format: Output = Format.table) -> None:
+def verify(corpus: "Corpus", name: SnapshotName, format: Output = Format.table) -> None:
     """Check the members against the content hash, and count those erased. Fails if they differ."""
     result = corpus.snapshots.verify(name)
     print_frame(result, format)
@@ -88,7 +92,7 @@ def verify(corpus: Corpus, name: SnapshotName, format: Output = Format.table) ->
 
 
 @command(commands)
-def drop(corpus: Corpus, name: SnapshotName) -> None:
+def drop(corpus: "Corpus", name: SnapshotName) -> None:
     """Delete a snapshot and its vocabulary. Its tweets, tags and experiments stay."""
     corpus.snapshots.drop(name)
     say(f"Dropped the snapshot {name!r}.")

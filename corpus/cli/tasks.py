@@ -5,14 +5,18 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from corpus.cli.annotating import ask
-from corpus.cli.app import ANNOTATE, LOOK, Output, app, command, commas, group
+from corpus.annotation.items import Item
+from corpus.cli.annotating import Question, ask
+from corpus.cli.app import ANNOTATE, LOOK, Output, app, group
+from corpus.cli.commands import command, commas
 from corpus.cli.output import Format, print_frame, print_rows, print_sections, printable, say
-from corpus.corpus import Corpus
 from corpus.options import TaskOptions
+from corpus.scheme import LABEL_KEYS
 
 if TYPE_CHECKING:
-    from corpus.annotation.tasks import Item
+    from corpus.corpus import Corpus
+
+    pass
 
 commands = group("task", ANNOTATE, "Annotate as a team: share a sample out, measure agreement and settle disputes.")
 
@@ -25,7 +29,7 @@ _HERE = f"http://127.0.0.1:{_PORT}"
 
 @command(commands, parallel=True)
 def create(
-    corpus: Corpus,
+    corpus: "Corpus",
     task: Task,
     annotator: Annotated[list[str], Option(metavar="NAME", help="Repeatable, or with commas.")],
     sampling: TaskOptions,
@@ -47,14 +51,14 @@ def create(
 
 
 @command(commands, name="list")
-def list_(corpus: Corpus, format: Output = Format.table) -> None:
+def list_(corpus: "Corpus", format: Output = Format.table) -> None:
     """List the tasks, and how far each has come."""
     print_frame(corpus.tasks.list(), format)
 
 
 @command(commands)
 def show(
-    corpus: Corpus,
+    corpus: "Corpus",
     task: Task,
     part: Annotated[
         str | None, Option("--show", metavar="PART", help="One table: progress, people, pairs or confusion.")
@@ -62,50 +66,80 @@ def show(
     format: Output = Format.table,
 ) -> None:
     """Show progress, Krippendorff's alpha, each annotator's pace and agreement, kappa by pair and the confusion."""
-    found = corpus.tasks.show(task)
+    details = corpus.tasks.show(task)
     sections = {
-        "progress": ("Progress, and Krippendorff's alpha", found.progress.assign(alpha=found.alpha)),
-        "people": ("People", found.people),
-        "pairs": ("Cohen's kappa", found.pairs),
-        "confusion": ("Confusion: pairs of labels on one tweet", found.confusion),
+        "progress": ("Progress, and Krippendorff's alpha", details.progress.assign(alpha=details.alpha)),
+        "people": ("People", details.people),
+        "pairs": ("Cohen's kappa", details.pairs),
+        "confusion": ("Confusion: pairs of labels on one tweet", details.confusion),
     }
-    print_sections({name: one for name, one in sections.items() if len(one[1]) or name == part}, part, format)
+    print_sections(
+        {name: (title, table) for name, (title, table) in sections.items() if len(table) or name == part}, part, format
+    )
 
 
-def _spelt(item: "Item") -> tuple[int, str, str | None]:
-    votes = "".join(f"  [{who}: {label}{f', {note}' if note else ''}]" for who, label, note in item.votes)
-    return item.tweet, (f"(answers: {item.context})  " if item.context else "") + item.text + votes, item.label
+def _as_question(item: "Item") -> Question:
+    parts = [f"(answers: {item.context})"] if item.context else []
+    parts += [item.text, *(f"[{vote}]" for vote in item.votes)]
+    return Question(item.tweet, "  ".join(parts), item.label)
 
 
 @command(commands)
-def annotate(corpus: Corpus, task: Task, annotator: Person) -> None:
+def annotate(corpus: "Corpus", task: Task, annotator: Person) -> None:
     """Label your share in the terminal, one key a tweet."""
     items = corpus.tasks.items(task, annotator)[0]
     notes = {item.tweet: item.note for item in items}
     print(*map(printable, corpus.tasks.guidelines(task)["en"].splitlines()), sep="\n")
     ask(
-        list(map(_spelt, items)),
+        list(map(_as_question, items)),
         task,
         lambda tweet, label: corpus.tasks.annotate(task, annotator, tweet, label, note=notes[tweet]),
     )
 
 
+@command(commands, name="export")
+def export_(
+    corpus: "Corpus",
+    task: Task,
+    file: Annotated[Path, Argument(help="A new CSV file.")],
+    annotator: Annotated[str | None, Option(metavar="NAME", help="Only this annotator's share.")] = None,
+) -> None:
+    """Write a task's tweets as a table to fill in."""
+    rows = corpus.tasks.export_answers(task, file, annotator=annotator)
+    say(f"Wrote {rows:,} rows to {file}. Fill in label with: {', '.join(LABEL_KEYS.values())}.")
+
+
+@command(commands, name="import")
+def import_(
+    corpus: "Corpus",
+    task: Task,
+    file: Annotated[Path, Argument(help="A filled-in table or workbook.")],
+    annotator: Annotated[str | None, Option(metavar="NAME", help="Whose it is, if no column says.")] = None,
+    replace_labels: Annotated[
+        bool, Option("--replace-labels", help="Let these answers replace stored ones that differ.")
+    ] = False,
+) -> None:
+    """Read a filled-in table back, by its key column."""
+    stored = corpus.tasks.import_answers(task, file, annotator=annotator, replace_labels=replace_labels)
+    say(f"Stored {stored:,} answers in {task!r}.")
+
+
 @command(commands)
-def disputes(corpus: Corpus, task: Task, format: Output = Format.table) -> None:
+def disputes(corpus: "Corpus", task: Task, format: Output = Format.table) -> None:
     """List the tweets on which annotators differ."""
     print_frame(corpus.tasks.disputes(task), format)
 
 
 @command(commands)
-def judge(corpus: Corpus, task: Task, name: Annotated[str, Option(help="The judge's name.")] = "owner") -> None:
+def judge(corpus: "Corpus", task: Task, name: Annotated[str, Option(help="The judge's name.")] = "owner") -> None:
     """Settle the disputes in the terminal, one key each."""
     items = corpus.tasks.items(task, None)[0]
-    ask(list(map(_spelt, items)), task, lambda tweet, label: corpus.tasks.settle(task, tweet, label, judge=name))
+    ask(list(map(_as_question, items)), task, lambda tweet, label: corpus.tasks.settle(task, tweet, label, judge=name))
 
 
 @command(commands)
 def link(
-    corpus: Corpus,
+    corpus: "Corpus",
     task: Task,
     person: Person,
     judge: Annotated[bool, Option("--judge", help="Add them as a judge, who sees only the disputes.")] = False,
@@ -116,21 +150,21 @@ def link(
 
 
 @command(commands)
-def revoke(corpus: Corpus, task: Task, person: Person) -> None:
+def revoke(corpus: "Corpus", task: Task, person: Person) -> None:
     """End someone's link. Their labels stay."""
     corpus.tasks.revoke(task, person)
     say(f"The link of {person} works no more.")
 
 
 @command(commands)
-def hand_over(corpus: Corpus, task: Task, old: Person, new: Annotated[str, Argument(help="Who takes over.")]) -> None:
+def hand_over(corpus: "Corpus", task: Task, old: Person, new: Annotated[str, Argument(help="Who takes over.")]) -> None:
     """Give one annotator's unanswered tweets to another, who may be new to the task."""
     say(f"Gave {corpus.tasks.hand_over(task, old, new):,} tweets to {new}.")
 
 
 @command(commands)
 def drop(
-    corpus: Corpus,
+    corpus: "Corpus",
     task: Task,
     discard_labels: Annotated[bool, Option("--discard-labels", help="Even though people have labelled.")] = False,
 ) -> None:
@@ -141,7 +175,7 @@ def drop(
 
 @command(app, LOOK)
 def serve(
-    corpus: Corpus,
+    corpus: "Corpus",
     port: Annotated[int, Option(min=0, max=65535, help="0 takes any that is free.")] = _PORT,
     host: Annotated[str, Option(help="The address to listen on. Any other than loopback needs --url.")] = "127.0.0.1",
     url: Annotated[str | None, Option(envvar="CORPUS_URL", help="Where people reach it, such as a TLS proxy.")] = None,

@@ -1,23 +1,27 @@
 """corpus vectors"""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from corpus.cli.app import LEARN, Collections, Name, NewName, Output, Unit, command, group
+from corpus.cli.app import LEARN, Collections, Name, NewName, Output, Unit, group
+from corpus.cli.commands import command
 from corpus.cli.output import Format, print_frame, say
-from corpus.corpus import Corpus
-from corpus.options import SkipGram
+from corpus.options import VectorOptions
+
+if TYPE_CHECKING:
+    from corpus.corpus import Corpus
+
 
 vectors = group("vectors", LEARN, "Train or load word vectors.")
 
 
 @command(vectors)
 def train(
-    corpus: Corpus,
+    corpus: "Corpus",
     name: NewName,
-    parameters: SkipGram,
+    parameters: VectorOptions,
     where: Annotated[
         str | None, Option(metavar="SQL", help="Such as created_at < '2015-01-01', so that the future stays unseen.")
     ] = None,
@@ -27,7 +31,7 @@ def train(
     ] = False,
     format: Output = Format.table,
 ) -> None:
-    """Train skip-gram vectors on the stored tweets, with the 2018 paper's parameters on one thread."""
+    """Train word vectors on the stored tweets: by default skip-gram, with the 2018 paper's parameters."""
     trained = corpus.vectors.train(
         name, collections=collection, where=where, labelled_too=labelled_too, **vars(parameters)
     )
@@ -36,7 +40,7 @@ def train(
 
 @command(vectors, name="add", creates=True)
 def add_vectors(
-    corpus: Corpus,
+    corpus: "Corpus",
     file: Annotated[Path, Argument(help="A word2vec file, text or binary.")],
     name: NewName,
     unit: Annotated[
@@ -49,13 +53,13 @@ def add_vectors(
 
 
 @command(vectors, name="list")
-def list_vectors(corpus: Corpus, format: Output = Format.table) -> None:
+def list_vectors(corpus: "Corpus", format: Output = Format.table) -> None:
     """List the sets of vectors."""
     print_frame(corpus.vectors.list(), format)
 
 
 @command(vectors, name="drop")
-def drop_vectors(corpus: Corpus, name: Name) -> None:
+def drop_vectors(corpus: "Corpus", name: Name) -> None:
     """Delete a set of vectors that no kept model needs."""
     corpus.vectors.drop(name)
     say(f"Dropped the vectors {name!r}.")

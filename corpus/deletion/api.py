@@ -1,97 +1,155 @@
-"""What `Corpus.forget` and `Corpus.unban` are given, and what they answer."""
+"""corpus.forget and corpus.unban"""
+
+from __future__ import annotations
 
 from collections.abc import Callable, Iterable
+from typing import TYPE_CHECKING
 
-import pandas as pd
-
-from corpus.deletion.forget import ErasurePlan, erase, finish_if_begun, plan_erasure
-from corpus.deletion.naming import Names, Naming
+from corpus.deletion.forget import ErasurePlan, erase, finish_if_begun, lift_bans, plan_erasure
+from corpus.deletion.naming import Naming
 from corpus.errors import CorpusError
 from corpus.identity.posts import HANDLE, NAMED_USER, POST, USER, Name
-from corpus.options import FilePath
+from corpus.options import FilePath, listed
 from corpus.readers.files.lists import account_of, post_id_of, read_ids
 from corpus.runtime.frames import to_frame
-from corpus.store import Store
+from corpus.runtime.tables import one_row
+from corpus.workspace import Feature
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+
+Ids = int | str | Iterable[int | str]
 
 _WHY = {"named": "is {}", "version": "is a version of {}", "retweet": "retweets {}", "copy": "is a copy of {}"}
+_UNMATCHED_SHOWN = 5
 
 
-def names_of(
-    naming: Naming,
-    post_ids: Iterable[int | str],
-    ids_file: FilePath | None,
-    authors: Iterable[str],
-    author_ids: Iterable[int | str],
-) -> Names:
-    names = naming.posts([*map(post_id_of, post_ids), *(read_ids(ids_file, post_id_of) if ids_file else ())])
+class Forgetting(Feature):
+    def forget(
+        self,
+        tweet_ids: Ids = (),
+        *,
+        ids_file: FilePath | None = None,
+        authors: str | Iterable[str] = (),
+        author_ids: Ids = (),
+        platform: str | None = None,
+        collections: str | Iterable[str] = (),
+        noticed: bool = False,
+        ban: bool = False,
+        dry_run: bool = False,
+        confirm: Callable[[DataFrame], bool] | None = None,
+    ) -> DataFrame:
+        """Erase tweets for good: by id, by author, or all that are known to be deleted. Returns the counts.
+
+        `dry_run` returns what would go and why instead, and `confirm` is asked with the same list.
+        `ban` refuses from now on the ids and authors that are not stored too.
+        `platform` and `collections` say which is meant, where several have the name or number.
+        """
+        store = self._store
+        names = _names_meant(Naming(store, platform, listed(collections)), tweet_ids, ids_file, authors, author_ids)
+        if not (names or noticed):
+            raise CorpusError("say what to forget: tweet ids, --author or --noticed.")
+        plan = plan_erasure(store, names, noticed)
+        unmatched = [name for name in plan.unmatched if name in names]
+        if not plan.tweets and not dry_run:
+            unmatched = self._finish_earlier_erasure(unmatched)
+        if unmatched:
+            self._report_unmatched(unmatched, may_go_on=bool(plan.tweets or ban), are_banned=ban and not dry_run)
+        if dry_run:
+            return _listing(plan)
+        if plan.tweets and confirm and not confirm(_listing(plan)):
+            raise CorpusError("nothing was erased.")
+
+        if plan.tweets or (ban and unmatched):
+            with store.writing():  # only now, since a question may wait for long
+                agreed = plan
+                plan = plan_erasure(store, names, noticed)
+                if confirm and plan.tweets.keys() - agreed.tweets.keys():
+                    raise CorpusError("more such tweets were stored meanwhile, so nothing was erased. Run it again.")
+                erase(store, plan, names.values() if ban else ())
+        if plan.models:
+            store.say(f"Deleted the models that had trained on these tweets: {', '.join(plan.models)}.")
+        return _counts(plan)
+
+    def _finish_earlier_erasure(self, unmatched: list[Name]) -> list[Name]:
+        """Finishes an erasure that was cut short, if there is one. Returns the names that still match nothing."""
+        if not finish_if_begun(self._store):
+            return unmatched
+        if not self._store.erasure.is_unfinished():
+            self._store.say("Finished an erasure that had been cut short.")
+        # Whatever is banned already was that erasure's, or an earlier one's.
+        return [name for name in unmatched if not self._store.notices.bans_of([name.mark])]
+
+    def _report_unmatched(self, unmatched: list[Name], may_go_on: bool, are_banned: bool) -> None:
+        shown = ", ".join(map(_in_words, unmatched[:_UNMATCHED_SHOWN]))
+        if len(unmatched) > _UNMATCHED_SHOWN:
+            shown += f" and {len(unmatched) - _UNMATCHED_SHOWN:,} more"
+        if not may_go_on:
+            advice = "To refuse such tweets from now on, and clear what other tweets quote of them, add --ban."
+            raise CorpusError(f"no stored tweet matches {shown}, so nothing was changed. {advice}")
+        outcome = "Any that does is refused from now on." if are_banned else "That is not banned."
+        self._store.say(f"No stored tweet matches {shown}. {outcome}")
+
+    def unban(
+        self,
+        tweet_ids: Ids = (),
+        *,
+        authors: str | Iterable[str] = (),
+        author_ids: Ids = (),
+        platform: str | None = None,
+    ) -> None:
+        """Let these tweets or authors be ingested again. What was erased stays erased."""
+        naming = Naming(self._store, platform, is_for_unban=True)
+        lift_bans(self._store, _names_meant(naming, tweet_ids, None, authors, author_ids))
+
+
+def _names_meant(
+    naming: Naming, post_ids: Ids, ids_file: FilePath | None, authors: str | Iterable[str], author_ids: Ids
+) -> dict[Name, Name]:
+    posts = list(map(post_id_of, listed(post_ids)))
+    if ids_file:
+        posts += read_ids(ids_file, post_id_of)
+    names = naming.posts(posts)
     # Not only X's own handles: a table's authors may have any names.
-    handles = [account_of(one) if "://" in one else one.strip().removeprefix("@") for one in authors]
-    users = [str(author_id).strip() for author_id in author_ids]
+    handles = [
+        account_of(author) if "://" in author else author.strip().removeprefix("@") for author in listed(authors)
+    ]
+    users = [str(author_id).strip() for author_id in listed(author_ids)]
     if not all(handles + users):
         raise CorpusError("an author's name is empty.")
-    for found in (*map(naming.author, handles), *map(naming.author_id, users)):
-        names |= found
+    for handle in handles:
+        names |= naming.author(handle)
+    for user in users:
+        names |= naming.author_id(user)
     return names
 
 
-def _spelt(name: Name) -> str:
+def _in_words(name: Name) -> str:
     if name.kind == HANDLE:
         return f"@{name.value}"
     return f"the account {name.value}" if name.kind in (USER, NAMED_USER) else name.value
 
 
-def listing(erasure: ErasurePlan) -> pd.DataFrame:
+def _listing(plan: ErasurePlan) -> DataFrame:
     """A row for each thing that would go, with the reason."""
     rows: list[tuple[object, ...]] = []
-    for tweet, relation, cause in erasure.tweets.values():
-        what = _spelt(cause) if cause.kind == POST else f"a tweet by {_spelt(cause)}"
-        rows.append(("tweet", tweet.post_id, tweet.author, _WHY[relation].format(what), tweet.text))
-    rows += [("model", name, None, "was trained on one of these tweets", None) for name in erasure.models]
-    rows += [("members of snapshot", name, None, "are among these tweets", None) for name in erasure.snapshots]
+    for tweet, relation, cause in plan.tweets.values():
+        named = _in_words(cause) if cause.kind == POST else f"a tweet by {_in_words(cause)}"
+        rows.append(("tweet", tweet.post_id, tweet.author, _WHY[relation].format(named), tweet.text))
+    rows += [("model", name, None, "was trained on one of these tweets", None) for name in plan.models]
+    rows += [("members of snapshot", name, None, "are among these tweets", None) for name in plan.snapshots]
     return to_frame(["what", "id", "author", "why", "text"], rows)
 
 
-def counts(erasure: ErasurePlan) -> pd.DataFrame:
-    named = sum(one.relation == "named" for one in erasure.tweets.values())
-    row = named, len(erasure.tweets) - named, erasure.same_text, len(erasure.snapshots), len(erasure.models)
-    return to_frame(["named", "copies", "same_text", "snapshots", "models"], [row])
-
-
-def forget(
-    store: Store,
-    names: Names,
-    noticed: bool,
-    ban: bool,
-    dry_run: bool,
-    confirm: Callable[[pd.DataFrame], bool] | None,
-) -> pd.DataFrame:
-    if not (names or noticed):
-        raise CorpusError("say what to forget: tweet ids, --author or --noticed.")
-    erasure = plan_erasure(store, names, noticed)
-    unmatched = [name for name in erasure.unmatched if name in names]
-    if not erasure.tweets and not dry_run and finish_if_begun(store):
-        if not store.erasure.is_unfinished():
-            store.say("Finished an erasure that had been cut short.")
-        # Whatever is banned already was that erasure's, or an earlier one's.
-        unmatched = [name for name in unmatched if not store.notices.bans_of([name.mark])]
-    if unmatched:
-        shown = ", ".join(map(_spelt, unmatched[:5])) + f" and {len(unmatched) - 5:,} more" * (len(unmatched) > 5)
-        if not (erasure.tweets or ban):
-            advice = "To refuse such tweets from now on, and clear what other tweets quote of them, add --ban."
-            raise CorpusError(f"no stored tweet matches {shown}, so nothing was changed. {advice}")
-        outcome = "Any that does is refused from now on." if ban and not dry_run else "That is not banned."
-        store.say(f"No stored tweet matches {shown}. {outcome}")
-    if dry_run:
-        return listing(erasure)
-    if erasure.tweets and confirm and not confirm(listing(erasure)):
-        raise CorpusError("nothing was erased.")
-    if erasure.tweets or (ban and unmatched):
-        with store.writing():  # only now, since a question may wait for long
-            agreed = erasure
-            erasure = plan_erasure(store, names, noticed)
-            if confirm and erasure.tweets.keys() - agreed.tweets.keys():
-                raise CorpusError("more such tweets were stored meanwhile, so nothing was erased. Run it again.")
-            erase(store, erasure, names.values() if ban else ())
-    if erasure.models:
-        store.say(f"Deleted the models that had trained on these tweets: {', '.join(erasure.models)}.")
-    return counts(erasure)
+def _counts(plan: ErasurePlan) -> DataFrame:
+    named = sum(match.relation == "named" for match in plan.tweets.values())
+    return one_row(
+        {
+            "named": named,
+            "copies": len(plan.tweets) - named,
+            "same_text": plan.same_text,
+            "snapshots": len(plan.snapshots),
+            "models": len(plan.models),
+        }
+    )

@@ -72,7 +72,7 @@ def _with_consequences(store: Store, names: Mapping[Name, Name], tweets: Mapping
     texts = {one.tweet.text for one in tweets.values() if one.relation == "named"}
     same_text = sum(row not in tweets for (row,) in store.tweets.with_value("text", texts, "id"))
     experiments = trained_on_any(store, list(tweets))
-    models = [name for name, experiment in store.results.models().items() if experiment in experiments]
+    models = [name for name, kept in store.models.all().items() if kept.experiment in experiments]
     return ErasurePlan(names, tweets, same_text, store.erasure.snapshots_holding(tweets), experiments, models)
 
 
@@ -170,7 +170,7 @@ def _rename_sources(store: Store, theirs: Mapping[int, Identified], people: Sequ
     chosen = [
         *(snapshot.name for snapshot in store.snapshots.all()),
         *store.labels.labellers(),
-        *store.results.models(),
+        *store.models.all(),
     ]
     if staying := [name for name in chosen if renamed(name, handles, loosely=True) != name]:
         store.say(

@@ -61,14 +61,14 @@ def trained_on_any(store: Store, tweets: Sequence[int]) -> list[int]:
         if np.isin(np.frombuffer(trained_on, PACKED), tweets).any()
     ]
     rows = store.tweets.fetch(tweets, "digest", "text")
-    for name, experiment in store.results.models().items():
-        if not (packed := store.results.model_training(name)):
+    for name, experiment in store.models.all().items():
+        if not (packed := store.models.training(name)):
             continue
         record = TrainingRecord.unpacked(packed)
         if len(record.digests):
             is_trained_on = np.isin([row.digest for row in rows], record.digests)
         else:
-            scanner = Tagging.of(json.loads(store.results.model_description(name))["tagging"]).make_scanner()
+            scanner = Tagging.of(json.loads(store.models.description(name))["tagging"]).make_scanner()
             is_trained_on = np.isin([duplicate_key(scanner.clean(row.text)) for row in rows], record.keys)
         if is_trained_on.any():
             experiments.append(experiment)

@@ -1,43 +1,91 @@
-"""What `Corpus.ingest` answers."""
+"""corpus.ingest, and what it has stored"""
 
-import pandas as pd
+from __future__ import annotations
 
-from corpus.api.arguments import Inputs
+from collections.abc import Iterable, Mapping
+from typing import TYPE_CHECKING, Any, TypeAlias
+
 from corpus.ingest.files import ingest, preview
 from corpus.ingest.tallies import tally_frame
-from corpus.options import ReadOptions
+from corpus.options import FilePath, Names, ReadOptions
 from corpus.runtime.frames import plain_rows, to_frame
-from corpus.workspace import Workspace
+from corpus.workspace import Feature
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
 
 _ROWS_PREVIEWED = 5
+
+
 _NOT_SHOWN = ("line", "digest", "tweet_id", "retweet_of", "text")
 
+Inputs: TypeAlias = "FilePath | Iterable[FilePath] | DataFrame | Iterable[Mapping[str, Any]]"
 
-def column_notes(sources: pd.DataFrame) -> list[str]:
-    """Which column each table's fields were taken from, said once for tables that are alike."""
+
+class Ingesting(Feature):
+    def ingest(
+        self,
+        files: Inputs,
+        *,
+        labels: str = "imported",
+        dry_run: bool = False,
+        collection: str | None = None,
+        label_map: Mapping[str, str] | None = None,
+        replace_labels: bool = False,
+        origin: str | None = None,
+        platform: str | None = None,
+        columns: Mapping[str, str] | None = None,
+        keep: Names | None = None,
+        private_chats: bool = False,
+        dates: str | None = None,
+        encoding: str | None = None,
+        language: str | None = None,
+    ) -> DataFrame:
+        """Store the tweets of files, folders, a DataFrame or dicts. Returns what became of each source's records.
+
+        `dry_run` stores nothing, and returns the first tweets of each source as they would be read.
+        """
+        options = ReadOptions.among(locals())
+        if dry_run:
+            return self._preview(files, options)
+        return tally_frame(ingest(self._workspace, files, options, labels))
+
+    def _preview(self, files: Inputs, options: ReadOptions) -> DataFrame:
+        previews = preview(self._workspace, files, options)
+        for note in column_notes(tally_frame([tally for tally, _ in previews])):
+            self._store.say(note)
+        filled = dict.fromkeys(name for _, batch in previews for name in batch.columns if name not in _NOT_SHOWN)
+        shown = [*filled, "text"]
+        rows = [
+            (tally.source, tally.format, *cells)
+            for tally, batch in previews
+            for cells in list(zip(*map(batch.column, shown), strict=True))[:_ROWS_PREVIEWED]
+        ]
+        return to_frame(["source", "format", *shown], rows)
+
+    def collections(self) -> DataFrame:
+        """List the collections with their sizes. A tweet in two sources of one collection counts twice."""
+        sizes = self._store.sources.sizes()
+        rows = [
+            (name, len(sources), sum(sizes[source] for source in sources))
+            for name, sources in self._store.sources.collections().items()
+        ]
+        return to_frame(["collection", "sources", "tweets"], rows)
+
+    def last_tweet(self) -> int:
+        """The highest `tweets.id`, which grows with every tweet that is stored."""
+        return self._store.tweets.last_id()
+
+
+def column_notes(sources: DataFrame) -> list[str]:
+    """Says which column each table's fields were taken from, once for tables that are alike."""
     alike: dict[tuple[str, str | None], list[str]] = {}
     for source, taken, left in plain_rows(sources[["source", "columns", "left"]]):
         if taken:
             alike.setdefault((taken, left), []).append(source)
-    return [
-        f"{names[0]}{f' and {len(names) - 1:,} more' * (len(names) > 1)}: took {taken}"
-        + (f"; left for extra: {left}" if left else "")
-        for (taken, left), names in alike.items()
-    ]
-
-
-def ingest_or_preview(
-    workspace: Workspace, given: Inputs, options: ReadOptions, labels: str, dry_run: bool
-) -> pd.DataFrame:
-    if not dry_run:
-        return tally_frame(ingest(workspace, given, options, labels))
-    previews = preview(workspace, given, options)
-    for note in column_notes(tally_frame([tally for tally, _ in previews])):
-        workspace.store.say(note)
-    found = dict.fromkeys(name for _, batch in previews for name in batch.columns if name not in _NOT_SHOWN)
-    rows = [
-        (tally.source, tally.format, *cells)
-        for tally, batch in previews
-        for cells in list(zip(*map(batch.column, [*found, "text"]), strict=True))[:_ROWS_PREVIEWED]
-    ]
-    return to_frame(["source", "format", *found, "text"], rows)
+    notes = []
+    for (taken, left), (first, *others) in alike.items():
+        tables = f"{first} and {len(others):,} more" if others else first
+        notes.append(f"{tables}: took {taken}; left for extra: {left}" if left else f"{tables}: took {taken}")
+    return notes

@@ -70,8 +70,8 @@ def score(truth: Ints, predicted: Ints, keys: Ints, seed: int) -> Scores:
     return Scores(
         {name: float(value) for name, value in overall.items()},
         [
-            (CLASSES[at], float(precision[at]), float(recall[at]), float(f1[at]), int(confusion[at].sum()))
-            for at in present
+            (CLASSES[code], float(precision[code]), float(recall[code]), float(f1[code]), int(confusion[code].sum()))
+            for code in present
         ],
     )
 
@@ -82,21 +82,15 @@ def paired_difference(truth: Ints, first: Ints, second: Ints, keys: Ints, seed: 
     differences = _macro_f1(cubes.sum(2)) - _macro_f1(cubes.sum(3))
     low, high = np.quantile(differences, [0.025, 0.975])
     tail = min((differences <= 0).sum(), (differences >= 0).sum())
-    one = macro_f1(truth, first)
-    other = macro_f1(truth, second)
+    first_f1 = macro_f1(truth, first)
+    second_f1 = macro_f1(truth, second)
     p = min(2 * (tail + 1) / (_RESAMPLES + 1), 1)
     return {
-        "first_f1": one,
-        "second_f1": other,
-        "difference": other - one,
+        "first_f1": first_f1,
+        "second_f1": second_f1,
+        "difference": second_f1 - first_f1,
         "low": float(low),
         "high": float(high),
         "p": float(p),
         "majority_f1": majority_f1(truth),
     }
-
-
-def verdicts(scores: Numbers) -> tuple[Ints, Numbers]:
-    """Classes, and how far each tweet is from another verdict."""
-    ordered = np.sort(scores)
-    return scores.argmax(1), ordered[:, -1] - ordered[:, -2]

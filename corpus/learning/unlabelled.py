@@ -1,70 +1,54 @@
-"""A sample of ordinary tweets, on which a model's scores are standardised and its threshold is set."""
+"""A sample of unlabelled tweets, on which a model's scores are standardised and its neutral threshold is set."""
 
 from collections.abc import Sequence
-from functools import partial
 
 import numpy as np
 
-from corpus.errors import CorpusError
 from corpus.identity.families import FamilyKeys, load_family_keys, near_copies_in, peoples_family_keys, related
 from corpus.labels.computed import distant_labels
 from corpus.labels.new_tweets import LABELLED_BY
-from corpus.learning.experiments.kept_models import documents_of
 from corpus.runtime.arrays import Ints
-from corpus.russian.tagging import Tagging
 from corpus.scheme import RULE
-from corpus.selection import Selection, select
+from corpus.selection import Selection
+from corpus.store import Store
 from corpus.store.records import Labeller, Snapshot, in_batches
-from corpus.terms.documents import Document
+from corpus.terms.vectors.sample import sample_tweets
 from corpus.workspace import Workspace
 
-SAMPLE_SIZE = 10_000
-FEWEST = 50
 
-
-def ordinary_ids(
+def sample_unlabelled(
     workspace: Workspace, snapshot: Snapshot, taken: FamilyKeys, size: int, collections: Sequence[str] = ()
 ) -> Ints:
-    """In digest order: tweets that the snapshot's cue table gives no label, and nobody else did.
+    """Tweets to which neither the snapshot's cue table nor anyone else gives a label, in digest order.
 
     Stored distant labels are not asked, since they depend on which commands have run. Relatives of `taken` stay out.
     """
     store = workspace.store
-    with_cues = (one for one in snapshot.recipe["labellers"] if "cues" in one["settings"])
-    labeller = next(
-        (Labeller(one["name"], one["kind"], one["settings"], 0, RULE) for one in with_cues),
-        Labeller("distant", "distant", {}, 0, RULE),
-    )
-    cues = labeller.cues
-    accounts = frozenset(labeller.news_accounts)
+    labeller = _labeller_with_cues(snapshot)
+    extra_cues = labeller.cues.extra_cues
     with store.reading():
-        is_free = select(store, Selection(collections))
-        is_free[store.labels.with_given_labels()] = False
-        ids, digests = store.tweets.digest_table()
-        found: list[int] = []
-        for batch in in_batches(ids[is_free[ids]][np.argsort(digests[is_free[ids]])]):
-            labelled = {
-                tweet for tweet, _, _ in distant_labels(cues, accounts, store.tweets.fetch(batch, *LABELLED_BY))
-            }
-            found += [tweet for tweet in batch if tweet not in labelled]
-            if len(found) >= size:
-                break
-        chosen = np.array(found[:size], np.int64)
-        family_keys = load_family_keys(workspace, np.sort(chosen), cues.extra_cues)
-        others = np.concatenate([taken, peoples_family_keys(workspace, cues.extra_cues)])
-        is_related = related(family_keys, others, near_copies_in([snapshot]))
-    return chosen[~np.isin(chosen, np.sort(chosen)[is_related])]
+        candidates = sample_tweets(store, Selection(collections), store.labels.with_given_labels())
+        chosen = _without_a_cue(store, labeller, candidates, size)
+        by_id = np.sort(chosen)
+        left_out = np.concatenate([taken, peoples_family_keys(workspace, extra_cues)])
+        is_related = related(load_family_keys(workspace, by_id, extra_cues), left_out, near_copies_in([snapshot]))
+    return chosen[~np.isin(chosen, by_id[is_related])]
 
 
-def ordinary_tweets(workspace: Workspace, snapshot: Snapshot, taken: FamilyKeys) -> tuple[Ints, list[Document]]:
-    """Their digests, and the tweets as a model sees them."""
-    ids = ordinary_ids(workspace, snapshot, taken, SAMPLE_SIZE)
-    rows = workspace.store.tweets.fetch(ids.tolist(), "digest", "text", order="digest")
-    batches = ([rows[place].text for place in places] for places in in_batches(range(len(rows)), 1000))
-    tagged = workspace.workers.map(partial(documents_of, Tagging.of(snapshot.recipe["tagging"])), batches)
-    documents = [document for batch in tagged for document in batch if document.text]
-    if len(documents) < FEWEST:
-        raise CorpusError(
-            f"a neutral share is measured on unlabelled tweets, and the database has only {len(documents)}."
-        )
-    return np.array([row.digest for row in rows], np.int64), documents
+def _labeller_with_cues(snapshot: Snapshot) -> Labeller:
+    """A distant labeller with the snapshot's cue table, or with the built-in one."""
+    with_cues = (used["settings"] for used in snapshot.recipe["labellers"] if "cues" in used["settings"])
+    return Labeller("distant", "distant", next(with_cues, {}), 0, RULE)
+
+
+def _without_a_cue(store: Store, labeller: Labeller, candidates: Ints, size: int) -> Ints:
+    """The first candidates that the labeller would leave alone."""
+    accounts = frozenset(labeller.news_accounts)
+    chosen: list[int] = []
+    for batch in in_batches(candidates):
+        verdicts = distant_labels(labeller.cues, accounts, store.tweets.fetch(batch, *LABELLED_BY))
+        labelled = {tweet for tweet, _, _ in verdicts}
+        chosen += [tweet for tweet in batch if tweet not in labelled]
+        if len(chosen) >= size:
+            break
+    return np.array(chosen[:size], np.int64)

@@ -1,6 +1,10 @@
 """Plots fit for a paper: SVG, in colours that survive colour blindness and hatching that survives print."""
 
 import io
+import math
+from collections.abc import Iterator
+from contextlib import contextmanager
+from threading import Lock
 from typing import Any
 
 import numpy as np
@@ -25,6 +29,14 @@ _STYLE: Any = {
 }
 _MOST_TICKS = 12
 _LARGEST_ANNOTATED = 12
+_one_at_a_time = Lock()
+
+
+@contextmanager
+def _drawing() -> Iterator[None]:
+    """Sets our style for one thread at a time, since matplotlib's settings are global."""
+    with _one_at_a_time, rc_context(_STYLE):
+        yield
 
 
 def _axes(height: float = 3.0) -> Axes:
@@ -39,13 +51,13 @@ def _svg(axes: Axes) -> str:
     return f"{text.getvalue()}{SIGNATURE}\n"
 
 
-@rc_context(_STYLE)
+@_drawing()
 def classes_over_time(months: pd.DataFrame) -> str:
-    """Empty months keep their place, and tweets without a date stand apart at the end."""
+    """Stacks the classes by month. Empty months keep their place, and tweets without a date stand apart at the end."""
     counts = months.set_index("month")
     dated = [month for month in counts.index if month[0].isdigit()]
     span = list(pd.period_range(dated[0], dated[-1], freq="M").astype(str)) if dated else []
-    step = -(-len(span) // _MOST_TICKS) or 1
+    step = math.ceil(len(span) / _MOST_TICKS) or 1
     ticks = list(range(0, len(span), step))
     if len(dated) < len(counts):
         span += [""] * step + ["no date"]
@@ -63,7 +75,7 @@ def classes_over_time(months: pd.DataFrame) -> str:
     return _svg(axes)
 
 
-@rc_context(_STYLE)
+@_drawing()
 def growth(curve: pd.DataFrame) -> str:
     axes = _axes()
     axes.plot([0, *curve["tweets"]], [0, *curve["unique_lemmas"]], color="black", marker="o", markersize=3)
@@ -74,13 +86,13 @@ def growth(curve: pd.DataFrame) -> str:
     return _svg(axes)
 
 
-@rc_context(_STYLE)
+@_drawing()
 def parts_of_speech(shares: pd.DataFrame) -> str:
     axes = _axes()
-    places = np.arange(len(shares))
+    positions = np.arange(len(shares))
     for side, shift, hatch in zip(shares.columns[1:3], (-0.2, 0.2), ("", "////"), strict=True):
         axes.bar(
-            places + shift,
+            positions + shift,
             shares[f"{side}_share"],
             0.4,
             label=side,
@@ -88,14 +100,14 @@ def parts_of_speech(shares: pd.DataFrame) -> str:
             hatch=hatch,
             edgecolor="white",
         )
-    axes.set_xticks(places, shares["tag"], rotation=30, ha="right")
+    axes.set_xticks(positions, shares["tag"], rotation=30, ha="right")
     axes.set(ylabel="share of words")
     axes.yaxis.set_major_formatter(PercentFormatter(1, 0))
     axes.legend()
     return _svg(axes)
 
 
-@rc_context(_STYLE)
+@_drawing()
 def heat_map(matrix: pd.DataFrame, limits: tuple[float, float]) -> str:
     axes = _axes(min(1.6 + 0.35 * len(matrix), 6.5))
     values = matrix.to_numpy(float)
@@ -115,9 +127,9 @@ def heat_map(matrix: pd.DataFrame, limits: tuple[float, float]) -> str:
     return _svg(axes)
 
 
-@rc_context(_STYLE)
+@_drawing()
 def decay(static: pd.DataFrame, updated: pd.DataFrame) -> str:
-    """The 2018 paper's Figure 2."""
+    """Draws a fixed model against an updated one, as the 2018 paper's Figure 2 does."""
     axes = _axes()
     periods = list(static.columns)
     kept_up = [static.to_numpy()[0, 0], *np.diagonal(updated.to_numpy(), 1)]
@@ -129,11 +141,11 @@ def decay(static: pd.DataFrame, updated: pd.DataFrame) -> str:
     return _svg(axes)
 
 
-@rc_context(_STYLE)
+@_drawing()
 def trend(shares: pd.DataFrame) -> str:
     axes = _axes(2.4)
     axes.bar(shares["period"], shares["share"], color=_COLOURS["positive"])
-    step = -(-len(shares) // _MOST_TICKS)
+    step = math.ceil(len(shares) / _MOST_TICKS)
     axes.set_xticks(range(0, len(shares), step), shares["period"][::step], rotation=30, ha="right")
     axes.set(ylabel="share of tweets")
     axes.yaxis.set_major_formatter(PercentFormatter(1))

@@ -16,6 +16,7 @@ class Store:
             labels,
             lexicons,
             members,
+            models,
             notices,
             passes,
             recipes,
@@ -51,6 +52,7 @@ class Store:
         self.lexicons = lexicons.Lexicons(db)
         self.vectors = vectors.Vectors(db)
         self.results = results.Results(db)
+        self.models = models.Models(db)
         self.tasks = tasks.Tasks(db)
         self.search = search.Search(db)
         self.erasure = erasure.Erasure(db)

@@ -93,3 +93,13 @@ def in_batches(ids: "Sequence[int] | NDArray[Any]", size: int = BATCH) -> Iterat
 
 def by_column(names: str, rows: Sequence[Sequence[Any]]) -> dict[str, Sequence[Any]]:
     return dict(zip(names.split(), zip(*rows, strict=True), strict=False))
+
+
+@dataclass(frozen=True)
+class KeptModel:
+    """A model is known by its content. `experiment` holds its scores, unless it was loaded from a file."""
+
+    name: str
+    content_hash: str
+    experiment: int | None
+    created_at: str

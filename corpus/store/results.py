@@ -1,6 +1,5 @@
-"""Experiments with their scores, predictions and kept models."""
+"""Experiments with their scores and predictions."""
 
-import hashlib
 from collections.abc import Collection, Iterator, Sequence
 from typing import Any
 
@@ -12,7 +11,6 @@ from corpus.store.records import Columns, Row, by_column, now
 from corpus.store.tables import (
     class_scores,
     experiments,
-    model_parts,
     models,
     predictions,
     scores,
@@ -21,8 +19,6 @@ from corpus.store.tables import (
     tweets,
 )
 from corpus.store.tweets import is_shown
-
-_PART = 2**22  # neither database holds a gigabyte in one cell
 
 
 class Results(Queries):
@@ -63,9 +59,16 @@ class Results(Queries):
             self.db.run(delete(predictions).where(predictions.c.score.in_(own)))
             self.db.run(delete(experiments).where(experiments.c.id == experiment))
 
-    def training_sets(self, experiment: int | None = None) -> Iterator[tuple[int, bytes]]:
-        for one in [experiment] if experiment else self.db.column(select(training_sets.c.experiment)):
-            yield one, self.db.value(select(training_sets.c.tweets).where(training_sets.c.experiment == one)) or b""
+    def training_set(self, experiment: int | None) -> bytes:
+        """The ids of the tweets that an experiment trained on, packed."""
+        return bytes(
+            self.db.value(select(training_sets.c.tweets).where(training_sets.c.experiment == experiment)) or b""
+        )
+
+    def training_sets(self) -> Iterator[tuple[int, bytes]]:
+        """Each experiment with its training set, read one at a time."""
+        for experiment in self.db.column(select(training_sets.c.experiment)):
+            yield experiment, self.training_set(experiment)
 
     def scores(self, experiment: int) -> list[Row]:
         return self.db.rows(select(scores).where(scores.c.experiment == experiment).order_by(scores.c.id))
@@ -94,51 +97,8 @@ class Results(Queries):
         columns = predictions.c["tweet", "label", "predicted", "duplicate_key"]
         return self.db.rows(select(*columns).where(predictions.c.score == score))
 
-    def models(self) -> dict[str, int]:
-        """Each kept model's experiment, by name."""
-        return dict(sorted(self.db.rows(select(models.c.name, models.c.experiment))))
-
-    def model_description(self, name: str) -> str:
-        return str(self.db.value(select(models.c.description).where(models.c.name == name)))
-
-    def model_arrays(self, name: str) -> bytes:
-        return bytes(self.db.value(select(models.c.arrays).where(models.c.name == name)))
-
-    def model_weights(self, name: str) -> bytes:
-        places = sorted(self.db.column(select(model_parts.c.part).where(model_parts.c.model == name)))
-        content = select(model_parts.c.content).where(model_parts.c.model == name)
-        return b"".join([self.db.value(content.where(model_parts.c.part == place)) for place in places])
-
-    def model_hash(self, name: str) -> str:
-        return str(self.db.value(select(models.c.content_hash).where(models.c.name == name)))
-
-    def model_training(self, name: str) -> bytes:
-        """Empty unless the model was loaded. Of any other, `training_sets` tells."""
-        return bytes(self.db.value(select(models.c.training).where(models.c.name == name)) or b"")
-
-    def keep_model(
-        self,
-        name: str,
-        experiment: int,
-        description: str,
-        arrays: bytes,
-        weights: bytes = b"",
-        training: bytes | None = None,
-    ) -> None:
-        content = hashlib.sha256(description.encode() + arrays)
-        content.update(weights)
-        model = {"description": description, "arrays": arrays, "training": training}
-        with self.db.transaction():
-            self.drop_model(name)
-            self.db.put(models, name=name, experiment=experiment, content_hash=content.hexdigest(), **model)
-            for part, start in enumerate(range(0, len(weights), _PART)):
-                self.db.run(model_parts.insert().values(model=name, part=part, content=weights[start : start + _PART]))
-
-    def drop_model(self, name: str) -> None:
-        self.db.run(delete(models).where(models.c.name == name))
-
     def drop_learnt_words(self, ids: Collection[int]) -> None:
-        """These experiments' models and top features, which hold n-grams of their training texts."""
+        """Deletes these experiments' models and top features, which hold n-grams of their training texts."""
         self.db.run(delete(models).where(self.db.among(models.c.experiment, ids)))
         theirs = select(scores.c.id).where(self.db.among(scores.c.experiment, ids))
         self.db.run(delete(top_features).where(top_features.c.score.in_(theirs)))

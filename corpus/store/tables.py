@@ -5,7 +5,7 @@ from typing import Any
 from sqlalchemy import BigInteger, Column, Double, ForeignKey, Integer, LargeBinary, Table, Text, func
 
 from corpus.store import mapped_tables
-from corpus.store.columns import ExactMoment, IdList, JsonText
+from corpus.store.columns import ExactMoment, IdList, JsonText, Moment
 
 metadata = mapped_tables.Tweet.metadata
 
@@ -192,11 +192,12 @@ top_features = _table(
 models = _table(
     "_models",
     _key("name", Text),
-    _required("experiment", Integer, ForeignKey("experiments.id", ondelete="CASCADE")),
+    Column("experiment", Integer, ForeignKey("experiments.id", ondelete="CASCADE")),  # none if it came from a file
     _required("description", Text),
     _required("arrays", LargeBinary),
     _required("content_hash", Text, server_default=""),
     Column("training", LargeBinary),  # of a model that was loaded: hashes of what it trained on
+    Column("created_at", Moment),
 )
 # An encoder's files, zipped and cut into pieces.
 model_parts = _table(

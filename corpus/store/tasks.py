@@ -1,13 +1,13 @@
 """Annotation tasks: their tweets, their people, and each person's answers."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
-from sqlalchemy import delete, func, select, update
+from sqlalchemy import Double, bindparam, delete, func, select, update
 
 from corpus.errors import check_choice
 from corpus.store.engine import Queries
-from corpus.store.records import Row, by_column, now
+from corpus.store.records import Row, now
 from corpus.store.tables import annotations, task_people, task_tweets, tasks
 from corpus.store.tweets import is_shown
 
@@ -25,13 +25,21 @@ class Tasks(Queries):
         check_choice("task", name, stored := self.all())
         return stored[name]
 
-    def add(
-        self, name: str, guidelines: str | None, settings: dict[str, Any], seen_by: Sequence[tuple[int, Sequence[str]]]
-    ) -> None:
+    def add(self, name: str, guidelines: str | None, settings: dict[str, Any]) -> None:
         self.db.run(tasks.insert().values(name=name, guidelines=guidelines, settings=settings, created_at=now()))
-        self.db.insert(task_tweets, {"tweet": [tweet for tweet, _ in seen_by], "place": range(len(seen_by))}, task=name)
-        pairs = [(tweet, person) for tweet, people in seen_by for person in people]
-        self.db.insert(annotations, by_column("tweet annotator", pairs), task=name)
+
+    def change_settings(self, name: str, changes: dict[str, Any]) -> None:
+        self.db.run(update(tasks).where(tasks.c.name == name).values(settings=self.find(name).settings | changes))
+
+    def add_tweets(self, task: str, seen_by: Sequence[tuple[int, Sequence[str]]]) -> None:
+        """Puts tweets at the task's end, each with its annotators. Those that it has already keep their place."""
+        last = self.db.value(select(func.max(task_tweets.c.place)).where(task_tweets.c.task == task))
+        placed = enumerate(seen_by, 0 if last is None else last + 1)
+        self.db.add_new(task_tweets, [{"task": task, "tweet": tweet, "place": place} for place, (tweet, _) in placed])
+        self.db.add_new(
+            annotations,
+            [{"task": task, "tweet": tweet, "annotator": person} for tweet, people in seen_by for person in people],
+        )
 
     def drop(self, name: str) -> None:
         self.db.run(delete(tasks).where(tasks.c.name == name))
@@ -47,32 +55,42 @@ class Tasks(Queries):
         query = select(*task_people.c["task", "name", "role"]).where(task_people.c.link == link)
         return next(iter(self.db.rows(query)), None)
 
-    def answers(self, task: str, annotator: str | None = None, tweet: int | None = None) -> list[Row]:
-        """In the task's order, each with its tweet's ruling. `label` is None where the answer is still to come."""
+    def answers(self, task: str, annotator: str | None = None, tweets: Collection[int] | None = None) -> list[Row]:
+        """The answers in the task's order, each with its tweet's ruling. `label` is None where one is still to come."""
         columns = *annotations.c["tweet", "annotator", "label", "note", "seconds"], *task_tweets.c["ruling", "judge"]
         query = select(*columns).join_from(annotations, task_tweets, _SAME_TWEET)
         query = query.where(annotations.c.task == task, is_shown(annotations.c.tweet))
-        query = query if annotator is None else query.where(annotations.c.annotator == annotator)
-        query = query if tweet is None else query.where(self.db.among(annotations.c.tweet, [tweet]))
-        return self.db.rows(query.order_by(task_tweets.c.place))
+        if annotator is not None:
+            query = query.where(annotations.c.annotator == annotator)
+        if tweets is not None:
+            query = query.where(self.db.among(annotations.c.tweet, tweets))
+        return self.db.rows(query.order_by(task_tweets.c.place, task_tweets.c.tweet))
 
-    def hold(self, task: str, tweet: int) -> None:
-        """Until the transaction ends, so that of two answers at one moment the later sees the earlier."""
-        one = task_tweets.c.task == task, self.db.among(task_tweets.c.tweet, [tweet])
-        self.db.run(update(task_tweets).where(*one).values(place=task_tweets.c.place))
+    def hold(self, task: str, tweets: Collection[int]) -> None:
+        """Locks the tweets until the transaction ends, so that of two answers at one moment the later sees the earlier."""
+        chosen = task_tweets.c.task == task, self.db.among(task_tweets.c.tweet, tweets)
+        self.db.run(update(task_tweets).where(*chosen).values(place=task_tweets.c.place))
 
-    def answer(
-        self, task: str, tweet: int, person: str, label: str | None, note: str | None, seconds: float | None
-    ) -> None:
-        one = annotations.c.task == task, annotations.c.tweet == tweet, annotations.c.annotator == person
-        first_time = func.coalesce(annotations.c.seconds, seconds)
-        self.db.run(update(annotations).where(*one).values(label=label, note=note, seconds=first_time, made_at=now()))
+    def answer(self, task: str, answers: Sequence[Mapping[str, Any]]) -> None:
+        """Stores each annotator's label and note for a tweet. The seconds that count are those of the first answer."""
+        statement = update(annotations).where(
+            annotations.c.task == task,
+            annotations.c.tweet == bindparam("given_tweet"),
+            annotations.c.annotator == bindparam("given_annotator"),
+        )
+        statement = statement.values(
+            label=bindparam("given_label"),
+            note=bindparam("given_note"),
+            seconds=func.coalesce(annotations.c.seconds, bindparam("given_seconds", type_=Double)),
+            made_at=now(),
+        )
+        self.db.run(statement, [{f"given_{name}": value for name, value in answer.items()} for answer in answers])
 
-    def rule(self, task: str, tweet: int, judge: str | None, ruling: str | None) -> None:
-        one = task_tweets.c.task == task, task_tweets.c.tweet == tweet
-        self.db.run(update(task_tweets).where(*one).values(ruling=ruling, judge=judge))
+    def rule(self, task: str, tweets: Collection[int], judge: str | None, ruling: str | None) -> None:
+        chosen = task_tweets.c.task == task, self.db.among(task_tweets.c.tweet, tweets)
+        self.db.run(update(task_tweets).where(*chosen).values(ruling=ruling, judge=judge))
 
     def hand_over(self, task: str, ids: Collection[int], old: str, new: str) -> None:
-        theirs = annotations.c.task == task, annotations.c.annotator == old, self.db.among(annotations.c.tweet, ids)
-        unanswered = update(annotations).where(*theirs, annotations.c.label.is_(None))
+        chosen = annotations.c.task == task, annotations.c.annotator == old, self.db.among(annotations.c.tweet, ids)
+        unanswered = update(annotations).where(*chosen, annotations.c.label.is_(None))
         self.db.run(unanswered.values(annotator=new, note=None, seconds=None))

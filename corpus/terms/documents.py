@@ -5,6 +5,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from corpus.russian.taggers import load_tagger
+from corpus.russian.tagging import Tagging
 from corpus.russian.tokens import LONGEST_WORD, Token, tag_text
 from corpus.text.folding import fold
 from corpus.text.scanner import Scanner
@@ -49,3 +50,10 @@ def ngrams(terms: Sequence[str], longest: int) -> Iterator[str]:
     yield from filter(None, terms)
     if longest > 1:
         yield from (f"{first} {second}" for first, second in pairwise(terms) if first and second)
+
+
+def documents_of(tagging: Tagging, texts: Iterable[str]) -> list[Document]:
+    """Cleans and tags texts as a snapshot's members are."""
+    scanner = tagging.make_scanner()
+    tagger = tagging.make_tagger()
+    return [document_of(scanner.clean(text), tag_text(text, scanner, tagger)) for text in texts]

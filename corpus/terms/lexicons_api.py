@@ -2,55 +2,49 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from pandas import DataFrame
 
-from corpus.api.arguments import save_new
-from corpus.options import FilePath, LexiconOptions
+from corpus.options import FilePath, LexiconOptions, Names
 from corpus.runtime.frames import to_frame
-from corpus.workspace import Workspace
+from corpus.runtime.tables import rows_where, save_new
+from corpus.terms.lexicon_files import read_lexicon
+from corpus.terms.lexicons import Lexicon, add_lexicon
+from corpus.terms.polar_lexicon import as_lexicon
+from corpus.workspace import Feature
 
-if TYPE_CHECKING:
-    from pandas import DataFrame
 
-
-@dataclass(frozen=True)
-class Lexicons:
-    _workspace: Workspace
-
+class Lexicons(Feature):
     def add(self, file: FilePath, name: str) -> DataFrame:
         """Store RuSentiLex, a Linis Crowd file, or a table of terms and weights."""
-        from corpus.terms.lexicon_files import read_lexicon
-        from corpus.terms.lexicons import Lexicon, add_lexicon
-
         weights, unread = read_lexicon(file)
-        add_lexicon(self._workspace.store, Lexicon(name, weights))
+        add_lexicon(self._store, Lexicon(name, weights))
         if unread:
-            self._workspace.store.say(
+            self._store.say(
                 f"{file}: {len(unread):,} lines have no term or no weight: {', '.join(map(str, unread[:10]))}."
             )
-        stored = self.list()
-        return stored[stored["name"] == name].reset_index(drop=True)
+        return rows_where(self.list(), "name", name)
 
     def list(self) -> DataFrame:
         """Every lexicon, with its number of terms."""
-        return to_frame(
-            ["name", "terms", "positive", "negative", "content_hash"], self._workspace.store.lexicons.sizes()
-        )
+        return to_frame(["name", "terms", "positive", "negative", "content_hash"], self._store.lexicons.sizes())
 
     def drop(self, name: str) -> None:
         """Delete a lexicon. Kept models have their own copy."""
-        self._workspace.store.lexicons.drop(name)
+        self._store.lexicons.drop(name)
 
     def from_snapshot(
-        self, snapshot: str, *, unit: str = "lemma", n: int = 1, save: FilePath | None = None, **options: Any
+        self,
+        snapshot: str,
+        *,
+        unit: str = "lemma",
+        n: int = 1,
+        pos: Names | None = None,
+        min_authors: int = 5,
+        save: FilePath | None = None,
     ) -> DataFrame:
-        """A snapshot's terms that lean to a polar class beyond chance. `save` writes a file that `add` reads."""
-        from corpus.terms.polar_lexicon import as_lexicon
-
-        frame = as_lexicon(
-            self._workspace.store, self._workspace.store.snapshots.find(snapshot), unit, n, LexiconOptions(**options)
-        )
+        """List a snapshot's terms that lean to a polar class beyond chance. `save` writes a file that `add` reads."""
+        options = LexiconOptions.among(locals())
+        lexicon = as_lexicon(self._store, self._store.snapshots.find(snapshot), unit, n, options)
         if save:
-            save_new(frame, save)
-        return frame
+            save_new(lexicon, save)
+        return lexicon

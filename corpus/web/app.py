@@ -1,7 +1,6 @@
 """The routes."""
 
 from collections.abc import Awaitable, Callable, Sequence
-from pathlib import Path
 from urllib.parse import parse_qsl
 
 from starlette.applications import Starlette
@@ -14,11 +13,14 @@ from starlette.staticfiles import StaticFiles
 
 from corpus import Corpus, CorpusError
 from corpus.errors import FatalError
+from corpus.pages.blocks import Note, Page
+from corpus.pages.snapshot import SECTIONS
+from corpus.pages.templating import STATIC
 from corpus.web import desk, reading, snapshots, tasks
 from corpus.web.guard import Guard
 from corpus.web.jobs import Jobs, UnfinishedError
 from corpus.web.rendering import refusal, rendered
-from corpus.web.visit import Note, Page, Visit
+from corpus.web.visit import Visit
 
 View = Callable[[Visit], Page | str]  # a string is an address to go on to
 
@@ -27,15 +29,12 @@ _VIEWS: dict[str, View] = {
     "/search": reading.search,
     "/tweet": reading.tweet,
     "/try": reading.try_text,
-    "/snapshot": snapshots.overview,
-    "/audit": snapshots.audit,
-    "/plots": snapshots.plots,
-    "/experiments": snapshots.experiments,
-    "/experiment": snapshots.experiment,
+    **dict.fromkeys(SECTIONS, snapshots.section),
     "/vocabulary": snapshots.vocabulary,
+    "/experiment": snapshots.experiment,
     "/term": snapshots.term,
-    "/tasks": tasks.every,
-    "/task": tasks.one,
+    "/tasks": tasks.task_list,
+    "/task": tasks.task_page,
     "/task/made": tasks.made,
 }
 _ACTIONS: dict[str, View] = {"/tasks": tasks.create, "/task": tasks.change}
@@ -75,7 +74,7 @@ def make_app(corpus: Corpus, secret: str, origins: Sequence[str]) -> Starlette:
         *(Route(path, endpoint(view)) for path, view in _VIEWS.items()),
         *(Route(path, endpoint(view), methods=["POST"]) for path, view in _ACTIONS.items()),
         *desk.routes(corpus),
-        Mount("/static", StaticFiles(directory=Path(__file__).with_name("static"))),
+        Mount("/static", StaticFiles(directory=str(STATIC))),
     ]
     return Starlette(
         routes=routes,

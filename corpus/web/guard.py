@@ -60,7 +60,8 @@ class Guard:
             return None
         if self._is_secret(request.query_params.get("key")):
             rest = request.url.remove_query_params("key")
-            response = RedirectResponse(f"/{rest.path.lstrip('/')}" + f"?{rest.query}" * bool(rest.query), 303)
+            path = f"/{rest.path.lstrip('/')}"  # two slashes would lead to another host
+            response = RedirectResponse(f"{path}?{rest.query}" if rest.query else path, 303)
             is_secure = f"https://{host}" in self._origins
             response.set_cookie(self._cookie, self._secret, httponly=True, samesite="lax", secure=is_secure)
             return response

@@ -3,8 +3,9 @@
 import pandas as pd
 
 from corpus import CorpusError
+from corpus.pages.blocks import Facts, Field, Form, Note, Page, Table, address, to_tweet
 from corpus.scheme import KNOWN_LABELS
-from corpus.web.visit import Facts, Field, Form, Note, Page, Table, Visit, address, to_tweet
+from corpus.web.visit import Visit
 
 MOST_HITS = 1000
 _LONGEST_TRIED = 4000
@@ -21,7 +22,7 @@ def home(visit: Visit) -> Page:
         Table(
             "snapshots",
             "Snapshots",
-            snapshots.assign(content_hash=[spelt[:12] for spelt in snapshots["content_hash"]]),
+            snapshots.assign(content_hash=[whole[:12] for whole in snapshots["content_hash"]]),
             "Frozen corpora. Open one for its funnel, audit, plots and vocabulary.",
             "None yet. Build one from your files: corpus build FILE --name NAME. Or try: corpus demo",
             {"name": lambda row: address("/snapshot", name=row["name"])},
@@ -66,7 +67,8 @@ def search(visit: Visit) -> Page:
         hits = visit.slow(
             "Searching",
             lambda _, query, **options: corpus.search(query, limit=MOST_HITS, **options),
-            *(corpus.last_tweet(), visit["q"]),
+            corpus.last_tweet(),  # a part of the key, so that new tweets make the hits stale
+            visit["q"],
             collections=visit["collection"] or None,
             **narrowing,
         )
@@ -80,20 +82,24 @@ def search(visit: Visit) -> Page:
 
 
 def tweet(visit: Visit) -> Page:
-    found = visit.corpus.tweet(number := visit.number("id", 0))
+    number = visit.number("id", 0)
+    details = visit.corpus.tweet(number)
     blocks = [
-        Note(found.text, "quote", ("Explain and predict", address("/try", text=found.text[:_LONGEST_TRIED]))),
-        Facts("", found.facts | ({"clean text": found.clean_text} if found.clean_text else {})),
-        Table("labels", "Labels", found.labels, empty="No labeller has labelled it."),
+        Note(details.text, "quote", ("Explain and predict", address("/try", text=details.text[:_LONGEST_TRIED]))),
+        Facts("", details.facts | ({"clean text": details.clean_text} if details.clean_text else {})),
+        Table("labels", "Labels", details.labels, empty="No labeller has labelled it."),
         Table(
             "thread",
             "Thread",
-            found.thread,
+            details.thread,
             empty="No stored tweet answers it or is answered.",
             links={"tweet": to_tweet},
         ),
         Table(
-            "tokens", "Tokens", found.tokens, empty="It is not tagged. A snapshot tags its members; so does corpus tag"
+            "tokens",
+            "Tokens",
+            details.tokens,
+            empty="It is not tagged. A snapshot tags its members; so does corpus tag",
         ),
     ]
     return Page(f"Tweet {number}", "/search", blocks)
@@ -102,35 +108,33 @@ def tweet(visit: Visit) -> Page:
 def try_text(visit: Visit) -> Page:
     corpus = visit.corpus
     text = visit["text"][:_LONGEST_TRIED]
-    models = corpus.models.list().sort_values("experiment", ascending=False)["name"].tolist()
+    models = corpus.models.list().sort_values(["created_at", "experiment"], ascending=False)["name"].tolist()
     fields = [Field("text", "Text", "textarea", hint="Наконец-то выходные :)")]
-    page = Page(
-        "Try a text",
-        "/try",
-        [Form("/try", "Explain", fields + [Field("model", "Model", choices=models)] * bool(models))],
-    )
+    if models:
+        fields.append(Field("model", "Model", choices=models))
+    page = Page("Try a text", "/try", [Form("/try", "Explain", fields)])
     if not text:
         page.blocks.append(
             Note("Type any text to see its cues, its label, the filters' verdicts and a model's opinion.")
         )
         return page
-    found = corpus.explain(text)
+    details = corpus.explain(text)
     opinion = "No model yet. Train one: corpus model train NAME SNAPSHOT"
     if models:
         [(label, margin)] = visit.slow("Loading the model", corpus.models.predictor, visit["model"] or models[0])(
             [text]
         )
         opinion = f"{label}, by a margin of {margin:.2f}" if label else "none, as the text has no words"
-    facts = {"by its cues": found.label or "no label", "by the model": opinion, "clean text": found.clean_text}
+    facts = {"by its cues": details.label or "no label", "by the model": opinion, "clean text": details.clean_text}
     page.blocks += [
         Facts("", facts),
         Table(
             "cues",
             "Cues",
-            found.cues.rename(columns={"text": "written"}),
+            details.cues.rename(columns={"text": "written"}),
             empty="It has no emoticon, bracket or emoji.",
         ),
-        Table("verdicts", "Filters", found.verdicts),
-        Table("tokens", "Tokens", found.tokens),
+        Table("verdicts", "Filters", details.verdicts),
+        Table("tokens", "Tokens", details.tokens),
     ]
     return page

@@ -1,28 +1,22 @@
 """Pages as HTML, and their tables as CSV."""
 
 import io
+import math
 from dataclasses import dataclass
 from typing import Any
 
 import pandas as pd
-from jinja2 import Environment, PackageLoader, StrictUndefined
 from starlette.responses import HTMLResponse, Response
 
 from corpus.errors import check_choice
-from corpus.runtime.frames import plain_rows, shown
+from corpus.pages.blocks import Page, Table
+from corpus.pages.templating import render
+from corpus.runtime.frames import plain_rows
 from corpus.runtime.safe_csv import write_csv
-from corpus.web.visit import Page, Table, Visit
+from corpus.runtime.tables import rows_by_column
+from corpus.web.visit import Visit
 
 _ROWS_PER_PAGE = 50
-
-_templates = Environment(
-    loader=PackageLoader("corpus.web"),
-    autoescape=True,
-    undefined=StrictUndefined,
-    trim_blocks=True,
-    lstrip_blocks=True,
-)
-_templates.filters |= {"shown": shown, "kind": lambda block: type(block).__name__}
 
 
 @dataclass(frozen=True)
@@ -33,7 +27,7 @@ class _Window:
 
 
 def html(template: str, status: int = 200, **values: Any) -> HTMLResponse:
-    return HTMLResponse(_templates.get_template(f"{template}.html.jinja").render(values), status)
+    return HTMLResponse(render(template, **values), status)
 
 
 def refusal(status: int, *lines: str) -> HTMLResponse:
@@ -48,10 +42,10 @@ def _ordered(table: Table, visit: Visit) -> pd.DataFrame:
 
 
 def _window(table: Table, visit: Visit) -> _Window:
-    pages = max(-(-len(table.frame) // _ROWS_PER_PAGE), 1)
+    pages = max(math.ceil(len(table.frame) / _ROWS_PER_PAGE), 1)
     page = min(max(visit.number(f"{table.name}-page", 1), 1), pages)
-    rows = plain_rows(_ordered(table, visit).iloc[(page - 1) * _ROWS_PER_PAGE : page * _ROWS_PER_PAGE])
-    return _Window([dict(zip(table.frame.columns, row, strict=True)) for row in rows], page, pages)
+    rows = _ordered(table, visit).iloc[(page - 1) * _ROWS_PER_PAGE : page * _ROWS_PER_PAGE]
+    return _Window(rows_by_column(rows), page, pages)
 
 
 def rendered(page: Page, visit: Visit) -> Response:

@@ -30,7 +30,7 @@ def serve(
             raise CorpusError(f"to listen on {host}, say with --url where people will reach it. See docs/workbench.md.")
         listener = socket.create_server(address[:2], family=family)
     except OSError as error:
-        advice = " Choose another with --port." * (error.errno == errno.EADDRINUSE)
+        advice = " Choose another with --port." if error.errno == errno.EADDRINUSE else ""
         raise CorpusError(
             f"cannot listen on {host}, port {port}: {str(error.strerror).partition(' (')[0]}.{advice}"
         ) from None

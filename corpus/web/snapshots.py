@@ -1,70 +1,40 @@
 """A snapshot's pages."""
 
-from threading import Lock
 from typing import Any
 
 from corpus import Corpus, CorpusError
+from corpus.pages import figures
+from corpus.pages.blocks import Field, Form, Note, Page, PageBlock, Plot, Table, address, to_tweet
+from corpus.pages.snapshot import SECTIONS, terms_table
 from corpus.scheme import CLASSES
 from corpus.web.reading import MOST_HITS
-from corpus.web.visit import Facts, Field, Form, Note, Page, Table, Visit, address, to_tweet
-
-_TABS = {
-    "Overview": "/snapshot",
-    "Audit": "/audit",
-    "Plots": "/plots",
-    "Vocabulary": "/vocabulary",
-    "Experiments": "/experiments",
-}
-_drawing = Lock()  # matplotlib's settings are global
+from corpus.web.visit import Visit
 
 
-def _page(visit: Visit, *blocks: Any) -> Page:
-    return Page(
-        visit["name"], "/", list(blocks), {tab: address(path, name=visit["name"]) for tab, path in _TABS.items()}
-    )
+def _page(visit: Visit, *blocks: PageBlock) -> Page:
+    tabs = {section.title: address(path, name=visit["name"]) for path, section in SECTIONS.items()}
+    return Page(visit["name"], "/", list(blocks), tabs)
 
 
-def overview(visit: Visit) -> Page:
-    found = visit.slow("Reading the snapshot", visit.corpus.snapshots.show, visit["name"])
-    funnel = Table("funnel", "Funnel", found.funnel, "Each rule's row counts the tweets that it dropped.")
-    return _page(visit, Table("classes", "Classes", found.classes), funnel, Facts("Recipe", found.description))
+def _blocks(visit: Visit) -> list[PageBlock]:
+    return visit.slow(SECTIONS[visit.path].while_waiting, visit.corpus.page, visit["name"], visit.path)
 
 
-def audit(visit: Visit) -> Page:
-    found = visit.slow("Auditing", visit.corpus.analysis.audit, visit["name"])
-    verdict = Note("The audit found a leak.", "leak") if found.leaks else Note("The audit found no leak.", "ok")
-    checks = Table("checks", "Checks", found.checks, "A leak spoils every score; a warning says what a score means.")
-    authors = Table("authors", "The most prolific authors", found.authors, empty="No member's author is known.")
-    return _page(visit, verdict, checks, authors, *([] if found.cues is None else [Table("cues", "Cues", found.cues)]))
-
-
-def plots(visit: Visit) -> Page:
-    def draw(name: str) -> list[Any]:
-        with _drawing:
-            return visit.corpus.analysis.plots(name)
-
-    return _page(visit, *visit.slow("Drawing", draw, visit["name"]) or [Note("Every member is withdrawn.")])
-
-
-def experiments(visit: Visit) -> Page:
-    visit.slow("Reading the snapshot", visit.corpus.snapshots.show, visit["name"])
-    every = visit.corpus.experiments.list()
-    own = every.loc[[f", {visit['name']}, " in f", {names}, " for names in every["snapshots"]]]
-    empty = f"None yet. Run one: corpus experiment run --train {visit['name']}"
-    links = {"experiment": lambda row: address("/experiment", id=row["experiment"])}
-    return _page(visit, Table("experiments", "Experiments", own, empty=empty, links=links))
+def section(visit: Visit) -> Page:
+    return _page(visit, *_blocks(visit))
 
 
 def experiment(visit: Visit) -> Page:
-    found = visit.slow("Reading the experiment", visit.corpus.experiments.show, number := visit.number("id", 0))
-    constant = [name for name in ("method", "train", "test") if found.scores[name].nunique() == 1]
+    number = visit.number("id", 0)
+    details = visit.slow("Reading the experiment", visit.corpus.experiments.show, number)
+    constant = [name for name in ("method", "train", "test") if details.scores[name].nunique() == 1]
     parts = {"classes": "By class", "confusion": "Confusion", "features": "Top features", "errors": "The surest errors"}
     tables = [
-        Table(name, title, getattr(found, name).drop(columns=constant), links={"tweet": to_tweet})
+        Table(name, title, getattr(details, name).drop(columns=constant), links={"tweet": to_tweet})
         for name, title in parts.items()
-        if len(getattr(found, name))
+        if len(getattr(details, name))
     ]
-    scores = Table("scores", "Scores", found.scores.drop(columns="experiment"), empty="None. Run: corpus model test")
+    scores = Table("scores", "Scores", details.scores.drop(columns="experiment"), empty="None. Run: corpus model test")
     return Page(f"Experiment {number}", "/", [scores, *tables])
 
 
@@ -86,10 +56,8 @@ def vocabulary(visit: Visit) -> Page:
         is_shown &= terms["label"] == visit["label"]
     if visit["holds"] and len(terms):
         is_shown &= terms["term"].str.contains(visit["holds"].lower().replace("ё", "е"), regex=False)
-    note = "a and c count the tweets with the term inside and outside its class."
-    links = {"term": lambda row: address("/term", name=name, term=row["term"], unit=unit)}
-    table = Table("terms", "Terms", terms[is_shown], note, "No term matches. Loosen the filters.", links)
-    return _page(visit, Form("/vocabulary", "Filter", fields), table)
+    table = terms_table("terms", "Terms", terms[is_shown], name, unit)
+    return _page(visit, Form("/vocabulary", "Filter", fields), table, *_blocks(visit))
 
 
 def _ranked(corpus: Corpus, name: str, unit: str, n: int) -> Any:
@@ -98,15 +66,11 @@ def _ranked(corpus: Corpus, name: str, unit: str, n: int) -> Any:
 
 
 def _trend(corpus: Corpus, name: str, term: str, unit: str) -> list[Any]:
-    from corpus.pages.figures import trend
-    from corpus.pages.report import Plot
-
     try:
         shares = corpus.analysis.trends(name, [term], unit=unit)
     except CorpusError as error:
         return [Note(f"No trend: {error}")]
-    with _drawing:
-        plot = Plot("trend", "The share of tweets that hold it, by month.", trend(shares))
+    plot = Plot("trend", "The share of tweets that hold it, by month.", figures.trend(shares))
     return [plot, Table("trend", "By month", shares.drop(columns="term"))]
 
 

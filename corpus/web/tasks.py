@@ -6,14 +6,15 @@ from typing import Any
 
 from corpus import CorpusError
 from corpus.options import TaskOptions
+from corpus.pages.blocks import Facts, Field, Form, Note, Page, Table, address, to_tweet
 from corpus.web.jobs import UnfinishedError
 from corpus.web.reading import collections_of
-from corpus.web.visit import Facts, Field, Form, Note, Page, Table, Visit, address, to_tweet
+from corpus.web.visit import Visit
 
 _DRAWING = "Drawing the sample"
 
 
-def every(visit: Visit) -> Page:
+def task_list(visit: Visit) -> Page:
     corpus = visit.corpus
     fields = [
         Field("name", "Name"),
@@ -54,7 +55,7 @@ def create(visit: Visit) -> Page | str:
                 ),
             )
     except CorpusError as error:
-        page = every(visit)
+        page = task_list(visit)
         page.blocks.insert(1, Note(str(error), "leak"))
         page.status = 400
         return page
@@ -66,13 +67,13 @@ def made(visit: Visit) -> str:
     return address("/task", name=visit["name"])
 
 
-def one(visit: Visit, *news: Note) -> Page:
+def task_page(visit: Visit, *news: Note) -> Page:
     name = visit["name"]
     tasks = visit.corpus.tasks
-    found = tasks.show(name)
+    details = tasks.show(name)
     hidden = Field("name", "", "hidden")
-    state = found.progress.iloc[0]
-    people = found.people["name"].tolist()
+    state = details.progress.iloc[0]
+    people = details.people["name"].tolist()
     if state["disputed"]:
         step = Note(
             f"Unsettled disputes stay out of snapshots: {state['disputed']:,}.",
@@ -81,21 +82,21 @@ def one(visit: Visit, *news: Note) -> Page:
         )
     elif state["waiting"]:
         step = Note(
-            "Give each annotator a link of their own, below." if not found.people["has_link"].any() else "Under way."
+            "Give each annotator a link of their own, below." if not details.people["has_link"].any() else "Under way."
         )
     else:
         step = Note(f"All done. Freeze the outcome: corpus snapshot create NAME --labels {name}", "ok")
-    alpha = "not yet: it takes two answers on some tweets" if found.alpha is None else f"{found.alpha:.3f}"
+    alpha = "not yet: it takes two answers on some tweets" if details.alpha is None else f"{details.alpha:.3f}"
     sample = ", ".join(
-        f"{key.replace('_', ' ')} {value}" for key, value in found.settings.items() if value or key == "seed"
+        f"{key.replace('_', ' ')} {value}" for key, value in details.settings.items() if value or key == "seed"
     )
     waiting = "It appears when two annotators have answered the same tweets."
     blocks = [
         *news,
         step,
-        Table("progress", "Progress", found.progress),
+        Table("progress", "Progress", details.progress),
         Facts("", {"Krippendorff's alpha": alpha, "sample": sample}),
-        Table("people", "People", found.people, "Agreement is with all the others. Skips count as no opinion."),
+        Table("people", "People", details.people, "Agreement is with all the others. Skips count as no opinion."),
         Form(
             "/task",
             "Apply",
@@ -114,8 +115,8 @@ def one(visit: Visit, *news: Note) -> Page:
             [hidden, Field("old", "Unanswered tweets of", choices=people), Field("new", "go to", hint="name")],
             True,
         ),
-        Table("pairs", "Cohen's kappa", found.pairs, empty=waiting),
-        Table("confusion", "Confusion", found.confusion, "Pairs of labels on one tweet.", waiting),
+        Table("pairs", "Cohen's kappa", details.pairs, empty=waiting),
+        Table("confusion", "Confusion", details.confusion, "Pairs of labels on one tweet.", waiting),
         Table("disputes", "Disputes", tasks.disputes(name), empty="None so far.", links={"tweet": to_tweet}),
     ]
     return Page(name, "/tasks", blocks)
@@ -137,4 +138,4 @@ def change(visit: Visit) -> Page:
             Note(link, "secret"),
         ]
     visit.query = {"name": name}
-    return one(visit, *news)
+    return task_page(visit, *news)

@@ -1,25 +1,18 @@
-"""What a view is given, and what its page is made of."""
+"""What a view is given."""
 
-from collections.abc import Callable, Hashable, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Hashable, Mapping
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
-from urllib.parse import urlencode
-
-import pandas as pd
 
 from corpus import Corpus, CorpusError
+from corpus.pages.blocks import address
 from corpus.web.jobs import Jobs, Value
-
-
-def address(path: str, **query: Any) -> str:
-    given = {name: value for name, value in query.items() if value not in (None, "")}
-    return f"{path}?{urlencode(given)}" if given else path
 
 
 @dataclass
 class Visit:
-    """`query` holds a form's fields too."""
+    """One request. `query` holds a form's fields too."""
 
     corpus: Corpus
     jobs: Jobs
@@ -43,62 +36,6 @@ class Visit:
         return self.corpus.stamp()
 
     def slow(self, what: str, work: Callable[..., Value], *arguments: Hashable, **options: Hashable) -> Value:
+        """Runs work in the background, and keeps its result until the database changes. See `Jobs.result`."""
         key = self._stamp, arguments, tuple(options.items())
         return self.jobs.result(what, key, lambda: work(*arguments, **options))
-
-
-@dataclass
-class Table:
-    """`links` give a column's address for a row. `empty` says what to do where there are no rows."""
-
-    name: str
-    title: str
-    frame: pd.DataFrame
-    note: str = ""
-    empty: str = "Nothing here."
-    links: Mapping[str, Callable[[Mapping[str, Any]], str]] = field(default_factory=dict)
-
-
-@dataclass
-class Field:
-    name: str
-    label: str
-    kind: str = "text"  # or number, textarea, checkbox, hidden
-    choices: Sequence[str] = ()  # the empty one reads as `hint`
-    hint: str = ""
-    usual: str = ""
-
-
-@dataclass
-class Form:
-    path: str
-    button: str
-    fields: Sequence[Field]
-    posts: bool = False
-    title: str = ""
-
-
-@dataclass
-class Facts:
-    title: str
-    facts: Mapping[str, Any]
-
-
-@dataclass
-class Note:
-    text: str
-    tone: str = "plain"  # or ok, warning, leak, quote, secret
-    action: tuple[str, str] | None = None  # a button's words and address
-
-
-@dataclass
-class Page:
-    title: str
-    section: str
-    blocks: list[Any]  # of the classes above, and the report's plots
-    tabs: Mapping[str, str] = field(default_factory=dict)
-    status: int = 200
-
-
-def to_tweet(row: Mapping[str, Any]) -> str:
-    return address("/tweet", id=row["tweet"])

@@ -38,6 +38,8 @@ def upgrade() -> None:
     _store_origins()
     _freeze_recipes()
     _identify_models()
+    _free_models_from_experiments()
+    _finish_first_erasures()
     _widen_view("snapshot_tweets", " AS author_id", "m.origin")
     _widen_view("authors", "t.author_id, t.author", "t.account")
     _guard_origins()
@@ -247,6 +249,31 @@ def _identify_models() -> None:
             new=_spelt({"model": name, "content_hash": content.hexdigest()}),
             old=_spelt({"model": name, "experiment": experiment}),
         )
+
+
+def _free_models_from_experiments() -> None:
+    """A model has a date of its own, and one that is loaded from a file needs no experiment."""
+    op.add_column("_models", sa.Column("created_at", TIME))
+    op.execute("UPDATE _models SET created_at = (SELECT created_at FROM experiments WHERE id = _models.experiment)")
+    if not relations_2.is_sqlite():
+        op.alter_column("_models", "experiment", nullable=True)
+        return
+    # SQLite must make the table anew. In the legacy mode it does not check every view, an analyst's among them, for that.
+    op.execute("PRAGMA legacy_alter_table = ON")
+    with op.batch_alter_table("_models") as table:
+        table.alter_column("experiment", nullable=True)
+    op.execute("PRAGMA legacy_alter_table = OFF")
+
+
+def _finish_first_erasures() -> None:
+    """senticorpus_1 kept a forgotten tweet's id, counts and predictions."""
+    erased = "SELECT tweet FROM withdrawn_tweets WHERE reason = 'erased'"
+    staying = ("id", "digest", "source", "platform")
+    columns = [column["name"] for column in sa.inspect(op.get_bind()).get_columns("tweets")]
+    blanks = ", ".join(f"{name} = NULL" for name in columns if name not in staying)
+    op.execute(f"UPDATE tweets SET {blanks} WHERE id IN ({erased})")
+    for table in ("labels", "_frozen_metadata", "predictions", "_recipe_labels"):
+        op.execute(f"DELETE FROM {table} WHERE tweet IN ({erased})")
 
 
 def _only_keys(arrays: bytes) -> bytes:

@@ -2,24 +2,18 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from pandas import DataFrame
 
-from corpus.api.arguments import Names
-from corpus.options import FilePath, TrainOptions, listed
-from corpus.workspace import Workspace
-
-if TYPE_CHECKING:
-    from pandas import DataFrame
-
-    from corpus.learning.experiments.plans import Drift, TrainAndTest
-    from corpus.learning.experiments.results import Details
+from corpus.learning.experiments.plans import Drift, TrainAndTest
+from corpus.learning.experiments.results import ExperimentDetails, compare, details, drift_matrix, list_experiments
+from corpus.learning.models.scoring import score_outside_model
+from corpus.learning.outcomes import scores_of
+from corpus.options import FilePath, Names, TrainOptions, listed
+from corpus.scheme import CLASSES
+from corpus.workspace import Feature
 
 
-@dataclass(frozen=True)
-class Experiments:
-    _workspace: Workspace
-
+class Experiments(Feature):
     def run(
         self,
         train: Names,
@@ -28,12 +22,18 @@ class Experiments:
         train_where: str | None = None,
         test_where: str | None = None,
         keep: str | None = None,
-        **options: Any,
+        methods: Names = "bow",
+        lexicons: Names | None = None,
+        vectors: str | None = None,
+        classes: Names = CLASSES,
+        neutral_share: float | None = None,
+        folds: int = 5,
+        seed: int = 0,
     ) -> DataFrame:
         """Cross-validate, or train on some snapshots and test on others. Returns a row per method and test."""
-        from corpus.learning.experiments.plans import TrainAndTest
-
-        return self._run(TrainAndTest(listed(train), listed(test), train_where, test_where), options, keep)
+        options = TrainOptions.among(locals())
+        plan = TrainAndTest(listed(train), listed(test), train_where, test_where)
+        return self._run(plan, options, keep)
 
     def drift(
         self,
@@ -43,51 +43,46 @@ class Experiments:
         where: str | None = None,
         equal_size: bool = False,
         min_size: int = 50,
-        **options: Any,
+        methods: Names = "bow",
+        lexicons: Names | None = None,
+        vectors: str | None = None,
+        classes: Names = CLASSES,
+        neutral_share: float | None = None,
+        folds: int = 5,
+        seed: int = 0,
     ) -> DataFrame:
-        """Every training period against every test period, static and updated. Returns a row per cell."""
-        from corpus.learning.experiments.plans import Drift
+        """Test every training period against every test period, static and updated. Returns a row per cell."""
+        options = TrainOptions.among(locals())
+        plan = Drift(listed(snapshots), by, where, equal_size, min_size)
+        return self._run(plan, options, None)
 
-        return self._run(Drift(listed(snapshots), by, where, equal_size, min_size), options, None)
+    def _run(self, plan: TrainAndTest | Drift, options: TrainOptions, keep: str | None) -> DataFrame:
+        from corpus.learning.experiments.runner import run_experiment  # scikit-learn takes a second to load
 
-    def _run(self, plan: TrainAndTest | Drift, options: dict[str, Any], keep: str | None) -> DataFrame:
-        from corpus.learning.experiments.results import scores_of
-        from corpus.learning.experiments.runner import run_experiment
-
-        return scores_of(self._workspace.store, run_experiment(self._workspace, plan, TrainOptions(**options), keep)[0])
+        experiment, _ = run_experiment(self._workspace, plan, options, keep)
+        return scores_of(self._store, experiment)
 
     def add(self, file: FilePath, test: str, method: str) -> DataFrame:
         """Score an outside model's predictions, given by the export's `key`, as an experiment of our own."""
-        from corpus.learning.experiments.results import scores_of
-        from corpus.learning.models.scoring import add_outside
-
-        return scores_of(self._workspace.store, add_outside(self._workspace.store, file, test, method))
+        return scores_of(self._store, score_outside_model(self._store, file, test, method))
 
     @staticmethod
     def matrix(scores: DataFrame, method: str, protocol: str = "static") -> DataFrame:
         """The rows of `drift` as a matrix: training periods down, test periods across."""
-        from corpus.learning.experiments.results import drift_matrix
-
         return drift_matrix(scores, method, protocol)
 
     def list(self) -> DataFrame:
         """Every experiment, oldest first."""
-        from corpus.learning.experiments.results import list_experiments
+        return list_experiments(self._store)
 
-        return list_experiments(self._workspace.store)
-
-    def show(self, experiment: int, *, top: int = 10) -> Details:
+    def show(self, experiment: int, *, top: int = 10) -> ExperimentDetails:
         """Configuration, scores by class, confusion, top features and the most confident errors."""
-        from corpus.learning.experiments.results import details
-
-        return details(self._workspace.store, int(experiment), top)
+        return details(self._store, int(experiment), top)
 
     def compare(self, first: int, second: int | None = None) -> DataFrame:
         """A paired bootstrap between two experiments, or between the methods of one."""
-        from corpus.learning.experiments.results import compare
-
-        return compare(self._workspace.store, int(first), second and int(second))
+        return compare(self._store, int(first), second and int(second))
 
     def drop(self, experiment: int) -> None:
         """Delete an experiment with its predictions and kept models."""
-        self._workspace.store.results.drop(int(experiment))
+        self._store.results.drop(int(experiment))

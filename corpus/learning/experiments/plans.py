@@ -25,20 +25,20 @@ class TrainAndTest:
     def snapshots(self) -> list[str]:
         return [*self.train, *self.test]
 
-    def trials(self, pool: Pool, snapshots: dict[str, Snapshot], settings: TrainOptions) -> list[Trial]:
+    def trials(self, pool: Pool, snapshots: dict[str, Snapshot], options: TrainOptions) -> list[Trial]:
         if not self.train or (self.test_where and not self.test):
             raise CorpusError("name a snapshot with --train, and one with --test if there is a --test-where.")
         parts = {name: pool.take(snapshots[name], self.train_where) for name in self.train}
         train = pool.union(list(parts.values()))
         train_name = "+".join(parts)
         if not self.test:
-            folds = protocols.cross_validation(pool, train, settings.folds, settings.seed)
+            folds = protocols.cross_validation(pool, train, options.folds, options.seed)
             return [Trial("cross-validation", train_name, train_name, folds)]
         trials = []
         for name in dict.fromkeys(self.test):
             test = pool.take(snapshots[name], self.test_where)
             fold = protocols.stored_splits(pool, train, test) if name in parts else protocols.apart(pool, train, test)
-            if not len(fold[1]):
+            if not len(fold.test):
                 raise CorpusError(f"the test split of {name} is empty. Leave --test out to cross-validate.")
             trials.append(Trial("splits" if name in parts else "across", train_name, name, [fold]))
         return trials
@@ -54,7 +54,7 @@ class Drift:
     equal_size: bool = False
     min_size: int = 50
 
-    def trials(self, pool: Pool, snapshots: dict[str, Snapshot], settings: TrainOptions) -> list[Trial]:
+    def trials(self, pool: Pool, snapshots: dict[str, Snapshot], options: TrainOptions) -> list[Trial]:
         if not self.snapshots or (len(self.snapshots) == 1 and not self.by):
             raise CorpusError("name several snapshots, or one with --by month or --by year.")
         periods = {name: pool.take(snapshots[name], self.where) for name in self.snapshots}
@@ -65,12 +65,12 @@ class Drift:
             if undated := len(rows) - sum(map(len, periods.values())):
                 pool.store.say(f"Left out {undated:,} tweets without a date.")
         # Two classes must be there in every fold, so a stray tweet of a second one is not enough.
-        fit = {
+        large_enough = {
             name: rows
             for name, rows in periods.items()
-            if len(rows) >= self.min_size and (np.bincount(pool.rows["label"][rows]) >= settings.folds).sum() >= 2
+            if len(rows) >= self.min_size and (np.bincount(pool.examples["label"][rows]) >= options.folds).sum() >= 2
         }
-        if small := [name for name in periods if name not in fit]:
+        if small := [name for name in periods if name not in large_enough]:
             pool.store.say(f"Left out, with under {self.min_size} tweets or one class: {', '.join(small)}.")
-        trials = list(protocols.drift(pool, fit, settings.folds, settings.seed))
-        return protocols.at_equal_size(pool, trials, settings.seed) if self.equal_size else trials
+        trials = list(protocols.drift(pool, large_enough, options.folds, options.seed))
+        return protocols.at_equal_size(pool, trials, options.seed) if self.equal_size else trials

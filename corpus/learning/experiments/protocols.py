@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,7 +14,12 @@ from corpus.scheme import PERIOD_LENGTHS
 
 MOST_PERIODS = 48
 
-Fold = tuple[Ints, Ints]  # rows to train on, rows to test on
+
+class Fold(NamedTuple):
+    """Rows of the pool."""
+
+    train: Ints
+    test: Ints
 
 
 @dataclass(frozen=True)
@@ -27,7 +33,8 @@ class Trial:
 
 
 def apart(pool: Pool, train: Ints, test: Ints) -> Fold:
-    return train[~pool.families.related_to(test)[train]], test
+    """Takes the test rows' families out of the training rows."""
+    return Fold(train[~pool.families.related_to(test)[train]], test)
 
 
 def _shuffled(values: Ints, seed: int) -> Ints:
@@ -36,25 +43,25 @@ def _shuffled(values: Ints, seed: int) -> Ints:
 
 
 def cross_validation(pool: Pool, rows: Ints, folds: int, seed: int, earlier: Ints | None = None) -> list[Fold]:
-    """Folds follow the family's key. `earlier` rows train in every fold."""
-    fold_of = _shuffled(pool.rows["key"][rows], seed) % folds
+    """Cuts the rows into folds by their families' keys. `earlier` rows train in every fold."""
+    fold_of = _shuffled(pool.keys[rows], seed) % folds
     train = rows if earlier is None else pool.union([rows, earlier])
     return [apart(pool, train, rows[fold_of == fold]) for fold in np.unique(fold_of)]
 
 
 def stored_splits(pool: Pool, train: Ints, test: Ints) -> Fold:
-    splits = pool.rows["split"]
+    splits = pool.examples["split"]
     return apart(pool, train[splits[train] == "train"], test[splits[test] == "test"])
 
 
 def periods_of(pool: Pool, rows: Ints, by: str) -> dict[str, Ints]:
-    """Rows without a date belong to none."""
-    names = pool.rows["date"][rows].astype(f"U{PERIOD_LENGTHS[by]}")
+    """The rows of each month or year. Those without a date belong to none."""
+    names = pool.examples["date"][rows].astype(f"U{PERIOD_LENGTHS[by]}")
     return {str(name): rows[names == name] for name in np.unique(names) if name}
 
 
 def drift(pool: Pool, periods: Mapping[str, Ints], folds: int, seed: int) -> Iterator[Trial]:
-    """Static: train on one period. Updated: on it and all before it, as in the 2018 paper's Figure 2."""
+    """Tests each period's model on each period. An updated one trains on all earlier periods too, as in the 2018 paper."""
     if not 2 <= len(periods) <= MOST_PERIODS:
         raise CorpusError(
             f"drift needs 2 to {MOST_PERIODS} periods with enough tweets of two classes, and there are {len(periods)}. "
@@ -77,8 +84,10 @@ def drift(pool: Pool, periods: Mapping[str, Ints], folds: int, seed: int) -> Ite
 def at_equal_size(pool: Pool, trials: list[Trial], seed: int) -> list[Trial]:
     """Cuts every training set to the smallest, which tells newer data from more data."""
     size = min(len(train) for trial in trials for train, _ in trial.folds)
-    order = _shuffled(pool.rows["digest"], seed)
+    order = _shuffled(pool.examples["digest"], seed)
     return [
-        replace(trial, folds=[(np.sort(train[np.argsort(order[train])[:size]]), test) for train, test in trial.folds])
+        replace(
+            trial, folds=[Fold(np.sort(train[np.argsort(order[train])[:size]]), test) for train, test in trial.folds]
+        )
         for trial in trials
     ]

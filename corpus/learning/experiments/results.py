@@ -8,22 +8,20 @@ import numpy as np
 import pandas as pd
 
 from corpus.errors import CorpusError
+from corpus.learning.outcomes import scores_of
 from corpus.learning.scores import paired_difference
 from corpus.runtime.arrays import PACKED
 from corpus.runtime.frames import to_frame
 from corpus.runtime.results import Result
 from corpus.scheme import CLASSES, listed_origins, whose_labels
 from corpus.store import Store
+from corpus.store.records import Row
 
-_SCORES = [
-    *("experiment", "method", "protocol", "train", "test", "train_size", "test_size"),
-    *("accuracy", "precision", "recall", "macro_f1", "f1_low", "f1_high", "majority_f1", "against"),
-]
 _RESULT = ["method", "train", "test"]
 
 
 @dataclass(frozen=True, repr=False)
-class Details(Result):
+class ExperimentDetails(Result):
     """The frames after `scores` begin with the method, train and test that their rows belong to."""
 
     configuration: dict[str, Any]
@@ -34,28 +32,26 @@ class Details(Result):
     errors: pd.DataFrame
 
 
-def scores_of(store: Store, experiment: int) -> pd.DataFrame:
-    return to_frame(_SCORES, [[row._mapping[name] for name in _SCORES] for row in store.results.scores(experiment)])
-
-
 def list_experiments(store: Store) -> pd.DataFrame:
+    kept = store.models.all().values()
     rows = []
-    kept = store.results.models()
-    for one in store.results.experiments():
-        models = [name for name, experiment in kept.items() if experiment == one.id]
-        lists = (", ".join(names) for names in (one.configuration["snapshots"], one.configuration["methods"], models))
-        best = max(store.results.scores(one.id), key=lambda score: score.macro_f1, default=None)
+    for experiment in store.results.experiments():
+        snapshots = ", ".join(experiment.configuration["snapshots"])
+        methods = ", ".join(experiment.configuration["methods"])
+        models = ", ".join(model.name for model in kept if model.experiment == experiment.id)
+        best = max(store.results.scores(experiment.id), key=lambda score: score.macro_f1, default=None)
         figures = (best.macro_f1, best.majority_f1, best.against) if best else (None, None, None)
-        rows.append((one.id, one.created_at, one.protocol, *lists, *figures))
+        rows.append((experiment.id, experiment.created_at, experiment.protocol, snapshots, methods, models, *figures))
     columns = ["experiment", "created_at", "protocol", "snapshots", "methods", "models", "best_macro_f1", "majority_f1"]
     return to_frame([*columns, "against"], rows)
 
 
-def details(store: Store, experiment: int, top: int) -> Details:
+def details(store: Store, experiment: int, top: int) -> ExperimentDetails:
     results = store.results
     configuration = store.results.configuration(experiment)
-    [(_, trained_on)] = results.training_sets(experiment)
-    if hides_features := np.isin(np.frombuffer(trained_on, PACKED), list(store.notices.withdrawn())).any():
+    trained_on = np.frombuffer(results.training_set(experiment), PACKED)
+    hides_features = np.isin(trained_on, list(store.notices.withdrawn())).any()
+    if hides_features:
         store.say("No top features are shown: the experiment trained on tweets that are withdrawn since. Run it again.")
     classes = []
     confusion = []
@@ -71,7 +67,7 @@ def details(store: Store, experiment: int, top: int) -> Details:
         confusion += [(*result, label, *line) for label, line in lines.items() if any(line)]
         features += [(*result, *row) for row in results.top_features(score.id, 0 if hides_features else top)]
         errors += [(*result, *row) for row in results.surest_errors(score.id, top)]
-    return Details(
+    return ExperimentDetails(
         configuration,
         scores_of(store, experiment),
         to_frame([*_RESULT, "label", "precision", "recall", "f1", "support"], classes),
@@ -83,28 +79,41 @@ def details(store: Store, experiment: int, top: int) -> Details:
 
 def compare(store: Store, first: int, second: int | None) -> pd.DataFrame:
     """Pairs results that were tested on the same tweets: across two experiments, or between the methods of one."""
-
     is_drift = "equal_size" in store.results.configuration(first)["plan"]
-    store.results.configuration(second or first)
-    ours = store.results.scores(first)
-    rows = []
-    for one, other in product(ours, store.results.scores(second)) if second else combinations(ours, 2):
-        if is_drift and (one.train, one.test) != (other.train, other.test):
-            continue
-        # Joined here, since PostgreSQL plans badly on rows that it has no statistics of yet.
-        theirs = {(row.tweet, row.label): row.predicted for row in store.results.predictions(other.id)}
-        if shared := [row for row in store.results.predictions(one.id) if (row.tweet, row.label) in theirs]:
-            verdicts = [(row.label, row.predicted, theirs[row.tweet, row.label]) for row in shared]
-            truth, before, after = np.array([list(map(CLASSES.index, labels)) for labels in verdicts]).T
-            first_name, second_name = (f"{score.experiment}: {score.method} on {score.train}" for score in (one, other))
-            rows.append(
-                {"first": first_name, "second": second_name, "test": one.test, "tweets": len(shared)}
-                | paired_difference(truth, before, after, np.array([row.duplicate_key for row in shared]))
-                | {"against": one.against}
-            )
+    if second:
+        store.results.configuration(second)  # refuses an unknown one
+        pairs = list(product(store.results.scores(first), store.results.scores(second)))
+    else:
+        pairs = list(combinations(store.results.scores(first), 2))
+    if is_drift:
+        pairs = [(before, after) for before, after in pairs if (before.train, before.test) == (after.train, after.test)]
+    rows = list(filter(None, (_comparison(store, before, after) for before, after in pairs)))
     if not rows:
         raise CorpusError("there are no two results on the same test tweets with the same labels to compare.")
     return pd.DataFrame(rows)
+
+
+def _comparison(store: Store, first: Row, second: Row) -> dict[str, Any] | None:
+    """Compares two scores on the tweets that both were tested on under the same label, if there are any."""
+    # Joined here, since PostgreSQL plans badly on rows that it has no statistics of yet.
+    by_second = {(row.tweet, row.label): row.predicted for row in store.results.predictions(second.id)}
+    shared = [row for row in store.results.predictions(first.id) if (row.tweet, row.label) in by_second]
+    if not shared:
+        return None
+    difference = paired_difference(
+        truth=np.array([CLASSES.index(row.label) for row in shared]),
+        first=np.array([CLASSES.index(row.predicted) for row in shared]),
+        second=np.array([CLASSES.index(by_second[row.tweet, row.label]) for row in shared]),
+        keys=np.array([row.duplicate_key for row in shared]),
+    )
+    return {
+        "first": f"{first.experiment}: {first.method} on {first.train}",
+        "second": f"{second.experiment}: {second.method} on {second.train}",
+        "test": first.test,
+        "tweets": len(shared),
+        **difference,
+        "against": first.against,
+    }
 
 
 def drift_matrix(scores: pd.DataFrame, method: str, protocol: str) -> pd.DataFrame:

@@ -1,101 +1,111 @@
-"""Models by name: those of `model train`, and those that an experiment kept."""
+"""Models that are kept in the database by name."""
 
 import json
 import lzma
 import zipfile
 import zlib
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
-
 from corpus.errors import CorpusError, check_choice, check_name
-from corpus.learning.models.trained import FORMAT, Trained
-from corpus.learning.scores import verdicts
-from corpus.runtime.arrays import Ints, Numbers
-from corpus.russian.tagging import Tagging
+from corpus.learning.models.model import Classifier
+from corpus.learning.models.packing import PackedModel, unpack_model
+from corpus.learning.models.released import open_released
 from corpus.scheme import CLASSES
 from corpus.store import Store
+from corpus.store.records import KeptModel
 
 # What zipfile, json and NumPy raise for bytes that are not what they should be.
 _DAMAGE = (
-    *(ValueError, LookupError, TypeError, AttributeError, EOFError, RuntimeError),
-    *(zipfile.BadZipFile, zlib.error, lzma.LZMAError),
+    ValueError,
+    LookupError,
+    TypeError,
+    AttributeError,
+    EOFError,
+    RuntimeError,
+    zipfile.BadZipFile,
+    zlib.error,
+    lzma.LZMAError,
 )
 
-Verdict = tuple[str | None, float | None]
+Prediction = tuple[str | None, float | None]  # label and margin
 
 
 @dataclass(frozen=True)
 class Predictor:
+    """A kept model as a function of texts."""
+
     name: str
-    tagging: Tagging
-    keys: Ints  # of its training texts, where it knows them
-    _judge: Callable[[list[str], list[str]], tuple[Ints, Numbers]]  # given texts, and the same cleaned
-    experiment: int = 0
+    model: Classifier
     content_hash: str = ""
 
-    def __call__(self, texts: Sequence[str | None]) -> list[Verdict]:
-        """Label and margin. A text without a word gets neither: its emoticons are not looked at."""
-        scanner = self.tagging.make_scanner()
-        clean = [scanner.clean(text) if text else "" for text in texts]
-        places = [place for place, text in enumerate(clean) if any(map(str.isalnum, text))]
-        answers: list[Verdict] = [(None, None)] * len(texts)
-        if places:
-            with undamaged(f"the model {self.name!r}"):
-                labels, margins = self._judge([texts[at] or "" for at in places], [clean[at] for at in places])
-                for place, label, margin in zip(places, labels.tolist(), margins.tolist(), strict=True):
-                    answers[place] = CLASSES[label], margin
-        return answers
+    def __call__(self, texts: Sequence[str | None]) -> list[Prediction]:
+        """Each text's label and margin. A text without a word gets neither: its emoticons are not looked at."""
+        scanner = self.model.tagging.make_scanner()
+        clean_texts = [scanner.clean(text) if text else "" for text in texts]
+        with_words = [index for index, text in enumerate(clean_texts) if any(map(str.isalnum, text))]
+        predictions: list[Prediction] = [(None, None)] * len(texts)
+        if not with_words:
+            return predictions
+        with undamaged(f"the model {self.name!r}"):
+            labels, margins = self.model.predict(
+                [texts[index] or "" for index in with_words], [clean_texts[index] for index in with_words]
+            )
+            for index, label, margin in zip(with_words, labels.tolist(), margins.tolist(), strict=True):
+                predictions[index] = CLASSES[label], margin
+        return predictions
 
 
 @contextmanager
 def undamaged(what: str) -> Iterator[None]:
+    """Turns the failure to read a model's bytes into a message."""
     try:
         yield
     except _DAMAGE:
         raise CorpusError(f"{what} is damaged, or holds something other than plain numbers.") from None
 
 
-def chosen(store: Store, name: str | None) -> str:
-    names = list(store.results.models())
-    if not names:
+def find_model(store: Store, name: str | None) -> KeptModel:
+    """The model of this name or, without a name, the only one."""
+    kept = store.models.all()
+    if not kept:
         raise CorpusError("no model is kept. Train one: corpus model train NAME SNAPSHOT")
-    if name is None and len(names) > 1:
-        raise CorpusError(f"several models are kept. Name one with --model: {', '.join(names)}")
-    check_choice("model", name or names[0], names)
-    return name or names[0]
+    if name is None and len(kept) > 1:
+        raise CorpusError(f"several models are kept. Name one with --model: {', '.join(kept)}")
+    name = name or next(iter(kept))
+    check_choice("model", name, kept)
+    return kept[name]
 
 
 def description_of(store: Store, name: str) -> dict[str, Any]:
     with undamaged(f"the model {name!r}"):
-        return dict(json.loads(store.results.model_description(chosen(store, name))))
+        return dict(json.loads(store.models.description(name)))
 
 
-def check_may_replace(store: Store, name: str) -> None:
+def check_new_model_name(store: Store, name: str) -> None:
     check_name("a model's", name)
-    if name in (kept := store.results.models()) and description_of(store, name).get("format") != FORMAT:
-        raise CorpusError(f"experiment {kept[name]} keeps a model named {name!r}. Choose another name, or drop it.")
+    if name in store.models.all():
+        raise CorpusError(f"a model named {name!r} is kept. Choose another name, or run: corpus model drop {name}")
 
 
-def load(store: Store, name: str | None) -> Predictor:
+def keep_model(
+    store: Store, name: str, packed: PackedModel, experiment: int | None, training: bytes | None = None
+) -> None:
+    """Stores a model in the place of any other of that name. One from a file has `training`, and no experiment."""
+    store.models.put(name, experiment, packed.description, packed.arrays, packed.encoder, training)
+
+
+def read_packed(store: Store, name: str) -> PackedModel:
+    return PackedModel(store.models.description(name), store.models.arrays(name), store.models.encoder(name))
+
+
+def load_predictor(store: Store, name: str | None) -> Predictor:
     with store.reading():
-        name = chosen(store, name)
-        results = store.results
-        stored = description_of(store, name), results.model_arrays(name), results.model_weights(name)
-        predictor = predictor_of(store, name, *stored)
-        return replace(predictor, experiment=results.models()[name], content_hash=results.model_hash(name))
-
-
-def predictor_of(store: Store, name: str, description: Any, arrays: bytes, weights: bytes) -> Predictor:
-    with undamaged(f"the model {name!r}"):
-        tagging = Tagging.of(description["tagging"])
-        if description.get("format") == FORMAT:
-            model = Trained.unpacked(arrays, weights)
-            return Predictor(name, tagging, model.keys, lambda _, clean: verdicts(model.scores(clean)))
-        from corpus.learning.experiments.kept_models import judge_of
-
-        judge = judge_of(store, description, arrays)
-        return Predictor(name, tagging, np.empty(0, int), lambda texts, _: judge(texts))
+        kept = find_model(store, name)
+        packed = read_packed(store, kept.name)
+        with undamaged(f"the model {kept.name!r}"):
+            has_a_format = "format" in json.loads(packed.description)
+            model: Classifier = unpack_model(packed) if has_a_format else open_released(store, packed)
+    return Predictor(kept.name, model, kept.content_hash)

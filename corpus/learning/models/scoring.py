@@ -4,130 +4,129 @@ import numpy as np
 
 from corpus.errors import CorpusError
 from corpus.identity.export_keys import read_keyed
-from corpus.identity.families import FamilyKeys, families, load_family_keys, near_copies_in, related
+from corpus.identity.families import FamilyKeys, load_family_keys, near_copies_in, related
 from corpus.identity.training_records import TrainingRecord
-from corpus.learning.models.kept import Predictor, load
-from corpus.learning.models.training_data import Rows, family_keys_in, members_of
-from corpus.learning.scores import score
+from corpus.learning.examples import Examples, family_keys_in, members_of
+from corpus.learning.models.kept import Predictor, find_model, load_predictor
+from corpus.learning.models.model import Model
+from corpus.learning.outcomes import Outcome, family_keys_among, store_outcome
 from corpus.options import FilePath
 from corpus.runtime.arrays import PACKED, Ints, Numbers
-from corpus.scheme import CLASSES, PEOPLE, listed_origins, whose_labels
+from corpus.scheme import CLASSES, NEUTRAL, PEOPLE, listed_origins, whose_labels
 from corpus.store import Store
-from corpus.store.records import Snapshot, in_batches
+from corpus.store.records import KeptModel, Snapshot, in_batches
 from corpus.workspace import Workspace
 
-
-def store_score(
-    store: Store,
-    experiment: int,
-    names: tuple[str, ...],
-    trained_on: int,
-    rows: Rows,
-    labels: Ints,
-    margins: Numbers,
-    near_copies: float,
-) -> None:
-    """`names` are the method, train, test and protocol."""
-    keys = families(family_keys_in(rows), near_copies=near_copies).keys(rows["key"])
-    scores = score(rows["label"], labels, keys, 0)
-    predictions = {
-        "tweet": rows["tweet"].tolist(),
-        "label": [CLASSES[label] for label in rows["label"]],
-        "predicted": [CLASSES[label] for label in labels],
-        "margin": margins.tolist(),
-        "duplicate_key": keys.tolist(),
-    }
-    overall = dict(zip(("method", "train", "test", "protocol"), names, strict=True)) | scores.overall
-    overall["against"] = listed_origins(rows["origin"].tolist())
-    sizes = {"experiment": experiment, "train_size": trained_on, "test_size": len(rows)}
-    store.results.add_score(overall | sizes, scores.by_class, [], predictions)
+_TEXTS_AT_ONCE = 500
 
 
-def _record(
-    store: Store, method: str, train: str, test: Snapshot, size: int, rows: Rows, labels: Ints, margins: Numbers
-) -> int:
-    configuration = {"methods": [method], "plan": {}, "snapshots": {test.name: test.content_hash}}
-    with store.transaction():
-        experiment = store.results.add_experiment("test", configuration, b"")
-        names = method, train, test.name, "test"
-        store_score(store, experiment, names, size, rows, labels, margins, near_copies_in([test]))
-    return experiment
-
-
-def test_model(workspace: Workspace, name: str, snapshot: str) -> int:
-    """On the members that are no copy of what it trained on."""
+def score_kept_model(workspace: Workspace, name: str, snapshot_name: str) -> int:
+    """Scores it on the members that are no copy of what it trained on. Returns the experiment's id."""
     store = workspace.store
-    frozen = store.snapshots.find(snapshot)
-    model = load(store, name)
-    members = members_of(store, [frozen])
-    trained, train_size = _training_family_keys(workspace, model, family_keys_in(members))
-    rows = members[~related(family_keys_in(members), trained, near_copies_in([frozen]))]
-    if not len(rows):
-        raise CorpusError(f"{name} was trained on every tweet of {snapshot}. Test it on others.")
-    if len(rows) < len(members):
-        store.say(f"Left out {len(members) - len(rows):,} tweets that {name} was trained on, or copies of them.")
-    _say_whose_labels(store, model, frozen, rows)
-    rows = np.sort(rows, order="tweet")
-    answers = []
-    with workspace.track("Testing", len(rows)) as advance:
-        for ids in in_batches(rows["tweet"], 500):
-            texts = dict(map(tuple, store.tweets.fetch(ids, "id", "text")))
-            answers += model([texts.get(tweet) for tweet in ids])
+    snapshot = store.snapshots.find(snapshot_name)
+    kept = find_model(store, name)
+    predictor = load_predictor(store, name)
+    members = members_of(store, snapshot)
+    seen, train_size = _seen_in_training(workspace, kept, predictor, family_keys_in(members))
+    unseen = np.sort(members[~related(members, seen, near_copies_in([snapshot]))], order="tweet")
+    if not len(unseen):
+        raise CorpusError(f"{name} was trained on every tweet of {snapshot.name}. Test it on others.")
+    if len(unseen) < len(members):
+        store.say(f"Left out {len(members) - len(unseen):,} tweets that {name} was trained on, or copies of them.")
+    _say_whose_labels(store, predictor, snapshot, unseen)
+
+    predicted, margins = _predict(workspace, predictor, unseen["tweet"])
+    train = " + ".join(snapshots_behind(store, kept)) or "elsewhere"
+    keys = family_keys_among(unseen, near_copies_in([snapshot]))
+    outcome = Outcome(name, train, snapshot.name, "test", train_size, unseen, keys, predicted, margins)
+    return _store_as_experiment(store, snapshot, outcome)
+
+
+def snapshots_behind(store: Store, kept: KeptModel) -> list[str]:
+    """The names of the snapshots that it was made from, if that was in this database."""
+    return list(store.results.configuration(kept.experiment)["snapshots"]) if kept.experiment else []
+
+
+def _predict(workspace: Workspace, predictor: Predictor, tweets: Ints) -> tuple[Ints, Numbers]:
+    predictions = []
+    with workspace.track("Testing", len(tweets)) as advance:
+        for ids in in_batches(tweets, _TEXTS_AT_ONCE):
+            texts = dict(map(tuple, workspace.store.tweets.fetch(ids, "id", "text")))
+            predictions += predictor([texts.get(tweet) for tweet in ids])
             advance(len(ids))
     # A text without words shows the model no feeling, and must count all the same.
-    labels = np.array([CLASSES.index(label or "neutral") for label, _ in answers])
-    margins = np.array([margin or 0.0 for _, margin in answers])
-    train = " + ".join(store.results.configuration(model.experiment)["snapshots"]) or "elsewhere"
-    return _record(store, name, train, frozen, train_size, rows, labels, margins)
+    labels = np.array([CLASSES.index(label or NEUTRAL) for label, _ in predictions])
+    return labels, np.array([margin or 0.0 for _, margin in predictions])
 
 
-def _training_family_keys(workspace: Workspace, model: Predictor, tested: FamilyKeys) -> tuple[FamilyKeys, int]:
-    """Those of the stored and tested tweets that the model is known to have seen, and how many it trained on."""
+def _seen_in_training(
+    workspace: Workspace, kept: KeptModel, predictor: Predictor, tested: FamilyKeys
+) -> tuple[FamilyKeys, int]:
+    """The family keys of the stored and tested tweets that the model is known to have seen, and how many it trained on."""
     store = workspace.store
-    extra_cues = model.tagging.extra_cues
-    if not (packed := store.results.model_training(model.name)):
-        [(_, trained)] = store.results.training_sets(model.experiment)
-        tweets = np.frombuffer(trained, PACKED)
-        family_keys = load_family_keys(workspace, tweets, extra_cues)
-        return np.concatenate([family_keys, tested[np.isin(tested["key"], model.keys)]]), len(tweets)
+    extra_cues = predictor.model.tagging.extra_cues
+    packed_record = store.models.training(kept.name)
+    if not packed_record:
+        tweets = np.frombuffer(store.results.training_set(kept.experiment), PACKED)
+        texts_seen = predictor.model.keys if isinstance(predictor.model, Model) else []
+        seen = [load_family_keys(workspace, tweets, extra_cues), tested[np.isin(tested["key"], texts_seen)]]
+        return np.concatenate(seen), len(tweets)
 
-    record = TrainingRecord.unpacked(packed)
+    record = TrainingRecord.unpacked(packed_record)
     stored = list(store.tweets.by_digest(record.digests.tolist()).values())
-    if not len(
-        record.digests
-    ):  # only its texts' keys are known, and a relative with such a key family_keys a member to it
+    if not len(record.digests):  # only its texts' keys are known, and a relative with such a key ties a member to it
         stored = [*store.tweets.with_relatives(), *(row for (row,) in store.tweets.of_edited_posts("id"))]
-    family_keys = np.concatenate([load_family_keys(workspace, sorted(stored), extra_cues), tested])
-    return family_keys[record.has_seen(family_keys)], len(record.digests) or len(record.keys)
+    candidates = np.concatenate([load_family_keys(workspace, sorted(stored), extra_cues), tested])
+    return candidates[record.has_seen(candidates)], len(record.digests) or len(record.keys)
 
 
-def _say_whose_labels(store: Store, model: Predictor, snapshot: Snapshot, rows: Rows) -> None:
-    origins = listed_origins(rows["origin"].tolist())
-    if any(one["settings"].get("content_hash") == model.content_hash for one in snapshot.recipe["labellers"]):
+def _say_whose_labels(store: Store, model: Predictor, snapshot: Snapshot, tested: Examples) -> None:
+    origins = listed_origins(tested["origin"].tolist())
+    labelling_models = [labeller["settings"].get("content_hash") for labeller in snapshot.recipe["labellers"]]
+    if model.content_hash in labelling_models:
         store.say(f"The labels of {snapshot.name} include {model.name}'s own predictions, so the score proves nothing.")
     elif origins != PEOPLE:
         store.say(f"This score is against {whose_labels(origins)}. Only people's labels show how good a model is.")
 
 
-def add_outside(store: Store, path: FilePath, snapshot: str, method: str) -> int:
-    """Every member of a split must have a prediction, or a model could be scored on its easy tweets."""
-    frozen = store.snapshots.find(snapshot)
+def score_outside_model(store: Store, path: FilePath, snapshot_name: str, method: str) -> int:
+    """Scores a file of predictions by the export's key. Returns the experiment's id."""
+    snapshot = store.snapshots.find(snapshot_name)
     given = read_keyed(path)
     if not method.strip() or not method.isprintable():
         raise CorpusError("give the method a name.")
-    members = store.members.columns(frozen, "digest", "split", withdrawn_too=True)
-    splits = dict(zip(members["digest"], members["split"], strict=True))
-    if foreign := given.keys() - splits.keys():
-        raise CorpusError(f"{path}: {len(foreign):,} of its {len(given):,} keys are of no member of {snapshot}.")
-    if other := sorted(set(given.values()) - set(CLASSES)):
-        raise CorpusError(f"{path}: {other[0]!r} is not a class. Use {', '.join(CLASSES)}.")
-    covered = {splits[digest] for digest in given}
-    rows = members_of(store, [frozen])
-    rows = rows[np.array([splits[digest] in covered for digest in rows["digest"].tolist()], bool)]
-    if (missing := len(set(rows["digest"].tolist()) - given.keys())) or not len(rows):
-        where = " and ".join(sorted(covered))
-        raise CorpusError(f"{path} has no prediction for {missing:,} of the {len(rows):,} members of {where}.")
-    if "train" in covered:
+    tested = _members_answered(store, snapshot, given, path)
+    predicted = np.array([CLASSES.index(given[digest]) for digest in tested["digest"].tolist()])
+    keys = family_keys_among(tested, near_copies_in([snapshot]))
+    outcome = Outcome(method, "outside", snapshot.name, "test", 0, tested, keys, predicted, np.zeros(len(tested)))
+    return _store_as_experiment(store, snapshot, outcome)
+
+
+def _members_answered(store: Store, snapshot: Snapshot, given: dict[int, str], path: FilePath) -> Examples:
+    """The members of the splits that the file answers. Each needs a prediction, or a model could skip its hard tweets."""
+    every = store.members.columns(snapshot, "digest", "split", withdrawn_too=True)
+    split_of_digest = dict(zip(every["digest"], every["split"], strict=True))
+    if foreign := given.keys() - split_of_digest.keys():
+        raise CorpusError(f"{path}: {len(foreign):,} of its {len(given):,} keys are of no member of {snapshot.name}.")
+    if others := sorted(set(given.values()) - set(CLASSES)):
+        raise CorpusError(f"{path}: {others[0]!r} is not a class. Use {', '.join(CLASSES)}.")
+
+    splits = sorted({split_of_digest[digest] for digest in given})
+    members = members_of(store, snapshot)
+    members = members[np.isin(members["split"], splits)]
+    missing = len(set(members["digest"].tolist()) - given.keys())
+    if missing or not len(members):
+        raise CorpusError(
+            f"{path} has no prediction for {missing:,} of the {len(members):,} members of {' and '.join(splits)}."
+        )
+    if "train" in splits:
         store.say("The train split is scored too, which is fair only if the model never saw it.")
-    labels = np.array([CLASSES.index(given[digest]) for digest in rows["digest"].tolist()])
-    return _record(store, method, "outside", frozen, 0, rows, labels, np.zeros(len(rows)))
+    return np.asarray(members)
+
+
+def _store_as_experiment(store: Store, snapshot: Snapshot, outcome: Outcome) -> int:
+    configuration = {"methods": [outcome.method], "plan": {}, "snapshots": {snapshot.name: snapshot.content_hash}}
+    with store.transaction():
+        experiment = store.results.add_experiment("test", configuration, b"")
+        store_outcome(store, experiment, outcome)
+    return experiment

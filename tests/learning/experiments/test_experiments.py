@@ -9,8 +9,7 @@ from scipy import sparse
 from sklearn.metrics import accuracy_score, precision_recall_fscore_support
 
 from corpus import Corpus, CorpusError
-from corpus.learning.experiments.class_counts import ClassCounts
-from corpus.learning.experiments.counts import count_characters, count_words
+from corpus.learning.methods.class_counts import ClassCounts
 from corpus.learning.scores import paired_difference, score
 from corpus.terms.documents import ngrams
 from tests.support.tweets import NEWS_ACCOUNTS, SAMPLE, filler, many, rows, run_sql, value

@@ -10,7 +10,7 @@ import pandas as pd
 import pytest
 
 from corpus import Corpus, CorpusError
-from corpus.learning.models.linear import balanced
+from corpus.learning.models.fitting import balanced
 from tests.support import moods
 from tests.support.tweets import id_of, rows, value
 

@@ -1,0 +1,45 @@
+"""corpus.filter"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
+
+from corpus.filters.funnel import funnel
+from corpus.filters.passes import PassRequest, run_pass, store_pass
+from corpus.options import FilterOptions, Names, listed
+from corpus.selection import Selection
+from corpus.workspace import Feature
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+
+class Filtering(Feature):
+    def filter(
+        self,
+        *,
+        labels: Names | None = None,
+        collections: Names | None = None,
+        where: str | None = None,
+        filters: str | None = None,
+        min_length: int | None = None,
+        min_cyrillic: float | None = None,
+        max_per_author: int | None = None,
+        balance: bool = False,
+        near_copies: float = 0.7,
+        held_out: bool = True,
+    ) -> DataFrame:
+        """Run and store a filter pass. Returns its funnel, with the pass's id in the last column."""
+        request = pass_request(labels, collections, FilterOptions.among(locals()))
+        with self._store.writing():
+            stored = store_pass(self._store, run_pass(self._workspace, request))
+        return funnel(self._store, stored).assign(**{"pass": stored})
+
+
+def pass_request(
+    labels: Names | None, collections: Names | None, options: FilterOptions, sources: Iterable[int] = ()
+) -> PassRequest:
+    """The pass that a method's arguments ask for."""
+    selection = Selection(listed(collections), sorted(set(sources)), options.where)
+    return PassRequest(selection, listed(labels) or ["distant"], options)

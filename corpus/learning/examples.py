@@ -1,0 +1,75 @@
+"""Tweets as rows to learn from or to test on."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from corpus.identity.families import FAMILY_COLUMNS, FAMILY_KEYS, FamilyKeys, family_keys_of, members_with_family_keys
+from corpus.runtime.arrays import Ints, Numbers
+from corpus.russian.tagging import Tagging
+from corpus.scheme import CLASSES, NEUTRAL, RULE
+from corpus.store import Store
+from corpus.store.records import Snapshot, in_batches
+from corpus.workspace import Workspace
+
+EXAMPLE = np.dtype(
+    [
+        *FAMILY_KEYS.descr,
+        ("tweet", np.int64),
+        ("digest", np.int64),
+        ("source", np.int64),
+        ("label", np.int64),  # an index into CLASSES
+        ("duplicate_key", np.int64),  # its family's, as the snapshot stored it
+        ("split", "U10"),
+        ("origin", "U7"),
+        ("date", "U10"),
+        ("text", object),  # clean
+    ]
+)
+Examples = Numbers
+
+
+def family_keys_in(examples: Examples) -> FamilyKeys:
+    return np.asarray(examples[list(FAMILY_KEYS.names or ())].astype(FAMILY_KEYS))
+
+
+def read_members(store: Store, snapshot: Snapshot) -> Examples:
+    """A snapshot's members, in the order of their ids."""
+    as_stored = "digest", "source", "duplicate_key", "split", "origin"
+    with store.reading():
+        members, family_keys = members_with_family_keys(
+            store, snapshot, *as_stored, "label", "created_at", "clean_text"
+        )
+    examples = np.zeros(len(family_keys), EXAMPLE)
+    examples[list(FAMILY_KEYS.names or ())] = family_keys
+    for name in ("tweet", *as_stored):
+        examples[name] = members[name]
+    examples["label"] = list(map(CLASSES.index, members["label"]))
+    examples["date"] = [date or "" for date in members["created_at"]]
+    examples["text"] = members["clean_text"]
+    return examples
+
+
+def members_of(store: Store, snapshot: Snapshot) -> Examples:
+    """A snapshot's members in digest order, which no order of ingestion changes."""
+    return united([read_members(store, snapshot)])
+
+
+def united(parts: Sequence[Examples]) -> Examples:
+    """Joins the parts in digest order. A tweet that several hold counts once, with its label in the first."""
+    every = np.concatenate([np.empty(0, EXAMPLE), *parts])
+    return np.asarray(every[np.unique(every["digest"], return_index=True)[1]])
+
+
+def as_neutral(workspace: Workspace, tweets: Ints, tagging: Tagging) -> Examples:
+    """Unlabelled tweets as neutral examples, which is the most that can be said of them. They come in digest order."""
+    scanner = tagging.make_scanner()
+    columns = "id", "digest", "source", *FAMILY_COLUMNS
+    neutral = CLASSES.index(NEUTRAL)
+    rows = []
+    for ids in in_batches(tweets):
+        for tweet, digest, source, text, *post in workspace.store.tweets.shown(ids, *columns):
+            if clean_text := scanner.clean(text):
+                family_keys = family_keys_of(scanner, clean_text, text, *post)
+                rows.append((*family_keys, tweet, digest, source, neutral, 0, "", RULE, "", clean_text))
+    return np.sort(np.array(rows, EXAMPLE), order="digest")

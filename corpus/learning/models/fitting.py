@@ -1,0 +1,146 @@
+"""Fitting the linear model of `model train`: to distant labels, and then to people's.
+
+Its weights were chosen as docs/models.md says.
+"""
+
+from typing import Any
+
+import numpy as np
+from sklearn.linear_model import LogisticRegression, Ridge
+from sklearn.utils.class_weight import compute_sample_weight
+
+from corpus.learning.linear import (
+    NEUTRAL_CODE,
+    POSITIVE_CODE,
+    Features,
+    Linear,
+    polar_classes,
+    rows_of,
+    side_by_side,
+    with_neutral_share,
+)
+from corpus.learning.models.features import BITS, MEASURES, STYLE_MEASURES
+from corpus.runtime.arrays import Ints, Numbers
+
+# A source with less of a class cannot be balanced by itself.
+_FEWEST = 5
+_SMALLEST_SHARE = 0.02
+_SPREAD_VOTE = 0.15
+# In standard deviations of polarity.
+_SIGNS_OF_FEELING = {
+    "most positive": 1.2,
+    "most negative": 2,
+    "exclamation": 1,
+    "swearing": 0.7,
+    "drawn out": 0.6,
+    "length": 0.2,
+    "first person": 0.15,
+}
+
+
+def source_groups(sides: Numbers, sources: Ints) -> Ints:
+    """A number for each tweet's source. Sources that hold one side only, as positive.csv does, are taken together.
+
+    Where they hold one side even then, they join the largest source that has both.
+    """
+    groups = np.unique(sources, return_inverse=True)[1] + 1
+    for _ in range(2):
+        totals = np.bincount(groups, minlength=1)
+        on_one_side = np.bincount(groups, sides, minlength=1)
+        has_both = np.minimum(on_one_side, totals - on_one_side) >= np.maximum(_FEWEST, _SMALLEST_SHARE * totals)
+        group_of_the_rest = 0 if has_both[0] or not totals[0] else (totals * has_both).argmax()
+        groups = np.where(has_both[groups], groups, group_of_the_rest)
+    return groups
+
+
+def balanced(sides: Numbers, sources: Ints, within: Numbers | None = None) -> Numbers:
+    """Weights under which a tweet's source says nothing of its side: in each source, both weigh as the rarer one does.
+
+    `within` gives the tweets' weights among those of the same source and side.
+    """
+    cells = source_groups(sides, sources) * 2 + sides
+    within = np.ones(len(cells)) if within is None else within
+    size = cells.max() // 2 * 2 + 2
+    rarer_side = np.bincount(cells, minlength=size).reshape(-1, 2).min(1)
+    return np.asarray(within * np.repeat(rarer_side, 2)[cells] / np.bincount(cells, within, size)[cells])
+
+
+def _by_measures(weights: dict[str, float]) -> Linear:
+    """A model whose weights are set by hand."""
+    column = np.array([[weights.get(name, 0)] for name in MEASURES], np.float32)
+    return Linear({"measures": column}, np.zeros(1))
+
+
+def _fit(estimator: Any, features: Features, targets: Numbers, weights: Numbers, scales: dict[str, Any]) -> Linear:
+    """Fits an estimator to the n-grams and to the blocks named in `scales`. A larger scale means a lighter penalty."""
+    used = np.flatnonzero(np.bincount(features["ngrams"].indices, minlength=1))  # most columns are empty
+    blocks = {"ngrams": features["ngrams"][:, used]}
+    blocks |= {name: (features[name] * scale).astype(np.float32) for name, scale in scales.items()}
+    estimator.fit(side_by_side(list(blocks.values())), targets, weights)
+
+    widths = {name: matrix.shape[1] for name, matrix in blocks.items()}
+    learnt = Linear.fitted(widths, estimator.coef_, estimator.intercept_)
+    ngrams = np.zeros((2**BITS, len(learnt.bias)), np.float32)
+    ngrams[used] = learnt.weights["ngrams"]
+    unscaled = {name: (learnt.weights[name].T * scale).T.astype(np.float32) for name, scale in scales.items()}
+    return Linear({"ngrams": ngrams, **unscaled}, learnt.bias)
+
+
+def _ridge(features: Features, sides: Numbers, weights: Numbers, penalty: float, scales: dict[str, Any]) -> Linear:
+    ridge = Ridge(penalty, solver="sparse_cg", tol=1e-3, copy_X=False)
+    return _fit(ridge, features, sides * 2 - np.float32(1), weights, scales)
+
+
+def fit_distant(features: Features, labels: Ints, sources: Ints, unlabelled: Features, share: float) -> Linear:
+    """Learns polarity from the polar tweets, and feeling from those against the neutral ones, which are merely calm.
+
+    Both are standardised on the `unlabelled` tweets, of which `share` then come out neutral.
+    """
+    is_polar = labels != NEUTRAL_CODE
+    is_positive = labels[is_polar] == POSITIVE_CODE
+    weights = np.ones(len(labels))
+    weights[is_polar] = balanced(is_positive, sources[is_polar])
+    polarity = _polarity(rows_of(features, is_polar), is_positive, weights[is_polar], unlabelled)
+
+    feeling = _by_measures(_SIGNS_OF_FEELING)
+    if not is_polar.all():
+        style_only = np.array([0.5 if name in STYLE_MEASURES else 0 for name in MEASURES])
+        learnt = _ridge(
+            features, is_polar, balanced(is_polar, sources, weights), 30, {"measures": style_only, "vectors": 3}
+        )
+        feeling += learnt.standardised(unlabelled, 0.5)
+    model = polar_classes(polarity, feeling)
+    return with_neutral_share(model, model(unlabelled), share)
+
+
+def _polarity(features: Features, is_positive: Numbers, weights: Numbers, unlabelled: Features) -> Linear:
+    """The votes of a regression, of the lexicons, and of the words that are used as theirs are; less swearing."""
+    votes = _ridge(features, is_positive, weights, 4, {"vectors": 1}).standardised(unlabelled)
+    votes += _by_measures({"positive": 1, "negative": -1}).standardised(unlabelled)
+    votes += _by_measures({"spread positive": 1, "spread negative": -1}).standardised(unlabelled, _SPREAD_VOTE)
+    return votes.scaled(1 / max(votes(unlabelled).std(), 1e-6)) + _by_measures({"swearing": -1})
+
+
+def fit_people(features: Features, labels: Ints, distant: Linear | None) -> Linear:
+    """Fits a logistic regression in which the distant model gives two features, so that a few labels only correct it.
+
+    Those are s = (positive - negative, positive + negative). The regression scores x·W + s·V, and as s = x·D is linear
+    too, the whole is the one linear model x·(W + D·V).
+    """
+    scales = {"measures": 1, "vectors": 1}
+    head_start = distant.mixed([[1, 1], [-1, 1], [0, 0]]) if distant else None
+    if head_start:
+        features = {**features, "distant": head_start(features)}
+        scales["distant"] = 1
+    # The factor stands for C, which scikit-learn 1.10 replaces by alpha.
+    weights = (0.8 if distant else 2) * compute_sample_weight("balanced", labels)
+    model = _fit(LogisticRegression(max_iter=200), features, labels, weights, scales)
+    if head_start:
+        own = dict(model.weights)
+        of_the_distant_scores = own.pop("distant")
+        model = Linear(own, model.bias) + head_start.mixed(of_the_distant_scores)
+
+    classes = np.unique(labels).tolist()
+    if len(classes) == 2:  # its one score is the gap between the two, which each gets half of
+        model = model.scaled(0.5)
+    return model.for_all_classes(classes)

@@ -1,0 +1,49 @@
+"""A model that is ready to use, whether `model train` made it or an experiment kept it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Protocol
+
+import numpy as np
+
+from corpus.learning.encoder import Encoder
+from corpus.learning.linear import Linear, verdicts
+from corpus.learning.methods.texts import Texts
+from corpus.learning.models.features import features_of
+from corpus.learning.models.word_table import WordTable
+from corpus.runtime.arrays import Ints, Numbers
+from corpus.russian.tagging import Tagging
+from corpus.terms.documents import documents_of
+
+
+class Classifier(Protocol):
+    @property
+    def tagging(self) -> Tagging:
+        """How its training texts were cleaned and tagged, and so how any text must be."""
+
+    def predict(self, texts: Sequence[str], clean_texts: Sequence[str]) -> tuple[Ints, Numbers]:
+        """Each text's class and margin."""
+
+
+@dataclass(frozen=True)
+class Model:
+    """With a word table, `linear` weighs the features of `model train`. Without one, it weighs a method's blocks."""
+
+    tagging: Tagging
+    linear: Linear
+    keys: Ints  # the duplicate keys of its training texts
+    words: WordTable | None = None
+    encoder: Encoder | None = field(default=None, repr=False)
+
+    def scores(self, texts: Sequence[str], clean_texts: Sequence[str]) -> Numbers:
+        """A score for each text and class. An encoder's are added to the linear model's."""
+        if self.words:
+            features = features_of(clean_texts, self.words)
+        else:
+            tagged = Texts(documents_of(self.tagging, texts))
+            features = {block: block.matrix(tagged, np.arange(len(texts))) for block in self.linear.weights}
+        scores = self.linear(features)
+        return scores + self.encoder(clean_texts) if self.encoder else scores
+
+    def predict(self, texts: Sequence[str], clean_texts: Sequence[str]) -> tuple[Ints, Numbers]:
+        return verdicts(self.scores(texts, clean_texts))

@@ -1,0 +1,98 @@
+"""A model's stored form: JSON and plain arrays, in which nothing can run and no word can be read."""
+
+import io
+import json
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from corpus.learning.encoder import Encoder
+from corpus.learning.linear import Linear
+from corpus.learning.methods.blocks import Block, MeasureBlock, TermBlock
+from corpus.learning.methods.texts import HashedVectors
+from corpus.learning.models.features import MEASURES
+from corpus.learning.models.model import Model
+from corpus.learning.models.word_table import WordTable
+from corpus.runtime.digests import to_json
+from corpus.russian.tagging import Tagging
+from corpus.terms.lexicons import Lexicon
+
+WORD_TABLE_FORMAT = "senticorpus model 1"
+BLOCKS_FORMAT = "senticorpus model 2"
+FORMATS = (WORD_TABLE_FORMAT, BLOCKS_FORMAT)
+
+Arrays = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class PackedModel:
+    description: str  # JSON
+    arrays: bytes
+    encoder: bytes = b""
+
+
+def pack(model: Model, account: dict[str, list[str]], configuration: dict[str, Any]) -> PackedModel:
+    """`account` and `configuration` say how it was made, and travel with it."""
+    description: dict[str, Any] = {"tagging": vars(model.tagging), "account": account, "configuration": configuration}
+    arrays: Arrays = {"keys": model.keys}
+    if model.words:
+        weights = model.linear.weights
+        description["format"] = WORD_TABLE_FORMAT
+        arrays |= vars(model.words)
+        arrays["ngrams"] = weights["ngrams"]
+        arrays["dense"] = np.vstack([weights["measures"], weights["vectors"], model.linear.bias]).astype(np.float32)
+    else:
+        description["format"] = BLOCKS_FORMAT
+        description["blocks"] = []
+        arrays["bias"] = model.linear.bias
+        for number, (block, block_weights) in enumerate(model.linear.weights.items()):
+            fields = _fields_of(block) | {"weights": block_weights}
+            own_arrays = {name: value for name, value in fields.items() if isinstance(value, np.ndarray)}
+            description["blocks"].append({name: fields[name] for name in fields.keys() - own_arrays.keys()})
+            arrays |= {f"{number}.{name}": array for name, array in own_arrays.items()}
+    file = io.BytesIO()
+    np.savez_compressed(file, **arrays)
+    return PackedModel(to_json(description), file.getvalue(), model.encoder.packed() if model.encoder else b"")
+
+
+def unpack_model(packed: PackedModel) -> Model:
+    description = json.loads(packed.description)
+    arrays: Arrays = dict(np.load(io.BytesIO(packed.arrays), allow_pickle=False))
+    tagging = Tagging.of(description["tagging"])
+    keys = arrays.pop("keys")
+    if description["format"] == BLOCKS_FORMAT:
+        return Model(tagging, _linear_over_blocks(description["blocks"], arrays), keys)
+    dense = arrays.pop("dense")
+    weights = {"ngrams": arrays.pop("ngrams"), "measures": dense[: len(MEASURES)], "vectors": dense[len(MEASURES) : -1]}
+    encoder = Encoder.unpacked(packed.encoder) if packed.encoder else None
+    return Model(tagging, Linear(weights, dense[-1]), keys, WordTable(**arrays), encoder)
+
+
+def _fields_of(block: Block) -> dict[str, Any]:
+    fields = dict(vars(block))
+    source = fields.pop("source", None)
+    if isinstance(source, Lexicon):
+        return fields | {"lexicon": [source.name, source.weights]}
+    return fields | vars(source) if source else fields
+
+
+def _linear_over_blocks(described: list[dict[str, Any]], arrays: Arrays) -> Linear:
+    weights = {}
+    for number, plain in enumerate(described):
+        prefix = f"{number}."
+        fields = plain | {name.removeprefix(prefix): arrays[name] for name in arrays if name.startswith(prefix)}
+        block_weights = fields.pop("weights")
+        weights[_block_of(fields)] = block_weights
+    return Linear(weights, arrays["bias"])
+
+
+def _block_of(fields: dict[str, Any]) -> Block:
+    if "terms" in fields:
+        return TermBlock(**fields)
+    source: Lexicon | HashedVectors | None = None
+    if "lexicon" in fields:
+        source = Lexicon(*fields.pop("lexicon"))
+    elif "matrix" in fields:
+        source = HashedVectors(fields.pop("words"), fields.pop("matrix"), fields.pop("unit"))
+    return MeasureBlock(source=source, **fields)

@@ -1,0 +1,239 @@
+"""The stages of `model train`: distant labels, people's labels, and an encoder that learns from both."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+
+from corpus.errors import CorpusError
+from corpus.identity.families import FamilyKeys, families, peoples_family_keys, related
+from corpus.learning.encoder import Encoder
+from corpus.learning.examples import Examples, as_neutral, family_keys_in, united
+from corpus.learning.linear import (
+    NEGATIVE_CODE,
+    NEUTRAL_CODE,
+    POSITIVE_CODE,
+    Features,
+    Linear,
+    rows_of,
+    verdicts,
+    with_neutral_share,
+)
+from corpus.learning.models.features import features_in_parallel
+from corpus.learning.models.fitting import fit_distant, fit_people, source_groups
+from corpus.learning.models.model import Model
+from corpus.learning.models.word_table import WordTable
+from corpus.learning.unlabelled import sample_unlabelled
+from corpus.options import ModelOptions
+from corpus.runtime.arrays import Ints, Numbers
+from corpus.russian.tagging import Tagging
+from corpus.scheme import CLASSES, MODEL, listed_origins, whose_labels
+from corpus.store.records import Snapshot
+from corpus.workspace import Workspace
+
+# More than these adds memory, and nothing to the score.
+_MOST_LABELLED = 40_000
+_MOST_UNLABELLED = 24_000
+_MOST_FOR_THE_THRESHOLD = 6_000
+
+_FEWEST_UNLABELLED = 200
+_FEWEST_OF_A_CLASS = 5
+_FOLDS = 5
+_SHARE_OF_LABELLED = 0.4  # the neutral share, where only tweets with a cue are there to set it on
+_EXAMPLES_ON_A_CPU = 3_000
+_EXAMPLES_ON_A_GPU = 30_000
+# How much the linear model's scores count beside an encoder's.
+_DISTANT_WEIGHT = 4
+_PEOPLES_WEIGHT = 3
+
+
+class HeldOut(NamedTuple):
+    """Tweets that a stage did not learn from, with its scores for them."""
+
+    protocol: str
+    examples: Examples
+    scores: Numbers
+
+
+@dataclass
+class Stages:
+    """Each stage adds to the account of what was used and what was not measured."""
+
+    workspace: Workspace
+    options: ModelOptions
+    tagging: Tagging
+    words: WordTable
+    near_copies: float
+    used: list[str]
+    not_measured: list[str] = field(default_factory=list)
+    distant_examples: Examples = field(default_factory=lambda: united([]))  # and unlabelled ones, as neutral
+    threshold_examples: Examples = field(default_factory=lambda: united([]))
+    neutral_share: float = 0
+    held_out: HeldOut | None = None  # of the latest stage
+
+    def _features(self, examples: Examples) -> Features:
+        return features_in_parallel(self.workspace, examples, self.words)
+
+    def learn_distant_labels(self, snapshot: Snapshot, members: Examples, people: Examples) -> Linear:
+        """`snapshot` says which tweets count as unlabelled. The families of `people`, and of all that people labelled, stay out."""
+        peoples = np.concatenate([family_keys_in(people), peoples_family_keys(self.workspace, self.tagging.extra_cues)])
+        members = members[~related(members, peoples, self.near_copies)]
+        train, test = self._split(members)
+        train = _thinned(train)
+        self._account_for_distant(train)
+
+        taken = np.concatenate([family_keys_in(members), family_keys_in(people)])
+        calm = self._take_unlabelled(snapshot, taken, test if len(test) >= _FEWEST_UNLABELLED else members)
+        self.distant_examples = train = np.concatenate([train, calm])
+        for_the_threshold = self._features(self.threshold_examples)
+        model = fit_distant(
+            self._features(train), train["label"], train["source"], for_the_threshold, self.neutral_share
+        )
+        self._test_polarity(model, test)
+        return model
+
+    def _split(self, examples: Examples) -> tuple[Examples, Examples]:
+        """The test split, and before it all that is of no family with it."""
+        test = examples[examples["split"] == "test"]
+        return examples[~related(examples, test, self.near_copies)], test
+
+    def _account_for_distant(self, train: Examples) -> None:
+        counts = np.bincount(train["label"], minlength=len(CLASSES))
+        if min(counts[POSITIVE_CODE], counts[NEGATIVE_CODE]) < _FEWEST_OF_A_CLASS:
+            raise CorpusError(f"a model needs {_FEWEST_OF_A_CLASS} positive and as many negative tweets to train on.")
+        self.used.append(f"{_by_class(train)} tweets with {_whose(train)}, balanced within each source")
+        if MODEL in train["origin"]:
+            self.not_measured.append(
+                "Whether those predictions are right. A score on them shows only that it copies them."
+            )
+
+    def _take_unlabelled(self, snapshot: Snapshot, taken: FamilyKeys, stand_ins: Examples) -> Examples:
+        """Sets some unlabelled tweets aside for the neutral threshold, and returns the rest as examples of calm."""
+        tweets = sample_unlabelled(self.workspace, snapshot, taken, _MOST_UNLABELLED, self.options.unlabelled)
+        unlabelled = as_neutral(self.workspace, tweets, self.tagging)
+        asked = self.options.neutral_share
+        if len(unlabelled) >= _FEWEST_UNLABELLED:
+            self.threshold_examples, calm = np.split(unlabelled, [min(len(unlabelled) // 2, _MOST_FOR_THE_THRESHOLD)])
+            self.neutral_share = ModelOptions.USUAL_SHARE if asked is None else asked
+            self.used.append(f"{len(calm):,} unlabelled tweets as examples of calm")
+            self.used.append(
+                f"{len(self.threshold_examples):,} more to set the threshold: "
+                f"{self.neutral_share:.0%} of them are neutral"
+            )
+            return calm
+        if self.options.unlabelled:
+            raise CorpusError(f"it takes {_FEWEST_UNLABELLED} unlabelled tweets, and there are {len(unlabelled)}.")
+        self.threshold_examples = stand_ins[:_MOST_FOR_THE_THRESHOLD]
+        self.neutral_share = _SHARE_OF_LABELLED if asked is None else asked
+        self.not_measured.append(
+            f"Where neutral begins, for lack of unlabelled tweets: the mildest {self.neutral_share:.0%} of the "
+            "labelled ones are taken for it. Ingest ordinary tweets, and train again."
+        )
+        return unlabelled[:0]
+
+    def _test_polarity(self, model: Linear, test: Examples) -> None:
+        """Scores equally many positive and negative tweets. Distant labels cannot test the neutral class."""
+        counts = np.bincount(test["label"], minlength=len(CLASSES))
+        each = min(counts[POSITIVE_CODE], counts[NEGATIVE_CODE], _MOST_FOR_THE_THRESHOLD)
+        if each:
+            test = test[_first_of_each_class(np.flatnonzero(test["label"] != NEUTRAL_CODE), test["label"], each)]
+            scores = model(self._features(test))
+            scores[:, NEUTRAL_CODE] = -np.inf
+            self.held_out = HeldOut("held-out polarity", test, scores)
+
+    def learn_peoples_labels(self, people: Examples, distant: Linear | None) -> Linear:
+        if shortage := shortage_of(people):
+            raise CorpusError(shortage)
+        if absent := [name for code, name in enumerate(CLASSES) if code not in people["label"]]:
+            self.not_measured.append(f"Among {_whose(people)} no tweet is {absent[0]}, so the model calls none that.")
+        self.used.append(f"{_by_class(people)} tweets with {_whose(people)}")
+        features = self._features(people)
+        self.held_out = HeldOut("cross-validation", people, self._cross_validated(people, features, distant))
+        return fit_people(features, people["label"], distant)
+
+    def _cross_validated(self, people: Examples, features: Features, distant: Linear | None) -> Numbers:
+        """Each tweet's scores by a model that has seen nothing of its family."""
+        grouped = families(people, near_copies=self.near_copies)
+        folds = grouped.numbers % _FOLDS
+        scores = np.zeros((len(people), len(CLASSES)))
+        for fold in np.unique(folds):
+            is_train = ~grouped.related_to(np.flatnonzero(folds == fold))
+            if len(set(people["label"][is_train])) > 1:
+                model = fit_people(rows_of(features, is_train), people["label"][is_train], distant)
+                scores[folds == fold] = model(rows_of(features, folds == fold))
+        return scores
+
+    def fine_tune(self, encoder: Encoder, distant: Linear | None, people: Examples) -> Linear:
+        """Fine-tunes the encoder on whatever labels there are. Returns the linear model to stand beside it."""
+        size = self.options.examples or (_EXAMPLES_ON_A_CPU if encoder.device == "cpu" else _EXAMPLES_ON_A_GPU)
+        if distant:
+            self._fine_tune_on_distant(encoder, distant, size)
+        if len(people) or not distant:
+            return self._fine_tune_on_people(encoder, distant, people)
+        linear = distant.scaled(_DISTANT_WEIGHT)
+        with self.workspace.track("Setting the threshold", None):
+            scores = self._scores_together(linear, encoder, self.threshold_examples[: size // 2])
+        self.held_out = None  # it was the linear model's
+        return with_neutral_share(linear, scores, self.neutral_share)
+
+    def _fine_tune_on_distant(self, encoder: Encoder, distant: Linear, size: int) -> None:
+        """First on distant labels, and then on the linear model's surest verdicts on other unlabelled tweets."""
+        texts = self.distant_examples["text"]
+        labels = self.distant_examples["label"]
+        guesses, margins = verdicts(distant(self._features(self.distant_examples)))
+        each = size // len(CLASSES)
+        # An unlabelled tweet stands for neutral only where the linear model agrees.
+        first = _first_of_each_class(np.flatnonzero((labels != NEUTRAL_CODE) | (guesses == NEUTRAL_CODE)), labels, each)
+        encoder.fine_tune(texts[first].tolist(), labels[first], 1, "Distant labels", self.workspace.track)
+
+        unseen = np.setdiff1d(np.flatnonzero(labels == NEUTRAL_CODE), first)
+        surest = _first_of_each_class(unseen[np.argsort(-margins[unseen], kind="stable")], guesses, each)
+        encoder.fine_tune(texts[surest].tolist(), guesses[surest], 1, "Surest verdicts", self.workspace.track)
+        self.used.append(
+            f"the encoder {self.options.encoder} on the {encoder.device.upper()}, taught {len(first):,} distant "
+            f"labels and then the linear model's {len(surest):,} surest verdicts"
+        )
+
+    def _fine_tune_on_people(self, encoder: Encoder, distant: Linear | None, people: Examples) -> Linear:
+        train, test = self._split(people)
+        linear = self.learn_peoples_labels(train, distant).scaled(_PEOPLES_WEIGHT)
+        encoder.fine_tune(train["text"].tolist(), train["label"], 3, _whose(train).capitalize(), self.workspace.track)
+        self.used.append(f"the same to teach the encoder {self.options.encoder}")
+        self.held_out = HeldOut("held-out", test, self._scores_together(linear, encoder, test)) if len(test) else None
+        return linear
+
+    def _scores_together(self, linear: Linear, encoder: Encoder, examples: Examples) -> Numbers:
+        texts: Sequence[str] = examples["text"].tolist()
+        return Model(self.tagging, linear, examples["key"], self.words, encoder).scores(texts, texts)
+
+
+def shortage_of(people: Examples) -> str | None:
+    """Why these labels are too few to learn from, if they are."""
+    if (np.bincount(people["label"]) >= _FEWEST_OF_A_CLASS).sum() >= 2:
+        return None
+    return (
+        f"it takes {_FEWEST_OF_A_CLASS} labels in each of two classes, and there are only {len(people):,} tweets "
+        f"with {_whose(people)}: {_by_class(people)}."
+    )
+
+
+def _whose(examples: Examples) -> str:
+    return whose_labels(listed_origins(examples["origin"].tolist()))
+
+
+def _by_class(examples: Examples) -> str:
+    counts = np.bincount(examples["label"], minlength=len(CLASSES))
+    return ", ".join(f"{count:,} {name}" for name, count in zip(CLASSES, counts, strict=True) if count)
+
+
+def _first_of_each_class(rows: Ints, labels: Ints, each: int) -> Ints:
+    return np.concatenate([rows[labels[rows] == code][:each] for code in range(len(CLASSES))])
+
+
+def _thinned(examples: Examples) -> Examples:
+    """Keeps at most so many, cutting the largest classes of the largest sources first. Digest order is as good as random."""
+    cells = source_groups(examples["label"] == POSITIVE_CODE, examples["source"]) * len(CLASSES) + examples["label"]
+    order = np.argsort(cells, kind="stable")
+    rank_in_cell = np.arange(len(cells)) - np.searchsorted(cells[order], cells[order])
+    return np.asarray(examples[np.sort(order[np.argsort(rank_in_cell, kind="stable")[:_MOST_LABELLED]])])
