@@ -7,24 +7,29 @@ from typing import Any
 
 Json = dict[str, Any]
 
+WRAPPER = "$wrapper"  # the key that marks a record cut out of a large object, and wrapped again in that object's keys
+_MONGO_TYPES = ("$number", "$date", "$oid")
+
 
 def _plain(value: Any) -> Any:
-    """MongoDB's exports wrap numbers and dates: {"$numberLong": "17"}."""
-    while (
-        type(value) is dict and len(value) == 1 and (key := next(iter(value))).startswith(("$number", "$date", "$oid"))
-    ):
+    """Unwraps the numbers and dates of MongoDB's exports: {"$numberLong": "17"}."""
+    while type(value) is dict and len(value) == 1:
+        [key] = value
+        if not key.startswith(_MONGO_TYPES):
+            break
         value = value[key]
     return value
 
 
 def _follow(value: Any, steps: list[str]) -> Any:
-    for place, step in enumerate(steps):
+    for index, step in enumerate(steps):
         if type(value) is dict:
             value = value.get(step)
         elif type(value) is not list:
             return None
         elif step == "*":
-            return [found for item in value if (found := _follow(item, steps[place + 1 :])) is not None] or None
+            rest = steps[index + 1 :]
+            return [end for item in value if (end := _follow(item, rest)) is not None] or None
         else:
             value = value[int(step)] if step.isdecimal() and int(step) < len(value) else None
     return _plain(value)
@@ -32,36 +37,41 @@ def _follow(value: Any, steps: list[str]) -> Any:
 
 @lru_cache(maxsize=1024)
 def getter(path: str) -> Callable[[Any], Any]:
-    """Of several paths, the first that leads to something counts.
+    """Makes a function that follows a path. Of several alternatives, the first that leads to something counts.
 
     >>> getter("a.b | c.*.d")({"a": 1, "c": [{"d": {"$numberInt": "4"}}]})
     ['4']
     """
-    alternatives = [re.split("[./]", one.strip()) for one in path.split("|")]
+    alternatives = [re.split("[./]", alternative.strip()) for alternative in path.split("|")]
 
     def get(record: Any) -> Any:
         for steps in alternatives:
-            if (found := _follow(record, steps)) is not None and found != "":
-                return found
+            value = _follow(record, steps)
+            if value is not None and value != "":
+                return value
         return None
 
     return get
 
 
 def at(record: Any, path: str) -> Any:
+    """The value at a path, or None."""
     return getter(path)(record)
 
 
 def objects_at(record: Any, path: str) -> list[Json]:
-    found = at(record, path)
-    return [one for one in (found if isinstance(found, list) else [found]) if isinstance(one, dict)]
+    """The objects at a path, whether it leads to one or to a list of them."""
+    value = at(record, path)
+    items = value if isinstance(value, list) else [value]
+    return [item for item in items if isinstance(item, dict)]
 
 
 def flattened(record: Json, prefix: str = "") -> Json:
-    """Its values by their paths. Lists stay as they are."""
+    """A record's values by their paths. Lists stay as they are."""
     flat: Json = {}
     for key, value in record.items():
-        if type(value := _plain(value)) is dict:
+        value = _plain(value)
+        if type(value) is dict:
             flat |= flattened(value, f"{prefix}{key}.")
         else:
             flat[prefix + key] = value

@@ -40,7 +40,6 @@ PACKERS = [
     lzma.compress,
     tarred,
     lambda content: tarred(content, "w"),
-    lambda content: zipped(a=content),
 ]
 
 
@@ -104,7 +103,10 @@ def test_any_text_survives_ingest_and_raw_export(corpus, lines, tmp_path):
     assert {json.loads(line)["text"] for line in exported} == wanted
 
 
-@pytest.mark.parametrize("pack", [*PACKERS, bz2.compress, lambda content: zipped(a=gzip.compress(content))])
+@pytest.mark.parametrize(
+    "pack",
+    [*PACKERS, bz2.compress, lambda content: zipped(a=content), lambda content: zipped(a=gzip.compress(content))],
+)
 def test_archives_are_recognised_by_content(lite, tmp_path, pack):
     (tmp_path / "download").write_bytes(pack(jsonl(many(3))))
     assert lite.ingest("download")["stored"].tolist() == [3]
@@ -117,6 +119,13 @@ def test_a_cut_archive_keeps_what_was_readable_and_fails(lite, tmp_path, pack):
     with pytest.raises(CorpusError, match="cut off"):
         lite.ingest("cut")
     assert 600 < value(lite, "SELECT count(*) FROM tweets") < 1200
+
+
+def test_a_cut_zip_is_refused_whole(lite, tmp_path):
+    (tmp_path / "cut").write_bytes(zipped(a=jsonl(many(20)))[:-100])
+    with pytest.raises(CorpusError, match=r"cut off.*Download or copy it again"):
+        lite.ingest("cut")
+    assert value(lite, "SELECT count(*) FROM tweets") == 0
 
 
 def test_archives_nested_too_deep_are_refused(lite, tmp_path):

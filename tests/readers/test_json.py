@@ -157,6 +157,12 @@ def test_a_cut_array_gives_what_it_has_and_then_an_error():
         next(found)
 
 
+def test_a_cut_object_is_refused_with_a_remedy():
+    content = json.dumps({"statuses": [status(number, "раз") for number in range(2000)]})
+    with pytest.raises(CorpusError, match=r"cut off.*download or export it again"):
+        next(records(content[:-20]))
+
+
 @pytest.mark.parametrize("options", [{}, {"columns": {"text": "1"}}])
 def test_an_array_of_strings_is_texts(options):
     given = ['он сказал "да", [и] ушёл', "{улыбка} два\nтри"]

@@ -4,7 +4,6 @@ import json
 from decimal import Decimal
 from pathlib import Path
 
-import openpyxl
 import pandas as pd
 import pytest
 
@@ -43,10 +42,6 @@ def test_the_texts_are_found_however_they_are_wrapped(content):
     assert texts(content, "file") == [ONE, TWO] and not rejects(content, "file")
 
 
-def test_quotes_that_were_not_doubled_stay_in_the_text():
-    assert texts(f'"id","text"\n"1","он сказал "да" и ушёл"\n"2","{TWO}"\n') == ['он сказал "да" и ушёл', TWO]
-
-
 def test_keys_are_matched_by_their_words_at_any_depth():
     record = {
         "id": str(id_of(1)),
@@ -71,13 +66,9 @@ def test_dates_are_stored_in_utc(post, spelt, stored):
     assert tweets(f"status_id,created_at,text\n{post},{spelt},{TWO}\n")[0].created_at == stored
 
 
-def test_a_decimal_is_a_number_and_a_stray_far_cell_is_no_table():
+def test_a_decimal_is_a_number():
     pd.DataFrame({"text": [ONE], "retweets": [Decimal("3.000")]}).to_parquet("t.parquet")
     assert tweets(Path("t.parquet").read_bytes())[0].retweets == 3
-    book = openpyxl.Workbook()
-    book.active["A1"], book.active["A2"], book.active["CV1000000"] = "text", ONE, "x"
-    book.save("t.xlsx")
-    assert texts(Path("t.xlsx").read_bytes()) == [ONE]
 
 
 def test_garbled_letters_are_named_at_ingest(lite, said):

@@ -60,6 +60,26 @@ def test_a_workbook_with_a_title_typed_cells_and_a_sheet_of_notes():
     assert [tweet.tweet_id for tweet in tweets(saved.getvalue())] == [None, 906000000000000003]
 
 
+def workbook_with(far_cell, value):
+    book = openpyxl.Workbook()
+    book.active.append(["text"])
+    book.active.append(["Привет"])
+    book.active[far_cell].value = value
+    book.active[far_cell].number_format = "0.00"
+    book.save(saved := io.BytesIO())
+    return saved.getvalue()
+
+
+@pytest.mark.parametrize(("far_cell", "value"), [("C100000", "x"), ("XFD1048576", None)])
+def test_a_stray_cell_or_far_formatting_does_not_stop_a_workbook(far_cell, value):
+    assert texts(workbook_with(far_cell, value)) == ["Привет"]
+
+
+def test_a_sheet_too_large_for_memory_is_refused_with_its_far_corner():
+    with pytest.raises(CorpusError, match=r"A1:CV1000000.*Delete any stray cells"):
+        texts(workbook_with("CV1000000", "x"))
+
+
 def test_parquet_and_flat_json_lines():
     frame = pd.read_csv(io.StringIO(CLEAN), parse_dates=["date"])
     assert facts(frame.to_parquet()) == EXPECTED
@@ -133,6 +153,22 @@ def test_an_unclosed_quote_costs_one_line():
     content = 'text,label\nраз,pos\n"два,neg\nтри,pos\n"четыре, пять",neg\n"шесть,pos\nсемь,neg\n'
     assert texts(content) == ["раз", "три", "четыре, пять", "семь"]
     assert [line for line, _ in rejects(content)] == [3, 6]
+
+
+def test_a_row_whose_inner_quotes_were_not_doubled_is_rejected_alone():
+    content = '"id","text"\n"1","он сказал "да" и ушёл"\n"2","два"\n'
+    assert texts(content) == ["два"]
+    assert rejects(content) == [(2, 'a quote is not closed, or is not doubled inside a quoted cell (write it as "")')]
+
+
+@pytest.mark.parametrize("separator", ",\t")
+def test_quotes_stay_in_a_table_that_does_not_quote_its_cells(separator):
+    assert texts(f'text{separator}label\n"Привет" — сказал он{separator}pos\n') == ['"Привет" — сказал он']
+
+
+def test_spaces_after_a_quoted_cell_do_not_break_it():
+    found = tweets('text,label\n"раз,\nдва" ,"pos"  \nтри,neg\n')
+    assert [(tweet.text.strip(), tweet.label) for tweet in found] == [("раз,\nдва", "positive"), ("три", "negative")]
 
 
 def test_bad_rows_are_rejected_with_their_lines():

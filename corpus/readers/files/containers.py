@@ -5,7 +5,6 @@ import gzip
 import io
 import lzma
 import re
-import struct
 import tarfile
 import tempfile
 import zipfile
@@ -36,7 +35,6 @@ _DAMAGE = (
     tarfile.TarError,
     NotImplementedError,
 )
-_ZIP_ENTRY = struct.Struct("<4s2xHH8xI4xHH")
 _WORKBOOK_PARTS = {"xl/workbook.xml", "xl/workbook.bin", "content.xml"}
 
 
@@ -138,8 +136,9 @@ def _unzip(file: IO[bytes], path: str, depth: int) -> Iterator[Member]:
     try:
         archive = zipfile.ZipFile(file)
     except (*_DAMAGE, ValueError):
-        yield from _salvage_zip(file, path, depth)
-        raise _damaged("its index is missing") from None
+        raise CorpusError(
+            "the zip is cut off or damaged, so nothing in it can be read. Download or copy it again."
+        ) from None
     if _WORKBOOK_PARTS.intersection(archive.namelist()):
         file.seek(0)
         yield Member(path, chunks_of(file.read), is_workbook=True)
@@ -153,37 +152,3 @@ def _unzip(file: IO[bytes], path: str, depth: int) -> Iterator[Member]:
                     yield from unpack(chunks_of(inner.read1), _inside(path, entry.filename), depth)  # type: ignore[attr-defined]
         except (zipfile.BadZipFile, NotImplementedError, ValueError) as error:
             raise _damaged(error) from None
-
-
-def _salvage_zip(file: IO[bytes], path: str, depth: int) -> Iterator[Member]:
-    """A cut takes a zip's index, without which zipfile reads nothing. Walk the entries from the front."""
-    file.seek(0)
-    while len(header := file.read(_ZIP_ENTRY.size)) == _ZIP_ENTRY.size and header.startswith(b"PK\x03\x04"):
-        _, flags, method, size, name_size, extra_size = _ZIP_ENTRY.unpack(header)
-        name = file.read(name_size + extra_size)[:name_size].decode(errors="replace")
-        if flags & 1 or method not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
-            return
-        chunks = chunks_of(_Reader(_inflate(file) if method else _stored(file, size)).read)
-        yield from unpack(chunks, _inside(path, name), depth)
-        for _ in chunks:
-            pass
-        if flags & 8:  # sizes follow the data
-            after = file.read(28)
-            file.seek(max(after.find(b"PK\x03\x04"), 0) - len(after), io.SEEK_CUR)
-
-
-def _stored(file: IO[bytes], size: int) -> Chunks:
-    while size:
-        if not (piece := file.read(min(size, CHUNK_SIZE))):
-            raise EOFError("it ends in the middle of a file")
-        size -= len(piece)
-        yield piece
-
-
-def _inflate(file: IO[bytes]) -> Chunks:
-    inflater = zlib.decompressobj(-zlib.MAX_WBITS)
-    while not inflater.eof:
-        if not (piece := file.read(4096)):
-            raise EOFError("it ends in the middle of a file")
-        yield inflater.decompress(piece)
-    file.seek(-len(inflater.unused_data), io.SEEK_CUR)

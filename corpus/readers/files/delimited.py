@@ -3,187 +3,221 @@
 import csv
 import io
 import re
-from collections import Counter
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from itertools import islice
 
 from corpus.options import ReadOptions
 from corpus.readers.records import LARGEST_RECORD, TOO_LARGE, Contents, ParseJob, Record, Reject, Remark
-from corpus.readers.streams import BAD_BYTES, Chunks, line_blocks
+from corpus.readers.streams import BAD_BYTES, CHUNK_SIZE, Chunks, line_blocks
 from corpus.readers.tables import keyed
 from corpus.readers.tables.column_meanings import settle
 from corpus.readers.tables.finding_columns import HEADER_WITHIN, find_layout, guess_layout
-from corpus.readers.tables.layout import Layout, described
-from corpus.readers.tables.rows import read_block, read_rows
+from corpus.readers.tables.layout import SAMPLE_ROWS, Layout, described
+from corpus.readers.tables.rows import read_block
 
 SEPARATORS = ",;\t|"
-_ONE_COLUMN = "\x1f"
+_ONE_COLUMN = "\x1f"  # a separator that no file has
 _LONGEST_QUOTED = 2**20  # past this, a quote that has not closed is taken as never closing
-_LONGEST_MISQUOTED = 10_000
+_MISQUOTED = 'a quote is not closed, or is not doubled inside a quoted cell (write it as "")'
 _SWALLOWED = Remark("hold lines that look like rows of the table. Check the file for a stray quote")
 _UNDECODED = re.compile("[\udc80-\udcff]")
+_AFTER_PUNCTUATION = re.compile(r"[ )(]|-\D")
 
 
 @dataclass(frozen=True)
-class _Syntax:
+class _Dialect:
     separator: str
     padded: bool = False  # a space follows each separator
 
-    def reader(self, text: str, quoting: bool = True) -> "csv.Reader":  # type: ignore[name-defined]
+    def reader(self, lines: Iterable[str], quoting: bool = True, strict: bool = False) -> "csv.Reader":  # type: ignore[name-defined]
         csv.field_size_limit(LARGEST_RECORD)
         return csv.reader(
-            io.StringIO(text, newline="\n"),
+            lines,
             delimiter=self.separator,
             skipinitialspace=self.padded,
             quoting=csv.QUOTE_MINIMAL if quoting else csv.QUOTE_NONE,
+            strict=strict,
         )
 
-    def patterns(self) -> tuple[re.Pattern[bytes], re.Pattern[bytes]]:
-        """Any number of well-formed rows; and a row that ends inside a quote."""
-        mark = re.escape(self.separator)
-        space = " *+" if self.padded else ""
-        opened = r'"[^"]*+(?:""[^"]*+)*+'
-        cell = rf'{space}(?:{opened}" *+|(?!")[^{mark}\n]*+)'
-        return (
-            re.compile(rf"(?:{cell}(?:{mark}{cell})*+\n)*+".encode()),
-            re.compile(rf"(?:{cell}{mark})*+{space}{opened}\Z".encode()),
-        )
+    def rows(self, text: str, limit: int | None = None) -> list[list[str]]:
+        return list(islice(self.reader(_lines_of(text)), limit))
+
+
+def _lines_of(text: str) -> io.StringIO:
+    return io.StringIO(text, newline="\n")
 
 
 def split_rows(text: str, separator: str) -> list[list[str]]:
-    return list(_Syntax(separator, padded=True).reader(text))
+    return _Dialect(separator, padded=True).rows(text)
 
 
-def separator_of(text: str, separators: str = SEPARATORS) -> tuple[str, float]:
-    """The one that gives the most rows of one width, and the share of rows that it does so for.
-
-    In prose a comma is followed by a space, or a bracket: such a row counts for a little less.
-    """
-
-    def regularity(separator: str) -> float:
-        rows = [row for row in islice(_Syntax(separator).reader(text[:100_000]), 200) if any(row)]
-        widths: Counter[int] = Counter()
-        for row in rows:
-            is_prose = separator != "\t" and all(re.match(r"[ )(]|-\D", cell) for cell in row[1:])
-            widths[len(row)] += (len(row) > 1) * (0.5 if is_prose else 1)  # type: ignore[assignment]
-        return max(widths.values(), default=0) / max(len(rows), 1)
-
-    return max(((separator, regularity(separator)) for separator in separators), key=lambda pair: pair[1])
+def separator_of(text: str, separators: str = SEPARATORS) -> str:
+    """Picks the separator that gives the most rows of one width."""
+    return max(separators, key=partial(_regularity, text))
 
 
 def is_table(text: str) -> bool:
-    return text.strip().count("\n") > 0 and separator_of(text)[1] >= 0.8
+    return "\n" in text.strip() and any(_regularity(text, separator) >= 0.8 for separator in SEPARATORS)
+
+
+def _regularity(text: str, separator: str) -> float:
+    """The share of the first rows that a separator cuts into the same number of cells.
+
+    In prose a comma is followed by a space or a bracket, so such a row counts for half.
+    """
+    rows = [row for row in _Dialect(separator).rows(text[:100_000], SAMPLE_ROWS) if any(row)]
+    votes: dict[int, float] = defaultdict(float)
+    for row in rows:
+        if len(row) > 1:
+            is_prose = separator != "\t" and all(map(_AFTER_PUNCTUATION.match, row[1:]))
+            votes[len(row)] += 0.5 if is_prose else 1
+    return max(votes.values(), default=0) / max(len(rows), 1)
 
 
 def read_delimited(head: bytes, chunks: Chunks, options: ReadOptions, is_named_as_table: bool) -> Contents | None:
-    sample = head[: head.rfind(b"\n") + 1 if len(head) > 2**19 else None].decode(errors="replace")
-    found = []
-    for separator in SEPARATORS:
-        top = list(islice(_Syntax(separator).reader(sample), HEADER_WITHIN))
-        if layout := find_layout(top, options):
-            header = top[layout.first_row - 1] if layout.header else top[layout.first_row]
-            padded = len(header) > 1 and all(cell.startswith(" ") for cell in header[1:])
-            found.append((layout, _Syntax(separator if layout.width > 1 else _ONE_COLUMN, padded)))
-    likeliest = separator_of(sample)[0] if is_table(sample) else _ONE_COLUMN
-    if not found and (likeliest != _ONE_COLUMN or is_named_as_table):
-        layout = guess_layout(list(islice(_Syntax(likeliest).reader(sample), 200)), options)
-        found = [(layout, _Syntax(likeliest))] if layout else []
-    if not found:
+    """Reads a file as a table. Returns None if no column of texts is found."""
+    if len(head) > CHUNK_SIZE // 2:  # more may follow, so the last line may be cut
+        head = head[: head.rfind(b"\n") + 1]
+    sample = head.decode(errors="replace")
+    recognised = _recognise(sample, options, is_named_as_table)
+    if recognised is None:
         return None
-    layout, syntax = max(found, key=lambda pair: (len(pair[0].fields), pair[1].separator == likeliest, pair[0].width))
-    reader = syntax.reader(sample)
-    above = list(islice(reader, layout.first_row))
+    layout, dialect = recognised
+    reader = dialect.reader(_lines_of(sample))
+    above_data = list(islice(reader, layout.first_row))
     first_line = reader.line_num + 1
-    layout = settle(layout, above + list(reader), options)
+    layout = settle(layout, above_data + list(reader), options)
     format = "CSV" if layout.format in ("table", keyed.FORMAT) else layout.format
-    return described(format, _blocks(chunks, layout, syntax, first_line), layout)
+    return described(format, _jobs(chunks, layout, dialect, first_line), layout)
 
 
-def _blocks(chunks: Chunks, layout: Layout, syntax: _Syntax, first_line: int) -> Iterator[ParseJob]:
-    """Cuts between rows. A row that breaks the quoting rules costs one line, not the rows after it."""
-    good_rows, open_row = syntax.patterns()
-    line = first_line
-    pending = b""
+def _recognise(sample: str, options: ReadOptions, is_named_as_table: bool) -> tuple[Layout, _Dialect] | None:
+    """Picks the separator under which the header names the most fields, or else guesses the columns."""
+    likeliest = separator_of(sample) if is_table(sample) else _ONE_COLUMN
 
-    def drain(more_follows: bool) -> Iterator[ParseJob]:
-        nonlocal line, pending
+    def merit(candidate: tuple[Layout, _Dialect]) -> tuple[int, bool, int]:
+        layout, dialect = candidate
+        return len(layout.fields), dialect.separator == likeliest, layout.width
+
+    if candidates := list(_layouts_by_header(sample, options)):
+        return max(candidates, key=merit)
+    if likeliest == _ONE_COLUMN and not is_named_as_table:
+        return None
+    dialect = _Dialect(likeliest)
+    layout = guess_layout(dialect.rows(sample, SAMPLE_ROWS), options)
+    return (layout, dialect) if layout else None
+
+
+def _layouts_by_header(sample: str, options: ReadOptions) -> Iterator[tuple[Layout, _Dialect]]:
+    for separator in SEPARATORS:
+        top = _Dialect(separator).rows(sample, HEADER_WITHIN)
+        if layout := find_layout(top, options):
+            first = top[layout.first_row - 1] if layout.header else top[layout.first_row]
+            padded = len(first) > 1 and all(cell.startswith(" ") for cell in first[1:])
+            yield layout, _Dialect(separator if layout.width > 1 else _ONE_COLUMN, padded)
+
+
+def _jobs(chunks: Chunks, layout: Layout, dialect: _Dialect, first_line: int) -> Iterator[ParseJob]:
+    cutter = _RowCutter(layout, dialect, first_line)
+    for line, block in line_blocks(chunks):
+        if block is None:
+            yield from cutter.cut(b"", more_follows=False)
+            yield partial(list, [Reject(line, TOO_LARGE)])
+            cutter = _RowCutter(layout, dialect, line + 1)
+            continue
+        if line < first_line:
+            block = block.split(b"\n", first_line - line)[-1]  # without the title and the header
+        yield from cutter.cut(block, more_follows=True)
+    yield from cutter.cut(b"", more_follows=False)
+
+
+class _RowCutter:
+    """Cuts lines into jobs of whole rows. A row that breaks the rules of quoting costs one line, not those after it."""
+
+    def __init__(self, layout: Layout, dialect: _Dialect, first_line: int) -> None:
+        self._layout = layout
+        self._dialect = dialect
+        self._line = first_line
+        self._pending = b""  # a row whose quoted cell may go on in the next block
+        self._spaces_after_cell = re.compile(f'" +(?=[{re.escape(dialect.separator)}\n])')
+
+    def cut(self, block: bytes, more_follows: bool) -> Iterator[ParseJob]:
+        block = self._pending + block
+        lines = block.splitlines(keepends=True)
+        # Only quotes and separators matter here, so any byte may stand for itself. Spaces after a cell do no harm.
+        checked = _lines_of(self._spaces_after_cell.sub('"', block.decode("latin-1"))).readlines()
         start = 0
-        while start < len(pending):
-            rows = good_rows.match(pending, start)
-            end = rows.end() if rows else start
-            if end > start:
-                yield partial(_parse, layout, syntax, line, pending[start:end])
-            elif more_follows and len(pending) - start < _LONGEST_QUOTED and open_row.match(pending, start):
+        while start < len(lines):
+            whole, seen = self._count_lines(checked, start)
+            if whole:
+                yield self._job(lines[start : start + whole], well_formed=True)
+                start += whole
+            elif more_follows and start + seen == len(lines) and sum(map(len, lines[start:])) < _LONGEST_QUOTED:
                 break
             else:
-                end = pending.index(b"\n", start) + 1
-                yield partial(_parse_misquoted, layout, syntax, line, pending[start:end])
-            line = line + pending.count(b"\n", start, end)
-            start = end
-        pending = pending[start:]
+                yield self._job([lines[start]], well_formed=False)
+                start += 1
+        self._pending = b"".join(lines[start:])
 
-    for number, block in line_blocks(chunks):
-        if block is None:
-            yield from drain(more_follows=False)
-            yield partial(list, [Reject(number, TOO_LARGE)])
-            line = number + 1
-        else:
-            above = max(first_line - number, 0)
-            pending += block.split(b"\n", above)[-1] if above else block
-            yield from drain(more_follows=True)
-    yield from drain(more_follows=False)
+    def _count_lines(self, lines: list[str], start: int) -> tuple[int, int]:
+        """Counts the lines from `start` that make well-formed rows, and those that were read before csv gave up."""
+        reader = self._dialect.reader(map(lines.__getitem__, range(start, len(lines))), strict=True)
+        whole = 0
+        with suppress(csv.Error):
+            for _ in reader:
+                whole = reader.line_num
+        return whole, reader.line_num
+
+    def _job(self, lines: list[bytes], well_formed: bool) -> ParseJob:
+        parse = _parse if well_formed else _parse_misquoted
+        job = partial(parse, self._layout, self._dialect, self._line, b"".join(lines))
+        self._line += len(lines)
+        return job
 
 
-def _parse(layout: Layout, syntax: _Syntax, first_line: int, block: bytes, quoting: bool = True) -> list[Record]:
+def _parse(layout: Layout, dialect: _Dialect, first_line: int, block: bytes, quoting: bool = True) -> list[Record]:
     try:
         text = block.decode()
-        damaged = False
+        has_bad_bytes = False
     except UnicodeDecodeError:
         text = block.decode(errors="surrogateescape")
-        damaged = True
-    reader = syntax.reader(text, quoting)
-    others: list[Record] = []
+        has_bad_bytes = True
+    reader = dialect.reader(_lines_of(text), quoting)
+    problems: list[Record] = []
     lines = []
     rows = []
     line = first_line
     for row in reader:
-        if damaged and _UNDECODED.search("".join(row)):
-            others.append(Reject.of(line, BAD_BYTES, syntax.separator.join(row)))
+        next_line = first_line + reader.line_num
+        if has_bad_bytes and _UNDECODED.search("".join(row)):
+            problems.append(Reject.of(line, BAD_BYTES, dialect.separator.join(row)))
         elif row:
-            if first_line + reader.line_num - line > 2 and _holds_rows(row, syntax):
-                others.append(_SWALLOWED)
+            if next_line - line > 2 and _holds_rows(row, dialect.separator):
+                problems.append(_SWALLOWED)
             lines.append(line)
-            rows.append([cell.strip() for cell in row] if syntax.padded else row)
-        line = first_line + reader.line_num
-    return read_block(layout, lines, rows) + others
+            rows.append([cell.strip() for cell in row] if dialect.padded else row)
+        line = next_line
+    return read_block(layout, lines, rows) + problems
 
 
-def _holds_rows(row: list[str], syntax: _Syntax) -> bool:
-    """A stray quote that a later one happens to close is well-formed, and shows only by what it encloses."""
-    inner = max(row, key=len).split("\n")[1:-1]
-    mark = syntax.separator
-    fits = all(line.count(mark) == len(row) - 1 > 0 and f"{mark} " not in line for line in inner)
-    return fits and len(inner) >= (1 if mark == "\t" else 3)  # people do write commas without a space
+def _holds_rows(row: list[str], separator: str) -> bool:
+    """Whether a cell seems to enclose other rows, as when a stray quote is closed by a later one."""
+    inner_lines = max(row, key=len).split("\n")[1:-1]
+    fewest = 1 if separator == "\t" else 3  # people do write commas without a space
+    if len(row) < 2 or len(inner_lines) < fewest:
+        return False
+    return all(line.count(separator) == len(row) - 1 and f"{separator} " not in line for line in inner_lines)
 
 
-def _parse_misquoted(layout: Layout, syntax: _Syntax, line: int, block: bytes) -> list[Record]:
-    # "Привет" — сказал он: whoever wrote this did not quote cells at all.
-    if syntax.separator in ("\t", _ONE_COLUMN) or (block.count(b'"') % 2 == 0 and not _quotes_cells(block, syntax)):
-        return _parse(layout, syntax, line, block, quoting=False)
-    # "Смотрели "Зимний сад" вчера": a cell ends at the first quote that a separator follows.
-    mark = re.escape(syntax.separator)
-    text = block.decode(errors="replace")
-    cells = (
-        list(re.finditer(rf'(?:"(.*?)"|((?!")[^{mark}\n]*))[{mark}\n]', text)) if len(text) < _LONGEST_MISQUOTED else []
-    )
-    if len(cells) == layout.width and sum(len(cell[0]) for cell in cells) == len(text) and "\ufffd" not in text:
-        return read_rows(layout, [line], [[cell[1] or cell[2] or "" for cell in cells]])
-    return [Reject.of(line, "a quote is not closed, or is not doubled inside a quoted cell", block)]
-
-
-def _quotes_cells(block: bytes, syntax: _Syntax) -> bool:
-    return any(
-        len(cell) > 1 and cell[0] == cell[-1] == ord('"') for cell in block.strip().split(syntax.separator.encode())
-    )
+def _parse_misquoted(layout: Layout, dialect: _Dialect, line: int, raw: bytes) -> list[Record]:
+    """Rejects a line with a stray quote, unless its writer does not quote cells at all: "Привет" — сказал он."""
+    cells = raw.strip().split(dialect.separator.encode())
+    has_quoted_cell = any(len(cell) > 1 and cell.startswith(b'"') and cell.endswith(b'"') for cell in cells)
+    quotes_are_paired = raw.count(b'"') % 2 == 0
+    if dialect.separator in ("\t", _ONE_COLUMN) or (quotes_are_paired and not has_quoted_cell):
+        return _parse(layout, dialect, line, raw, quoting=False)
+    return [Reject.of(line, _MISQUOTED, raw)]

@@ -5,8 +5,8 @@ from functools import partial
 
 from corpus.options import ReadOptions
 from corpus.readers.headers import find_fields
-from corpus.readers.records import TOO_LARGE, Contents, Record, Reject
-from corpus.readers.streams import BAD_BYTES, Chunks, line_blocks
+from corpus.readers.records import Contents, Record, Reject
+from corpus.readers.streams import BAD_BYTES, Chunks, line_jobs
 from corpus.readers.tables.column_meanings import settle
 from corpus.readers.tables.layout import Layout
 from corpus.readers.tables.rows import read_rows
@@ -17,7 +17,7 @@ _LINES_TRIED = 200
 
 
 def is_fasttext(lines: list[str]) -> bool:
-    """Some lines may have no label. A table may spell its labels so too, but has a header."""
+    """Whether a fifth of the lines have a label. A table may spell its labels so too, but has a header."""
     first = re.split("[,;\t|]", lines[0][:1000])
     has_header = len(first) > 1 and "text" in find_fields(first, {}) and not _LABEL.search(lines[0])
     tried = lines[:_LINES_TRIED]
@@ -29,26 +29,25 @@ def read_fasttext(lines: list[str], chunks: Chunks, options: ReadOptions) -> Con
     fields = {"text": 0} if options.columns.get("label") == "" else {"text": 0, "label": 1}
     layout = Layout("fastText", fields, 2, ("text", "__label__"), options=options)
     layout = settle(layout, [_row(line) for line in lines], options)
-    return Contents(layout.format, (partial(_parse, layout, *block) for block in line_blocks(chunks)))
+    return Contents(layout.format, line_jobs(partial(_parse, layout), chunks))
 
 
 def _row(line: str) -> tuple[str, list[str]]:
+    """Splits a line into its text and its labels."""
     return _LABEL.sub("", line).strip(), _LABEL.findall(line)
 
 
-def _parse(layout: Layout, first_line: int, block: bytes | None) -> list[Record]:
-    if block is None:
-        return [Reject(first_line, TOO_LARGE)]
+def _parse(layout: Layout, first_line: int, block: bytes) -> list[Record]:
     rejects: list[Record] = []
     lines = []
     rows = []
     for line, raw in enumerate(block.split(b"\n"), first_line):
         try:
-            spelt = raw.decode()
+            text = raw.decode()
         except UnicodeDecodeError:
             rejects.append(Reject.of(line, BAD_BYTES, raw))
             continue
-        if spelt.strip():
+        if text.strip():
             lines.append(line)
-            rows.append(_row(spelt))
+            rows.append(_row(text))
     return read_rows(layout, lines, rows) + rejects

@@ -8,11 +8,11 @@ from itertools import chain
 
 from corpus.options import ReadOptions
 from corpus.readers.files.companions import archive_part
-from corpus.readers.files.json_records import examine, parse_values
-from corpus.readers.files.json_values import split_objects, split_strings
+from corpus.readers.files.json_records import Sample, examine, parse_values
+from corpus.readers.files.json_values import RawValues, split_objects, split_strings
 from corpus.readers.maps import Companions, Conventions
-from corpus.readers.records import TOO_LARGE, Contents, ParseJob, Record, Reject, UnrecognisedError
-from corpus.readers.streams import Chunks, line_blocks
+from corpus.readers.records import Contents, ParseJob, Record, UnrecognisedError
+from corpus.readers.streams import Chunks, line_jobs
 from corpus.readers.tables.layout import Layout, described
 
 PUBLIC_PARTS = ("tweet", "tweets", "deleted_tweet", "deleted_tweets")
@@ -25,36 +25,43 @@ _OBJECT = re.compile(rb'\{\s*(?:"[^"]|""\s*:)')
 _OBJECT_IN_STRING = re.compile(rb'"\{(?:\s|\\n)*\\"')
 _SAMPLE = 2000
 
-Batches = Iterator[list[tuple[int, bytes]]]
-
 
 def read_json(head: bytes, chunks: Chunks, options: ReadOptions, companions: Companions) -> Contents | None:
+    """Reads a file as JSON. Returns None if it does not begin as JSON does."""
     if archive_part(head) not in ("", *PUBLIC_PARTS):
         raise UnrecognisedError("this part of an X archive holds no public tweets. Give tweets.js or the whole zip.")
     lines = [line for line in head.split(b"\n", _SAMPLE)[:_SAMPLE] if line.strip()]
-    parcels: Iterator[ParseJob]
     if not _ASSIGNMENT.match(head) and _is_one_a_line(lines[:20]):
         sample = examine(lines, options, companions)
-        parcels = (partial(_parse_lines, sample.conventions, sample.layout, *block) for block in line_blocks(chunks))
-    elif _ASSIGNMENT.match(head) or _START.match(head) or _STRINGS.match(head):
-        batches = filter(None, _strings_as_records(chunks) if _STRINGS.match(head) else split_objects(chunks))
-        first = next(batches, [])
-        sample = examine((raw for _, raw in first[:_SAMPLE]), options, companions)
-        parcels = (partial(parse_values, sample.conventions, sample.layout, batch) for batch in chain([first], batches))
-    else:
-        return None
-    contents = described(sample.format, parcels, sample.layout) if sample.layout else Contents(sample.format, parcels)
+        return _contents(sample, line_jobs(partial(_parse_lines, sample.conventions, sample.layout), chunks))
+    if _STRINGS.match(head):
+        return _read_batches(_strings_as_records(chunks), options, companions)
+    if _ASSIGNMENT.match(head) or _START.match(head):
+        return _read_batches(split_objects(chunks), options, companions)
+    return None
+
+
+def _read_batches(batches: Iterator[RawValues], options: ReadOptions, companions: Companions) -> Contents:
+    batches = filter(None, batches)
+    first = next(batches, [])
+    sample = examine((raw for _, raw in first[:_SAMPLE]), options, companions)
+    jobs = (partial(parse_values, sample.conventions, sample.layout, batch) for batch in chain([first], batches))
+    return _contents(sample, jobs)
+
+
+def _contents(sample: Sample, jobs: Iterator[ParseJob]) -> Contents:
+    contents = described(sample.format, jobs, sample.layout) if sample.layout else Contents(sample.format, jobs)
     return replace(contents, remarks=sample.unread)
 
 
-def _strings_as_records(chunks: Chunks) -> Batches:
-    """A string is a text, unless it is a record that was encoded twice."""
+def _strings_as_records(chunks: Chunks) -> Iterator[RawValues]:
+    """Makes a record of each string of an array. A string is a text, unless it is a record encoded twice."""
     for items in split_strings(chunks):
         yield [(line, raw if _OBJECT_IN_STRING.match(raw) else b'{"text": %s}' % raw) for line, raw in items]
 
 
 def _is_one_a_line(lines: list[bytes]) -> bool:
-    """Any line may be broken, the first too."""
+    """Whether these first lines are JSON Lines. Any of them may be broken, the first too."""
     trimmed = [line.strip() for line in lines]
     if trimmed and _OBJECT_IN_STRING.match(trimmed[0]):
         return True
@@ -66,7 +73,5 @@ def _is_one_a_line(lines: list[bytes]) -> bool:
     return 2 * sum(_OBJECT.match(line) is not None for line in whole) >= len(trimmed)
 
 
-def _parse_lines(conventions: Conventions, layout: Layout | None, first_line: int, block: bytes | None) -> list[Record]:
-    if block is None:
-        return [Reject(first_line, TOO_LARGE)]
+def _parse_lines(conventions: Conventions, layout: Layout | None, first_line: int, block: bytes) -> list[Record]:
     return parse_values(conventions, layout, enumerate(block.split(b"\n"), first_line))

@@ -81,7 +81,7 @@ def _text_of(member: Member) -> str:
 
 
 def _split(text: str, separators: str) -> list[list[str]]:
-    return [[cell.strip() for cell in row] for row in split_rows(text, separator_of(text, separators)[0])]
+    return [[cell.strip() for cell in row] for row in split_rows(text, separator_of(text, separators))]
 
 
 def _entries(path: FilePath, headers: list[str]) -> list[tuple[int, str]]:

@@ -4,26 +4,27 @@ import re
 from functools import partial
 
 from corpus.readers.files.delimited import is_table
-from corpus.readers.records import TOO_LARGE, Contents, Record, Reject, Tweet
-from corpus.readers.streams import BAD_BYTES, Chunks, line_blocks
+from corpus.readers.records import Contents, Record, Reject, Tweet
+from corpus.readers.streams import BAD_BYTES, Chunks, line_jobs
 from corpus.readers.values import parse_text
 
 _STRUCTURED = re.compile(r'^\s*(?:\[\s*["\[{]|\{\s*"|__label__)', re.MULTILINE)  # JSON, or fastText with its labels
 _RUSSIAN = re.compile("[а-яё]{2}", re.IGNORECASE)
 
 
-def read_plain(lines: list[str], chunks: Chunks, platform: str) -> Contents | None:
-    """Anything at all is lines of text, so this takes only what reads as Russian and not as a table."""
+def is_plain(lines: list[str]) -> bool:
+    """Whether lines read as Russian, and not as a table. Without that test, any file at all would pass."""
     if _STRUCTURED.search("\n".join(lines[:3])):
-        return None
-    if 2 * sum(_RUSSIAN.search(line) is not None for line in lines) < len(lines) or is_table("\n".join(lines)):
-        return None
-    return Contents("text", (partial(_parse, platform, line, block) for line, block in line_blocks(chunks)))
+        return False
+    in_russian = sum(_RUSSIAN.search(line) is not None for line in lines)
+    return 2 * in_russian >= len(lines) and not is_table("\n".join(lines))
 
 
-def _parse(platform: str, first_line: int, block: bytes | None) -> list[Record]:
-    if block is None:
-        return [Reject(first_line, TOO_LARGE)]
+def read_plain(chunks: Chunks, platform: str) -> Contents:
+    return Contents("text", line_jobs(partial(_parse, platform), chunks))
+
+
+def _parse(platform: str, first_line: int, block: bytes) -> list[Record]:
     records: list[Record] = []
     for line, raw in enumerate(block.split(b"\n"), first_line):
         try:

@@ -28,6 +28,10 @@ _FIELDS = {field: index for index, field in enumerate([*_COLUMNS.values(), "labe
 _LAYOUT = Layout("SentiRuEval", _FIELDS, 5, platform="x")
 
 
+def is_sentirueval(head: bytes) -> bool:
+    return b"<pma_xml_export" in head or b"<column " in head
+
+
 def read_sentirueval(chunks: Chunks) -> Contents:
     return Contents(_LAYOUT.format, _blocks(chunks))
 

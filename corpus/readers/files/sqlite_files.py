@@ -7,7 +7,7 @@ from contextlib import closing, contextmanager
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from corpus.errors import CorpusError
 from corpus.options import ReadOptions
@@ -16,11 +16,10 @@ from corpus.readers.streams import Chunks
 from corpus.readers.tables.column_meanings import settle
 from corpus.readers.tables.finding_columns import header_layout, layout_under, prose_columns
 from corpus.readers.tables.layout import Layout, described
-from corpus.readers.tables.rows import read_block
+from corpus.readers.tables.rows import ROWS_PER_BLOCK, read_block
 
 SIGNATURE = b"SQLite format 3\0"
 
-_ROWS_PER_BLOCK = 5000
 _OUR_TABLES = {"tweets", "sources", "snapshots", "labellers"}
 _UNFINISHED = FileRemark(
     "its latest changes may be in the -wal file beside it, which is not read. "
@@ -30,6 +29,7 @@ _UNFINISHED = FileRemark(
 
 @contextmanager
 def open_sqlite(chunks: Chunks, name: str, options: ReadOptions) -> Iterator[Contents]:
+    """Reads a database from a copy. `name` is the original's path, beside which a -wal file may lie."""
     with tempfile.TemporaryDirectory() as folder:
         copy = Path(folder, "copy.sqlite")
         with copy.open("wb") as file:
@@ -46,7 +46,7 @@ def open_sqlite(chunks: Chunks, name: str, options: ReadOptions) -> Iterator[Con
 
 
 def _without_files(cursor: sqlite3.Cursor, row: tuple[Any, ...]) -> tuple[Any, ...]:
-    """A BLOB is either a text that was stored as bytes, or a picture or the like, which is left out."""
+    """Decodes the BLOBs that are texts, and leaves out pictures and the like."""
     return tuple(_as_text(cell) if isinstance(cell, bytes) else cell for cell in row)
 
 
@@ -66,7 +66,7 @@ def _damage_explained() -> Iterator[None]:
 
 
 def _tables(database: sqlite3.Connection) -> list[str]:
-    """Without views and search indexes, which only repeat the tables."""
+    """Lists the tables, without views and search indexes, which only repeat them."""
     listed = database.execute("SELECT name, rootpage FROM sqlite_master WHERE type = 'table'").fetchall()
     internal = ("sqlite_", *(f"{name}_" for name, root_page in listed if not root_page))
     return [name for name, root_page in listed if root_page and not name.startswith(internal)]
@@ -81,20 +81,8 @@ def _contents(database: sqlite3.Connection, options: ReadOptions) -> Contents:
     tables = _tables(database)
     if _OUR_TABLES.issubset(tables):
         raise UnrecognisedError("this is a corpus's own database. To move its tweets, export them.")
-    samples = {}
-    named: dict[str, Layout] = {}
-    guessed: dict[str, Layout] = {}
-    for table in tables:
-        cursor = _select(database, table)
-        header = tuple(column[0] for column in cursor.description)
-        samples[table] = cursor.fetchmany(_ROWS_PER_BLOCK)
-        if samples[table] and (layout := layout_under(header, samples[table], options)):
-            if "text" in header_layout(header, options).fields:
-                named[table] = layout
-            else:
-                guessed[table] = layout
-    # Beside a table that names its texts, prose is more likely to be users' or channels' descriptions.
-    layouts = {table: settle(layout, samples[table], options) for table, layout in (named or guessed).items()}
+    samples = {table: _sample(database, table) for table in tables}
+    layouts = _layouts(samples, options)
     if not layouts:
         raise UnrecognisedError(
             f"no table has a column of texts, among: {', '.join(tables[:12])}\nName it: --column text=NAME"
@@ -102,18 +90,44 @@ def _contents(database: sqlite3.Connection, options: ReadOptions) -> Contents:
     remarks = [
         FileRemark(f"the table {table!r} holds texts, but was not read. To read it: --column text=NAME")
         for table in tables
-        if table not in layouts and prose_columns(samples[table])
+        if table not in layouts and prose_columns(samples[table].rows)
     ]
-    contents = described("SQLite", _blocks(database, layouts), next(iter(layouts.values())))
+    contents = described("SQLite", _jobs(database, layouts), next(iter(layouts.values())))
     return replace(contents, remarks=remarks)
 
 
-def _blocks(database: sqlite3.Connection, layouts: dict[str, Layout]) -> Iterator[ParseJob]:
-    """Rows are numbered through all the tables."""
+class _Sample(NamedTuple):
+    header: tuple[str, ...]
+    rows: list[Any]
+
+
+def _sample(database: sqlite3.Connection, table: str) -> _Sample:
+    cursor = _select(database, table)
+    return _Sample(tuple(column[0] for column in cursor.description), cursor.fetchmany(ROWS_PER_BLOCK))
+
+
+def _layouts(samples: dict[str, _Sample], options: ReadOptions) -> dict[str, Layout]:
+    """Finds the layouts of the tables that name their texts, or else of those that hold prose."""
+    named = {}
+    guessed = {}
+    for table, (header, rows) in samples.items():
+        layout = layout_under(header, rows, options) if rows else None
+        if layout is None:
+            continue
+        if "text" in header_layout(header, options).fields:
+            named[table] = layout
+        else:
+            guessed[table] = layout
+    # Beside a table that names its texts, prose is more likely to be users' or channels' descriptions.
+    return {table: settle(layout, samples[table].rows, options) for table, layout in (named or guessed).items()}
+
+
+def _jobs(database: sqlite3.Connection, layouts: dict[str, Layout]) -> Iterator[ParseJob]:
+    """Cuts the tables into blocks. Rows are numbered through all of them."""
     line = 1
     with _damage_explained():
         for table, layout in layouts.items():
             cursor = _select(database, table)
-            while rows := cursor.fetchmany(_ROWS_PER_BLOCK):
+            while rows := cursor.fetchmany(ROWS_PER_BLOCK):
                 yield partial(read_block, layout, range(line, line + len(rows)), rows)
                 line += len(rows)

@@ -17,6 +17,7 @@ from corpus.scheme import NEGATIVE, POSITIVE, UNKNOWN
 
 Cells = Sequence[object]
 
+SAMPLE_ROWS = 200  # enough to tell what a column holds
 ANNOTATION_TOOLS = (label_studio.FORMAT, toloka.FORMAT)
 
 

@@ -29,6 +29,8 @@ from corpus.readers.values import DAMAGED_ID, is_missing, is_rounded_id, parse_c
 from corpus.scheme import MIXED, UNKNOWN
 from corpus.text.retweets import whole_retweet
 
+ROWS_PER_BLOCK = 5000
+
 # Outside X, the columns of ids fill other fields.
 _POST_FIELDS = {"tweet_id": "post_id", "retweet_of": "repost_of"} | {
     name: name for name in ("reply_to", "quote_of", "conversation")
