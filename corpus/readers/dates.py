@@ -17,8 +17,26 @@ _MONTH_NUMBERS = {name: f"{number:02}" for number, name in enumerate(_MONTHS, 1)
 _RUSSIAN_MONTHS = ["янв", "фев", "мар", "апр", "ма[йя]", "июн", "июл", "авг", "сен", "окт", "ноя", "дек"]
 # Hours east of UTC. Names that several zones share, such as CST and IST, are left out.
 _ZONES = {
-    **{"UTC": 0, "GMT": 0, "Z": 0, "WET": 0, "WEST": 1, "BST": 1, "CET": 1, "CEST": 2, "EET": 2, "EEST": 3, "MSD": 4},
-    **{"EST": -5, "EDT": -4, "CDT": -5, "MST": -7, "MDT": -6, "PST": -8, "PDT": -7, "JST": 9, "KST": 9},
+    "UTC": 0,
+    "GMT": 0,
+    "Z": 0,
+    "WET": 0,
+    "WEST": 1,
+    "BST": 1,
+    "CET": 1,
+    "CEST": 2,
+    "EET": 2,
+    "EEST": 3,
+    "MSD": 4,
+    "EST": -5,
+    "EDT": -4,
+    "CDT": -5,
+    "MST": -7,
+    "MDT": -6,
+    "PST": -8,
+    "PDT": -7,
+    "JST": 9,
+    "KST": 9,
 }
 _NUMBER = re.compile(r"\d{1,19}(?:[.,]\d+)?")
 _DAY_AND_MONTH = re.compile(r"(\d\d?)([./-])(\d\d?)\2(\d{4}|\d\d)(?!\d)")
@@ -42,7 +60,8 @@ def _clock(seconds: int) -> str:
 
 
 def date_from_id(tweet_id: int | None) -> str | None:
-    """
+    """The time that an id of X carries. None for an id from before 2010, or one that gives a future time.
+
     >>> date_from_id(408906692374446080), date_from_id(17)
     ('2013-12-06 10:32:07', None)
     """
@@ -60,7 +79,7 @@ def id_from_date(moment: str) -> int:
 
 @lru_cache(maxsize=1024)  # in a stream, tweets come several a second
 def parse_date(cell: object, day_first: bool | None = None) -> str | None:
-    """A date without a zone is taken as UTC.
+    """Reads a date in any usual form, or raises ValueError. One without a zone is taken as UTC.
 
     >>> parse_date("31.12.2020 18:05"), parse_date("1609437900"), parse_date("31 декабря 2020 г., 21:05 МСК")
     ('2020-12-31 18:05:00', '2020-12-31 18:05:00', '2020-12-31 18:05:00')
@@ -70,9 +89,9 @@ def parse_date(cell: object, day_first: bool | None = None) -> str | None:
             if len(cell) == 10 and cell.isdecimal() and "1" <= cell < "4":
                 return _from_unix(int(cell))
             if len(cell) == 30 and cell[19:26] == " +0000 ":  # API v1.1
-                spelt = f"{cell[26:]}-{_MONTH_NUMBERS[cell[4:7]]}-{cell[8:10]} {cell[11:19]}"
-                datetime.fromisoformat(spelt)
-                return spelt
+                iso = f"{cell[26:]}-{_MONTH_NUMBERS[cell[4:7]]}-{cell[8:10]} {cell[11:19]}"
+                datetime.fromisoformat(iso)
+                return iso
         if is_missing(cell) or cell in (0, "0", "0000-00-00 00:00:00"):
             return None
         moment = _moment(str(cell).strip(), day_first)
@@ -88,7 +107,7 @@ def parse_date(cell: object, day_first: bool | None = None) -> str | None:
 
 
 def parse_exact_date(cell: object, day_first: bool | None = None) -> str | None:
-    """The same with its microseconds, which order the events of a stream. Either spelling sorts as text.
+    """Reads a date with its microseconds, which order a stream's events. With or without them it sorts as text.
 
     >>> parse_exact_date("2025-03-01T10:00:00.25Z"), parse_exact_date(1740823200000017), parse_exact_date(1740823200)
     ('2025-03-01 10:00:00.250000', '2025-03-01 10:00:00.000017', '2025-03-01 10:00:00')
@@ -100,14 +119,14 @@ def parse_exact_date(cell: object, day_first: bool | None = None) -> str | None:
     return f"{moment}.{fraction[0]:0<6}"
 
 
-def parse_bound(spelt: object) -> str | None:
-    """The start or end of a period, as a user gives it: a date, or only its year or month."""
-    if re.fullmatch(r"\d{4}(-\d\d)?", str(spelt)):
-        spelt = f"{spelt}-01-01"[:10]
+def parse_bound(given: object) -> str | None:
+    """Reads the start or end of a period, as a user gives it: a date, or only its year or month."""
+    if re.fullmatch(r"\d{4}(-\d\d)?", str(given)):
+        given = f"{given}-01-01"[:10]
     try:
-        return parse_date(spelt)
+        return parse_date(given)
     except ValueError as error:
-        raise CorpusError(f"{str(spelt)[:40]!r}: {error}. Write it as 2020-12-31.") from None
+        raise CorpusError(f"{str(given)[:40]!r}: {error}. Write it as 2020-12-31.") from None
 
 
 def parse_period(since: object, until: object) -> tuple[str | None, str | None]:
@@ -118,48 +137,63 @@ def parse_period(since: object, until: object) -> tuple[str | None, str | None]:
     return start, end
 
 
-def _moment(spelt: str, day_first: bool | None) -> datetime:
-    if _NUMBER.fullmatch(spelt) and len(spelt) not in (8, 14):
-        number = float(spelt.replace(",", "."))
-        if 36_000 < number < 73_000:
-            return _EXCEL_EPOCH + timedelta(seconds=round(number * 86_400))
-        if number < 1e8:
-            raise ValueError
-        while number > 1e11:  # milli-, micro- or nanoseconds
-            number /= 1000
-        return datetime.fromtimestamp(number, UTC)
-    if len(spelt) != 14:  # it would read 20201231180500 as 8:05
+def _moment(text: str, day_first: bool | None) -> datetime:
+    if _NUMBER.fullmatch(text) and len(text) not in (8, 14):  # those are 20201231 and 20201231180500
+        return _from_number(float(text.replace(",", ".")))
+    if len(text) != 14:  # fromisoformat would read 20201231180500 as 8:05
         try:
-            return datetime.fromisoformat(spelt)
+            return datetime.fromisoformat(text)
         except ValueError:
             pass
-    return _free_form(spelt, day_first)
+    return _free_form(text, day_first)
 
 
-def _free_form(spelt: str, day_first: bool | None) -> datetime:
+def _from_number(number: float) -> datetime:
+    """Reads Excel's count of days, or Unix time."""
+    if 36_000 < number < 73_000:
+        return _EXCEL_EPOCH + timedelta(seconds=round(number * 86_400))
+    if number < 1e8:
+        raise ValueError
+    while number > 1e11:  # milli-, micro- or nanoseconds
+        number /= 1000
+    return datetime.fromtimestamp(number, UTC)
+
+
+def _free_form(text: str, day_first: bool | None) -> datetime:
     from dateutil import parser
 
-    if len(spelt) > 80:
+    if len(text) > 80:
         raise ValueError
-    if numeric := _DAY_AND_MONTH.search(spelt) if not re.match(r"\d{4}", spelt) else None:
-        first, _, second, year = numeric.groups()
-        if day_first is None:
-            day_first = _order_shown(numeric)
-        if day_first is None and int(first) != int(second):
-            raise CorpusError(f"a date could have the day or the month first. {_ASK_ORDER}")
-        day, month = (first, second) if day_first else (second, first)
-        spelt = (
-            f"{date(int(year) + (2000 if len(year) == 2 else 0), int(month), int(day))} {spelt.replace(numeric[0], '')}"
-        )
+    text = _in_english(_with_iso_day(text, day_first))
+    text = re.sub(r"(?:UTC|GMT)(?=[+-]\d)", "", text)  # dateutil reads GMT+3 as three hours west
+    # A date that lacks its year, month or day comes out differently under two defaults.
+    moment = parser.parse(text, default=datetime(1, 1, 1), tzinfos=_zone)
+    if moment != parser.parse(text, default=datetime(3, 3, 3), tzinfos=_zone):
+        raise ValueError
+    return moment
+
+
+def _with_iso_day(text: str, day_first: bool | None) -> str:
+    """Rewrites 31.12.20 as 2020-12-31, so that dateutil has no order to guess."""
+    numeric = _DAY_AND_MONTH.search(text)
+    if not numeric or re.match(r"\d{4}", text):
+        return text
+    first, _, second, year = numeric.groups()
+    if day_first is None:
+        day_first = _order_shown(numeric)
+    if day_first is None and int(first) != int(second):
+        raise CorpusError(f"a date could have the day or the month first. {_ASK_ORDER}")
+    day, month = (first, second) if day_first else (second, first)
+    century = 2000 if len(year) == 2 else 0
+    iso_day = date(century + int(year), int(month), int(day))
+    return f"{iso_day} {text.replace(numeric[0], '')}"
+
+
+def _in_english(text: str) -> str:
+    """Translates a Russian date's month and zone, and drops its filler words."""
     for russian, english in zip(_RUSSIAN_MONTHS, _MONTHS, strict=True):
-        spelt = re.sub(rf"(?i)\b{russian}[а-я]*\.?", english, spelt)
-    spelt = re.sub(r"(?i)г(?:ода)?\b\.?|\bв\b|·| - ", " ", spelt).replace("МСК", "MSK")
-    spelt = re.sub(r"(?:UTC|GMT)(?=[+-]\d)", "", spelt)  # dateutil reads GMT+3 as three hours west
-    # Two defaults show up a date that lacks its year, month or day.
-    one, other = (parser.parse(spelt, default=datetime(n, n, n), tzinfos=_zone) for n in (1, 3))
-    if one != other:
-        raise ValueError
-    return one
+        text = re.sub(rf"(?i)\b{russian}[а-я]*\.?", english, text)
+    return re.sub(r"(?i)г(?:ода)?\b\.?|\bв\b|·| - ", " ", text).replace("МСК", "MSK")
 
 
 def _zone(name: str | None, offset: int | None) -> Any:
@@ -171,18 +205,22 @@ def _zone(name: str | None, offset: int | None) -> Any:
 
 
 def in_utc(moment: str | None, tweet_id: int | None) -> str | None:
-    """A scraper may write its own local time, to the minute. The id's time wins where they differ by a zone.
+    """Takes the id's time where a date differs from it by a zone. A scraper may write local time, to the minute.
 
     >>> in_utc("2013-12-06 14:32:00", 408906692374446080), in_utc("2013-12-06 14:40:00", 408906692374446080)
     ('2013-12-06 10:32:07', '2013-12-06 14:40:00')
     """
-    if not moment or not (exact := date_from_id(tweet_id)) or moment[:16] == exact[:16]:
+    exact = date_from_id(tweet_id) if moment else None
+    if not moment or not exact or moment[:16] == exact[:16]:
         return moment
     minutes = (datetime.fromisoformat(moment[:16]) - datetime.fromisoformat(exact[:16])).total_seconds() // 60
-    return exact if abs(minutes) <= 14 * 60 and minutes % 15 == 0 and not moment.endswith("00:00:00") else moment
+    differs_by_a_zone = abs(minutes) <= 14 * 60 and minutes % 15 == 0
+    has_time = not moment.endswith("00:00:00")
+    return exact if differs_by_a_zone and has_time else moment
 
 
 def _order_shown(numeric: re.Match[str]) -> bool | None:
+    """Whether a date shows its day to be first. None if it could be either."""
     first, mark, second, _ = numeric.groups()
     if int(second) > 12:
         return False
@@ -190,14 +228,15 @@ def _order_shown(numeric: re.Match[str]) -> bool | None:
 
 
 def is_day_first(cells: Iterable[object], choice: str | None) -> bool | None:
-    """The order that a column's dates show, taken together."""
+    """Whether a column's dates, taken together, have the day first. `choice` is that of --dates."""
     if choice:
         return choice == "day-first"
-    dates = [found for cell in cells if isinstance(cell, str) and (found := _DAY_AND_MONTH.match(cell.strip()))]
-    shown = {_order_shown(found) for found in dates} - {None}
+    matches = (_DAY_AND_MONTH.match(cell.strip()) for cell in cells if isinstance(cell, str))
+    dates = list(filter(None, matches))
+    shown = {_order_shown(numeric) for numeric in dates} - {None}
     if len(shown) > 1:
         raise CorpusError(f"some dates have the day first and some the month. {_ASK_ORDER}")
-    unclear = next((found[0] for found in dates if int(found[1]) != int(found[3])), None)
+    unclear = next((numeric[0] for numeric in dates if int(numeric[1]) != int(numeric[3])), None)
     if not shown and unclear:
         raise CorpusError(f"a date such as {unclear} could have the day or the month first.\n{_ASK_ORDER}")
     return shown.pop() if shown else None

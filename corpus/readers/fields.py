@@ -9,11 +9,12 @@ from typing import Any
 from corpus.readers.dates import parse_date, parse_exact_date
 from corpus.readers.labels import label_key, parse_label
 from corpus.readers.records import Remark
-from corpus.readers.values import is_missing, parse_count, parse_handle, parse_id, parse_language, parse_text, spell
+from corpus.readers.values import cell_text, is_missing, parse_count, parse_handle, parse_id, parse_language, parse_text
 
 Parsers = dict[str, Callable[[Any], Any]]
 
 _ANCHOR = re.compile(r"<[^<>]*>")
+_LINK = re.compile(r"""https?://[^\s'"<>]+?(?=,?(?:[\s'"<>]|$))""")
 _NUL = re.compile(r"(?<!\\)((?:\\\\)*)\\u0000")
 _POSTS = ("post_id", "reply_to", "quote_of", "conversation", "repost_of")
 _COUNTS = ("retweets", "favourites", "replies", "quotes", "followers", "friends", "listed", "statuses")
@@ -22,40 +23,51 @@ _COUNTS = ("retweets", "favourites", "replies", "quotes", "followers", "friends"
 def _word(cell: object) -> str | None:
     if isinstance(cell, list | dict):
         raise ValueError
-    return None if is_missing(cell) else spell(cell).strip()[:500]
+    return None if is_missing(cell) else cell_text(cell).strip()[:500]
 
 
 def parse_post(cell: object) -> str | None:
-    return str(number) if (number := parse_id(cell)) else None
+    """Reads an id of X as a post_id."""
+    number = parse_id(cell)
+    return str(number) if number else None
 
 
 @lru_cache(maxsize=1024)
 def parse_client(cell: object) -> str | None:
-    return (name := _word(cell)) and (_ANCHOR.sub("", name) or None)
+    """Reads the name of the app, which X wraps in a link."""
+    name = _word(cell)
+    if not name:
+        return name
+    return _ANCHOR.sub("", name) or None
 
 
 def parse_links(cell: object) -> str | None:
-    return " ".join(dict.fromkeys(re.findall(r"""https?://[^\s'"<>]+?(?=,?(?:[\s'"<>]|$))""", str(cell)))) or None
+    """Finds the distinct addresses in a text or a list, and joins them with spaces."""
+    return " ".join(dict.fromkeys(_LINK.findall(str(cell)))) or None
 
 
 def _signed_id(cell: object) -> int | None:
-    """A VK community's is negative."""
-    return -(parse_id(spell(cell)[1:]) or 0) or None if str(cell).startswith("-") else parse_id(cell)
+    """Reads an id that may be negative, as a VK community's is."""
+    if not str(cell).startswith("-"):
+        return parse_id(cell)
+    number = parse_id(cell_text(cell)[1:])
+    return -number if number else None
 
 
 def _exact_text(cell: object) -> str:
-    """Only X escapes its texts."""
+    """Takes a text as it is, since only X escapes its texts."""
     return cell if isinstance(cell, str) else parse_text(cell)
 
 
 def _label_parser(meanings: Mapping[str, str]) -> Callable[[Any], str | None]:
-    """A column has few different labels, so each is parsed once. A list cannot be a key of the cache."""
+    """Makes a parser that reads each of a column's few labels once. A list cannot be a key of the cache."""
     parse = partial(parse_label, meanings=meanings)
     cached = lru_cache(None)(parse)
     return lambda cell: parse(cell) if type(cell) is list else cached(cell)
 
 
 def parsers_for(platform: str, meanings: Mapping[str, str], day_first: bool | None) -> Parsers:
+    """Gives each field its parser."""
     is_x = platform == "x"
     read_date = parse_date if day_first is None else partial(parse_date, day_first=day_first)
     return {
@@ -77,7 +89,7 @@ def parsers_for(platform: str, meanings: Mapping[str, str], day_first: bool | No
 
 
 def unreadable(field: str, column: str, error: Exception) -> Remark:
-    """It never quotes the cell, so that all such records are counted in one message."""
+    """Makes the remark for a cell that cannot be read. It never quotes the cell, so that all are counted together."""
     advice = ""
     if field == "created_at" and "--dates" in str(error):
         advice = " (see --dates)"
@@ -87,12 +99,12 @@ def unreadable(field: str, column: str, error: Exception) -> Remark:
 
 
 def extra_of(cells: Mapping[str, Any]) -> str | None:
-    """JSON, without the cells that are empty."""
+    """Writes the cells that are filled as a JSON object, for `tweets.extra`."""
     filled = {name: cell for name, cell in cells.items() if not (cell in ("", [], None) or cell != cell)}
     if not filled:
         return None
     try:
-        spelt = json.dumps(filled, ensure_ascii=False, sort_keys=True, default=str, allow_nan=False)
+        serialised = json.dumps(filled, ensure_ascii=False, sort_keys=True, default=str, allow_nan=False)
     except (ValueError, TypeError):  # JSON has no NaN, nor keys of several types
-        spelt = json.dumps({name: str(cell) for name, cell in filled.items()}, ensure_ascii=False, sort_keys=True)
-    return _NUL.sub("\\1\ufffd", spelt) if "\\u0000" in spelt else spelt
+        serialised = json.dumps({name: str(cell) for name, cell in filled.items()}, ensure_ascii=False, sort_keys=True)
+    return _NUL.sub("\\1\ufffd", serialised) if "\\u0000" in serialised else serialised

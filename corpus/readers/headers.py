@@ -3,8 +3,9 @@
 import re
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
+from typing import NamedTuple
 
-from corpus.readers.values import spell
+from corpus.readers.values import cell_text
 
 # For each field, its names from the surest to the least sure.
 # One that ends in ! is so common a word that it takes only a prefix that means nothing.
@@ -87,20 +88,38 @@ _LONGEST_NAME = 8  # words
 
 @lru_cache(maxsize=4096)
 def words_of(name: str) -> tuple[str, ...]:
+    """Splits a name into folded words, without what it has in brackets."""
     spaced = re.sub(r"\(.*?\)", "", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name[:200]))
     return tuple(re.findall(r"[^\W_]+", spaced.casefold().replace("ё", "е")))
 
 
 def plain_name(cell: object) -> str:
-    """
+    """Reduces a name to its letters and digits, for comparing.
+
     >>> plain_name(" Tweet ID "), plain_name("Дата (UTC)")
     ('tweetid', 'дата')
     """
-    return "".join(words_of(spell(cell)))
+    return "".join(words_of(cell_text(cell)))
 
 
-_PLACES = {
-    field: {plain_name(name): (place, name.endswith("!")) for place, name in enumerate(names.split())}
+class _Synonym(NamedTuple):
+    order: int  # in its field's list
+    is_common_word: bool
+
+
+class _Rank(NamedTuple):
+    """How well a name fits a field: the lower, the surer."""
+
+    prefix: int
+    order: int
+    may_be_rounded: bool  # id_str never is, so it is the better of two
+
+
+# What may stand before a field's name: nothing, words such as `tweet` and `data`, or words that we do not know.
+_NO_PREFIX, _EMPTY_PREFIX, _UNKNOWN_PREFIX = range(3)
+
+_SYNONYMS = {
+    field: {plain_name(name): _Synonym(order, name.endswith("!")) for order, name in enumerate(names.split())}
     for field, names in _NAMES.items()
 }
 
@@ -109,37 +128,55 @@ _LAST_RESORT_FIELDS = {plain_name(name): field for field, names in _LAST_RESORTS
 
 
 def is_bare_id(name: object) -> bool:
-    """A column that may hold row numbers as well as tweet ids."""
+    """Whether a name is just "id", whose column may hold row numbers as well as tweet ids."""
     return plain_name(name) in ("id", "ид", "идентификатор")
 
 
 @lru_cache(maxsize=4096)
-def _meanings(name: str) -> dict[str, tuple[int, int, bool]]:
-    """The fields that a name may stand for, each with its rank: the lower, the surer.
+def _meanings(name: str) -> dict[str, _Rank]:
+    """Ranks the fields that a name may stand for, trying each of its endings as a field's name.
 
     >>> list(_meanings("tweet/full_text")), list(_meanings("author.userName")), list(_meanings("user_lang"))
     (['text'], ['author'], [])
     """
     words = words_of(name)
-    ranks = dict[str, tuple[int, int, bool]]()
-    is_string_id = words[-2:] == ("id", "str")  # never rounded, so it is the better of two
+    is_string_id = words[-2:] == ("id", "str")
     is_prose = " " in name.strip() and (len(words) > 4 or not name.isascii())
-    for cut in range(min(len(words), 1 if is_prose or len(words) > _LONGEST_NAME else _LONGEST_NAME)):
-        prefix = set(words[:cut]) - _EMPTY_WORDS
+    endings = 1 if is_prose or len(words) > _LONGEST_NAME else len(words)
+    ranks: dict[str, _Rank] = {}
+    for cut in range(endings):
         ending = "".join(words[cut:])
-        for field, places in _PLACES.items():
-            place, is_strict = places.get(ending) or places.get(ending.removesuffix("str") * is_string_id, (-1, True))
-            rest = prefix - AUTHOR_WORDS if field in _OF_THE_AUTHOR else prefix
-            is_of_another = (rest - {"in", "referenced"} if field in _REFERENCES else rest) & ELSEWHERE
-            if place >= 0 and not is_of_another and not (is_strict and rest):
-                rank = (2 if rest else int(cut > 0 and field not in _OF_THE_AUTHOR), place, not is_string_id)
+        for field, synonyms in _SYNONYMS.items():
+            synonym = synonyms.get(ending)
+            if synonym is None and is_string_id:
+                synonym = synonyms.get(ending.removesuffix("str"))
+            if synonym is None:
+                continue
+            prefix = _prefix_rank(words[:cut], field, synonym)
+            if prefix is not None:
+                rank = _Rank(prefix, synonym.order, may_be_rounded=not is_string_id)
                 ranks[field] = min(ranks.get(field, rank), rank)
     return ranks
 
 
+def _prefix_rank(prefix: Sequence[str], field: str, synonym: _Synonym) -> int | None:
+    """Ranks the words before a field's name. None if they show that the name is about something else."""
+    unknown = set(prefix) - _EMPTY_WORDS
+    if field in _OF_THE_AUTHOR:
+        unknown -= AUTHOR_WORDS
+    if not unknown:
+        return _EMPTY_PREFIX if prefix and field not in _OF_THE_AUTHOR else _NO_PREFIX
+    if field in _REFERENCES:
+        unknown -= {"in", "referenced"}
+    if synonym.is_common_word or unknown & ELSEWHERE:
+        return None
+    return _UNKNOWN_PREFIX
+
+
 @lru_cache(maxsize=4096)
 def last_resort_for(name: str) -> str | None:
-    """
+    """The field that a name stands for where no surer name is found.
+
     >>> last_resort_for("snippet.publishedTime"), last_resort_for("video.publishedTime")
     ('created_at', None)
     """
@@ -148,7 +185,9 @@ def last_resort_for(name: str) -> str | None:
 
 
 def is_sure(name: str, field: str) -> bool:
-    return field in _meanings(name) and _meanings(name)[field][0] < 2
+    """Whether a name stands for a field, with no unknown words before it."""
+    rank = _meanings(name).get(field)
+    return rank is not None and rank.prefix != _UNKNOWN_PREFIX
 
 
 def names_a_text(name: str) -> bool:
@@ -164,34 +203,48 @@ def names_a_text(name: str) -> bool:
 def find_fields(
     header: Sequence[object], given: Mapping[str, str], matched_as: Sequence[str] | None = None
 ) -> dict[str, int]:
-    """The column of each field. `given` maps a field to a name or path, a number from 1, or '' for none.
+    """Finds the column of each field. `given` maps a field to a name or path, a number from 1, or '' for none.
 
     The other fields are looked for under the names in `matched_as`, by default the header's.
     """
-    names = [spell(cell) for cell in header]
+    names = [cell_text(cell) for cell in header]
     fields = {}
-    for field, column in given.items():
-        plain = list(map(plain_name, names))
-        # A path may begin with the lists that the records are wrapped in.
-        steps = re.split("[./]", column)
-        endings = (plain_name(" ".join(steps[start:])) for start in range(len(steps)))
-        if found := next((ending for ending in endings if ending and ending in plain), None):
-            fields[field] = plain.index(found)
-        elif column.isdecimal() and 0 < int(column) <= len(names):
-            fields[field] = int(column) - 1
-    meanings = list(map(_meanings, matched_as or names))
+    for field, choice in given.items():
+        column = _chosen_column(names, choice)
+        if column is not None:
+            fields[field] = column
+
+    names = list(matched_as or names)
+    meanings = list(map(_meanings, names))
     for field in _NAMES:
-        free = [
-            (one[field], place) for place, one in enumerate(meanings) if field in one and place not in fields.values()
+        candidates = [
+            (ranks[field], column)
+            for column, ranks in enumerate(meanings)
+            if field in ranks and column not in fields.values()
         ]
-        if free and field not in given:
-            fields[field] = min(free)[1]
+        if candidates and field not in given:
+            _, fields[field] = min(candidates)
+
     if "time" in fields and "created_at" not in fields and "created_at" not in given:
         fields["created_at"] = fields.pop("time")
     if "long_text" in fields and "text" not in fields:
         fields["text"] = fields.pop("long_text")
-    for place, name in enumerate(matched_as or names):
+    for column, name in enumerate(names):
         spare = last_resort_for(name)
-        if spare and spare not in fields and spare not in given and place not in fields.values():
-            fields[spare] = place
+        if spare and spare not in fields and spare not in given and column not in fields.values():
+            fields[spare] = column
     return fields
+
+
+def _chosen_column(names: Sequence[str], choice: str) -> int | None:
+    """Finds the column that --column gives by its name, path or number."""
+    plain_names = list(map(plain_name, names))
+    steps = re.split("[./]", choice)
+    # A path may begin with the lists that the records are wrapped in.
+    for start in range(len(steps)):
+        ending = plain_name(" ".join(steps[start:]))
+        if ending and ending in plain_names:
+            return plain_names.index(ending)
+    if choice.isdecimal() and 0 < int(choice) <= len(names):
+        return int(choice) - 1
+    return None

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from itertools import chain
 
 from corpus.errors import CorpusError
-from corpus.readers.values import is_missing, spell
+from corpus.readers.values import cell_text, is_missing
 from corpus.scheme import MIXED, NEGATIVE, NEUTRAL, POSITIVE
 
 SIGNS = {"1": POSITIVE, "0": NEUTRAL, "-1": NEGATIVE}
@@ -23,20 +23,22 @@ _TRUTH = {"true": "1", "yes": "1", "да": "1", "истина": "1", "false": "0
 
 
 def class_named(word: str) -> str | None:
+    """The class that a word names, in English or Russian, if any."""
     return next((label for label, words in _WORDS.items() if re.fullmatch(words, word.casefold().rstrip("."))), None)
 
 
 def label_key(cell: object) -> str:
-    """
+    """Gives one spelling to the ways of writing a label, for looking it up.
+
     >>> label_key(" +1,0 "), label_key(True), label_key("Негатив")
     ('1', '1', 'негатив')
     """
-    key = spell(cell).strip().casefold().replace("−", "-").removeprefix("__label__")
-    return spell(float(key.replace(",", "."))) if _NUMBER.fullmatch(key) else _TRUTH.get(key, key)
+    key = cell_text(cell).strip().casefold().replace("−", "-").removeprefix("__label__")
+    return cell_text(float(key.replace(",", "."))) if _NUMBER.fullmatch(key) else _TRUTH.get(key, key)
 
 
 def labels_in(cell: object) -> list[object]:
-    """The labels of a cell that may hold several. doccano's CSV joins them with #.
+    """Splits a cell that may hold several labels. doccano's CSV joins them with #.
 
     >>> labels_in(["a"]), labels_in("['a', 'b']"), labels_in("a#b"), labels_in("#N/A")
     (['a'], ['a', 'b'], ['a', 'b'], ['#N/A'])
@@ -51,7 +53,7 @@ def labels_in(cell: object) -> list[object]:
 
 
 def parse_label(cell: object, meanings: Mapping[str, str]) -> str | None:
-    """Of several labels, the classes count, and those that disagree are mixed.
+    """Reads a cell's label. Of several, the classes count, and those that disagree are mixed.
 
     >>> parse_label(["Спорт", "Positive"], {}), parse_label(["pos", "neg"], {}), parse_label([], {})
     ('positive', 'mixed', None)
@@ -82,11 +84,12 @@ def _is_plain(cell: object) -> bool:
 
 
 def given_meanings(label_map: Mapping[str, str]) -> dict[str, str]:
+    """Brings --label-map to the spelling of `label_key`, and to the names of our classes."""
     return {label_key(key): class_named(label.strip()) or label.strip().casefold() for key, label in label_map.items()}
 
 
 def label_meanings(column: str, cells: Iterable[object], label_map: Mapping[str, str]) -> dict[str, str]:
-    """What the numbers in a label column mean, where that is certain."""
+    """Works out what the numbers in a label column mean, or raises an error that asks for --label-map."""
     if label_map:
         return given_meanings(label_map)
     keys = {label_key(cell) for cell in chain.from_iterable(map(labels_in, cells)) if _is_plain(cell)}

@@ -66,7 +66,7 @@ def _is_class(label: object) -> bool:
 
 
 def field_of_column(name: str, cells: Sequence[object]) -> str | None:
-    """What a column looks like, by its name or by some of its filled cells."""
+    """The field that a column looks like, by its name or by some of its filled cells."""
     if holds_classes(cells):
         return "label"
     if field := field_by_name(name):
@@ -96,7 +96,7 @@ def _is_post(item: object) -> bool:
 
 
 def unread_keys(record: Json, known: Collection[str]) -> Iterator[Unread]:
-    """The labels and lists of posts that someone has added to a platform's record.
+    """Yields the labels and lists of posts that someone has added to a platform's record.
 
     Its other ids, authors and dates are the platform's own, among which its format has chosen.
     """

@@ -30,7 +30,7 @@ class Companions:
 
 @dataclass(frozen=True)
 class Conventions:
-    """What holds for a whole file."""
+    """What holds for a whole file: the options, the meanings of its labels, and the order of its dates."""
 
     options: ReadOptions = field(default_factory=ReadOptions)
     meanings: Mapping[str, str] = field(default_factory=dict)
@@ -44,6 +44,7 @@ class Conventions:
         return self._parsers[platform]
 
     def __getstate__(self) -> dict[str, Any]:
+        """Leaves out the parsers, which cannot be pickled. A worker makes its own."""
         return vars(self) | {"_parsers": {}}
 
 
@@ -52,10 +53,14 @@ Posts = Iterable[Json | Record]
 
 @dataclass(frozen=True)
 class Format:
-    """`posts` gives the posts that a record holds, with what it has worked out under keys that begin with $.
+    """One kind of JSON record, and how to read it.
 
-    It may give notices and the like too. `known_keys` are those that look like labels or lists of posts, and that
-    `posts` reads or leaves on purpose. `is_page` says that a record holds posts, and is none itself.
+    `fields` gives each of our fields its path in a post.
+    `posts` gives the posts that a record holds, with what it has worked out under keys that begin with $. It may
+    give notices and the like too.
+    `extra` are the paths that are kept in `tweets.extra`.
+    `known_keys` look like labels or lists of posts, but `posts` reads them or leaves them on purpose.
+    `is_page` says that a record holds posts, and is none itself.
     """
 
     name: str
@@ -73,13 +78,14 @@ class Format:
         return frozenset(["text", "$text", *self.known_keys, *(path for path in paths if "." not in path)])
 
     def unread(self, record: Json, options: ReadOptions) -> Iterator[Unread]:
-        """What the user has added to a record, and we do not read."""
+        """Yields what the user has added to a record, and we do not read."""
         for unread in unread_keys(record, self._keys_in_use):
-            is_read = unread.name == ("label" if record.get("label") is not None else "sentiment")
-            if not is_read and unread.field not in options.columns and unread.name not in options.keep:
+            label_key = "label" if record.get("label") is not None else "sentiment"
+            if unread.name != label_key and unread.field not in options.columns and unread.name not in options.keep:
                 yield unread
 
     def read(self, record: Json, line: int, conventions: Conventions) -> Iterator[Record]:
+        """Yields a record's tweets, notices and rejects, with remarks on them."""
         paths = {"label": "label | sentiment", **self.fields, **conventions.options.columns}
         if self.is_page:
             yield from self.unread(record, conventions.options)
@@ -87,11 +93,13 @@ class Format:
             if isinstance(post, dict):
                 yield from self.unread(post, conventions.options)
                 yield from self._tweet(post, line, paths, conventions)
+            elif isinstance(post, Reject):
+                yield Reject(line, post.reason, post.raw)  # `posts` does not know the line
             else:
-                yield Reject(line, post.reason, post.raw) if isinstance(post, Reject) else post
+                yield post
 
     def _stand_ins(self, post: Json, values: Json, options: ReadOptions) -> Iterator[Unread]:
-        """Keys that may hold the id, author or date that the format did not find where it belongs."""
+        """Yields the keys that may hold the id, author or date that the format did not find where it belongs."""
         for wanted, spellings in _IDENTIFYING.items():
             if wanted in options.columns or any(map(values.get, spellings)):
                 continue
@@ -103,7 +111,8 @@ class Format:
     def _tweet(self, post: Json, line: int, paths: Mapping[str, str], conventions: Conventions) -> Iterator[Record]:
         parsers = conventions.parsers(self.platform)
         values = {}
-        if isinstance(text := at(post, paths["text"]), list | dict):
+        text = at(post, paths["text"])
+        if isinstance(text, list | dict):
             yield Reject.of(line, "the text is not a string", repr(post))
             return
         if not parsers["text"](text).strip():
@@ -111,7 +120,8 @@ class Format:
             yield Reject(line, EMPTY_TEXT) if self.platform == "x" else Skipped("no_text")
             return
         for name, path in paths.items():
-            if path and (cell := getter(path)(post)) is not None:
+            cell = getter(path)(post) if path else None
+            if cell is not None:
                 try:
                     values[name] = parsers[name](cell)
                 except (ValueError, TypeError) as error:

@@ -74,7 +74,7 @@ class Notice:
 
 @dataclass(frozen=True)
 class Reject:
-    """`reason` never quotes the record, since `forget` must be able to erase all of that."""
+    """A record that is not stored. `reason` never quotes it, since `forget` must be able to erase all of it."""
 
     line: int
     reason: str
@@ -89,21 +89,21 @@ class Reject:
 
 @dataclass(frozen=True)
 class Remark:
-    """Not a record: something that the user should hear about the record beside it."""
+    """Something that the user should hear about the record beside it. Equal remarks are counted together."""
 
     message: str
 
 
 @dataclass(frozen=True)
 class FileRemark:
-    """Not a record: a sentence that the user should hear once about the whole file."""
+    """A sentence that the user should hear once about the whole file."""
 
     message: str
 
 
 @dataclass(frozen=True)
 class Unread:
-    """Not a record: a column or key that was not read, though it looks like one of our fields, or like POSTS."""
+    """A column or key that was not read, though it looks like one of our fields, or like POSTS."""
 
     name: str
     field: str
@@ -119,16 +119,18 @@ class Skipped:
 
 Record = Tweet | Notice | Reject | Skipped | Remark | Unread
 
-# Cutting a file into parcels is cheap and sequential. Parsing one is neither, so it can go to a worker.
+# Cutting a file into jobs is cheap and sequential. Parsing one is neither, so it can go to a worker.
 ParseJob = Callable[[], list[Record]]
 
 
 @dataclass(frozen=True)
 class Contents:
+    """An opened file: its format, the jobs that parse it, and what the user is told of it."""
+
     format: str
     parcels: Iterator[ParseJob]
     taken: Mapping[str, str] = field(default_factory=dict)  # of a table: each field's column
-    left: Sequence[str] = ()
+    left: Sequence[str] = ()  # of a table: the columns that go to `extra`
     remarks: Sequence[FileRemark | Unread] = ()
     chat: str | None = None  # the title of a chat that goes on in the files beside this one
 

@@ -8,7 +8,8 @@ PRIVATE_CHATS = ("user", "chat")  # how an id begins in a private chat on Telegr
 
 
 def local_id(*parts: object) -> str:
-    """
+    """Joins the parts of an id that counts only within its file.
+
     >>> local_id(100, 7), local_id(None, 7)
     ('~/100/7', '~/7')
     """
@@ -20,7 +21,8 @@ def is_local(identifier: str | None) -> bool:
 
 
 def in_file(identifier: str, file_mark: str) -> str:
-    """
+    """Adds a file's mark to a local id. Any other id comes back as it is.
+
     >>> in_file("~/100/7", "5f3a9c01"), in_file("100/7", "5f3a9c01")
     ('~5f3a9c01/100/7', '100/7')
     """

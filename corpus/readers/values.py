@@ -24,16 +24,18 @@ _EXACT_IN_SPREADSHEETS = 10**15
 
 
 def is_missing(cell: object) -> bool:
+    """Whether a cell is empty, NaN, or a word for nothing, such as NULL."""
     return cell is None or cell != cell or (isinstance(cell, str) and cell.strip().lower() in _MISSING)
 
 
 def is_prose(cell: object) -> bool:
-    """Whether it has three words or more."""
+    """Whether a cell has three words or more."""
     return isinstance(cell, str) and " " in cell and len(_WORD.findall(cell[:200])) >= 3
 
 
 def is_rounded_id(cell: object) -> bool:
-    """
+    """Whether an id has passed through a float, and lost its last digits.
+
     >>> is_rounded_id("9.06E+17"), is_rounded_id(9.06e17), is_rounded_id("906000000000000001")
     (True, True, False)
     """
@@ -43,8 +45,11 @@ def is_rounded_id(cell: object) -> bool:
 
 
 def parse_id(cell: object) -> int | None:
-    if type(cell) is str and len(cell) < 20 and cell.isdecimal() and (number := int(cell)) <= _LARGEST:
-        return number or None
+    """Reads an id of X, or a link to a post. A missing, zero or rounded one gives None."""
+    if type(cell) is str and len(cell) < 20 and cell.isdecimal():
+        number = int(cell)
+        if number <= _LARGEST:
+            return number or None
     if is_missing(cell) or is_rounded_id(cell):
         return None
     link = _STATUS_LINK.fullmatch(str(cell).strip())
@@ -53,25 +58,29 @@ def parse_id(cell: object) -> int | None:
 
 @lru_cache(maxsize=65_536)
 def parse_count(cell: object) -> int | None:
-    """
+    """Reads a count, with any grouping of its digits or an abbreviation.
+
     >>> parse_count("1 200"), parse_count("1,200"), parse_count("1,2 тыс."), parse_count("12.0"), parse_count("")
     (1200, 1200, 1200, 12, None)
     """
-    if isinstance(cell, str) and (short := _ABBREVIATED.fullmatch(cell.strip().lower())):
-        return round(float(short[1].replace(",", ".")) * (10**6 if short[2] in ("m", "млн") else 1000))
-    if isinstance(cell, str) and re.fullmatch(r"\d[.,]?\d{0,15}[eE]\+?[01]?\d", cell):  # a spreadsheet's 1.2E+03
-        cell = Decimal(cell.replace(",", "."))
+    if isinstance(cell, str):
+        if abbreviated := _ABBREVIATED.fullmatch(cell.strip().lower()):
+            number, unit = abbreviated.groups()
+            scale = 10**6 if unit in ("m", "млн") else 1000
+            return round(float(number.replace(",", ".")) * scale)
+        if re.fullmatch(r"\d[.,]?\d{0,15}[eE]\+?[01]?\d", cell):  # a spreadsheet's 1.2E+03
+            cell = Decimal(cell.replace(",", "."))
     # Scrapers and X itself write -1 for a count that they do not know.
     return None if is_missing(cell) or cell in (-1, "-1") else _whole(cell, "a count")
 
 
 def _whole(cell: object, what: str) -> int:
-    spelt = _WHOLE.fullmatch(" ".join(spell(cell).split()))
-    if (
-        spelt is None
-        or (isinstance(cell, Decimal | float) and cell % 1)
-        or (number := int(re.sub(r"\D", "", spelt[1]))) > _LARGEST
-    ):
+    """Reads a whole number that fits 64 bits. `what` names it in the error."""
+    match = _WHOLE.fullmatch(" ".join(cell_text(cell).split()))
+    if match is None or (isinstance(cell, Decimal | float) and cell % 1):
+        raise ValueError(f"not {what}")
+    number = int(re.sub(r"\D", "", match[1]))
+    if number > _LARGEST:
         raise ValueError(f"not {what}")
     return number
 
@@ -79,9 +88,10 @@ def _whole(cell: object, what: str) -> int:
 @lru_cache(maxsize=65_536)
 def parse_handle(cell: object) -> str | None:
     # Not is_missing: None and nan are real handles.
-    handle = "" if cell is None or cell != cell else spell(cell).strip().removeprefix("@")
+    handle = "" if cell is None or cell != cell else cell_text(cell).strip().removeprefix("@")
     if handle.startswith("{"):
-        return user[1] if (user := _PRINTED_USER.match(handle)) else None
+        user = _PRINTED_USER.match(handle)
+        return user[1] if user else None
     return None if handle in ("", "NULL", "\\N", "-", "—", "N/A", "#N/A") else handle
 
 
@@ -90,16 +100,17 @@ def parse_language(cell: object) -> str | None:
     return None if is_missing(cell) else str(cell).strip().lower()
 
 
-def spell(cell: object) -> str:
-    """Spreadsheets hold 1 as 1.0."""
-    is_whole = (isinstance(cell, float) and cell.is_integer()) or (
-        isinstance(cell, Decimal) and cell == cell.to_integral()
-    )
-    return str(int(cell)) if is_whole else str(cell)  # type: ignore[call-overload]
+def cell_text(cell: object) -> str:
+    """Writes a cell as text, and a whole number without its fraction: spreadsheets hold 1 as 1.0."""
+    if isinstance(cell, float) and cell.is_integer():
+        return str(int(cell))
+    if isinstance(cell, Decimal) and cell == cell.to_integral():
+        return str(int(cell))
+    return str(cell)
 
 
 def parse_text(cell: object) -> str:
-    """Undo X's escaping once. It escapes only these three, so `&copy=2` in a link stays.
+    """Reads a text, and undoes X's escaping once. X escapes only three characters, so `&copy=2` in a link stays.
 
     >>> parse_text("&gt;:( &amp;lt;3 a.ru?x=1&copy=2")
     '>:( &lt;3 a.ru?x=1&copy=2'
@@ -107,14 +118,14 @@ def parse_text(cell: object) -> str:
     if type(cell) is not str:
         if isinstance(cell, list | dict | bytes):
             raise ValueError("the text is not a string")
-        return "" if is_missing(cell) else spell(cell)
+        return "" if is_missing(cell) else cell_text(cell)
     if "\\" in cell:
         cell = _unprinted(cell)
     return cell.replace("&lt;", "<").replace("&gt;", ">").replace("&amp;", "&") if "&" in cell else cell
 
 
 def _unprinted(cell: str) -> str:
-    r"""A script may have printed the text rather than written it.
+    r"""Decodes a text that a script has saved as Python's bytes or as a JSON string.
 
     >>> _unprinted(r"b'\xd0\xb4\xd0\xb0 :)'"), _unprinted(r'"\u0434\u0430 :)"')
     ('да :)', 'да :)')

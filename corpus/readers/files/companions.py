@@ -19,51 +19,65 @@ _MOST_CHUNKS = 256
 
 
 def archive_part(head: bytes) -> str:
-    """Which part of an X archive this is, if any."""
-    return part[1].decode() if (part := _ARCHIVE_PART.match(head)) else ""
+    """Names the part of an X archive that a file is, or gives "" if it is none."""
+    part = _ARCHIVE_PART.match(head)
+    return part[1].decode() if part else ""
 
 
 def reading_order(path: str) -> tuple[bool, str, bool]:
-    """Companions come first. An X archive's account.js also says that the files beside it are private."""
+    """Sorts companions before the files that they complete. An account.js also says that those may be private."""
     is_first = re.fullmatch(r"account\.js|note-tweet.*\.js", PurePath(path).name)
     return not is_first, _PAGE_PART.sub(r"data_\2", path), "users_" not in PurePath(path).name
 
 
 def includes_file(path: str) -> str:
+    """The path of the users_N.json that completes a data_N.json. Any other path comes back as it is."""
     return _PAGE_PART.sub(r"users_\2", path)
 
 
-class Neighbourhood:
+class CompanionFiles:
     """Remembers the companions met so far."""
 
     def __init__(self) -> None:
         self._archives: dict[PurePath, Companions] = {}  # by their top folder
-        self._page = "", Companions()
+        self._includes_name = ""  # only the latest is kept, since its page follows at once
+        self._includes = Companions()
 
     def of(self, name: str) -> Companions:
-        if self._page[0] == includes_file(name):
-            return self._page[1]
+        """What the companions say of this file's posts."""
+        if self._includes_name == includes_file(name):
+            return self._includes
         return next((self._archives[root] for root in PurePath(name).parents if root in self._archives), Companions())
 
     def absorb(self, name: str, head: bytes, chunks: Chunks) -> bool:
-        """Whether the file is a companion, in which case it is used up."""
+        """Reads a file if it is a companion, and says whether it was."""
         part = archive_part(head)
-        folder = PurePath(name).parent
         is_includes = _PAGE_PART.search(name) and includes_file(name) == name and re.match(rb'\s*\{\s*"', head)
         if part not in ("account", "note_tweet") and not is_includes:
             return False
+        folder = PurePath(name).parent
         root = folder.parent if folder.name == "data" else folder
-        known = self.of(name)
         with suppress(ValueError, TypeError, RecursionError):
-            value = json.loads(_ARCHIVE_PART.sub(b"", b"".join(islice(chunks, _MOST_CHUNKS)), 1))
+            content = b"".join(islice(chunks, _MOST_CHUNKS))
+            value = json.loads(_ARCHIVE_PART.sub(b"", content, 1))
             if is_includes:
-                self._page = name, Companions(includes=includes_of(value))
+                self._includes = Companions(includes=includes_of(value))
+                self._includes_name = name
             elif part == "account":
-                owner = {"id_str": at(value, "0.account.accountId"), "screen_name": at(value, "0.account.username")}
-                self._archives[root] = replace(known, owner=owner)
+                self._archives[root] = _with_owner(self.of(name), value)
             else:
-                texts = {minute: list(some) for minute, some in known.long_texts.items()}
-                for note in objects_at(value, "*.noteTweet"):
-                    texts.setdefault(str(parse_date(note.get("createdAt")))[:16], []).append(str(at(note, "core.text")))
-                self._archives[root] = replace(known, long_texts=texts)
+                self._archives[root] = _with_long_texts(self.of(name), value)
         return True
+
+
+def _with_owner(companions: Companions, accounts: object) -> Companions:
+    owner = {"id_str": at(accounts, "0.account.accountId"), "screen_name": at(accounts, "0.account.username")}
+    return replace(companions, owner=owner)
+
+
+def _with_long_texts(companions: Companions, notes: object) -> Companions:
+    by_minute = {minute: list(texts) for minute, texts in companions.long_texts.items()}
+    for note in objects_at(notes, "*.noteTweet"):
+        minute = str(parse_date(note.get("createdAt")))[:16]
+        by_minute.setdefault(minute, []).append(str(at(note, "core.text")))
+    return replace(companions, long_texts=by_minute)

@@ -35,12 +35,14 @@ _DAMAGE = (
     tarfile.TarError,
     NotImplementedError,
 )
+_XLS_SIGNATURE = b"\xd0\xcf\x11\xe0"
+_ENCRYPTED = 1  # a flag of a zip's entry
 _WORKBOOK_PARTS = {"xl/workbook.xml", "xl/workbook.bin", "content.xml"}
 
 
 @dataclass(frozen=True)
 class Member:
-    """A file with its wrapping taken off. `path` is its place in archives, empty for the file itself."""
+    """A file with its wrapping taken off. `path` is its path within archives, empty for the file itself."""
 
     path: str
     chunks: Chunks
@@ -48,6 +50,8 @@ class Member:
 
 
 class _Reader(io.RawIOBase):
+    """Presents chunks as a file, for the libraries that unpack. `taken` counts the bytes read."""
+
     def __init__(self, chunks: Chunks) -> None:
         self._chunks = chunks
         self._rest = memoryview(b"")
@@ -59,7 +63,8 @@ class _Reader(io.RawIOBase):
     def readinto(self, target: Any) -> int:
         self._rest = self._rest or memoryview(next(filter(None, self._chunks), b""))
         size = min(len(target), len(self._rest))
-        target[:size], self._rest = self._rest[:size], self._rest[size:]
+        target[:size] = self._rest[:size]
+        self._rest = self._rest[size:]
         self.taken += size
         return size
 
@@ -69,14 +74,15 @@ def _damaged(cause: object) -> CorpusError:
 
 
 def chunks_of(read: Callable[[int], bytes]) -> Chunks:
-    """Full chunks but for the last. What was read before a failure is handed over before the failure."""
+    """Yields full chunks but for the last. What was read before a failure is yielded before it is raised."""
     pieces = []
     size = 0
     failure = None
     try:
         while piece := read(CHUNK_SIZE - size):
             pieces.append(piece)
-            if (size := size + len(piece)) >= CHUNK_SIZE:
+            size += len(piece)
+            if size >= CHUNK_SIZE:
                 yield b"".join(pieces)
                 pieces = []
                 size = 0
@@ -90,7 +96,7 @@ def chunks_of(read: Callable[[int], bytes]) -> Chunks:
 
 @contextmanager
 def spooled(chunks: Chunks) -> Iterator[IO[bytes]]:
-    """For formats whose index is at their end."""
+    """Writes chunks to a temporary file, for the formats whose index is at their end."""
     with tempfile.TemporaryFile() as file:
         file.writelines(chunks)
         file.seek(0)
@@ -98,10 +104,12 @@ def spooled(chunks: Chunks) -> Iterator[IO[bytes]]:
 
 
 def unpack(chunks: Chunks, path: str = "", depth: int = 0) -> Iterator[Member]:
+    """Yields the files inside any nesting of compressions and archives, or the file itself if it is neither."""
     if depth > DEEPEST_ARCHIVE:
         raise CorpusError(f"archives are nested over the limit of {DEEPEST_ARCHIVE} levels.")
     head, chunks = peek(chunks)
-    if opener := next((opener for magic, opener in _COMPRESSED.items() if re.match(magic, head)), None):
+    opener = next((opener for magic, opener in _COMPRESSED.items() if re.match(magic, head)), None)
+    if opener:
         yield from unpack(chunks_of(opener(_Reader(chunks)).read1), path, depth + 1)
     elif head.startswith(b"PK\x03\x04"):
         with spooled(chunks) as file:
@@ -109,7 +117,7 @@ def unpack(chunks: Chunks, path: str = "", depth: int = 0) -> Iterator[Member]:
     elif head[257:262] == b"ustar":
         yield from _untar(chunks, path, depth + 1)
     else:
-        yield Member(path, chunks, is_workbook=head.startswith(b"\xd0\xcf\x11\xe0"))
+        yield Member(path, chunks, is_workbook=head.startswith(_XLS_SIGNATURE))
 
 
 def _inside(path: str, name: str) -> str:
@@ -117,10 +125,12 @@ def _inside(path: str, name: str) -> str:
 
 
 def _untar(chunks: Chunks, path: str, depth: int) -> Iterator[Member]:
+    reader = _Reader(chunks)
     try:
-        with tarfile.open(fileobj=(reader := _Reader(chunks)), mode="r|") as archive:
+        with tarfile.open(fileobj=reader, mode="r|") as archive:
             for entry in archive:
-                if entry.isfile() and (file := archive.extractfile(entry)):
+                file = archive.extractfile(entry) if entry.isfile() else None
+                if file:
                     # Small reads, since tarfile drops the whole of one that meets a cut.
                     pieces = chunks_of(lambda size, file=file: file.read1(min(size, 8192)))  # type: ignore[misc]
                     yield from unpack(pieces, _inside(path, entry.name), depth)
@@ -144,7 +154,7 @@ def _unzip(file: IO[bytes], path: str, depth: int) -> Iterator[Member]:
         yield Member(path, chunks_of(file.read), is_workbook=True)
         return
     for entry in sorted(archive.infolist(), key=lambda entry: reading_order(entry.filename)):
-        if entry.flag_bits & 1:
+        if entry.flag_bits & _ENCRYPTED:
             raise CorpusError("the zip has a password. Unpack it first.")
         try:
             with archive.open(entry) as inner:

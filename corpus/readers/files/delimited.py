@@ -14,9 +14,9 @@ from corpus.options import ReadOptions
 from corpus.readers.records import LARGEST_RECORD, TOO_LARGE, Contents, ParseJob, Record, Reject, Remark
 from corpus.readers.streams import BAD_BYTES, CHUNK_SIZE, Chunks, line_blocks
 from corpus.readers.tables import keyed
-from corpus.readers.tables.column_meanings import settle
+from corpus.readers.tables.column_meanings import complete_layout
 from corpus.readers.tables.finding_columns import HEADER_WITHIN, find_layout, guess_layout
-from corpus.readers.tables.layout import SAMPLE_ROWS, Layout, described
+from corpus.readers.tables.layout import SAMPLE_ROWS, Layout, table_contents
 from corpus.readers.tables.rows import read_block
 
 SEPARATORS = ",;\t|"
@@ -90,9 +90,9 @@ def read_delimited(head: bytes, chunks: Chunks, options: ReadOptions, is_named_a
     reader = dialect.reader(_lines_of(sample))
     above_data = list(islice(reader, layout.first_row))
     first_line = reader.line_num + 1
-    layout = settle(layout, above_data + list(reader), options)
+    layout = complete_layout(layout, above_data + list(reader), options)
     format = "CSV" if layout.format in ("table", keyed.FORMAT) else layout.format
-    return described(format, _jobs(chunks, layout, dialect, first_line), layout)
+    return table_contents(format, _jobs(chunks, layout, dialect, first_line), layout)
 
 
 def _recognise(sample: str, options: ReadOptions, is_named_as_table: bool) -> tuple[Layout, _Dialect] | None:

@@ -7,7 +7,7 @@ from corpus.options import ReadOptions
 from corpus.readers.headers import find_fields
 from corpus.readers.records import Contents, Record, Reject
 from corpus.readers.streams import BAD_BYTES, Chunks, line_jobs
-from corpus.readers.tables.column_meanings import settle
+from corpus.readers.tables.column_meanings import complete_layout
 from corpus.readers.tables.layout import Layout
 from corpus.readers.tables.rows import read_rows
 
@@ -28,7 +28,7 @@ def is_fasttext(lines: list[str]) -> bool:
 def read_fasttext(lines: list[str], chunks: Chunks, options: ReadOptions) -> Contents:
     fields = {"text": 0} if options.columns.get("label") == "" else {"text": 0, "label": 1}
     layout = Layout("fastText", fields, 2, ("text", "__label__"), options=options)
-    layout = settle(layout, [_row(line) for line in lines], options)
+    layout = complete_layout(layout, [_row(line) for line in lines], options)
     return Contents(layout.format, line_jobs(partial(_parse, layout), chunks))
 
 

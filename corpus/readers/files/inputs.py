@@ -16,7 +16,7 @@ from xxhash import xxh3_128
 
 from corpus.errors import CorpusError, check_choice
 from corpus.options import ReadOptions
-from corpus.readers.files.companions import Neighbourhood, archive_part, includes_file, reading_order
+from corpus.readers.files.companions import CompanionFiles, archive_part, includes_file, reading_order
 from corpus.readers.files.containers import Member, chunks_of, unpack
 from corpus.readers.files.json_files import PUBLIC_PARTS
 from corpus.readers.headers import FIELDS
@@ -31,7 +31,7 @@ _RECORDS_PER_CHUNK = 2000
 
 @dataclass(frozen=True)
 class Input:
-    """One argument."""
+    """One thing that the user gave: a file, a folder with its files, or records."""
 
     name: str
     files: list[str] = field(default_factory=list)
@@ -59,6 +59,21 @@ class Opened:
 
 
 def inputs_of(given: Any, options: ReadOptions) -> list[Input]:
+    """Checks the options, and lists what was given: paths, a DataFrame or dicts."""
+    _check_options(options)
+    if hasattr(given, "itertuples"):
+        frame = given
+        given = (dict(zip(map(str, frame.columns), row, strict=True)) for row in plain_rows(frame))
+    items = iter([given] if isinstance(given, str | PathLike | Mapping) else given)
+    first = next(items, None)
+    if first is None:
+        raise CorpusError("give at least one file or record.")
+    if isinstance(first, Mapping):
+        return [Input("records", ["records"], chain([first], items))]
+    return [Input(str(path), _files_in(path)) for path in (first, *items)]
+
+
+def _check_options(options: ReadOptions) -> None:
     for name in options.columns:
         check_choice("field", name, FIELDS)
     try:
@@ -66,15 +81,6 @@ def inputs_of(given: Any, options: ReadOptions) -> list[Input]:
         b"a".decode(options.encoding or "utf-8", "replace")
     except (LookupError, ValueError):
         raise CorpusError(f"there is no encoding {options.encoding!r} for text. Try utf-8, cp1251 or koi8-r.") from None
-    if hasattr(given, "itertuples"):
-        frame = given
-        given = (dict(zip(map(str, frame.columns), row, strict=True)) for row in plain_rows(frame))
-    items = iter([given] if isinstance(given, str | PathLike | Mapping) else given)
-    if (first := next(items, None)) is None:
-        raise CorpusError("give at least one file or record.")
-    if isinstance(first, Mapping):
-        return [Input("records", ["records"], chain([first], items))]
-    return [Input(str(path), _files_in(path)) for path in (first, *items)]
 
 
 def _files_in(path: Any) -> list[str]:
@@ -89,7 +95,9 @@ def _files_in(path: Any) -> list[str]:
         raise CorpusError(f"{str(path)[:200]}: there is no such file or folder.")
     if str(path) == STDIN or not folder.is_dir():
         beside = includes_file(str(path))
-        return [*[beside] * (beside != str(path) and Path(beside).is_file()), str(path)]
+        if beside != str(path) and Path(beside).is_file():
+            return [beside, str(path)]
+        return [str(path)]
     inside = (file for file in folder.rglob("*") if not _CLUTTER.search(file.relative_to(folder).as_posix()))
     return sorted((str(file) for file in inside if file.is_file()), key=reading_order)
 
@@ -100,22 +108,26 @@ def checksum_of(file: str) -> str:
 
 
 def _as_lines(records: Iterable[Any]) -> Chunks:
-    def plain(value: Any) -> Any:
-        """NumPy's values, dates and the like."""
-        return dict(value) if isinstance(value, Mapping) else value.tolist() if hasattr(value, "tolist") else str(value)
-
+    """Writes records as JSON Lines, so that they are read as a file is."""
     remaining = iter(records)
-    while some := list(islice(remaining, _RECORDS_PER_CHUNK)):
-        yield "".join([json.dumps(record, default=plain) + "\n" for record in some]).encode()
+    while batch := list(islice(remaining, _RECORDS_PER_CHUNK)):
+        yield "".join([json.dumps(record, default=_serialisable) + "\n" for record in batch]).encode()
+
+
+def _serialisable(value: Any) -> Any:
+    """Converts what json cannot write: NumPy's values, dates and the like."""
+    if isinstance(value, Mapping):
+        return dict(value)
+    return value.tolist() if hasattr(value, "tolist") else str(value)
 
 
 class Opener:
-    """`skip` hears of the files that are passed over, and `advance` of the bytes that are read."""
+    """Opens inputs down to the files inside them. `skip` hears of those passed over, and `advance` of bytes read."""
 
     def __init__(self, skip: Callable[[str], None], advance: Callable[[int], object]) -> None:
         self._skip = skip
         self._advance = advance
-        self._neighbourhood = Neighbourhood()
+        self._companion_files = CompanionFiles()
         self.companions_met = 0
 
     def open(self, given: Input, file: str) -> Iterator[Opened]:
@@ -132,18 +144,21 @@ class Opener:
                 return piece
 
             for member in unpack(chunks_of(read)):
-                name = str(PurePath("stdin" if file == STDIN else file, member.path))
-                is_named = file == given.name and not member.path
-                head, chunks = peek(member.chunks)
-                part = archive_part(head)
-                companions = self._neighbourhood.of(name)
-                if _CLUTTER.search(member.path):
-                    continue
-                if self._neighbourhood.absorb(name, head, chunks):
-                    self.companions_met += is_named
-                elif is_named or not companions.owner or part in PUBLIC_PARTS:
-                    yield Opened(
-                        replace(member, chunks=chunks), name, checksum, is_named, companions, PurePath(file).name
-                    )
-                elif "tweet" in part and part != "tweet_headers":  # the rest of an account archive is private
-                    self._skip(f"{name}: this part of an X archive is not read, since its posts may not be public.")
+                if not _CLUTTER.search(member.path):
+                    yield from self._open_member(member, given, file, checksum)
+
+    def _open_member(self, member: Member, given: Input, file: str, checksum: str | None) -> Iterator[Opened]:
+        """Yields a member, unless it is a companion or a private part of an X archive."""
+        name = str(PurePath("stdin" if file == STDIN else file, member.path))
+        is_named = file == given.name and not member.path
+        head, chunks = peek(member.chunks)
+        if self._companion_files.absorb(name, head, chunks):
+            if is_named:
+                self.companions_met += 1
+            return
+        part = archive_part(head)
+        companions = self._companion_files.of(name)
+        if is_named or not companions.owner or part in PUBLIC_PARTS:
+            yield Opened(replace(member, chunks=chunks), name, checksum, is_named, companions, PurePath(file).name)
+        elif "tweet" in part and part != "tweet_headers":  # the rest of an account archive is private
+            self._skip(f"{name}: this part of an X archive is not read, since its posts may not be public.")

@@ -13,7 +13,7 @@ from corpus.readers.files.json_values import RawValues, split_objects, split_str
 from corpus.readers.maps import Companions, Conventions
 from corpus.readers.records import Contents, ParseJob, Record, UnrecognisedError
 from corpus.readers.streams import Chunks, line_jobs
-from corpus.readers.tables.layout import Layout, described
+from corpus.readers.tables.layout import Layout, table_contents
 
 PUBLIC_PARTS = ("tweet", "tweets", "deleted_tweet", "deleted_tweets")
 
@@ -50,7 +50,7 @@ def _read_batches(batches: Iterator[RawValues], options: ReadOptions, companions
 
 
 def _contents(sample: Sample, jobs: Iterator[ParseJob]) -> Contents:
-    contents = described(sample.format, jobs, sample.layout) if sample.layout else Contents(sample.format, jobs)
+    contents = table_contents(sample.format, jobs, sample.layout) if sample.layout else Contents(sample.format, jobs)
     return replace(contents, remarks=sample.unread)
 
 

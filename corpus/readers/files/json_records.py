@@ -3,26 +3,27 @@
 import json
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import groupby
-from typing import Any
+from typing import Any, NamedTuple
 
 from corpus.options import ReadOptions
-from corpus.readers.files.json_values import WRAPPER, is_too_deep
+from corpus.readers.files.json_values import is_too_deep
 from corpus.readers.headers import find_fields
 from corpus.readers.labels import class_named, given_meanings
 from corpus.readers.lookalikes import is_list_of_posts, unread_keys
 from corpus.readers.maps import Companions, Conventions, Format
-from corpus.readers.paths import Json, at, flattened
+from corpus.readers.paths import WRAPPER, Json, at, flattened
 from corpus.readers.platforms import telegram
 from corpus.readers.platforms.known import format_of
 from corpus.readers.platforms.statuses import regular_status
-from corpus.readers.platforms.x_formats import POST
+from corpus.readers.platforms.x_formats import POST, STATUS
 from corpus.readers.records import POSTS, TOO_DEEP, Record, Reject, Unread
 from corpus.readers.streams import BAD_BYTES
 from corpus.readers.tables import keyed, label_studio, toloka
-from corpus.readers.tables.column_meanings import settle, with_platform
+from corpus.readers.tables.column_meanings import complete_layout, with_platform
 from corpus.readers.tables.finding_columns import header_layout, layout_under
 from corpus.readers.tables.layout import Layout
 from corpus.readers.tables.rows import read_rows
@@ -32,8 +33,15 @@ _MOST_COLUMNS = 1000
 _NO_TEXT = "no field holds a text (name it with --column text=PATH)"
 _decoder = json.JSONDecoder(strict=False)  # unlike msgspec, it takes lone surrogates, NaN and raw control characters
 
-# A record with its format, a flattened one with none, or what was left beside them.
-Found = tuple[Format | None, Json] | Unread
+
+class _Item(NamedTuple):
+    """A record with its format, or a flattened row with none."""
+
+    format: Format | None
+    record: Json
+
+
+Found = _Item | Unread
 
 
 @dataclass(frozen=True)
@@ -47,10 +55,15 @@ class Sample:
 
 
 def load(raw: bytes) -> list[Any]:
-    """Usually one value, but a writer may have forgotten the line breaks between several, or encoded them twice."""
+    """Decodes a record's bytes into values, with the error that ended them, if any, as the last.
+
+    There is usually one, but a writer may have forgotten the line breaks between several, or encoded them twice.
+    """
     values = _decode(raw)
-    if values and isinstance(values[-1], ValueError) and (mended := telegram.mended(raw)) != raw:
-        values = _decode(mended)
+    if values and isinstance(values[-1], ValueError):
+        mended = telegram.mended(raw)
+        if mended != raw:
+            values = _decode(mended)
     loaded = []
     for value in values:
         if isinstance(value, str) and value.lstrip().startswith(("{", "[{")):
@@ -61,7 +74,7 @@ def load(raw: bytes) -> list[Any]:
 
 
 def _decode(raw: bytes) -> list[Any]:
-    """The values, and after them the error that ended them, if any."""
+    """Decodes the values that follow each other, and appends the error that ended them, if any."""
     if is_too_deep(raw):
         raise ValueError(TOO_DEEP)
     try:
@@ -84,39 +97,54 @@ def _decode(raw: bytes) -> list[Any]:
 
 @lru_cache(maxsize=256)
 def _text_key(header: tuple[str, ...], given: str | None) -> str | None:
-    place = find_fields(header, {"text": given} if given else {}).get("text")
-    return None if place is None else header[place]
+    column = find_fields(header, {"text": given} if given else {}).get("text")
+    return None if column is None else header[column]
 
 
 def _records_in(value: Any, conventions: Conventions, as_rows: bool = True) -> Iterator[Found]:
+    """Finds the records in a value, at any depth. Without `as_rows`, only those of a known format or tool count."""
     if isinstance(value, list):
-        yield from (found for item in value for found in _records_in(item, conventions, as_rows))
+        for element in value:
+            yield from _records_in(element, conventions, as_rows)
     if not isinstance(value, dict):
         return
     if annotated := _annotated_rows(value):
-        yield from ((None, row) for row in annotated)
+        yield from (_Item(None, row) for row in annotated)
         return
-    given = conventions.options.columns.get("text")
+
+    text_path = conventions.options.columns.get("text")
     format = POST if conventions.companions.includes else format_of(value)
     is_page = format is not None and format.is_page
-    if given and as_rows and not is_page and (listed := _list_on_path(value, given)) is not None:
-        yield from ((None, flattened(item)) for item in listed if isinstance(item, dict))
-        return
-    if format and not (given and format.platform == "x" and _text_key(tuple(flattened(value)), given)):
-        yield format, value
-        return
+    if text_path and as_rows and not is_page:
+        listed = _list_on_path(value, text_path)
+        if listed is not None:
+            yield from (_Item(None, flattened(element)) for element in listed if isinstance(element, dict))
+            return
+    if format:
+        # With --column text=, a record of X is read as a row.
+        is_overruled = text_path and format.platform == "x" and _text_key(tuple(flattened(value)), text_path)
+        if not is_overruled:
+            yield _Item(format, value)
+            return
+    yield from _records_in_unknown(value, conventions, as_rows)
+
+
+def _records_in_unknown(value: Json, conventions: Conventions, as_rows: bool) -> Iterator[Found]:
+    """Finds the records in an object of no known format. It wraps known records, is a row, or has lists of rows."""
+    text_path = conventions.options.columns.get("text")
     row = flattened(value) if as_rows else {}
-    key = _text_key(tuple(row), given)
+    key = _text_key(tuple(row), text_path)
     is_row = key is not None and not isinstance(row[key], list)
-    if not is_row or ("." in str(key) and not given):
-        inner = [one for one in value.values() if isinstance(one, dict | list)]
-        if known := list(_records_in(inner, conventions, as_rows=False)):
+    text_is_nested = "." in str(key) and not text_path
+    if not is_row or text_is_nested:
+        parts = [part for part in value.values() if isinstance(part, dict | list)]
+        if known := list(_records_in(parts, conventions, as_rows=False)):
             yield from known
             if as_rows:
                 yield from _unread_beside(value, conventions)
             return
     if is_row or keyed.has_keys(tuple(row), [list(row.values())]):
-        yield None, row
+        yield _Item(None, row)
     else:
         yield from _records_in_lists(row, conventions)
 
@@ -134,24 +162,25 @@ def _list_on_path(record: Json, path: str) -> list[Any] | None:
 
 
 def _records_in_lists(wrapper: Json, conventions: Conventions) -> Iterator[Found]:
+    """Finds the records in an object's lists, and names the labels and posts that are left beside them."""
     lists = {name: cell for name, cell in wrapper.items() if isinstance(cell, list)}
     for name, items in lists.items():
-        found = list(_records_in(items, conventions))
-        yield from found
-        if found and class_named(name):
+        records = list(_records_in(items, conventions))
+        yield from records
+        if records and class_named(name):
             yield Unread(name, "label")
-        if found or not is_list_of_posts(items):
+        if records or not is_list_of_posts(items):
             continue
         # Beside another list, strings may be one column of several.
         if len(lists) == 1 and all(isinstance(item, str) for item in items) and _text_key((name,), None):
-            yield from ((None, {name: item}) for item in items)
+            yield from (_Item(None, {name: item}) for item in items)
         else:
             yield Unread(name, POSTS)
     yield from unread_keys(wrapper, lists)  # a label may stand once for a whole list
 
 
 def _unread_beside(wrapper: Json, conventions: Conventions, prefix: str = "") -> Iterator[Unread]:
-    """Labels and other posts in an object that holds records of a known format: {"tweet": {…}, "label": 1}."""
+    """Names the labels and other posts beside records of a known format: {"tweet": {…}, "label": 1}."""
     others = {}
     for key, value in wrapper.items():
         if isinstance(value, dict) and not format_of(value):
@@ -162,70 +191,81 @@ def _unread_beside(wrapper: Json, conventions: Conventions, prefix: str = "") ->
 
 
 def examine(first_records: Iterable[bytes], options: ReadOptions, companions: Companions) -> Sample:
+    """Works out, from a file's first records, its format and how its rows, labels and dates are read."""
     conventions = Conventions(options, given_meanings(options.label_map), companions=companions)
     values = []
     for raw in first_records:
-        try:
+        with suppress(ValueError, RecursionError):  # parsing will reject it
             values += load(raw)
-        except (ValueError, RecursionError):
-            continue
-    found = [one for value in values for one in _safely(value, conventions) if not isinstance(one, Unread)]
-    names = [format.name for format, _ in found if format]
-    rows = [
-        record if format is None else {key: record.get(key) for key in ("text", "label", "sentiment")}
-        for format, record in found
-    ]
-    rows = rows or [flattened(value) for value in values if isinstance(value, dict)]
-    header = tuple(dict.fromkeys(key for row in rows for key in row))[:_MOST_COLUMNS]
-    cells = [[row.get(key) for key in header] for row in rows]
+    items = [item for value in values for item in _sound_items(value, conventions)]
+    format_names = [item.format.name for item in items if item.format]
+    header, cells = _as_table(items, values)
     layout = layout_under(header, cells, options)
     if layout:
         if "text" in layout.fields and "text" not in header_layout(header, options).fields:
+            # The text was found by its values, so later records need to be told its key.
             options = replace(options, columns={**options.columns, "text": header[layout.fields["text"]]})
             layout = layout_under(header, cells, options) or layout
-        layout = settle(layout, cells, replace(options, columns={}) if names else options)
+        layout = complete_layout(layout, cells, replace(options, columns={}) if format_names else options)
         conventions = replace(
             conventions, options=options, meanings=layout.meanings or conventions.meanings, day_first=layout.day_first
         )
-    name = max(sorted(set(names)), key=names.count, default="snscrape" if "renderedContent" in header else "JSON")
-    return Sample(name, conventions, None if names else layout, _unread_in_statuses(found, options))
+    unread = _unread_in_statuses(items, options)
+    if format_names:
+        commonest = max(sorted(set(format_names)), key=format_names.count)
+        return Sample(commonest, conventions, None, unread)
+    return Sample("snscrape" if "renderedContent" in header else "JSON", conventions, layout, unread)
 
 
-def _unread_in_statuses(found: list[tuple[Format | None, Json]], options: ReadOptions) -> list[Unread]:
-    """The short way for statuses does not look at their other keys, so one with each set of keys is looked at here."""
-    kinds = {tuple(record): (format, record) for format, record in found if format and format.name == "API v1.1"}
-    return [unread for format, record in kinds.values() for unread in format.unread(record, options)]
+def _as_table(items: list[_Item], values: list[Any]) -> tuple[tuple[str, ...], list[list[Any]]]:
+    """Lays records out as a header and rows. Of a known format's record, only the labels need working out."""
+    rows = [
+        record if format is None else {key: record.get(key) for key in ("text", "label", "sentiment")}
+        for format, record in items
+    ]
+    rows = rows or [flattened(value) for value in values if isinstance(value, dict)]
+    header = tuple(dict.fromkeys(key for row in rows for key in row))[:_MOST_COLUMNS]
+    return header, [[row.get(key) for key in header] for row in rows]
 
 
-def _safely(value: Any, conventions: Conventions) -> list[Found]:
+def _unread_in_statuses(items: list[_Item], options: ReadOptions) -> list[Unread]:
+    """Names the unread keys of one status with each set of keys, since `regular_status` does not look at them."""
+    by_keys = {tuple(record): (format, record) for format, record in items if format and format.name == STATUS.name}
+    return [unread for format, record in by_keys.values() for unread in format.unread(record, options)]
+
+
+def _sound_items(value: Any, conventions: Conventions) -> list[_Item]:
+    """Finds the records in a value. One of an unexpected shape gives none, and parsing will reject it."""
     try:
-        return list(_records_in(value, conventions))
+        return [item for item in _records_in(value, conventions) if isinstance(item, _Item)]
     except (TypeError, AttributeError, LookupError, RecursionError):
         return []
 
 
 def parse_values(conventions: Conventions, sampled: Layout | None, values: Iterable[tuple[int, bytes]]) -> list[Record]:
+    """Parses raw values, each with its line. `sampled` is the layout of the file's first rows."""
     records: list[Record] = []
-    rows: list[tuple[int, Json]] = []
-    is_plain = not (conventions.options.columns or conventions.options.keep)
+    rows: list[tuple[int, Json]] = []  # they wait to be read together, until a record of a known format comes
+    has_defaults = not (conventions.options.columns or conventions.options.keep)
     for line, raw in values:
         # The first record takes the long way, which notices keys that the file's first records did not have.
-        if is_plain and records and (tweet := regular_status(raw, line)) and not is_too_deep(raw):
+        tweet = regular_status(raw, line) if has_defaults and records else None
+        if tweet and not is_too_deep(raw):
             if rows:
                 records += _read_rows(rows, conventions, sampled)
             records.append(tweet)
             continue
         try:
             for value in load(raw):
-                for found in _found_or_refused(value, conventions):
-                    if isinstance(found, Unread):
-                        records.append(found)
-                        continue
-                    format, record = found
-                    if format:
-                        records += _read_rows(rows, conventions, sampled) + list(format.read(record, line, conventions))
+                for item in _records_or_error(value, conventions):
+                    if isinstance(item, Unread):
+                        records.append(item)
+                    elif item.format:
+                        records += _read_rows(rows, conventions, sampled)
+                        # A list, so that a record that fails half-way adds nothing.
+                        records += list(item.format.read(item.record, line, conventions))
                     else:
-                        rows.append((line, record))
+                        rows.append((line, item.record))
         except ValueError as error:
             records.append(Reject.of(line, error, raw))
         except RecursionError:
@@ -235,36 +275,37 @@ def parse_values(conventions: Conventions, sampled: Layout | None, values: Itera
     return records + _read_rows(rows, conventions, sampled)
 
 
-def _found_or_refused(value: Any, conventions: Conventions) -> list[Found]:
+def _records_or_error(value: Any, conventions: Conventions) -> list[Found]:
+    """Finds the records in a value, or raises ValueError with the reason for rejecting it."""
     if isinstance(value, ValueError):
         raise value
     if not isinstance(value, dict | list):
         raise ValueError("not a JSON object")
-    found = list(_records_in(value, conventions))
-    if not isinstance(value, dict) or WRAPPER in value or not all(isinstance(one, Unread) for one in found):
-        return found
+    items = list(_records_in(value, conventions))
+    if not isinstance(value, dict) or WRAPPER in value or not all(isinstance(item, Unread) for item in items):
+        return items
     if _list_on_path(value, conventions.options.columns.get("text", "")) == []:
-        return found
+        return items
     if isinstance(value.get("text"), dict | list):
         raise ValueError('the JSON holds columns, not records (in pandas, save with orient="records")')
     raise ValueError(_NO_TEXT)
 
 
 def _read_rows(rows: list[tuple[int, Json]], conventions: Conventions, sampled: Layout | None) -> list[Record]:
-    """Empties `rows`. Neighbours with the same keys are read together, as a table is."""
+    """Reads the waiting rows, and empties their list. Neighbours with the same keys are read as one table."""
     records: list[Record] = []
     layouts: dict[tuple[str, ...], Layout] = {}
     tables: dict[tuple[str, ...], list[list[Any]]] = defaultdict(list)
     for header, group in groupby(rows, key=lambda pair: tuple(pair[1])):
-        lines, found = zip(*group, strict=True)
-        cells = [list(row.values()) for row in found]
+        lines, neighbours = zip(*group, strict=True)
+        cells = [list(row.values()) for row in neighbours]
         if header not in layouts:
             layouts[header] = _layout_of(header, cells, conventions, sampled)
         if "text" in layouts[header].fields or layouts[header].format == keyed.FORMAT:
             records += read_rows(layouts[header], lines, cells)
             tables[header] += cells
         else:
-            records += [Reject.of(line, _NO_TEXT, repr(row)) for line, row in zip(lines, found, strict=True)]
+            records += [Reject.of(line, _NO_TEXT, repr(row)) for line, row in zip(lines, neighbours, strict=True)]
     for header, cells in tables.items():
         records += unread_columns(layouts[header], cells)
     rows.clear()
@@ -274,8 +315,10 @@ def _read_rows(rows: list[tuple[int, Json]], conventions: Conventions, sampled: 
 def _layout_of(
     header: tuple[str, ...], cells: list[list[Any]], conventions: Conventions, sampled: Layout | None
 ) -> Layout:
-    layout = replace(header_layout(header, conventions.options), is_nested=True)
-    layout = layout.like(sampled, conventions.meanings, conventions.day_first)
+    layout = header_layout(header, conventions.options)
+    layout = replace(layout, is_nested=True, meanings=conventions.meanings, day_first=conventions.day_first)
+    if sampled:
+        layout = layout.consistent_with(sampled)
     layout = with_platform(layout, cells, conventions.options)
     # The file's first records have told its platform, unless they lacked what these have.
     if sampled and set(header) <= set(sampled.header):

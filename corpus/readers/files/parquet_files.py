@@ -9,10 +9,10 @@ from corpus.errors import CorpusError
 from corpus.options import ReadOptions
 from corpus.readers.labels import given_meanings
 from corpus.readers.records import Contents, ParseJob
-from corpus.readers.tables.column_meanings import settle
+from corpus.readers.tables.column_meanings import complete_layout
 from corpus.readers.tables.finding_columns import layout_under, no_text_column
 from corpus.readers.tables.hugging_face import class_names, named_class
-from corpus.readers.tables.layout import Layout, described
+from corpus.readers.tables.layout import Layout, table_contents
 from corpus.readers.tables.rows import ROWS_PER_BLOCK, read_block
 
 SIGNATURE = b"PAR1"
@@ -24,9 +24,9 @@ def read_parquet(file: IO[bytes], options: ReadOptions) -> Contents:
     layout = layout_under(header, first_rows, options)
     if layout is None:
         raise no_text_column(header, options)
-    layout = settle(layout, first_rows, options)
+    layout = complete_layout(layout, first_rows, options)
     blocks = chain([first_rows], (rows for _, rows in batches))
-    return described("Parquet", _jobs(layout, blocks), layout)
+    return table_contents("Parquet", _jobs(layout, blocks), layout)
 
 
 def _jobs(layout: Layout, blocks: Iterable[list[Any]]) -> Iterator[ParseJob]:

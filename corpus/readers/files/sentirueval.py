@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from functools import partial
 from itertools import chain
+from typing import NamedTuple
 from xml.parsers import expat
 
 from corpus.errors import CorpusError
@@ -28,43 +29,57 @@ _FIELDS = {field: index for index, field in enumerate([*_COLUMNS.values(), "labe
 _LAYOUT = Layout("SentiRuEval", _FIELDS, 5, platform="x")
 
 
+class _Row(NamedTuple):
+    line: int
+    cells: list[str | None]
+    labels_by_company: dict[str, str]
+
+
 def is_sentirueval(head: bytes) -> bool:
     return b"<pma_xml_export" in head or b"<column " in head
 
 
 def read_sentirueval(chunks: Chunks) -> Contents:
-    return Contents(_LAYOUT.format, _blocks(chunks))
+    return Contents(_LAYOUT.format, _jobs(chunks))
 
 
-def _blocks(chunks: Chunks) -> Iterator[ParseJob]:
+def _jobs(chunks: Chunks) -> Iterator[ParseJob]:
     tables = _Tables()
     for chunk in chain(chunks, [None]):
         failure = tables.feed(chunk)
-        yield partial(_parse, tables.lines, tables.rows, tables.companies)
-        tables.lines = []
+        yield partial(_parse, tables.rows)
         tables.rows = []
-        tables.companies = []
         if failure:
             raise CorpusError(f"the XML is damaged or cut off: {failure}. What came before is stored.")
 
 
-def _parse(lines: list[int], rows: list[list[str | None]], companies: list[dict[str, str]]) -> list[Record]:
+def _parse(rows: list[_Row]) -> list[Record]:
     records = []
-    for line, row, verdicts in zip(lines, rows, companies, strict=True):
-        for record in read_rows(_LAYOUT, [line], [row]):
+    for row in rows:
+        for record in read_rows(_LAYOUT, [row.line], [row.cells]):
             if isinstance(record, Tweet):
-                record.extra = extra_of(verdicts)
+                record.extra = extra_of(row.labels_by_company)
             records.append(record)
     return records
 
 
+def _row_of(line: int, columns: dict[str, str]) -> _Row:
+    """Makes a row of a tweet's columns. All but ours and `id`, a row number, are companies."""
+    labels_by_company = {
+        name: SIGNS.get(cell.strip(), MIXED)
+        for name, cell in columns.items()
+        if name not in _COLUMNS and name != "id" and cell.strip() not in ("NULL", "")
+    }
+    labels = set(labels_by_company.values())
+    label = MIXED if len(labels) > 1 else next(iter(labels), None)
+    return _Row(line, [*map(columns.get, _COLUMNS), label], labels_by_company)
+
+
 class _Tables:
-    """Each <table> element is a tweet."""
+    """Gathers a row from each <table> element, which is one tweet."""
 
     def __init__(self) -> None:
-        self.lines: list[int] = []
-        self.rows: list[list[str | None]] = []
-        self.companies: list[dict[str, str]] = []
+        self.rows: list[_Row] = []
         self._cells: dict[str, str] = {}
         self._text: list[str] = []
         self._open: list[tuple[str, int]] = []
@@ -77,6 +92,7 @@ class _Tables:
         self._parser.EntityDeclHandler = self._refuse_entity
 
     def feed(self, chunk: bytes | None) -> str | None:
+        """Parses the next chunk, or with None the end. Returns what is wrong, if anything."""
         self._since_row += len(chunk or b"")
         try:
             self._parser.Parse(chunk or b"", chunk is None)
@@ -98,12 +114,6 @@ class _Tables:
         if tag == "column":
             self._cells[name] = "".join(self._text)
         elif tag == "table":
-            row = [self._cells.pop(column, None) for column in _COLUMNS]
-            self._cells.pop("id", None)  # a row number
-            named = {name: cell.strip() for name, cell in self._cells.items() if cell.strip() not in ("NULL", "")}
-            self.companies.append({company: SIGNS.get(sign, MIXED) for company, sign in named.items()})
-            verdicts = set(self.companies[-1].values())
-            self.rows.append([*row, MIXED if len(verdicts) > 1 else next(iter(verdicts), None)])
-            self.lines.append(line)
+            self.rows.append(_row_of(line, self._cells))
             self._cells = {}
             self._since_row = 0

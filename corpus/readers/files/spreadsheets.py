@@ -11,9 +11,9 @@ from typing import IO, Any
 from corpus.errors import CorpusError
 from corpus.options import ReadOptions
 from corpus.readers.records import Contents, FileRemark, ParseJob, UnrecognisedError
-from corpus.readers.tables.column_meanings import settle
+from corpus.readers.tables.column_meanings import complete_layout
 from corpus.readers.tables.finding_columns import find_layout, guess_layout, no_text_column, prose_columns
-from corpus.readers.tables.layout import Layout, described
+from corpus.readers.tables.layout import Layout, table_contents
 from corpus.readers.tables.rows import ROWS_PER_BLOCK, read_block
 
 Grid = list[list[Any]]
@@ -89,7 +89,7 @@ def read_workbook(file: IO[bytes], options: ReadOptions) -> Contents:
         for number, grid in grids.items()
         if number not in layouts and len(grid) > 1 and prose_columns(grid)
     ]
-    return replace(described("workbook", jobs, next(iter(layouts.values()))), remarks=remarks)
+    return replace(table_contents("workbook", jobs, next(iter(layouts.values()))), remarks=remarks)
 
 
 def _layouts(grids: dict[int, Grid], options: ReadOptions) -> dict[int, Layout]:
@@ -97,12 +97,12 @@ def _layouts(grids: dict[int, Grid], options: ReadOptions) -> dict[int, Layout]:
     layouts = {}
     for number, grid in grids.items():
         if layout := find_layout(grid, options):
-            layouts[number] = settle(layout, grid, options)
+            layouts[number] = complete_layout(layout, grid, options)
     if layouts:
         return layouts
     number, grid = next(iter(grids.items()))
     if layout := guess_layout(grid, options):
-        return {number: settle(layout, grid, options)}
+        return {number: complete_layout(layout, grid, options)}
     raise no_text_column(grid[0], options)
 
 

@@ -13,9 +13,9 @@ from corpus.errors import CorpusError
 from corpus.options import ReadOptions
 from corpus.readers.records import Contents, FileRemark, ParseJob, UnrecognisedError
 from corpus.readers.streams import Chunks
-from corpus.readers.tables.column_meanings import settle
+from corpus.readers.tables.column_meanings import complete_layout
 from corpus.readers.tables.finding_columns import header_layout, layout_under, prose_columns
-from corpus.readers.tables.layout import Layout, described
+from corpus.readers.tables.layout import Layout, table_contents
 from corpus.readers.tables.rows import ROWS_PER_BLOCK, read_block
 
 SIGNATURE = b"SQLite format 3\0"
@@ -92,7 +92,7 @@ def _contents(database: sqlite3.Connection, options: ReadOptions) -> Contents:
         for table in tables
         if table not in layouts and prose_columns(samples[table].rows)
     ]
-    contents = described("SQLite", _jobs(database, layouts), next(iter(layouts.values())))
+    contents = table_contents("SQLite", _jobs(database, layouts), next(iter(layouts.values())))
     return replace(contents, remarks=remarks)
 
 
@@ -119,7 +119,9 @@ def _layouts(samples: dict[str, _Sample], options: ReadOptions) -> dict[str, Lay
         else:
             guessed[table] = layout
     # Beside a table that names its texts, prose is more likely to be users' or channels' descriptions.
-    return {table: settle(layout, samples[table].rows, options) for table, layout in (named or guessed).items()}
+    return {
+        table: complete_layout(layout, samples[table].rows, options) for table, layout in (named or guessed).items()
+    }
 
 
 def _jobs(database: sqlite3.Connection, layouts: dict[str, Layout]) -> Iterator[ParseJob]:

@@ -1,20 +1,34 @@
-"""The formats that have a field map. Any other record is matched by the words of its keys."""
+"""The platforms whose records have a field map. Any other record is matched by the words of its keys.
+
+To add one, write a module that ends with a `Platform`, and list it here. Its name goes into
+corpus.scheme.PLATFORMS too, and its terms of use into corpus.exports.card.
+"""
 
 from corpus.readers.maps import Format
 from corpus.readers.paths import Json
 from corpus.readers.platforms import bluesky, mastodon, telegram, vk, x_formats, youtube
 
-_OTHER_PLATFORMS = (*telegram.FORMATS, *vk.FORMATS, *youtube.FORMATS, *bluesky.FORMATS, *mastodon.FORMATS)
-FORMATS = (*x_formats.FORMATS, *_OTHER_PLATFORMS)
+# The first format that recognises a record reads it.
+PLATFORMS = (
+    x_formats.PLATFORM,
+    telegram.PLATFORM,
+    vk.PLATFORM,
+    youtube.PLATFORM,
+    bluesky.PLATFORM,
+    mastodon.PLATFORM,
+)
+
+_FORMATS = tuple(format for platform in PLATFORMS for format in platform.formats)
 
 
 def format_of(record: Json) -> Format | None:
-    for format in FORMATS:
+    for format in _FORMATS:
         if format.recognises(record):
             return format
     return None
 
 
-def platform_table(header: tuple[str, ...]) -> Format | None:
-    """A table may be another platform's records, flattened."""
-    return next((format for format in _OTHER_PLATFORMS if format.recognises(dict.fromkeys(header, ""))), None)
+def format_of_table(header: tuple[str, ...]) -> Format | None:
+    """The format whose records a table holds, flattened. X's tables are matched by their columns' words instead."""
+    record = dict.fromkeys(header, "")
+    return next((format for format in _FORMATS if format.platform != "x" and format.recognises(record)), None)

@@ -9,6 +9,7 @@ from urllib.parse import urlsplit
 
 from corpus.readers.maps import Conventions, Format, Posts
 from corpus.readers.paths import Json, at, objects_at
+from corpus.readers.platforms.platform import Platform
 from corpus.readers.records import Skipped
 from corpus.readers.values import is_missing
 
@@ -20,7 +21,7 @@ _BREAKS_AFTER = {"p": "\n\n", "blockquote": "\n\n", "pre": "\n\n", "li": "\n"}
 
 
 class _PlainText(HTMLParser):
-    """A long link is only hidden in part, so the text between the tags has all of it."""
+    """Gathers the text between the tags. A long link is only hidden in part, so that text has all of it."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -38,7 +39,8 @@ class _PlainText(HTMLParser):
 
 
 def plain_text(content: object) -> str:
-    r"""
+    r"""Turns a status's HTML into plain text.
+
     >>> plain_text("<p>раз<br />два &gt;:(</p><p>три</p>")
     'раз\nдва >:(\n\nтри'
     """
@@ -63,6 +65,7 @@ def _part(status: Json, name: str) -> Json:
 
 
 def _handle_in(*addresses: object) -> str | None:
+    """The NAME@host in the first of these addresses that has one."""
     for address in addresses:
         if profile := _PROFILE.fullmatch(str(address)):
             return f"{profile[2]}@{profile[1]}"
@@ -70,7 +73,7 @@ def _handle_in(*addresses: object) -> str | None:
 
 
 def _handle(account: Json, status: Json) -> str | None:
-    """A server leaves its own name out of its own accounts' `acct`."""
+    """An account's NAME@host. A server leaves its own name out of its own accounts' `acct`."""
     name = str(account.get("acct") or "")
     if not name:
         return _handle_in(status.get("uri"), status.get("url"))
@@ -86,7 +89,11 @@ def _status(status: Json, conventions: Conventions) -> Posts:
     if (status.get("visibility") or "public") not in _OPEN_TO_ALL and not conventions.options.private_chats:
         return [Skipped("private")]
     account = _part(status, "account")
-    answered = [one for one in objects_at(status, "mentions") if one.get("id") == status.get("in_reply_to_account_id")]
+    answered = [
+        mention
+        for mention in objects_at(status, "mentions")
+        if mention.get("id") == status.get("in_reply_to_account_id")
+    ]
     worked_out = {
         "account": account,
         "$text": plain_text(status.get("content")),
@@ -103,11 +110,12 @@ def _is_status(record: Json) -> bool:
 
 
 def _activity(activity: Json, conventions: Conventions) -> Posts:
+    """Reads an item of outbox.json."""
     note = activity["object"]
     if not isinstance(note, dict):  # an archive has only the address of what was boosted
         return [Skipped("no_text")]
     audience = [note.get("to"), note.get("cc"), *(at(note, "to.*") or ()), *(at(note, "cc.*") or ())]
-    if not any(one in _EVERYONE for one in audience) and not conventions.options.private_chats:
+    if not any(recipient in _EVERYONE for recipient in audience) and not conventions.options.private_chats:
         return [Skipped("private")]
     worked_out = {
         "$text": plain_text(note.get("content")),
@@ -148,14 +156,22 @@ _NOTE = {
     "reply_to": "inReplyTo",
 }
 
-FORMATS = (
-    Format("Mastodon", _is_status, _STATUS, _status, "mastodon", extra=["spoiler_text"]),
-    Format(
-        "Mastodon outbox",
-        lambda record: "actor" in record and "object" in record and record.get("type") in ("Create", "Announce"),
-        _NOTE,
-        _activity,
-        "mastodon",
-        extra=["$spoiler_text"],
-    ),
+_API = Format("Mastodon", _is_status, _STATUS, _status, "mastodon", extra=["spoiler_text"])
+_OUTBOX = Format(
+    "Mastodon outbox",
+    lambda record: "actor" in record and "object" in record and record.get("type") in ("Create", "Announce"),
+    _NOTE,
+    _activity,
+    "mastodon",
+    extra=["$spoiler_text"],
+)
+
+PLATFORM = Platform(
+    "mastodon",
+    [_API, _OUTBOX],
+    global_id=re.compile(r"(?:https?://|tag:).+"),
+    post_links={
+        r"(https://[^/]+/(?:users|ap/users)/[^/]+/statuses/\d+)": r"\1",
+        r"(https://[^/]+)/@(\w+)/(\d+)": r"\1/users/\2/statuses/\3",
+    },
 )

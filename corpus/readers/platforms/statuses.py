@@ -64,6 +64,7 @@ _decode = json.Decoder(_Status).decode
 
 
 def regular_status(raw: bytes, line: int) -> Tweet | None:
+    """Decodes a regular status. Returns None for any record that needs the field map."""
     try:
         status = _decode(raw)
         user = status.user

@@ -47,7 +47,7 @@ _FORMAT = Format("Telegram HTML", lambda record: False, {name: name for name in 
 
 @dataclass
 class _Message:
-    """Names and the text are gathered piece by piece. A name stays empty where it is that of the message above."""
+    """A message, gathered piece by piece. A name stays empty where it is that of the message above."""
 
     line: int
     number: str | None
@@ -69,27 +69,27 @@ def is_telegram_html(head: bytes) -> bool:
 
 def read_telegram_html(head: bytes, chunks: Chunks, options: ReadOptions) -> Contents:
     # The export of a whole account has its private chats too. Each of its pages links back to the list of chats.
-    is_closed = b"lists/chats.html" in head and not options.private_chats
+    skips_all = b"lists/chats.html" in head and not options.private_chats
     title = _TITLE.search(head)
     return Contents(
         _FORMAT.name,
-        _blocks(chunks, Conventions(options, day_first=True), is_closed),
-        remarks=[] if is_closed or options.private_chats else [_MAY_BE_PRIVATE],
+        _jobs(chunks, Conventions(options, day_first=True), skips_all),
+        remarks=[] if skips_all or options.private_chats else [_MAY_BE_PRIVATE],
         chat=title[1].decode(errors="replace").strip() if title else None,
     )
 
 
-def _blocks(chunks: Chunks, conventions: Conventions, is_closed: bool) -> Iterator[ParseJob]:
+def _jobs(chunks: Chunks, conventions: Conventions, skips_all: bool) -> Iterator[ParseJob]:
     page = _Page()
     for text in chain(codecs.iterdecode(chunks, "utf-8", "replace"), [None]):
         failure = page.take(text)
-        yield partial(_parse, page.messages, conventions, is_closed)
+        yield partial(_parse, page.messages, conventions, skips_all)
         page.messages = []
         if failure:
             raise CorpusError(f"line {page.getpos()[0]}: {failure}. What came before is stored.")
 
 
-def _parse(messages: list[_Message], conventions: Conventions, is_closed: bool) -> list[Record]:
+def _parse(messages: list[_Message], conventions: Conventions, skips_all: bool) -> list[Record]:
     records: list[Record] = []
     for message in messages:
         # Negative ids are a supergroup's history from when it was a private group, and the dates between messages.
@@ -97,7 +97,7 @@ def _parse(messages: list[_Message], conventions: Conventions, is_closed: bool) 
         if message.is_service:
             if not is_negative:
                 records.append(Notice(None, "service message"))
-        elif is_closed or (is_negative and not conventions.options.private_chats):
+        elif skips_all or (is_negative and not conventions.options.private_chats):
             records.append(Skipped("private"))
         else:
             post = _post(message)
@@ -134,7 +134,7 @@ def _name(pieces: list[str]) -> str | None:
 
 
 class _Page(HTMLParser):
-    """Each <div class="message"> is a message. The class of the element around a piece of text says what it is."""
+    """Gathers each <div class="message">. The class of the element around a piece of text says what it is."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -205,11 +205,13 @@ class _Page(HTMLParser):
 
     def _take_link(self, message: _Message, attributes: dict[str, str]) -> None:
         address = attributes.get("href", "")
-        if self._roles[-1] == "reply" and (number := _NUMBER.search(address)):
-            message.reply_to = number[1]
-        elif self._roles[-1] == "text" and "ShowMentionName" in attributes.get("onclick", ""):
+        role = self._roles[-1]
+        if role == "reply":
+            if number := _NUMBER.search(address):
+                message.reply_to = number[1]
+        elif role == "text" and "ShowMentionName" in attributes.get("onclick", ""):
             self._mention_start = len(message.text)
-        elif self._roles[-1] == "text":
+        elif role == "text":
             message.links.append(address)
 
     def handle_data(self, data: str) -> None:

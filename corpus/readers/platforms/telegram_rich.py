@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from corpus.readers.values import spell
+from corpus.readers.values import cell_text
 
 # Where a block holds other blocks, in the order in which they are shown.
 _ABOVE_THE_TEXT = ("title", "summary")
@@ -10,12 +10,12 @@ _BELOW_THE_TEXT = ("block", "blocks", "items", "rows", "caption", "credit")
 
 
 def mention(name: str, user: object) -> str:
-    """Spelt as on VK, so that it leaves the clean text as other mentions do."""
-    return f"[id{spell(user)}|{name}]"
+    """Writes a mention as VK does, so that it leaves the clean text as other mentions do."""
+    return f"[id{cell_text(user)}|{name}]"
 
 
 def rich_text(message: object) -> str:
-    """A line for each block that has words."""
+    """Flattens a message into a line for each block that has words."""
     return "\n".join(line for line in _lines(message) if line.strip())
 
 
@@ -45,7 +45,10 @@ def _lines(block: object) -> Iterator[str]:
 
 
 def _styled(node: object) -> str:
-    """Telegram Desktop puts every child under `text`. Telethon also has `texts`, and `alt` for a custom emoji."""
+    """Joins a tree of styled text.
+
+    Telegram Desktop puts every child under `text`. Telethon also has `texts`, and `alt` for a custom emoji.
+    """
     if isinstance(node, list):
         return "".join(map(_styled, node))
     if not isinstance(node, dict):

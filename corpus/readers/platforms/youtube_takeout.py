@@ -8,7 +8,7 @@ import re
 from collections.abc import Sequence
 
 from corpus.readers.paths import at
-from corpus.readers.values import is_missing, spell
+from corpus.readers.values import cell_text, is_missing
 
 FORMAT = "YouTube Takeout"
 
@@ -25,12 +25,15 @@ def find_columns(header: Sequence[str], rows: Sequence[Sequence[object]]) -> dic
 
     def column_of(shape: re.Pattern[str]) -> int | None:
         for column in range(len(header)):
-            if 2 * sum(shape.fullmatch(spell(row[column]).strip()) is not None for row in whole) > len(whole):
+            if 2 * sum(shape.fullmatch(cell_text(row[column]).strip()) is not None for row in whole) > len(whole):
                 return column
         return None
 
     text = column_of(_SEGMENTS)
-    if text is None or _SEGMENTS.fullmatch(header[text]) or (channel := column_of(_CHANNEL)) is None:
+    if text is None or _SEGMENTS.fullmatch(header[text]):
+        return None
+    channel = column_of(_CHANNEL)
+    if channel is None:
         return None
     columns = {
         "text": text,
@@ -48,11 +51,11 @@ def comment_text(cell: object) -> str:
     >>> comment_text('{"takeoutSegments":[{"text":"да"}]}'), comment_text('{"text":"да, "},{"text":"1:05"}')
     ('да', 'да, 1:05')
     """
-    spelt = "" if is_missing(cell) else spell(cell).strip()
-    if not _SEGMENTS.fullmatch(spelt):
-        return spelt
+    text = "" if is_missing(cell) else cell_text(cell).strip()
+    if not _SEGMENTS.fullmatch(text):
+        return text
     try:
-        segments = json.loads(f"[{spelt}]", strict=False)
+        segments = json.loads(f"[{text}]", strict=False)
     except (ValueError, RecursionError):
         raise ValueError("the comment's text is not valid JSON") from None
     return "".join(map(str, at(segments, "0.takeoutSegments.*.text | *.text") or ()))

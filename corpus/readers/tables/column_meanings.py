@@ -1,7 +1,7 @@
 """Working out, from the values in a table's columns, how to read them and whose platform they are."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from corpus.errors import CorpusError
@@ -12,124 +12,150 @@ from corpus.readers.labels import class_named, given_meanings, label_meanings, l
 from corpus.readers.lookalikes import holds_classes
 from corpus.readers.platforms import youtube_takeout
 from corpus.readers.tables import keyed, label_studio, toloka
-from corpus.readers.tables.layout import ANNOTATION_TOOLS, RUTWEETCORP_LABELS, Cells, Layout, filled_cells
+from corpus.readers.tables.layout import ANNOTATION_TOOLS, RUTWEETCORP_LABELS, SAMPLE_ROWS, Cells, Layout, filled_cells
 from corpus.readers.tables.table_ids import chat_column
-from corpus.readers.tables.table_platforms import platform_column, platform_of, telling_ids
-from corpus.readers.values import is_missing, spell
+from corpus.readers.tables.table_platforms import is_from_x, platform_column, unmistakable_ids
+from corpus.readers.values import cell_text, is_missing
+from corpus.scheme import UNKNOWN
 
 _ACCOUNT = re.compile(r"(?:user|channel|id|club)\d+")
 _HANDLE = re.compile(r"@?(?!x?\d+$)\w{2,20}")
 
 
+def complete_layout(layout: Layout, rows: Sequence[Cells], options: ReadOptions) -> Layout:
+    """Completes a layout from the table's values: what its labels and dates mean, and its platform.
+
+    Raises an error that names an option where that cannot be known.
+    """
+    for field, column in options.columns.items():
+        if column and field not in layout.fields:
+            raise CorpusError(f"there is no column {column!r} for {field}. It has: {', '.join(layout.header)}")
+    data = [row for row in rows[layout.first_row :] if len(row) >= layout.width]
+    layout = replace(layout, fields=_corrected_fields(layout, data, options))
+    if layout.format in ANNOTATION_TOOLS:
+        layout = _with_answers(layout, data)
+    if layout.meanings is None and "label" in layout.fields:
+        layout = replace(layout, meanings=_label_meanings(layout, data, options))
+    layout = replace(layout, day_first=is_day_first(_cells(layout, "created_at", data), options.dates))
+    return with_platform(layout, data, options)
+
+
+def _cells(layout: Layout, field: str, rows: Sequence[Cells]) -> list[object]:
+    column = layout.fields.get(field)
+    return [] if column is None else [row[column] for row in rows]
+
+
 def _with_answers(layout: Layout, rows: Sequence[Cells]) -> Layout:
     """Takes an annotation tool's answers as the labels, and leaves its numbers of tasks."""
     fields = dict(layout.fields)
-    id_column = fields.get("tweet_id")
-    is_bare = layout.id_may_be_row_number and layout.format == label_studio.FORMAT
-    if is_bare and id_column is not None:
-        ids = [row[id_column] for row in rows]
-        if label_studio.are_task_numbers(layout.header, id_column, ids):
+    is_label_studio = layout.format == label_studio.FORMAT
+    has_bare_id = layout.id_may_be_row_number and "tweet_id" in fields
+    if is_label_studio and has_bare_id:
+        ids = _cells(layout, "tweet_id", rows)
+        if label_studio.are_task_numbers(layout.header, fields["tweet_id"], ids):
             del fields["tweet_id"]
     if "label" not in layout.options.columns:
+        sample = rows[:SAMPLE_ROWS]
         free = [column for column in range(layout.width) if column not in layout.fields.values()]
-        by_values = [column for column in free if holds_classes(filled_cells([row[column] for row in rows[:200]]))]
+        by_values = [column for column in free if holds_classes(filled_cells([row[column] for row in sample]))]
         by_name = [column for column in free if is_sure(layout.header[column].rpartition(":")[2], "label")]
-        choose = label_studio.answer_column if layout.format == label_studio.FORMAT else toloka.answer_column
+        choose = label_studio.answer_column if is_label_studio else toloka.answer_column
         answers = choose(layout.header, by_values or by_name)
         if answers is not None:
             fields["label"] = answers
     return replace(layout, fields=fields)
 
 
-def settle(layout: Layout, rows: Sequence[Cells], options: ReadOptions) -> Layout:
-    """Decide what label numbers and numeric dates mean, or say why that cannot be known."""
-    for wanted, column in options.columns.items():
-        if column and wanted not in layout.fields:
-            raise CorpusError(f"there is no column {column!r} for {wanted}. It has: {', '.join(layout.header)}")
-    data = [row for row in rows[layout.first_row :] if len(row) >= layout.width]
-
-    def cells(name: str) -> list[object]:
-        return [row[layout.fields[name]] for row in data] if name in layout.fields else []
-
-    layout = replace(layout, fields=_by_their_values(layout, cells, options))
-    if layout.format in ANNOTATION_TOOLS:
-        layout = _with_answers(layout, data)
-
-    meanings = layout.meanings
-    if meanings is None and "label" in layout.fields:
-        index = layout.fields["label"]
-        name = layout.header[index] if layout.header else str(index + 1)
-        classes = [column for column in layout.header if class_named(column)]
-        if name in classes and len(classes) > 1 and not options.label_map:
-            raise CorpusError(
-                f"the columns {', '.join(classes)} each name a class, so a 0 in one says nothing.\n"
-                f"Make one column of labels, or read one class: --column label={name} --label-map 1={name},0="
-            )
-        known = RUTWEETCORP_LABELS if plain_name(name) == "ttype" else None
-        meanings = known | given_meanings(options.label_map) if known else None
-        meanings = meanings or label_meanings(name, cells("label"), options.label_map)
-    layout = replace(layout, meanings=meanings, day_first=is_day_first(cells("created_at"), options.dates))
-    return with_platform(layout, data, options)
+def _label_meanings(layout: Layout, rows: Sequence[Cells], options: ReadOptions) -> Mapping[str, str]:
+    column = layout.fields["label"]
+    name = layout.header[column] if layout.header else str(column + 1)
+    class_columns = [other for other in layout.header if class_named(other)]
+    if name in class_columns and len(class_columns) > 1 and not options.label_map:
+        raise CorpusError(
+            f"the columns {', '.join(class_columns)} each name a class, so a 0 in one says nothing.\n"
+            f"Make one column of labels, or read one class: --column label={name} --label-map 1={name},0="
+        )
+    if plain_name(name) == "ttype":
+        return RUTWEETCORP_LABELS | given_meanings(options.label_map)
+    return label_meanings(name, _cells(layout, "label", rows), options.label_map)
 
 
 def with_platform(layout: Layout, rows: Sequence[Cells], options: ReadOptions) -> Layout:
+    """Gives a layout the platform that its format, its ids or --platform show."""
     if layout.format in ("RuTweetCorp", "twint", "twarc-csv"):
         return replace(layout, platform="x")
     if layout.format == youtube_takeout.FORMAT:
         return replace(layout, platform="youtube")
-    column = platform_column(layout.header, rows)
-    if told := telling_ids(layout.header, layout.fields.get("tweet_id"), rows):
-        platform, ids = told
-        is_free = ids == layout.fields.get("tweet_id") or (
-            ids not in layout.fields.values() and "tweet_id" not in options.columns
-        )
-        if is_free and options.platform in (None, platform):
-            fields = {**layout.fields, "tweet_id": ids}
-            return replace(layout, fields=fields, platform=platform, platform_column=column)
+    layout = replace(layout, platform_column=platform_column(layout.header, rows))
+    id_column = layout.fields.get("tweet_id")
+    if shown := unmistakable_ids(layout.header, id_column, rows):
+        platform, column = shown
+        is_free = column not in layout.fields.values() and "tweet_id" not in options.columns
+        if (column == id_column or is_free) and options.platform in (None, platform):
+            return replace(layout, fields={**layout.fields, "tweet_id": column}, platform=platform)
     if options.platform in ("telegram", "vk") and chat_column(layout.header) is not None:
         layout = replace(layout, id_may_be_row_number=False)
-    platform = options.platform or platform_of(layout.header, layout.fields, rows, layout.day_first)
-    return replace(layout, platform=platform, platform_column=column)
+    if options.platform:
+        return replace(layout, platform=options.platform)
+    return replace(layout, platform="x" if is_from_x(layout, rows) else UNKNOWN)
 
 
-def _by_their_values(layout: Layout, cells: Callable[[str], list[object]], options: ReadOptions) -> dict[str, int]:
-    """Some names mislead."""
+def _corrected_fields(layout: Layout, rows: Sequence[Cells], options: ReadOptions) -> dict[str, int]:
+    """Corrects the fields whose columns' names mislead. A column that the user has named is left alone."""
+
+    def values(field: str) -> list[str]:
+        if field in options.columns:
+            return []
+        return [cell_text(cell) for cell in _cells(layout, field, rows) if not is_missing(cell)]
+
     fields = dict(layout.fields)
-
-    def guessed(name: str) -> list[str]:
-        return [spell(cell) for cell in cells(name) if not is_missing(cell)] if name not in options.columns else []
-
-    has_handles = "author" in fields and (
-        "author" in options.columns or not last_resort_for(layout.name(fields["author"]))
-    )
-    ids = guessed("author_id")
-    if not has_handles and ids and all(_HANDLE.fullmatch(one) for one in ids) and not _are_accounts(layout, ids):
+    if not _has_handles(layout, options) and _are_handles(layout, values("author_id")):
         fields["author"] = fields.pop("author_id")
-    labels = {spell(label) for cell in set(guessed("label")) for label in labels_in(cell)}
-    has_header = layout.header and layout.format not in (keyed.FORMAT, "fastText")
-    is_doubtful = labels and has_header and not is_sure(layout.name(fields["label"]), "label")
-    if is_doubtful and not (options.label_map or any(map(class_named, labels))):
+    if not options.label_map and _are_not_labels(layout, values("label")):
         del fields["label"]
     # Comments may carry the id of the post that they stand under.
-    is_post_id = layout.header and "tweet_id" in fields and plain_name(layout.name(fields["tweet_id"])) == "postid"
-    own = next((place for place, name in enumerate(layout.header) if is_bare_id(name)), None)
-    if is_post_id and own is not None and len(set(ids := guessed("tweet_id"))) < 0.8 * len(ids):
-        fields |= {"reply_to": fields["tweet_id"], "tweet_id": own}
-    elif is_post_id and _are_comments(layout) and len(set(ids := guessed("tweet_id"))) < 0.8 * len(ids):
-        fields["reply_to"] = fields.pop("tweet_id")
+    if _column_name(layout, "tweet_id") == "postid" and _repeat_often(values("tweet_id")):
+        own_id = next((column for column, name in enumerate(layout.header) if is_bare_id(name)), None)
+        if own_id is not None:
+            fields["reply_to"] = fields["tweet_id"]
+            fields["tweet_id"] = own_id
+        elif re.search("comment|коммент", _column_name(layout, "text")):
+            fields["reply_to"] = fields.pop("tweet_id")
     return fields
 
 
-def _are_comments(layout: Layout) -> bool:
-    return (
-        "text" in layout.fields
-        and re.search("comment|коммент", plain_name(layout.name(layout.fields["text"]))) is not None
-    )
+def _column_name(layout: Layout, field: str) -> str:
+    """The plain name of a field's column, or "" if it has none."""
+    return plain_name(layout.name(layout.fields[field])) if field in layout.fields else ""
+
+
+def _repeat_often(ids: Sequence[str]) -> bool:
+    return len(set(ids)) < 0.8 * len(ids)
+
+
+def _are_not_labels(layout: Layout, values: Sequence[str]) -> bool:
+    """Whether a column whose name only suggests labels has no class among its values."""
+    labels = {cell_text(label) for cell in set(values) for label in labels_in(cell)}
+    if not labels or not layout.header or layout.format in (keyed.FORMAT, "fastText"):
+        return False
+    return not is_sure(layout.name(layout.fields["label"]), "label") and not any(map(class_named, labels))
+
+
+def _has_handles(layout: Layout, options: ReadOptions) -> bool:
+    """Whether the table has a column of handles, and not just of display names."""
+    if "author" not in layout.fields:
+        return False
+    return "author" in options.columns or not last_resort_for(layout.name(layout.fields["author"]))
+
+
+def _are_handles(layout: Layout, ids: Sequence[str]) -> bool:
+    """Whether the column of authors' ids in fact holds their handles."""
+    return bool(ids) and all(map(_HANDLE.fullmatch, ids)) and not _are_accounts(layout, ids)
 
 
 def _are_accounts(layout: Layout, ids: Sequence[str]) -> bool:
     """Whether the authors' ids are YouTube's, Telegram's or VK's, which are never handles."""
-    is_from_a_chat = layout.options.platform or plain_name(layout.name(layout.fields["author_id"])) == "fromid"
+    is_from_a_chat = layout.options.platform or _column_name(layout, "author_id") == "fromid"
     if is_from_a_chat and all(map(_ACCOUNT.fullmatch, ids)):
         return True
     is_named_so = last_resort_for(layout.name(layout.fields["author_id"])) is not None

@@ -13,53 +13,94 @@ from corpus.readers.labels import class_named
 from corpus.readers.platforms import youtube_takeout
 from corpus.readers.records import UnrecognisedError
 from corpus.readers.tables import keyed, label_studio, toloka
-from corpus.readers.tables.layout import RUTWEETCORP_LABELS, Cells, Layout, filled_cells, rutweetcorp_layout
-from corpus.readers.values import is_prose, is_rounded_id, parse_id, spell
+from corpus.readers.tables.layout import (
+    RUTWEETCORP_LABELS,
+    SAMPLE_ROWS,
+    Cells,
+    Layout,
+    filled_cells,
+    rutweetcorp_layout,
+)
+from corpus.readers.values import cell_text, is_prose, is_rounded_id, parse_id
 
 HEADER_WITHIN = 30
 
 _NAME = re.compile(r"(?![\d-])[\w./-]+(?:[ :]+\w+)?")
+
+
+def _is_tweet_id(cell: object) -> bool:
+    return len(cell_text(cell)) >= 17 and date_from_id(parse_id(cell)) is not None
+
+
+def _is_date(cell: object) -> bool:
+    text = cell_text(cell)
+    return not text.isdecimal() and re.search(r"\d\d", text) is not None and parse_date(cell, True) is not None
+
+
+def _is_class(cell: object) -> bool:
+    return class_named(cell_text(cell).strip()) is not None
+
+
 # Fields that their values give away.
-_RECOGNISABLE: dict[str, Callable[[object], object]] = {
-    "tweet_id": lambda cell: len(spell(cell)) >= 17 and date_from_id(parse_id(cell)),
-    "created_at": lambda cell: (
-        not spell(cell).isdecimal() and re.search(r"\d\d", spell(cell)) and parse_date(cell, True)
-    ),
-    "label": lambda cell: class_named(spell(cell).strip()),
-}
+_RECOGNISABLE = {"tweet_id": _is_tweet_id, "created_at": _is_date, "label": _is_class}
 
 
 def find_layout(rows: Sequence[Cells], options: ReadOptions) -> Layout | None:
-    """Where the columns are, or None. `settle` must follow, to learn how their values are spelt."""
+    """Finds a table's header among its first rows, and its columns. `complete_layout` must follow."""
     top = rows[:HEADER_WITHIN]
-    found = [find_fields(row, options.columns) for row in top]
+    fields_by_row = [find_fields(row, options.columns) for row in top]
     by_number = options.columns.get("text", "").isdecimal()
     for index, row in enumerate(top):
-        for shift in (0, 1):  # pandas puts its index in front
-            if _is_rutweetcorp(row[shift:]) and not options.columns:
-                # A damaged row above is data too, and will be rejected as such.
-                first = next(place for place, above in enumerate(top) if len(filled_cells(above)) > 6 or above is row)
-                return replace(rutweetcorp_layout(options, shift), first_row=max(first, shift * index))
-        header = tuple(spell(cell).strip() for cell in row)
-        below = top[index + 1 :]
-        if _is_header_by_other_signs(header, below) and (layout := layout_under(header, below, options, index + 1)):
+        if layout := _rutweetcorp_at(index, top, options):
             return layout
-        names_text = "text" in found[index] and not (by_number and not find_fields(row, {}))
-        if names_text and (len(found[index]) > 1 or _is_lone_header(index, found, top, "text" in options.columns)):
+        header = tuple(cell_text(cell).strip() for cell in row)
+        below = top[index + 1 :]
+        if _is_header_by_other_signs(header, below):
+            layout = layout_under(header, below, options, index + 1)
+            if layout:
+                return layout
+        fields = fields_by_row[index]
+        # --column text=2 finds a column in any row, so then the row must name some field itself.
+        if "text" not in fields or (by_number and not find_fields(row, {})):
+            continue
+        if len(fields) > 1 or _is_lone_header(index, fields_by_row, top, "text" in options.columns):
             return header_layout(header, options, first_row=index + 1)
-    if by_number and (widest := max(top, key=len, default=())):
-        numbers = tuple(str(number + 1) for number in range(len(widest)))
-        fields = find_fields(numbers, options.columns)
-        return Layout("table", fields, len(widest), options=options) if "text" in fields else None
+    if by_number:
+        width = max(map(len, top), default=0)
+        fields = _numbered_fields(width, options)
+        if "text" in fields:
+            return Layout("table", fields, width, options=options)
     return None
+
+
+def _numbered_fields(width: int, options: ReadOptions) -> dict[str, int]:
+    """The columns that --column gives by number, in a table without a header."""
+    return find_fields([str(number) for number in range(1, width + 1)], options.columns)
+
+
+def _rutweetcorp_at(index: int, top: Sequence[Cells], options: ReadOptions) -> Layout | None:
+    """RuTweetCorp's layout, if this row has its 12 columns."""
+    if options.columns:
+        return None
+    for shift in (0, 1):  # pandas puts its index in front, and a header of numbers above
+        if _is_rutweetcorp(top[index][shift:]):
+            first_row = index
+            if not shift:
+                # A damaged row above is data too, and will be rejected as such.
+                first_row = next((above for above in range(index) if len(filled_cells(top[above])) > 6), index)
+            return replace(rutweetcorp_layout(options, shift), first_row=first_row)
+    return None
+
+
+def _are_names(cells: Sequence[str]) -> bool:
+    return all(_NAME.fullmatch(cell) for cell in cells if cell)
 
 
 def _is_header_by_other_signs(header: tuple[str, ...], below: Sequence[Cells]) -> bool:
     """Whether a row is a tool's header, or one that tells several columns of prose apart."""
     if label_studio.is_header(header) or toloka.is_header(header) or keyed.has_keys(header, below):
         return True
-    are_names = all(_NAME.fullmatch(name) for name in header if name)
-    if are_names and any(map(names_a_text, header)) and "text" not in find_fields(header, {}):
+    if _are_names(header) and any(map(names_a_text, header)) and "text" not in find_fields(header, {}):
         prose = prose_columns([row for row in below if len(row) == len(header)])
         if len(prose) > 1 and any(names_a_text(header[column]) for column in prose):
             return True
@@ -69,7 +110,7 @@ def _is_header_by_other_signs(header: tuple[str, ...], below: Sequence[Cells]) -
 def layout_under(
     header: tuple[str, ...], rows: Sequence[Cells], options: ReadOptions, first_row: int = 0
 ) -> Layout | None:
-    """Where the columns are, in a table whose header is certain. None if it has neither texts nor an export's keys."""
+    """Finds the columns under a header that is certain. None if there are neither texts nor an export's keys."""
     layout = header_layout(header, options, first_row)
     if takeout := youtube_takeout.find_columns(header, rows[:HEADER_WITHIN]):
         kept = {name: column for name, column in takeout.items() if name not in options.columns}
@@ -82,7 +123,8 @@ def layout_under(
         return None
     if keyed.has_keys(header, rows):
         answers = None if "label" in options.columns else keyed.prediction_column(header)
-        answers = layout.fields.get("label") if answers is None else answers
+        if answers is None:
+            answers = layout.fields.get("label")
         if answers is not None:
             return replace(layout, format=keyed.FORMAT, fields={"label": answers}, id_may_be_row_number=False)
     column = text_column(rows, header, layout.tool_columns)
@@ -90,25 +132,27 @@ def layout_under(
 
 
 def prose_columns(rows: Sequence[Cells]) -> list[int]:
-    """The columns whose cells mostly have three words or more."""
+    """Finds the columns whose cells mostly have three words or more."""
     width = max(map(len, rows), default=0)
-    found = []
-    for place in range(width):
-        cells = [row[place] for row in rows[:200] if len(row) == width]
+    whole = [row for row in rows[:SAMPLE_ROWS] if len(row) == width]
+    columns = []
+    for column in range(width):
+        cells = [row[column] for row in whole]
         if 2 * sum(map(is_prose, cells)) > len(cells) and not _mostly(parse_date, cells):
-            found.append(place)
-    return found
+            columns.append(column)
+    return columns
 
 
 def text_column(rows: Sequence[Cells], header: Sequence[str], left_out: Collection[int] = ()) -> int | None:
-    """The one column of prose. Of several, the one that is named as the text, such as text_original."""
-    found = [place for place in prose_columns(rows) if place not in left_out]
-    if len(found) > 1:
-        found = [place for place in found if place < len(header) and names_a_text(header[place])]
-    return found[0] if len(found) == 1 else None
+    """Finds the one column of prose. Of several, it is the one named as the text, such as text_original."""
+    columns = [column for column in prose_columns(rows) if column not in left_out]
+    if len(columns) > 1:
+        columns = [column for column in columns if column < len(header) and names_a_text(header[column])]
+    return columns[0] if len(columns) == 1 else None
 
 
 def _mostly(read: Callable[[object], object], cells: Sequence[object]) -> bool:
+    """Whether `read` makes something of more than four in five of the first cells."""
     hits = 0
     for cell in cells[:50]:
         with suppress(ValueError, TypeError):
@@ -117,54 +161,72 @@ def _mostly(read: Callable[[object], object], cells: Sequence[object]) -> bool:
 
 
 def guess_layout(rows: Sequence[Cells], options: ReadOptions) -> Layout | None:
-    """For a table whose header is missing, or does not name its texts."""
-    filled = [(place, row) for place, row in enumerate(rows[:200]) if filled_cells(row)]
-    widths = Counter(len(row) for _, row in filled)
-    regular = [(place, row) for place, row in filled if len(row) == widths.most_common(1)[0][0]]
-    if "text" in options.columns or not regular:
+    """Guesses the columns of a table whose header is missing, or does not name its texts."""
+    filled = {index: row for index, row in enumerate(rows[:SAMPLE_ROWS]) if filled_cells(row)}
+    if "text" in options.columns or not filled:
         return None
-    (first_row, first) = regular[0]
-    data = [row for _, row in regular]
-    if (column := text_column(data[1:] or data, list(map(spell, first)))) is None:
+    [(width, _)] = Counter(map(len, filled.values())).most_common(1)
+    first_row = next(index for index, row in filled.items() if len(row) == width)
+    first, *rest = (row for row in filled.values() if len(row) == width)
+    column = text_column(rest or [first], list(map(cell_text, first)))
+    if column is None:
         return None
-    names = tuple(spell(cell).strip() for cell in first)
-    is_numbering = names == tuple(map(str, range(len(names)))) or names == ("", *map(str, range(len(names) - 1)))
-    if len(data) > 1 and (is_numbering or all(_NAME.fullmatch(name) for name in names if name)):
-        layout = header_layout(
-            names, replace(options, columns={**options.columns, "text": str(column + 1)}), first_row + 1
-        )
+    names = tuple(cell_text(cell).strip() for cell in first)
+    if rest and (_is_numbering(names) or _are_names(names)):
+        with_text = replace(options, columns={**options.columns, "text": str(column + 1)})
+        layout = header_layout(names, with_text, first_row + 1)
         layout = replace(layout, fields={**layout.fields, "text": column}, options=options)
-        data = data[1:]
-    else:
-        given = find_fields([str(place + 1) for place in range(len(first))], options.columns)
-        layout = Layout("table", given | {"text": column}, len(first), first_row=first_row, options=options)
+        return _with_recognisable_fields(layout, rest)
+    fields = _numbered_fields(width, options) | {"text": column}
+    layout = Layout("table", fields, width, first_row=first_row, options=options)
+    return _with_recognisable_fields(layout, [first, *rest])
+
+
+def _is_numbering(names: tuple[str, ...]) -> bool:
+    """Whether a row is pandas' header for columns without names, with or without its index."""
+    numbers = tuple(map(str, range(len(names))))
+    return names in (numbers, ("", *numbers[:-1]))
+
+
+def _with_recognisable_fields(layout: Layout, rows: Sequence[Cells]) -> Layout:
+    """Adds the ids, dates and labels that show by their values."""
     fields = dict(layout.fields)
-    for name, read in _RECOGNISABLE.items():
-        free = (place for place in range(layout.width) if place not in fields.values() and name not in fields)
-        if (
-            name not in options.columns
-            and (place := next((at for at in free if _mostly(read, [row[at] for row in data])), None)) is not None
-        ):
-            fields[name] = place
+    for field, recognises in _RECOGNISABLE.items():
+        if field in fields or field in layout.options.columns:
+            continue
+        for column in range(layout.width):
+            if column not in fields.values() and _mostly(recognises, [row[column] for row in rows]):
+                fields[field] = column
+                break
     return replace(layout, fields=fields)
 
 
-def _is_lone_header(index: int, found: Sequence[Mapping[str, int]], top: Sequence[Cells], was_named: bool) -> bool:
-    """One known word could as well be a title, "Твиты", or a tweet, "Твит))"."""
+def _is_lone_header(
+    index: int, fields_by_row: Sequence[Mapping[str, int]], top: Sequence[Cells], was_named: bool
+) -> bool:
+    """Whether a row that names only the text is a header. It could be a title, "Твиты", or a tweet, "Твит))"."""
     row = top[index]
-    below = [other for other in top[index + 1 :] if filled_cells(other)]
-    if len(filled_cells(row)) == 1 and any("text" in later and len(later) > 1 for later in found[index + 1 :]):
+    has_header_below = any("text" in fields and len(fields) > 1 for fields in fields_by_row[index + 1 :])
+    if len(filled_cells(row)) == 1 and has_header_below:
         return False
-    if not was_named and not is_sure(spell(row[found[index]["text"]]), "text"):
-        return not index and len(row) > 1 and all(_NAME.fullmatch(spell(cell).strip()) for cell in filled_cells(row))
-    if was_named or not any(map(filled_cells, top[:index])):
-        return was_named or len(row) > 1 or re.fullmatch(r"[\w\s]+", spell(row[0])) is not None
-    fits = 2 * sum(len(other) == len(row) for other in below) > len(below)
-    is_word = spell(row[found[index]["text"]]).strip().replace("_", "").isalpha()
-    return is_word and fits and (len(row) > 1 or sum(map(bool, map(filled_cells, top[:index]))) < 2)
+    if was_named:
+        return True
+    name = cell_text(row[fields_by_row[index]["text"]])
+    if not is_sure(name, "text"):
+        return (
+            index == 0 and len(row) > 1 and all(_NAME.fullmatch(cell_text(cell).strip()) for cell in filled_cells(row))
+        )
+    above = [other for other in top[:index] if filled_cells(other)]
+    if not above:
+        return len(row) > 1 or re.fullmatch(r"[\w\s]+", name) is not None
+    below = [other for other in top[index + 1 :] if filled_cells(other)]
+    fits_rows_below = 2 * sum(len(other) == len(row) for other in below) > len(below)
+    is_word = name.strip().replace("_", "").isalpha()
+    return is_word and fits_rows_below and (len(row) > 1 or len(above) == 1)
 
 
 def header_layout(header: tuple[str, ...], options: ReadOptions, first_row: int = 0) -> Layout:
+    """Matches a header's names to fields, with the quirks of the scrapers that it shows."""
     if label_studio.is_header(header) or toloka.is_header(header):
         return _annotated_layout(header, options, first_row)
     fields = find_fields(header, options.columns)
@@ -180,23 +242,28 @@ def header_layout(header: tuple[str, ...], options: ReadOptions, first_row: int 
         fields["long_text"] = [*map(plain_name, header)].index("text")  # scrapers differ on which is the whole
     if "client" not in fields and "source" in header and "tweet_id" in fields and "author" in fields:
         fields["client"] = header.index("source")
-    bare_id = "tweet_id" in fields and "tweet_id" not in options.columns and is_bare_id(header[fields["tweet_id"]])
+    bare_id = _has_bare_id(header, fields, options)
     return Layout(kind, fields, len(header), header, first_row, id_may_be_row_number=bare_id, options=options)
 
 
 def _annotated_layout(header: tuple[str, ...], options: ReadOptions, first_row: int) -> Layout:
-    """A post's fields are looked for only in the data that the tool was given. `settle` finds the answers."""
+    """Finds a post's fields among the data that an annotation tool was given. `complete_layout` finds the answers."""
     tool = label_studio.FORMAT if label_studio.is_header(header) else toloka.FORMAT
     layout = Layout(tool, {}, len(header), header, first_row, options=options)
     own = layout.tool_columns
     names = ["" if column in own else toloka.name_in_data(name) for column, name in enumerate(header)]
     fields = find_fields(header, {"label": "", **options.columns}, names)
-    bare_id = "tweet_id" in fields and "tweet_id" not in options.columns and is_bare_id(names[fields["tweet_id"]])
-    return replace(layout, fields=fields, id_may_be_row_number=bare_id)
+    return replace(layout, fields=fields, id_may_be_row_number=_has_bare_id(names, fields, options))
+
+
+def _has_bare_id(names: Sequence[str], fields: Mapping[str, int], options: ReadOptions) -> bool:
+    """Whether the ids come from a column named just `id`, which the user has not chosen."""
+    return "tweet_id" in fields and "tweet_id" not in options.columns and is_bare_id(names[fields["tweet_id"]])
 
 
 def no_text_column(first_row: Cells, options: ReadOptions) -> UnrecognisedError:
-    seen = ", ".join(spell(cell)[:25] for cell in first_row[:12])
+    """Makes the error for a table in which no texts were found."""
+    seen = ", ".join(cell_text(cell)[:25] for cell in first_row[:12])
     wanted = f"there is no column {options.columns['text']!r}" if "text" in options.columns else "no column of texts"
     return UnrecognisedError(
         f"{wanted} among: {seen}\nName it: --column text=NAME, or --column text=NUMBER where there is no header"
@@ -204,7 +271,7 @@ def no_text_column(first_row: Cells, options: ReadOptions) -> UnrecognisedError:
 
 
 def _is_rutweetcorp(row: Cells) -> bool:
-    cells = [spell(cell).strip() for cell in row]
+    cells = [cell_text(cell).strip() for cell in row]
     return (
         len(cells) >= 12
         and not any(cells[12:])

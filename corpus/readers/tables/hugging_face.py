@@ -24,7 +24,7 @@ def class_names(metadata: Mapping[bytes, bytes] | None) -> dict[str, list[str]]:
 
 
 def named_class(cell: Any, names: Sequence[str], mapped: Collection[str]) -> Any:
-    """A class's name in place of its number, unless --label-map gives that number. -1 stands for no label.
+    """Replaces a class's number by its name, unless --label-map gives that number. -1 stands for no label.
 
     >>> [named_class(cell, ["neg", "pos"], mapped={"0"}) for cell in (1, 0, -1, [1])]
     ['pos', 0, None, ['pos']]

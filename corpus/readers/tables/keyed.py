@@ -7,7 +7,7 @@ from functools import lru_cache
 from corpus.readers.fields import extra_of
 from corpus.readers.headers import plain_name
 from corpus.readers.records import Record, Reject, Tweet
-from corpus.readers.values import spell
+from corpus.readers.values import cell_text
 
 FORMAT = "keys"
 KEY = re.compile(r"k[0-9a-f]{16}")  # the letter keeps a spreadsheet from making a number of it
@@ -21,11 +21,12 @@ def _key_column(header: tuple[str, ...]) -> int | None:
 
 
 def _key_in(cell: object) -> str | None:
-    key = spell(cell).strip().lower()
+    key = cell_text(cell).strip().lower()
     return key if KEY.fullmatch(key) else None
 
 
 def has_keys(header: tuple[str, ...], rows: Sequence[Sequence[object]]) -> bool:
+    """Whether a table has a column `key` with an export's key in it."""
     column = _key_column(header)
     return column is not None and any(_key_in(row[column]) for row in rows if len(row) > column)
 
@@ -38,11 +39,11 @@ def prediction_column(header: Sequence[str]) -> int | None:
 def keyed_record(
     header: tuple[str, ...], line: int, row: Sequence[object], label: str | None, is_prediction: bool
 ) -> Record:
-    """A tweet without a text, spelt as an export's row that has come back."""
+    """Makes a tweet without a text, as an export's row that has come back is read."""
     column = _key_column(header)
     key = None if column is None else _key_in(row[column])
     if key is None:
-        return Reject.of(line, "its key is missing or was changed", "\t".join(map(spell, row)))
+        return Reject.of(line, "its key is missing or was changed", "\t".join(map(cell_text, row)))
     if is_prediction:
         return Tweet(line, "", extra=extra_of({"key": key, "prediction": label}))
     return Tweet(line, "", label=label, extra=extra_of({"key": key}))

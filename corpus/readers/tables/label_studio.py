@@ -9,11 +9,11 @@ from corpus.readers.dates import FIRST_TIMED_ID
 from corpus.readers.headers import is_sure, plain_name
 from corpus.readers.lookalikes import holds_classes
 from corpus.readers.paths import Json, at, flattened, objects_at
-from corpus.readers.values import is_missing, spell
+from corpus.readers.values import cell_text, is_missing
 
 FORMAT = "Label Studio"
 
-# the columns that a task's row is given
+# The columns that a task's row is given.
 _TASK = "label_studio_task"
 _ANSWERS = "annotations"
 _ALWAYS_THERE = frozenset({"annotator", "annotationid", "leadtime"})
@@ -32,15 +32,15 @@ def own_columns(header: Sequence[str]) -> set[int]:
 
 
 def are_task_numbers(header: Sequence[str], column: int, cells: Sequence[object]) -> bool:
-    """In a flat export `id` is the task's number, unless the data had an id of that name."""
+    """Whether a column holds tasks' numbers, as a flat export's `id` does unless the data had an id of that name."""
     if _TASK in header or plain_name(header[column]) != "id":
         return False
-    numbers = [spell(cell).strip() for cell in cells if not is_missing(cell)]
+    numbers = [cell_text(cell).strip() for cell in cells if not is_missing(cell)]
     return all(number.isdecimal() and len(number) < len(str(FIRST_TIMED_ID)) for number in numbers)
 
 
 def answer_column(header: Sequence[str], candidates: Sequence[int]) -> int | None:
-    """Which of the columns that look like labels is the annotators'. The others came with the data."""
+    """Picks the annotators' among the columns that look like labels. The others came with the data."""
     if _TASK in header:
         return header.index(_ANSWERS)
     # JSON-MIN has the answers after the data, but CSV sorts its columns.
@@ -56,7 +56,7 @@ def answer_column(header: Sequence[str], candidates: Sequence[int]) -> int | Non
 
 
 def row_of(record: Json) -> Json | None:
-    """A task or a record of JSON-MIN as a table's row. None for anything else."""
+    """Makes a table's row of a task, or of a record of JSON-MIN. Returns None for anything else."""
     if "annotation_id" in record and is_header(record):
         return flattened({name: _without_wrapping(value) for name, value in record.items()})
     annotations = record.get("annotations", record.get("completions"))
@@ -74,12 +74,12 @@ def row_of(record: Json) -> Json | None:
 
 
 def _without_wrapping(value: Any) -> Any:
-    """Several choices are written {"choices": ["a", "b"]}."""
+    """Unwraps several choices, which are written {"choices": ["a", "b"]}."""
     return value["choices"] if isinstance(value, dict) and value.keys() == {"choices"} else value
 
 
 def _answers(annotations: list[Json]) -> dict[str, list[Any]]:
-    """What was chosen in each control of the form. An annotation is cancelled when its task is skipped."""
+    """Gathers what was chosen in each control of the form. An annotation is cancelled when its task is skipped."""
     answers: dict[str, list[Any]] = defaultdict(list)
     for annotation in annotations:
         if annotation.get("was_cancelled") or annotation.get("skipped"):
@@ -97,6 +97,7 @@ def _answers(annotations: list[Json]) -> dict[str, list[Any]]:
 
 
 def _sentiment_control(answers: dict[str, list[Any]]) -> str:
+    """Picks the control whose answers, or else whose name, look most like sentiment."""
     controls = [control for control in answers if not control.endswith(".spans")]
 
     def likelihood(control: str) -> tuple[bool, bool]:

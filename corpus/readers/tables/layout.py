@@ -10,7 +10,7 @@ from corpus.options import ReadOptions
 from corpus.readers.labels import given_meanings
 from corpus.readers.maps import Format
 from corpus.readers.platforms import youtube_takeout
-from corpus.readers.platforms.known import platform_table
+from corpus.readers.platforms.known import format_of_table
 from corpus.readers.records import Contents, ParseJob
 from corpus.readers.tables import keyed, label_studio, toloka
 from corpus.scheme import NEGATIVE, POSITIVE, UNKNOWN
@@ -19,10 +19,13 @@ Cells = Sequence[object]
 
 SAMPLE_ROWS = 200  # enough to tell what a column holds
 ANNOTATION_TOOLS = (label_studio.FORMAT, toloka.FORMAT)
+FIXED_FORMATS = ("RuTweetCorp", "SentiRuEval")  # their columns are known, and their dates are taken as they stand
 
 
 @dataclass(frozen=True)
 class Layout:
+    """How a table is read. `fields` gives each field's column, and `meanings` the labels of a column's values."""
+
     format: str
     fields: Mapping[str, int]
     width: int
@@ -41,7 +44,7 @@ class Layout:
 
     @cached_property
     def _names(self) -> list[str]:
-        """A name that comes again is numbered: Mark, Mark (2)."""
+        """The header, in which a name that comes again is numbered: Mark, Mark (2)."""
         seen: Counter[str] = Counter()
         names = []
         for name in self.header:
@@ -52,49 +55,52 @@ class Layout:
     @cached_property
     def known_format(self) -> Format | None:
         """The platform's format, if the table is its records, flattened."""
-        return None if self.format in ANNOTATION_TOOLS else platform_table(self.header)
+        return None if self.format in ANNOTATION_TOOLS else format_of_table(self.header)
 
     @property
     def tool_columns(self) -> set[int]:
-        """The columns in which an annotation tool keeps its own books."""
+        """The columns that describe an annotation tool's work, not the post."""
         if self.format == label_studio.FORMAT:
             return label_studio.own_columns(self.header)
-        return toloka.own_columns(self.header) if self.format == toloka.FORMAT else set()
+        if self.format == toloka.FORMAT:
+            return toloka.own_columns(self.header)
+        return set()
 
     @property
-    def left(self) -> list[int]:
+    def extra_columns(self) -> list[int]:
         """The columns that go to `extra`. pandas' index does not."""
+        if self.format in FIXED_FORMATS:
+            return []
         unused = sorted(set(range(self.width)) - set(self.fields.values()))
-        is_table = self.format not in ("RuTweetCorp", "SentiRuEval")
-        return [column for column in unused if is_table and not re.fullmatch(r"|Unnamed: \d+", self.name(column))]
+        return [column for column in unused if not re.fullmatch(r"|Unnamed: \d+", self.name(column))]
 
-    def like(self, sampled: "Layout | None", meanings: Mapping[str, str], day_first: bool | None) -> "Layout":
-        """Records of JSON differ in their keys, but a key means what it did in the first ones."""
-        if sampled is None:
-            return replace(self, meanings=meanings, day_first=day_first)
-        places = {name: place for place, name in enumerate(self.header)}
-        settled = {
-            one: places[name] for one, column in sampled.fields.items() if (name := sampled.name(column)) in places
+    def consistent_with(self, sampled: "Layout") -> "Layout":
+        """Gives each key the field that it had in the file's first records, since JSON records differ in their keys."""
+        columns = {name: column for column, name in enumerate(self.header)}
+        inherited = {
+            field_name: columns[sampled.name(column)]
+            for field_name, column in sampled.fields.items()
+            if sampled.name(column) in columns
         }
-        spare = {one: column for one, column in self.fields.items() if column not in settled.values()}
-        spare = {
-            one: column
-            for one, column in spare.items()
-            if one in sampled.fields or self.name(column) not in sampled.header
-        }
-        is_keyed = sampled.format == keyed.FORMAT and "text" not in spare
-        format = keyed.FORMAT if is_keyed else self.format
-        return replace(self, format=format, fields=spare | settled, meanings=meanings, day_first=day_first)
+        others = {}
+        for field_name, column in self.fields.items():
+            was_turned_down = field_name not in sampled.fields and self.name(column) in sampled.header
+            if column not in inherited.values() and not was_turned_down:
+                others[field_name] = column
+        is_keyed = sampled.format == keyed.FORMAT and "text" not in others
+        return replace(self, format=keyed.FORMAT if is_keyed else self.format, fields=others | inherited)
 
 
-def described(format: str, parcels: Iterator[ParseJob], layout: Layout) -> Contents:
+def table_contents(format: str, jobs: Iterator[ParseJob], layout: Layout) -> Contents:
+    """Puts a table's jobs together with what the user is told of it: its format, and the columns taken and left."""
     if layout.known_format:
-        return Contents(layout.known_format.name, parcels)
+        return Contents(layout.known_format.name, jobs)
+    if layout.format in FIXED_FORMATS:
+        return Contents(format, jobs)
     if layout.format in (*ANNOTATION_TOOLS, youtube_takeout.FORMAT):
         format = layout.format
     taken = {name: layout.name(column) for name, column in sorted(layout.fields.items(), key=lambda pair: pair[1])}
-    is_fixed = layout.format == "RuTweetCorp"
-    return Contents(format, parcels, {} if is_fixed else taken, list(map(layout.name, layout.left)))
+    return Contents(format, jobs, taken, list(map(layout.name, layout.extra_columns)))
 
 
 _RUTWEETCORP_COLUMNS = (

@@ -1,7 +1,7 @@
 """From a table's rows to tweets. CSV, spreadsheets, Parquet, dumps and JSON without a field map all end here."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from itertools import groupby, repeat
@@ -10,11 +10,11 @@ from typing import Any
 from corpus.readers.dates import in_utc
 from corpus.readers.fields import Parsers, extra_of, parsers_for, unreadable
 from corpus.readers.labels import labels_in
-from corpus.readers.maps import Conventions
+from corpus.readers.maps import Conventions, Format
 from corpus.readers.platforms import youtube_takeout
 from corpus.readers.records import EMPTY_TEXT, Record, Reject, Remark, Tweet
 from corpus.readers.tables import keyed, toloka
-from corpus.readers.tables.layout import Cells, Layout
+from corpus.readers.tables.layout import FIXED_FORMATS, Cells, Layout
 from corpus.readers.tables.table_ids import (
     account_of_id,
     as_number,
@@ -25,17 +25,22 @@ from corpus.readers.tables.table_ids import (
 )
 from corpus.readers.tables.table_platforms import LARGEST_ROW_NUMBER, platform_named
 from corpus.readers.tables.unread_columns import unread_columns
-from corpus.readers.values import DAMAGED_ID, is_missing, is_rounded_id, parse_count, parse_handle, parse_id, spell
+from corpus.readers.values import DAMAGED_ID, cell_text, is_missing, is_rounded_id, parse_count, parse_handle, parse_id
 from corpus.scheme import MIXED, UNKNOWN
 from corpus.text.retweets import whole_retweet
 
 ROWS_PER_BLOCK = 5000
 
 # Outside X, the columns of ids fill other fields.
-_POST_FIELDS = {"tweet_id": "post_id", "retweet_of": "repost_of"} | {
-    name: name for name in ("reply_to", "quote_of", "conversation")
+_POST_FIELDS = {
+    "tweet_id": "post_id",
+    "retweet_of": "repost_of",
+    "reply_to": "reply_to",
+    "quote_of": "quote_of",
+    "conversation": "conversation",
 }
 _ACCOUNT_FIELDS = {"author_id": "account", "retweeted_author_id": "retweeted_account"}
+_REPEATED_HEADER = "the header is repeated"
 _SEVERAL_CLASSES = Remark("were given several classes, and are mixed")
 _PLAIN_COLUMNS: dict[object, re.Pattern[str]] = {
     parse_count: re.compile(r"(?:[0-9]{1,18}+\n)*+"),
@@ -50,72 +55,110 @@ def read_block(layout: Layout, lines: Sequence[int], rows: Sequence[Cells]) -> l
 
 
 def read_rows(layout: Layout, lines: Sequence[int], rows: Sequence[Cells]) -> list[Record]:
-    """Whole columns are parsed at once, which is fast. A part that fails is halved down to the bad row."""
+    """Reads rows a whole column at a time, which is fast. A part that fails is halved down to the bad row."""
     if not rows:
         return []
     try:
         return _read_columns(layout, lines, rows)
     except (ValueError, TypeError) as error:
-        if len(rows) > 1:
-            half = len(rows) // 2
-            return read_rows(layout, lines[:half], rows[:half]) + read_rows(layout, lines[half:], rows[half:])
-        cells = ["" if cell is None else spell(cell) for cell in rows[0]]
-        if not "".join(cells).strip():
-            return [Reject(lines[0], EMPTY_TEXT)] * layout.is_nested
-        if len(cells) > layout.width and not "".join(cells[layout.width :]).strip():
-            return read_rows(layout, lines, [rows[0][: layout.width]])
-        reason = error if isinstance(error, ValueError) else "a cell holds a list or an object"
-        if tuple(cell.strip() for cell in cells) == layout.header:
-            reason = "the header is repeated"
-        return [Reject.of(lines[0], reason, "\t".join(cells))]
+        if len(rows) == 1:
+            return _read_bad_row(layout, lines[0], rows[0], error)
+        half = len(rows) // 2
+        return read_rows(layout, lines[:half], rows[:half]) + read_rows(layout, lines[half:], rows[half:])
+
+
+def _read_bad_row(layout: Layout, line: int, row: Cells, error: Exception) -> list[Record]:
+    """Rejects a row, unless it is a table's empty one, or only has spare empty cells at its end."""
+    cells = ["" if cell is None else cell_text(cell) for cell in row]
+    if not "".join(cells).strip():
+        return [Reject(line, EMPTY_TEXT)] if layout.is_nested else []
+    if len(cells) > layout.width and not "".join(cells[layout.width :]).strip():
+        return read_rows(layout, [line], [row[: layout.width]])
+    if tuple(cell.strip() for cell in cells) == layout.header:
+        reason = _REPEATED_HEADER
+    elif isinstance(error, ValueError):
+        reason = str(error)
+    else:
+        reason = "a cell holds a list or an object"
+    return [Reject.of(line, reason, "\t".join(cells))]
 
 
 def _read_columns(layout: Layout, lines: Sequence[int], rows: Sequence[Cells]) -> list[Record]:
-    if wrong := set(map(len, rows)) - {layout.width}:
-        raise ValueError(f"the row has {wrong.pop()} cells where {layout.width} are expected")
+    """Reads all the rows, or raises ValueError or TypeError if any is bad."""
+    if wrong_widths := set(map(len, rows)) - {layout.width}:
+        raise ValueError(f"the row has {wrong_widths.pop()} cells where {layout.width} are expected")
     if not layout.is_nested and layout.header in map(tuple, rows):
-        raise ValueError("the header is repeated")
+        raise ValueError(_REPEATED_HEADER)
     if layout.format == keyed.FORMAT:
         return _read_keyed(layout, lines, rows)
-    if platform := layout.known_format:
-        conventions = Conventions(layout.options, layout.meanings or {}, layout.day_first)
-        posts = (
-            (line, dict(zip(layout.header, row, strict=True)))
-            for line, row in zip(lines, rows, strict=True)
-            if any(row)
-        )
-        return [record for line, post in posts for record in platform.read(post, line, conventions)]
+    if layout.known_format:
+        return _read_as_records(layout, layout.known_format, lines, rows)
     if layout.platform_column is not None:
         return _read_by_platform(layout, layout.platform_column, lines, rows)
+    return _read_tweets(layout, lines, rows)
 
+
+def _read_as_records(layout: Layout, format: Format, lines: Sequence[int], rows: Sequence[Cells]) -> list[Record]:
+    """Reads a table of a platform's records by that platform's field map."""
+    conventions = Conventions(layout.options, layout.meanings or {}, layout.day_first)
+    records: list[Record] = []
+    for line, row in zip(lines, rows, strict=True):
+        if any(row):
+            records += format.read(dict(zip(layout.header, row, strict=True)), line, conventions)
+    return records
+
+
+def _read_tweets(layout: Layout, lines: Sequence[int], rows: Sequence[Cells]) -> list[Record]:
     columns = list(zip(*rows, strict=True))
-    cells: dict[str, Sequence[Any]] = {field: columns[index] for field, index in layout.fields.items()}
+    cells: dict[str, Sequence[Any]] = {field: columns[column] for field, column in layout.fields.items()}
     _join_parts(cells, layout)
     parsers = _parsers_of(layout)
-    texts = list(map(parsers["text"], cells.pop("text")))
-    if not all(map(str.strip, texts)):
-        raise ValueError(EMPTY_TEXT)
-    records: list[Record] = []
+    values: dict[str, Any] = {
+        "text": _parse_texts(parsers["text"], cells.pop("text"), layout),
+        "platform": repeat(layout.platform),
+    }
+    remarks: list[Record] = []
     if layout.format == toloka.FORMAT and "label" in cells:
-        cells["label"] = toloka.accepted_answers(layout.header, layout.fields["label"], rows, records)
-    values: dict[str, Any] = {"platform": repeat(layout.platform)}
+        cells["label"] = toloka.accepted_answers(layout.header, layout.fields["label"], rows, remarks)
     for field, column in cells.items():
-        values[field] = _parse_column(parsers[field], column, records, field, layout.name(layout.fields.get(field, 0)))
-    if MIXED in values.get("label", ()):
-        given = zip(cells["label"], values["label"], strict=True)
-        records += [_SEVERAL_CLASSES for cell, label in given if label == MIXED and len(labels_in(cell)) > 1]
-    # twarc-csv writes a line break as \n.
-    values["text"] = [text.replace("\\n", "\n") for text in texts] if layout.format == "twarc-csv" else texts
-    if None in values.get("tweet_id", ()):
-        records += [DAMAGED_ID] * sum(map(is_rounded_id, cells["tweet_id"]))
+        values[field] = _parse_column(parsers[field], column, remarks, field, layout.name(layout.fields.get(field, 0)))
+    remarks += _remarks_on(cells, values)
+
     if layout.platform != "x":
         _scope_ids(values, layout.platform, chats_of(layout.platform, layout.header, columns))
-    if "tweet_id" in values and "created_at" in values and layout.format not in ("RuTweetCorp", "SentiRuEval"):
+    if "tweet_id" in values and "created_at" in values and layout.format not in FIXED_FORMATS:
         values["created_at"] = list(map(in_utc, values["created_at"], values["tweet_id"]))
-    if left := {layout.name(index): index for index in layout.left}:
-        values["extra"] = [extra_of({name: row[index] for name, index in left.items()}) for row in rows]
-    fields = Tweet.__struct_fields__[1 : 1 + max(map(Tweet.__struct_fields__.index, values))]
-    return [*map(Tweet, lines, *(values.get(name, repeat(None)) for name in fields)), *records]
+    if extra := {layout.name(column): column for column in layout.extra_columns}:
+        values["extra"] = [extra_of({name: row[column] for name, column in extra.items()}) for row in rows]
+    return [*_tweets_of(lines, values), *remarks]
+
+
+def _parse_texts(parse: Callable[[Any], str], cells: Sequence[Any], layout: Layout) -> list[str]:
+    texts = list(map(parse, cells))
+    if not all(map(str.strip, texts)):
+        raise ValueError(EMPTY_TEXT)
+    if layout.format == "twarc-csv":  # it writes a line break as \n
+        return [text.replace("\\n", "\n") for text in texts]
+    return texts
+
+
+def _remarks_on(cells: dict[str, Sequence[Any]], values: dict[str, Any]) -> list[Remark]:
+    """Gives a remark for each cell that held several classes, and for each id that was rounded."""
+    remarks = []
+    if MIXED in values.get("label", ()):
+        labels = zip(cells["label"], values["label"], strict=True)
+        remarks += [_SEVERAL_CLASSES for cell, label in labels if label == MIXED and len(labels_in(cell)) > 1]
+    if None in values.get("tweet_id", ()):
+        remarks += [DAMAGED_ID for cell in cells["tweet_id"] if is_rounded_id(cell)]
+    return remarks
+
+
+def _tweets_of(lines: Sequence[int], values: dict[str, Any]) -> Iterator[Tweet]:
+    """Builds tweets from a column for each field. They are passed by position, which is faster than by name."""
+    fields = Tweet.__struct_fields__
+    last = max(map(fields.index, values))
+    columns = [values.get(field, repeat(None)) for field in fields[1 : last + 1]]  # the first is the line
+    return map(Tweet, lines, *columns)
 
 
 def _read_keyed(layout: Layout, lines: Sequence[int], rows: Sequence[Cells]) -> list[Record]:
@@ -134,22 +177,27 @@ def _read_keyed(layout: Layout, lines: Sequence[int], rows: Sequence[Cells]) -> 
 
 
 def _read_by_platform(layout: Layout, column: int, lines: Sequence[int], rows: Sequence[Cells]) -> list[Record]:
-    """A row that names a platform we do not know is not X's, whatever the rest of the table looks like."""
+    """Reads each run of rows under the platform that its cells name.
 
-    def platform_of_row(place: int) -> str:
-        cell = rows[place][column]
-        return layout.platform if is_missing(cell) else platform_named(cell) or UNKNOWN
+    A row that names a platform we do not know is not X's, whatever the rest of the table looks like.
+    """
+
+    def platform_of_row(index: int) -> str:
+        cell = rows[index][column]
+        if is_missing(cell):
+            return layout.platform
+        return platform_named(cell) or UNKNOWN
 
     records: list[Record] = []
     for platform, run in groupby(range(len(rows)), platform_of_row):
-        places = list(run)
-        part = slice(places[0], places[-1] + 1)
+        indices = list(run)
+        part = slice(indices[0], indices[-1] + 1)
         records += _read_columns(replace(layout, platform=platform, platform_column=None), lines[part], rows[part])
     return records
 
 
 def _parsers_of(layout: Layout) -> Parsers:
-    """Texts are unescaped as X's are, whatever the platform: many a table is from X and does not say so."""
+    """Picks each field's parser. Texts are always unescaped as X's are: many a table is from X and does not say so."""
     parsers = parsers_for("x", layout.meanings or {}, layout.day_first)
     if layout.platform != "x":
         parsers |= dict.fromkeys((*_POST_FIELDS, *_ACCOUNT_FIELDS), parse_any_id)
@@ -161,6 +209,7 @@ def _parsers_of(layout: Layout) -> Parsers:
 
 
 def _scope_ids(values: dict[str, Any], platform: str, chats: Sequence[str | None]) -> None:
+    """Rewrites the ids in `values` as a platform other than X has them: a post's within its chat or file."""
     for column, field in _POST_FIELDS.items():
         if column in values:
             posts = values.pop(column)
@@ -179,35 +228,43 @@ def _scope_ids(values: dict[str, Any], platform: str, chats: Sequence[str | None
 
 
 def _join_parts(cells: dict[str, Sequence[Any]], layout: Layout) -> None:
-    """A date or a text may be spread over two columns."""
+    """Joins, in `cells`, a date or a text that is spread over two columns."""
     if "time" in cells:
         cells["created_at"] = list(map(_with_time, cells.get("created_at", repeat(None)), cells.pop("time")))
-    if longer := cells.pop("long_text", None):
-        pairs = list(zip(cells["text"], longer, strict=True))
-        is_longer = [
-            isinstance(long, str) and not is_missing(long) and len(long) > len(spell(text or ""))
-            for text, long in pairs
-        ]
-        cells["text"] = [pair[chosen] for pair, chosen in zip(pairs, is_longer, strict=True)]
-        if "truncated" in cells:
-            cells["truncated"] = [
-                flag and not chosen for flag, chosen in zip(cells["truncated"], is_longer, strict=True)
-            ]
-    if (originals := cells.pop("original_text", None)) and layout.is_nested:  # scrapers cut a retweet's text as X does
-        pairs = list(zip(cells["text"], originals, strict=True))
+    if long_texts := cells.pop("long_text", None):
+        _take_longer_texts(cells, long_texts)
+    originals = cells.pop("original_text", None)
+    if originals and layout.is_nested:  # scrapers cut a retweet's text as X does
         cells["text"] = [
-            (isinstance(body, str) and whole_retweet(str(text), None, body)) or text for text, body in pairs
+            (isinstance(original, str) and whole_retweet(str(text), None, original)) or text
+            for text, original in zip(cells["text"], originals, strict=True)
         ]
+
+
+def _take_longer_texts(cells: dict[str, Sequence[Any]], long_texts: Sequence[Any]) -> None:
+    """Takes the longer of each row's two texts, which is then not truncated."""
+    texts = list(cells["text"])
+    truncated = list(cells.get("truncated", ()))
+    for index, long_text in enumerate(long_texts):
+        if (
+            isinstance(long_text, str)
+            and not is_missing(long_text)
+            and len(long_text) > len(cell_text(texts[index] or ""))
+        ):
+            texts[index] = long_text
+            if truncated:
+                truncated[index] = False
+    cells["text"] = texts
+    if truncated:
+        cells["truncated"] = truncated
 
 
 def _parse_column(
     parse: Callable[[Any], Any], column: Sequence[Any], remarks: list[Record], field: str, name: str
 ) -> list[Any]:
-    """A column of plain digits or plain handles is recognised in one match, with no call for each cell."""
-    with suppress(TypeError):  # cells that are not text
-        joined = "\n".join(column) + "\n" if parse in _PLAIN_COLUMNS else ""
-        if joined and _PLAIN_COLUMNS[parse].fullmatch(joined) and joined.count("\n") == len(column):
-            return list(column if parse is parse_handle else map(int, column))
+    """Parses a column. A cell that cannot be read gives None, and adds to `remarks`."""
+    if parse in _PLAIN_COLUMNS and _all_match(_PLAIN_COLUMNS[parse], column):
+        return list(column if parse is parse_handle else map(int, column))
     with suppress(ValueError, TypeError):
         return list(map(parse, column))
     values = []
@@ -218,6 +275,15 @@ def _parse_column(
             values.append(None)
             remarks.append(unreadable(field, name, error))
     return values
+
+
+def _all_match(lines_pattern: re.Pattern[str], column: Sequence[Any]) -> bool:
+    """Recognises a column of plain digits or handles in one match, with no call for each cell."""
+    try:
+        joined = "\n".join(column) + "\n"
+    except TypeError:  # cells that are not text
+        return False
+    return lines_pattern.fullmatch(joined) is not None and joined.count("\n") == len(column)
 
 
 def _id_unless_row_number(cell: object) -> int | None:
@@ -235,5 +301,8 @@ def _any_id_unless_row_number(cell: object) -> str | None:
 
 
 def _with_time(day: object, time: object) -> object:
-    spelt = str(day).removesuffix(" 00:00:00")
-    return day if is_missing(day) or is_missing(time) or ":" in spelt or ":" not in str(time) else f"{spelt} {time}"
+    """Adds a time of day to a date that has none."""
+    date = str(day).removesuffix(" 00:00:00")
+    if is_missing(day) or is_missing(time) or ":" in date or ":" not in str(time):
+        return day
+    return f"{date} {time}"

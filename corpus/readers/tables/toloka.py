@@ -5,7 +5,7 @@ from itertools import zip_longest
 
 from corpus.readers.paths import Json, flattened, objects_at
 from corpus.readers.records import Record, Remark
-from corpus.readers.values import is_missing, spell
+from corpus.readers.values import cell_text, is_missing
 
 FORMAT = "Toloka"
 
@@ -29,12 +29,12 @@ def own_columns(header: Sequence[str]) -> set[int]:
 
 
 def name_in_data(name: str) -> str:
-    """A column's name as it was in the requester's table. An answer has none."""
+    """A column's name as it was in the requester's table. An answer's is ""."""
     return "" if name.upper().startswith(_OUTPUT) else name.partition(":")[2] or name
 
 
 def answer_column(header: Sequence[str], candidates: Sequence[int]) -> int | None:
-    """The answer that looks like a label, or else the only one. A file of control tasks has just the known ones."""
+    """Picks the answer that looks like a label, or else the only one. A file of control tasks has just known ones."""
     for prefix in (_OUTPUT, _GOLDEN):
         answers = [column for column, name in enumerate(header) if name.upper().startswith(prefix)]
         if likely := [column for column in answers if column in candidates or len(answers) == 1]:
@@ -45,7 +45,7 @@ def answer_column(header: Sequence[str], candidates: Sequence[int]) -> int | Non
 def accepted_answers(
     header: Sequence[str], column: int, rows: Sequence[Sequence[object]], remarks: list[Record]
 ) -> list[object]:
-    """A control task has its known answer. Any other has the worker's, unless that was rejected."""
+    """Gives each row's answer: a control task's known one, or else the worker's, unless that was rejected."""
     names = [name.upper() for name in header]
     golden = names[column].replace(_OUTPUT, _GOLDEN)
     answers: list[object] = []
@@ -53,7 +53,7 @@ def accepted_answers(
         cells = dict(zip(names, row, strict=True))
         if not is_missing(cells.get(golden)):
             answers.append(cells[golden])
-        elif names[column].startswith(_OUTPUT) and spell(cells.get(_STATUS)).strip().upper() in _NOT_ACCEPTED:
+        elif names[column].startswith(_OUTPUT) and cell_text(cells.get(_STATUS)).strip().upper() in _NOT_ACCEPTED:
             answers.append(None)
             remarks.append(_LEFT_OUT)
         else:
@@ -62,7 +62,7 @@ def accepted_answers(
 
 
 def rows_of(assignment: Json) -> list[Json]:
-    """An assignment, as the API gives it, in the same columns. Nothing for any other record."""
+    """Makes rows with the same columns of an assignment from the API. Any other record gives none."""
     if "tasks" not in assignment or not objects_at(assignment, "tasks.0.input_values"):
         return []
     rows = []

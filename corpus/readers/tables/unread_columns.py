@@ -10,7 +10,7 @@ from corpus.readers.tables import keyed, label_studio
 from corpus.readers.tables.layout import Cells, Layout
 from corpus.readers.tables.table_ids import chat_column
 from corpus.readers.tables.table_platforms import LARGEST_ROW_NUMBER
-from corpus.readers.values import is_missing, is_rounded_id, spell
+from corpus.readers.values import cell_text, is_missing, is_rounded_id
 
 _CELLS_TRIED = 20
 # Every column of these tools is known, so only what a user may have added is of interest.
@@ -22,18 +22,19 @@ def unread_columns(layout: Layout, rows: Sequence[Cells]) -> list[Unread]:
     if layout.known_format or not (unused or layout.id_may_be_row_number):
         return []
     whole = [row for row in rows if len(row) == layout.width]
-    found = []
+    suspects = []
     for column in sorted(unused):
         cells = _filled(whole, column)
         field = field_of_column(layout.name(column), cells) if cells else None
         if field and (field == "label" or layout.format not in _SCRAPERS):
-            found.append(_unread(layout, column, field))
-    if layout.id_may_be_row_number and (column_of_ids := layout.fields.get("tweet_id")) is not None:
+            suspects.append(_unread(layout, column, field))
+    column_of_ids = layout.fields.get("tweet_id")
+    if layout.id_may_be_row_number and column_of_ids is not None:
         cells = _filled(whole, column_of_ids)
         if cells and all(_is_passed_over(cell, layout.platform) for cell in cells):
-            found.append(_unread(layout, column_of_ids, "tweet_id"))
+            suspects.append(_unread(layout, column_of_ids, "tweet_id"))
     # The user who names a field's column has chosen among them.
-    return [unread for unread in found if unread.field not in layout.options.columns]
+    return [unread for unread in suspects if unread.field not in layout.options.columns]
 
 
 def _filled(rows: Sequence[Cells], column: int) -> list[object]:
@@ -43,10 +44,10 @@ def _filled(rows: Sequence[Cells], column: int) -> list[object]:
 
 def _is_passed_over(cell: object, platform: str) -> bool:
     """Whether a cell under a bare `id` is taken for the table's own number or key."""
-    spelt = spell(cell).strip()
-    if spelt.isdecimal():
-        return len(spelt) < 20 and int(spelt) <= LARGEST_ROW_NUMBER
-    return platform == "x" and not is_rounded_id(cell) and not spelt[1:].isdecimal() and "/" not in spelt
+    text = cell_text(cell).strip()
+    if text.isdecimal():
+        return len(text) < 20 and int(text) <= LARGEST_ROW_NUMBER
+    return platform == "x" and not is_rounded_id(cell) and not text[1:].isdecimal() and "/" not in text
 
 
 def _unread(layout: Layout, column: int, field: str) -> Unread:
@@ -57,7 +58,7 @@ def _unread(layout: Layout, column: int, field: str) -> Unread:
 
 
 def _read_otherwise(layout: Layout) -> set[int]:
-    """Columns that fill no field, but are used, or are known to say nothing new."""
+    """Finds the columns that fill no field, but are used, or are known to say nothing new."""
     names = [plain_name(name) for name in layout.header]
     known = {name.removesuffix("str") for name in names if name.endswith("idstr")}
     if "key" in names:
@@ -69,6 +70,7 @@ def _read_otherwise(layout: Layout) -> set[int]:
     if layout.format == keyed.FORMAT:
         known.update(names)
     columns = {column for column, name in enumerate(names) if name in known}
-    if layout.platform != "x" and "tweet_id" in layout.fields and (chat := chat_column(layout.header)) is not None:
+    chat = chat_column(layout.header)
+    if layout.platform != "x" and "tweet_id" in layout.fields and chat is not None:
         columns.add(chat)
     return columns | layout.tool_columns
