@@ -12,7 +12,8 @@ from corpus.readers.files import json_records
 from tests.support.reading import rejects, texts, tweets
 from tests.support.tweets import filler, id_of, rows, status, value
 
-ONE, TWO = f"{filler(1)}, да :)", f"{filler(2)} :("
+ONE = f"{filler(1)}, да :)"
+TWO = f"{filler(2)} :("
 NOON = "2020-06-01 12:00:00"
 
 
@@ -55,15 +56,15 @@ def test_keys_are_matched_by_their_words_at_any_depth():
 
 
 @pytest.mark.parametrize(
-    ("post", "spelt", "stored"),
+    ("post", "written", "stored"),
     [
         (id_of(0), "2020-06-01 15:00:00", NOON),
         (f"x{id_of(0)}", NOON, NOON),
         ("", "Fri Dec 06 14:32:00 MSK 2013", "2013-12-06 10:32:00"),
     ],
 )
-def test_dates_are_stored_in_utc(post, spelt, stored):
-    assert tweets(f"status_id,created_at,text\n{post},{spelt},{TWO}\n")[0].created_at == stored
+def test_dates_are_stored_in_utc(post, written, stored):
+    assert tweets(f"status_id,created_at,text\n{post},{written},{TWO}\n")[0].created_at == stored
 
 
 def test_a_decimal_is_a_number():

@@ -9,7 +9,8 @@ import pytest
 from tests.support.reading import texts
 from tests.support.tweets import filler, many, status, value
 
-ONE, TWO = filler(1), filler(2)
+ONE = filler(1)
+TWO = filler(2)
 
 
 def unread(said):

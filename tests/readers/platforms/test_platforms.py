@@ -4,10 +4,13 @@ from pathlib import Path
 import pytest
 
 from corpus import CorpusError
+from corpus.readers.platforms import known
+from corpus.scheme import PLATFORMS, UNKNOWN
 from tests.support.reading import tweets
 from tests.support.tweets import filler, rows, value
 
-WHEN, UTC = 1_700_000_000, "2023-11-14 22:13:20"
+WHEN = 1_700_000_000
+UTC = "2023-11-14 22:13:20"
 DID = "did:plc:abc"
 
 
@@ -111,7 +114,8 @@ SAMPLES = {
                 }
             ]
         },
-        *(f"at://{DID}/app.bsky.feed.post/{n}" for n in (2, 1)),
+        f"at://{DID}/app.bsky.feed.post/2",
+        f"at://{DID}/app.bsky.feed.post/1",
         DID,
     ),
 }
@@ -144,14 +148,20 @@ def test_private_chats_of_a_large_export_are_counted_and_left_unless_asked_for(l
 
 def test_a_flat_table_of_vk_comments_gives_each_its_own_id():
     table = "id,from_id,post_id,owner_id,date,text\n" + "".join(f"{n},9,1,-17,{WHEN},{filler(n)}\n" for n in (2, 3))
-    assert [(one.post_id, one.reply_to) for one in tweets(table)] == [("-17_2", "-17_1"), ("-17_3", "-17_1")]
+    assert [(tweet.post_id, tweet.reply_to) for tweet in tweets(table)] == [("-17_2", "-17_1"), ("-17_3", "-17_1")]
 
 
 def test_the_published_samples_load_with_their_counts(corpus, data):
     counts = corpus.ingest(data / "platforms")
     assert dict(zip(counts["source"].map(lambda path: Path(path).stem), counts["stored"], strict=True)) == {
-        **{"telegram_channel": 89, "telethon": 93, "vk_search": 3, "vk_comments": 2, "youtube_threads": 5},
-        **{"youtube_downloader": 119, "bluesky_jetstream_v1": 16, "bluesky_author_feed": 25},
+        "telegram_channel": 89,
+        "telethon": 93,
+        "vk_search": 3,
+        "vk_comments": 2,
+        "youtube_threads": 5,
+        "youtube_downloader": 119,
+        "bluesky_jetstream_v1": 16,
+        "bluesky_author_feed": 25,
     }
     assert not counts["rejected"].any()
 
@@ -166,3 +176,9 @@ def test_numbers_that_pandas_saved_as_floats_give_the_same_ids(name):
 def test_json_under_a_comment_is_not_taken_for_lines_of_text():
     with pytest.raises(CorpusError, match="no tweets were recognised"):
         tweets(f"// выгрузка\n{json.dumps(SAMPLES['telethon'][0], ensure_ascii=False)}", "posts.json")
+
+
+def test_the_readers_and_the_scheme_list_the_same_platforms():
+    assert {platform.name for platform in known.PLATFORMS} == set(PLATFORMS) - {UNKNOWN}
+    for platform in known.PLATFORMS:
+        assert {format.platform for format in platform.formats} == {platform.name}

@@ -41,16 +41,18 @@ def test_joined_messages_forwards_replies_and_service_messages():
         message(7, div("media_wrap clearfix", div("body", div("title bold", "Photo")))),
         message(-999_999_990, div("text", "до переезда"), "Анна"),
     )
-    found = [(one.post_id, one.text, one.author, one.retweeted_author, one.reply_to) for one in tweets(content)]
-    assert found == [
+    parsed = [
+        (tweet.post_id, tweet.text, tweet.author, tweet.retweeted_author, tweet.reply_to) for tweet in tweets(content)
+    ]
+    assert parsed == [
         ("~/2", "раз", "Анна", None, None),
         ("~/3", "два", "Анна", "Вести", None),
         ("~/4", "три", "Анна", "Вести", None),
         ("~/5", "четыре", None, None, "~/2"),
         ("~/6", "пять", "Борис", HIDDEN_SENDER, None),
     ]
-    assert {(one.platform, one.created_at) for one in tweets(content)} == {("telegram", "2025-03-01 11:05:00")}
-    others = [one for one in records(content) if isinstance(one, Notice | Skipped)]
+    assert {(tweet.platform, tweet.created_at) for tweet in tweets(content)} == {("telegram", "2025-03-01 11:05:00")}
+    others = [record for record in records(content) if isinstance(record, Notice | Skipped)]
     assert others == [Notice(None, "service message"), Skipped("no_text"), Skipped("private")]
 
 
@@ -77,7 +79,7 @@ def test_the_pages_of_a_chat_share_their_ids_and_authors(lite, said):
     assert lite.ingest("export")["stored"].sum() == 2
     first, second = rows(lite, "SELECT post_id, reply_to, account FROM tweets ORDER BY id")
     assert (second[1], second[2]) == (first[0], first[2])
-    assert sum("exporting computer's zone" in one for one in said) == 1
+    assert sum("exporting computer's zone" in remark for remark in said) == 1
     assert lite.ingest("export")["stored"].sum() == 0
 
 
@@ -89,10 +91,10 @@ def test_a_whole_accounts_pages_may_be_private():
 
 def test_a_cut_page_gives_its_whole_messages_and_then_an_error():
     content = page(message(1, div("text", "раз"), "Анна"), message(2, div("text", "два три")))
-    found = records(content.partition("три")[0])
-    assert next(found).text == "раз"
+    parsed = records(content.partition("три")[0])
+    assert next(parsed).text == "раз"
     with pytest.raises(CorpusError, match="cut off"):
-        next(found)
+        next(parsed)
 
 
 def chat(**fields):

@@ -13,7 +13,8 @@ from tests.support.reading import tweets
 from tests.support.tweets import filler, id_of, many, rows, value
 
 ONE, TWO, THREE = map(filler, range(3))
-POSTED, ANNOTATED = "2021-07-01 12:00:00", "2026-05-04T09:00:00.000000Z"
+POSTED = "2021-07-01 12:00:00"
+ANNOTATED = "2026-05-04T09:00:00.000000Z"
 
 
 def labels(content, name="file", **options):
@@ -87,8 +88,8 @@ def test_label_studios_flat_exports_are_dated_by_the_post():
     minimal = json.dumps([flat(ONE, None), flat(TWO, "Positive", "mood"), flat(THREE, several, "mood")])
     table = as_label_studios_csv([flat(ONE, None), flat(TWO, "Positive"), flat(THREE, json.dumps(several))])
     for content in (minimal, table):
-        found = [(tweet.label, tweet.created_at, tweet.post_id) for tweet in tweets(content)]
-        assert found == [(None, POSTED, None), ("positive", POSTED, None), ("negative", POSTED, None)]
+        parsed = [(tweet.label, tweet.created_at, tweet.post_id) for tweet in tweets(content)]
+        assert parsed == [(None, POSTED, None), ("positive", POSTED, None), ("negative", POSTED, None)]
 
 
 def test_label_studios_csv_with_two_columns_of_classes_asks_which():
@@ -137,8 +138,11 @@ def test_tolokas_assignments_as_the_api_gives_them():
         tasks = [{"id": "00a--1", "input_values": {"text": ONE}}]
         return {"id": "00b", "status": status, "tasks": tasks, "solutions": [{"output_values": {"result": "neg"}}]}
 
-    found = tweets(json.dumps({"items": [assignment("ACCEPTED"), assignment("REJECTED")]}))
-    assert [(one.text, one.label, one.post_id) for one in found] == [(ONE, "negative", None), (ONE, None, None)]
+    parsed = tweets(json.dumps({"items": [assignment("ACCEPTED"), assignment("REJECTED")]}))
+    assert [(tweet.text, tweet.label, tweet.post_id) for tweet in parsed] == [
+        (ONE, "negative", None),
+        (ONE, None, None),
+    ]
 
 
 def with_class_names(numbers, names):
@@ -159,8 +163,8 @@ def test_a_class_label_is_read_by_its_names():
 
 def test_fasttexts_labels_may_stand_anywhere():
     content = f"__label__pos {ONE}, да\n\n{TWO}, нет __label__neg __label__спорт\n{THREE}, так\n__label__neu\t{ONE}\n"
-    found = [(tweet.line, tweet.text, tweet.label) for tweet in tweets(content, "train.txt")]
-    assert found == [
+    parsed = [(tweet.line, tweet.text, tweet.label) for tweet in tweets(content, "train.txt")]
+    assert parsed == [
         (1, f"{ONE}, да", "positive"),
         (3, f"{TWO}, нет", "negative"),
         (4, f"{THREE}, так", None),

@@ -10,7 +10,8 @@ from corpus.readers.records import Skipped
 from tests.support.reading import records, rejects, texts, tweets
 from tests.support.tweets import filler, id_of, rows
 
-WHEN, UTC = "2025-03-01T10:00:00.000Z", "2025-03-01 10:00:00"
+WHEN = "2025-03-01T10:00:00.000Z"
+UTC = "2025-03-01 10:00:00"
 
 
 def address(number):
@@ -29,8 +30,8 @@ def test_a_thread_is_read_whole_and_its_flat_table_adds_nothing(lite, said):
     replies = [thread(3, 2, replies=[thread(4, 3)]), {"uri": address(9), "notFound": True}]
     Path("t.json").write_text(json.dumps({"thread": thread(2, 1, parent=thread(1), replies=replies)}))
     assert lite.ingest("t.json")[["stored", "notices"]].to_numpy().tolist() == [[4, 1]]
-    found = dict(rows(lite, "SELECT post_id, reply_to FROM tweets"))
-    assert found == {address(1): None, address(2): address(1), address(3): address(2), address(4): address(3)}
+    parsed = dict(rows(lite, "SELECT post_id, reply_to FROM tweets"))
+    assert parsed == {address(1): None, address(2): address(1), address(3): address(2), address(4): address(3)}
 
     table = [{"parent_uri": address(1), "uri": address(number), "text": filler(number)} for number in (2, 5)]
     pd.DataFrame(table).to_csv("t.csv")
@@ -72,14 +73,14 @@ def test_a_status_is_plain_text_with_its_uri_and_its_authors_server():
     assert json.loads(tweet.extra) == {"spoiler_text": "о погоде"}
 
 
-@pytest.mark.parametrize("spelt", [json.dumps, lambda statuses: pd.json_normalize(statuses).to_csv()])
-def test_a_boost_gives_the_boosted_status_and_private_ones_wait_for_the_option(spelt):
+@pytest.mark.parametrize("serialise", [json.dumps, lambda statuses: pd.json_normalize(statuses).to_csv()])
+def test_a_boost_gives_the_boosted_status_and_private_ones_wait_for_the_option(serialise):
     boost = toot(2, "", reblog=toot(1, acct="pes@b.example"))
-    content = spelt(
+    content = serialise(
         [boost, toot(3, visibility="unlisted"), toot(4, visibility="private"), toot(5, visibility="direct")]
     )
-    found = [(tweet.post_id, tweet.author, tweet.text) for tweet in tweets(content)]
-    assert found == [(toot(1)["uri"], "pes@b.example", "да"), (toot(3)["uri"], "kot@toot.example", "да")]
+    parsed = [(tweet.post_id, tweet.author, tweet.text) for tweet in tweets(content)]
+    assert parsed == [(toot(1)["uri"], "pes@b.example", "да"), (toot(3)["uri"], "kot@toot.example", "да")]
     assert list(records(content)).count(Skipped("private")) == 2
     assert len(tweets(content, private_chats=True)) == 4
 
@@ -95,7 +96,7 @@ def test_an_outbox_gives_the_same_post_as_the_api(lite):
     actor = "https://toot.example/users/kot"
     note = {"id": toot(1)["uri"], "content": "<p>да</p>", "published": WHEN, "attributedTo": actor}
     public = note | {"to": [f"{actor}/followers"], "cc": ["https://www.w3.org/ns/activitystreams#Public"]}
-    items = [{"type": "Create", "actor": actor, "object": one} for one in (public, note | {"to": [actor], "cc": []})]
+    items = [{"type": "Create", "actor": actor, "object": post} for post in (public, note | {"to": [actor], "cc": []})]
     items.append({"type": "Announce", "actor": actor, "object": toot(7)["uri"]})
     Path("outbox.json").write_text(json.dumps({"type": "OrderedCollection", "orderedItems": items}))
     assert lite.ingest("outbox.json")[["stored", "private", "no_text"]].to_numpy().tolist() == [[1, 1, 1]]
@@ -103,7 +104,8 @@ def test_an_outbox_gives_the_same_post_as_the_api(lite):
     assert lite.ingest([toot(1)])["known"][0] == 1
 
 
-COMMENT, CHANNEL = "UgxAbcdefghijklmnop4AaABAg", "UCabcdefghijklmnopqrstuv"
+COMMENT = "UgxAbcdefghijklmnop4AaABAg"
+CHANNEL = "UCabcdefghijklmnopqrstuv"
 
 
 @pytest.mark.parametrize(
@@ -133,8 +135,8 @@ def test_two_peoples_equal_comments_stay_two(lite):
         for name in "ab"
     ]
     lite.ingest({"comments": comments})
-    found = rows(lite, "SELECT platform, post_id, author, account, cast(created_at AS text) FROM tweets")
-    assert found == [("youtube", f"Ugx{name * 17}4AaABAg", name, f"UC{name}", UTC) for name in "ab"]
+    parsed = rows(lite, "SELECT platform, post_id, author, account, cast(created_at AS text) FROM tweets")
+    assert parsed == [("youtube", f"Ugx{name * 17}4AaABAg", name, f"UC{name}", UTC) for name in "ab"]
 
 
 @pytest.mark.parametrize(

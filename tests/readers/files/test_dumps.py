@@ -22,9 +22,9 @@ INSERT INTO `sentiment` VALUES (408906695721877504,'1386325928','kot','Д\'Ар�
 def xml(*verdicts):
     tables = "".join(
         f'<table name="t"><column name="id">1</column><column name="twitid">{number}</column>'
-        f'<column name="text">&quot;Банк&quot; &amp;gt;</column><column name="vtb">{one}</column>'
-        f'<column name="rshb">{other}</column></table>\n'
-        for number, (one, other) in enumerate(verdicts, 100)
+        f'<column name="text">&quot;Банк&quot; &amp;gt;</column><column name="vtb">{vtb}</column>'
+        f'<column name="rshb">{rshb}</column></table>\n'
+        for number, (vtb, rshb) in enumerate(verdicts, 100)
     )
     return f'<?xml version="1.0"?>\n<pma_xml_export><database>\n{tables}</database></pma_xml_export>'
 
@@ -37,9 +37,9 @@ def test_mysql_dump():
 
 
 def test_sentirueval_takes_the_label_that_the_companies_agree_on():
-    found = tweets(xml(("1", "NULL"), ("-1", "-1"), ("0", "NULL"), ("1", "0"), ("+-", "NULL"), ("NULL", "NULL")))
-    assert [tweet.label for tweet in found] == ["positive", "negative", "neutral", "mixed", "mixed", None]
-    assert (found[0].tweet_id, found[0].text, found[0].line) == (100, '"Банк" >', 3)
+    parsed = tweets(xml(("1", "NULL"), ("-1", "-1"), ("0", "NULL"), ("1", "0"), ("+-", "NULL"), ("NULL", "NULL")))
+    assert [tweet.label for tweet in parsed] == ["positive", "negative", "neutral", "mixed", "mixed", None]
+    assert (parsed[0].tweet_id, parsed[0].text, parsed[0].line) == (100, '"Банк" >', 3)
 
 
 def test_xml_entities_are_refused():
@@ -69,7 +69,7 @@ VALUES = st.recursive(
 
 
 def survives(content):
-    """Anything but our own error is a crash."""
+    """Reads a file, and fails on anything but our own error."""
     with suppress(CorpusError):
         batch = make_batch(list(records(content)))
         assert all(isinstance(text, str) and text.strip() for text in batch.column("text"))

@@ -34,8 +34,8 @@ def test_every_table_of_texts_is_read_and_other_prose_is_named(lite, said, scrap
     before = scraped.read_bytes()
     Path("scraped.gz").write_bytes(gzip.compress(before))
     assert lite.ingest([scraped, "scraped.gz"])[["read", "stored"]].to_numpy().tolist() == [[2, 2], [2, 0]]
-    found = rows(lite, "SELECT text, cast(created_at AS text) FROM tweets ORDER BY id")
-    assert found == [(filler(1), "2024-02-01 10:00:00"), (filler(2), "2023-11-14 22:13:20")]
+    stored = rows(lite, "SELECT text, cast(created_at AS text) FROM tweets ORDER BY id")
+    assert stored == [(filler(1), "2024-02-01 10:00:00"), (filler(2), "2023-11-14 22:13:20")]
     assert "the table 'users' holds texts, but was not read" in said[-1]
     assert scraped.read_bytes() == before
     assert rows(lite, "SELECT count(extra) FROM tweets") == [(0,)]
@@ -54,7 +54,7 @@ def test_a_cut_file_and_our_own_database_are_refused(lite, scraped):
     scraped.write_bytes(scraped.read_bytes()[:5000])
     with pytest.raises(CorpusError, match="damaged or cut off"):
         lite.ingest(scraped)
-    with closing(sqlite3.connect("corpus.db")) as ours:
-        ours.execute("VACUUM INTO 'copy.db'")
+    with closing(sqlite3.connect("corpus.db")) as database:
+        database.execute("VACUUM INTO 'copy.db'")
     with pytest.raises(CorpusError, match="own database"):
         lite.ingest("copy.db")

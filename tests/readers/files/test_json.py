@@ -24,8 +24,8 @@ def jsonl(*values):
         json.dumps({"statuses": TWO, "search_metadata": {"count": 2}}),
         json.dumps({"search_metadata": {}, "statuses": TWO}, indent=1),
         jsonl({"statuses": TWO[:1]}, {"statuses": TWO[1:]}),
-        "\n".join(json.dumps(one, indent=2) for one in TWO),
-        "window.YTD.tweets.part0 = " + json.dumps([{"tweet": one} for one in TWO], indent=2),
+        "\n".join(json.dumps(tweet, indent=2) for tweet in TWO),
+        "window.YTD.tweets.part0 = " + json.dumps([{"tweet": tweet} for tweet in TWO], indent=2),
     ],
 )
 def test_every_wrapping_of_statuses(content):
@@ -58,8 +58,8 @@ def test_a_status_with_every_attribute():
 def test_full_texts():
     extended = status(1, "нача…", truncated=True, extended_tweet={"full_text": "начало и конец"})
     retweet = status(2, "RT @anna: нач…", "boris", retweeted_status=extended)
-    found = tweets(jsonl(extended, retweet, status(3, "нача…", truncated=True)))
-    assert [(tweet.text, tweet.truncated, tweet.retweet_of) for tweet in found] == [
+    parsed = tweets(jsonl(extended, retweet, status(3, "нача…", truncated=True)))
+    assert [(tweet.text, tweet.truncated, tweet.retweet_of) for tweet in parsed] == [
         ("начало и конец", None, None),
         ("RT @anna: начало и конец", None, id_of(1)),
         ("нача…", 1, None),
@@ -151,10 +151,10 @@ def test_limits_of_size_and_depth():
 
 
 def test_a_cut_array_gives_what_it_has_and_then_an_error():
-    found = records(json.dumps(TWO, indent=1)[:-20])
-    assert next(found).tweet_id == id_of(1)
+    parsed = records(json.dumps(TWO, indent=1)[:-20])
+    assert next(parsed).tweet_id == id_of(1)
     with pytest.raises(CorpusError, match="cut off"):
-        next(found)
+        next(parsed)
 
 
 def test_a_cut_object_is_refused_with_a_remedy():
@@ -182,9 +182,9 @@ def test_a_long_array_of_strings_is_streamed_and_a_cut_one_says_so():
     "content",
     [
         jsonl(TWO[0], json.dumps(json.dumps(TWO[1]))),
-        jsonl(*[json.dumps(json.dumps(one)) for one in TWO]),
+        jsonl(*[json.dumps(json.dumps(tweet)) for tweet in TWO]),
         json.dumps(jsonl(*TWO)),
-        json.dumps([json.dumps(one) for one in TWO]),
+        json.dumps([json.dumps(tweet) for tweet in TWO]),
     ],
 )
 def test_records_that_were_encoded_twice(content):

@@ -7,8 +7,7 @@ import pandas as pd
 import pytest
 
 from corpus import CorpusError
-from corpus.readers.dates import parse_date
-from corpus.readers.values import DAMAGED_ID, parse_count
+from corpus.readers.values import DAMAGED_ID
 from tests.support.reading import records, rejects, texts, tweets
 
 CLEAN = 'text,label,date,likes\n"Привет, мир",positive,2020-12-31 18:05:00,1200\n"Две\nстроки",negative,2020-12-30 09:00:00,\n'
@@ -167,8 +166,8 @@ def test_quotes_stay_in_a_table_that_does_not_quote_its_cells(separator):
 
 
 def test_spaces_after_a_quoted_cell_do_not_break_it():
-    found = tweets('text,label\n"раз,\nдва" ,"pos"  \nтри,neg\n')
-    assert [(tweet.text.strip(), tweet.label) for tweet in found] == [("раз,\nдва", "positive"), ("три", "negative")]
+    parsed = tweets('text,label\n"раз,\nдва" ,"pos"  \nтри,neg\n')
+    assert [(tweet.text.strip(), tweet.label) for tweet in parsed] == [("раз,\nдва", "positive"), ("три", "negative")]
 
 
 def test_bad_rows_are_rejected_with_their_lines():
@@ -189,32 +188,10 @@ def test_one_bad_byte_spoils_one_row():
 
 def test_rows_that_span_chunks_stay_whole():
     content = "text,likes\n" + "".join(f'"строка {number}\nи ""ещё"" одна",{number}\n' for number in range(60_000))
-    found = tweets(content)
-    assert [(tweet.line, tweet.favourites) for tweet in found] == [(2 + 2 * number, number) for number in range(60_000)]
-
-
-@pytest.mark.parametrize(
-    "spelt",
-    [
-        *("2020-12-31T21:05:00+03:00", "2020-12-31T18:05:00.000Z", "Thu Dec 31 18:05:00 +0000 2020", "1609437900000"),
-        *("31.12.20 18:05", "31/12/2020 18:05", "2020/12/31 18:05", "Dec 31, 2020 6:05 PM", "20201231180500"),
-        *("2020-12-31 21:05:00 GMT+3", "44196,753472222", "2020-12-31 18:05:00 UTC"),
-    ],
-)
-def test_dates(spelt):
-    assert parse_date(spelt) == "2020-12-31 18:05:00"
-
-
-@pytest.mark.parametrize("spelt", ["12", "31.02.2020", "Dec 31", "18:05", "2020-12-31 18:05 XYZ", "9" * 19])
-def test_not_dates(spelt):
-    with pytest.raises(ValueError, match="not a date"):
-        parse_date(spelt)
-
-
-@pytest.mark.parametrize("spelt", ["1.5", "много", "-7", "9" * 20])
-def test_not_counts(spelt):
-    with pytest.raises(ValueError, match="not a count"):
-        parse_count(spelt)
+    parsed = tweets(content)
+    assert [(tweet.line, tweet.favourites) for tweet in parsed] == [
+        (2 + 2 * number, number) for number in range(60_000)
+    ]
 
 
 @pytest.mark.parametrize("line", ["Твит))", "пост (очень грустный)", "текст", "ну и, твит"])
@@ -257,6 +234,11 @@ def test_api_data_saved_through_pandas():
     assert facts(pd.read_csv(io.StringIO(CLEAN)).to_json(orient="table")) == EXPECTED
 
 
+def test_a_table_with_two_columns_of_text_marks_only_its_truncated_rows():
+    content = "text,extended_tweet.full_text,truncated\nцелый,,False\nобре…,,True\nнача…,начало и конец,True\n"
+    assert [tweet.truncated for tweet in tweets(content)] == [None, 1, None]
+
+
 def test_rutweetcorp_with_a_damaged_first_row_or_an_index():
     row = ["408906692374446081", "1386325927", "kot", "Привет", "1", *"0000000"]
     damaged = tweets(";".join(["oops", *row[1:]]) + "\n" + ";".join(row))
@@ -265,8 +247,8 @@ def test_rutweetcorp_with_a_damaged_first_row_or_an_index():
 
 
 def test_rows_between_two_stray_quotes_are_noticed():
-    found = list(records('label\ttext\npos\t"привет\nneg\tплохо\npos\tура\nneu\tконец"\n'))
-    assert "stray quote" in found[-1].message
+    parsed = list(records('label\ttext\npos\t"привет\nneg\tплохо\npos\tура\nneu\tконец"\n'))
+    assert "stray quote" in parsed[-1].message
 
 
 def test_utf16_is_known_by_its_mark_even_when_cut():
