@@ -33,9 +33,9 @@ def _scraped(comment: Json, video: object = None) -> Posts:
     thread = comment_id.partition(".")[0]
     parent = comment.get("parent") or (thread if "." in comment_id else "root")
     if parent == "root":
-        post = comment | {"$video": video, "$parent": None, "$thread": comment_id}
+        post = comment | {"$parent": None, "$thread": comment_id, "$video": video}
     else:
-        post = comment | {"$video": video, "$parent": parent, "$thread": thread}
+        post = comment | {"$parent": parent, "$thread": thread, "$video": video}
     if at(comment, "timestamp | time_parsed") is None:
         return [post]
     return [post | {"$date_is_estimated": True}, _ESTIMATED]
