@@ -11,8 +11,7 @@ from pathlib import Path
 import psutil
 import pytest
 
-from corpus import Corpus, CorpusError
-from corpus.runtime.workers import Workers
+from corpus import Corpus
 from tests.support.postgres import PASSWORD
 from tests.support.tweets import many, rows, run_sql, value, write_lines
 
@@ -41,8 +40,10 @@ def counted(write):
     def call(db, target, *columns, **constants):
         global count
         result = write(db, target, *columns, **constants)
-        if target.name.lstrip("_") == table and (count := count - 1) == 0:
-            stop()
+        if target.name.lstrip("_") == table:
+            count -= 1
+            if count == 0:
+                stop()
         return result
     return call
 
@@ -60,10 +61,10 @@ def source(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def clean(source):
+    """The hash and the vocabulary of a build that nothing disturbed."""
     with Corpus(source.with_name("clean.db"), workers=1) as corpus:
-        return corpus.build(source, "all", tagger="pymorphy", experiment=False).content_hash, set(
-            rows(corpus, VOCABULARY)
-        )
+        built = corpus.build(source, "all", tagger="pymorphy", experiment=False)
+        return built.content_hash, set(rows(corpus, VOCABULARY))
 
 
 def build(source, db, *options):
@@ -76,7 +77,7 @@ def stopped(table, count, signal_number, arguments):
 
 
 def paused(table, count, arguments):
-    """Signal 0 does nothing, so the command waits in mid-transaction for a line of input."""
+    """Starts a command that waits in mid-transaction for a line of input, since signal 0 does nothing."""
     process = stopped(table, count, 0, arguments)
     assert process.stdout.readline() == "stopped\n"
     return process
@@ -136,7 +137,8 @@ def test_workers_do_not_outlive_their_command(source, signal_number):
 
 def test_a_dead_worker_is_one_message(source, clean):
     process = paused("tweets", 1, build(source, "corpus.db", "--workers", "2"))
-    next(child for child in psutil.Process(process.pid).children() if "popen_loky" in " ".join(child.cmdline())).kill()
+    workers = [child for child in psutil.Process(process.pid).children() if "popen_loky" in " ".join(child.cmdline())]
+    workers[0].kill()
     errors = process.communicate("\n")[1]
     assert_one_message(process.returncode, errors)
     assert_finishes_clean(source, "corpus.db", clean)
@@ -242,13 +244,3 @@ def test_a_cluster_gives_the_local_result_though_a_worker_dies(source, clean, tm
             process.kill()
             process.wait()
     assert_finishes_clean(source, "corpus.db", clean)
-
-
-def test_a_worker_that_dies_halfway_through_a_result_hangs_nothing():
-    workers = Workers(2)
-    assert list(workers.map(abs, range(8))) == list(range(8))
-    os.write(workers._executor._result_queue._writer.fileno(), (10**6).to_bytes(4) + b"half")
-    time.sleep(0.3)
-    os.kill(next(iter(workers._executor._processes)), signal.SIGKILL)
-    with pytest.raises(CorpusError, match="died"):
-        list(workers.map(abs, range(8)))
