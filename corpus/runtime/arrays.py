@@ -7,6 +7,6 @@ from numpy.typing import NDArray
 
 Ints = NDArray[np.integer[Any]]
 Numbers = NDArray[Any]
-Mask = NDArray[np.bool_]  # one over stored tweets is indexed by tweets.id
+Mask = NDArray[np.bool_]  # a mask over the stored tweets is indexed by tweets.id
 
-PACKED = np.dtype("<i4")  # of a stored list of tweets
+PACKED = np.dtype("<i4")  # how a list of tweets' ids is stored as bytes

@@ -13,31 +13,34 @@ CONTROL = re.compile("[\0-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2
 
 
 def escaped(text: str) -> str:
-    """Control characters as JSON would spell them. Tabs and line ends stay."""
-    return CONTROL.sub(lambda found: found[0] if found[0] in "\t\n" else f"\\u{ord(found[0]):04x}", text)
+    """Writes control characters as JSON's escapes. Tabs and line ends stay."""
+    return CONTROL.sub(lambda match: match[0] if match[0] in "\t\n" else f"\\u{ord(match[0]):04x}", text)
 
 
 def to_frame(columns: Sequence[str], rows: Iterable[Sequence[Any]]) -> "pd.DataFrame":
+    """Makes a DataFrame of rows. A column of integers with gaps becomes Int64, where pandas would choose floats."""
     import pandas as pd
 
-    cells = list(zip(*rows, strict=True)) or [()] * len(columns)
-    series = [
-        pd.Series(column, dtype="Int64" if set(map(type, column)) == {int, type(None)} else None) for column in cells
-    ]
-    return pd.DataFrame(dict(enumerate(series))).set_axis(list(columns), axis=1)
+    cells_by_column = list(zip(*rows, strict=True)) or [()] * len(columns)
+    series = {}  # by position, since two columns may have one name
+    for position, cells in enumerate(cells_by_column):
+        is_integers_with_gaps = set(map(type, cells)) == {int, type(None)}
+        series[position] = pd.Series(cells, dtype="Int64" if is_integers_with_gaps else None)
+    return pd.DataFrame(series).set_axis(list(columns), axis=1)
 
 
 def record_frame(record: Any) -> "pd.DataFrame":
+    """Makes a DataFrame of one row from a dataclass."""
     return to_frame([field.name for field in fields(record)], [astuple(record)])
 
 
 def plain_rows(frame: "pd.DataFrame") -> list[tuple[Any, ...]]:
-    """Python values, with None for whatever is missing."""
+    """The frame's rows as Python values, with None for whatever is missing."""
     return list(frame.astype(object).where(frame.notna(), None).itertuples(index=False, name=None))
 
 
 def shown(value: object, column: str) -> str:
-    """A cell as people read it. Ids and years get no thousands separator."""
+    """Formats a cell for people. Ids and line numbers get no thousands separator."""
     if value is None or isinstance(value, bool):
         return "yes" if value else ""
     if isinstance(value, float):

@@ -11,15 +11,12 @@ _WIDTH = 200
 
 
 class Result:
-    """For dataclasses that are declared with repr=False."""
+    """Gives a dataclass a short form, as text and as HTML. Declare the dataclass with repr=False."""
 
     def _parts(self) -> list[tuple[str, Any]]:
-        found = [(one.name, getattr(self, one.name)) for one in fields(self)]  # type: ignore[arg-type]
-        return [
-            (name, part)
-            for name, part in found
-            if part is not None and not (hasattr(part, "__len__") and not len(part))
-        ]
+        """The name and value of each field that is not empty."""
+        parts = [(field.name, getattr(self, field.name)) for field in fields(self)]  # type: ignore[arg-type]
+        return [(name, part) for name, part in parts if not _is_empty(part)]
 
     def __repr__(self) -> str:
         lines = [type(self).__name__]
@@ -31,22 +28,29 @@ class Result:
         return escaped("\n".join(lines).replace("\n\n\n", "\n\n").rstrip())
 
     def _repr_html_(self) -> str:
-        parts = [
-            f"<dt><b>{name}</b></dt><dd>"
-            + (
-                part.to_html(index=False, max_rows=_ROWS)
-                if hasattr(part, "to_html")
-                else "<br>".join(map(escape, _brief(part)))
-            )
-            + "</dd>"
-            for name, part in self._parts()
-        ]
+        entries = "".join(f"<dt><b>{name}</b></dt><dd>{_as_html(part)}</dd>" for name, part in self._parts())
         # The class keeps a tweet's dollar signs from being set as a formula.
-        return f'<dl class="tex2jax_ignore mathjax_ignore">{"".join(parts)}</dl>'
+        return f'<dl class="tex2jax_ignore mathjax_ignore">{entries}</dl>'
+
+
+def _is_empty(part: Any) -> bool:
+    return part is None or (hasattr(part, "__len__") and len(part) == 0)
+
+
+def _as_html(part: Any) -> str:
+    if hasattr(part, "to_html"):
+        return str(part.to_html(index=False, max_rows=_ROWS))
+    return "<br>".join(map(escape, _brief(part)))
 
 
 def _brief(part: Any) -> list[str]:
-    if isinstance(part, dict):
-        is_plain = all(isinstance(value, str) for value in part.values())
-        part = [f"{name}: {value}" for name, value in part.items()] if is_plain else f"({', '.join(map(str, part))})"
-    return [str(line)[:_WIDTH] for line in (part[:_ROWS] if isinstance(part, list) else [part])]
+    """A few short lines for a value that is no table. A dict that holds more than texts shows only its keys."""
+    if isinstance(part, list):
+        lines = part
+    elif not isinstance(part, dict):
+        lines = [part]
+    elif all(isinstance(value, str) for value in part.values()):
+        lines = [f"{name}: {value}" for name, value in part.items()]
+    else:
+        lines = [f"({', '.join(map(str, part))})"]
+    return [str(line)[:_WIDTH] for line in lines[:_ROWS]]
