@@ -6,6 +6,7 @@ from typing import Any
 
 @cache
 def russian_dictionary() -> Any:
+    """Loads pymorphy3's analyser, once in each process."""
     from pymorphy3 import MorphAnalyzer
 
     return MorphAnalyzer()

@@ -12,14 +12,14 @@ _HARD_VOWEL = re.compile("ъ[бвгджзклмнпрстфхцчшщ]")  # Bulg
 _HASHTAG = re.compile(r"#\w+")
 _WORD = re.compile(r"\w+")
 _CYRILLIC_LANGUAGES = frozenset({"uk", "be", "bg", "sr", "mk", "kk", "ky", "mn", "tg", "tt"})
-_RUSSIAN = frozenset(
+_RUSSIAN_WORDS = frozenset(
     (
         "что это как если только еще ещё очень меня когда был была было его сегодня нет есть "
         "чтобы тоже теперь сейчас почему можно надо вообще ничего спасибо здесь всегда хорошо который которые"
     ).split()
 )
 # None is a Russian word.
-_FOREIGN = frozenset(
+_FOREIGN_WORDS = frozenset(
     (
         "нь байна байсан байгаа байх юм гэж биш бол шиг надад чинь минь "
         "энэ тэр юу яах ингэж гэсэн дээ шдээ "  # Mongolian
@@ -33,7 +33,9 @@ _FOREIGN = frozenset(
 
 
 def is_other_language(clean_text: str, tag: str | None) -> bool:
-    """Hashtags do not count: #євромайдан is a topic.
+    """Whether a Cyrillic text is in another language than Russian. `tag` is the platform's guess, if any.
+
+    Hashtags do not count: #євромайдан is a topic.
 
     >>> [is_other_language(text, None) for text in ("Що це таке", "Що це? Не знаю, что это", "Иду на #євромайдан")]
     [True, False, False]
@@ -41,27 +43,31 @@ def is_other_language(clean_text: str, tag: str | None) -> bool:
     text = (_HASHTAG.sub("", clean_text) if "#" in clean_text else clean_text).lower()
     if tag in _CYRILLIC_LANGUAGES and _bears_out_its_tag(text):
         return True
-    if _FOREIGN.isdisjoint(text.split()) and not _FOREIGN_LETTER.search(text):
+    if _FOREIGN_WORDS.isdisjoint(text.split()) and not _FOREIGN_LETTER.search(text):
         return False
     words = set(_WORD.findall(text))
-    foreign = sum(2 if _FOREIGN_LETTER.search(word) else word in _FOREIGN for word in words)
-    return foreign >= 2 and foreign > len(words & _RUSSIAN)
+    # A word with a foreign letter counts twice.
+    foreign = sum(2 if _FOREIGN_LETTER.search(word) else word in _FOREIGN_WORDS for word in words)
+    return foreign >= 2 and foreign > len(words & _RUSSIAN_WORDS)
 
 
 def _bears_out_its_tag(text: str) -> bool:
-    """X often tags short Russian as Ukrainian, Bulgarian or Serbian, so the tag alone is no evidence."""
+    """Whether the words support a foreign tag. X often tags short Russian as Ukrainian, Bulgarian or Serbian."""
     words = set(_CYRILLIC_WORD.findall(text))
-    if _RUSSIAN_LETTER.search(text) or not _RUSSIAN.isdisjoint(words):
+    if _RUSSIAN_LETTER.search(text) or not _RUSSIAN_WORDS.isdisjoint(words):
         return False
-    if _FOREIGN_LETTER.search(text) or _HARD_VOWEL.search(text) or not _FOREIGN.isdisjoint(words):
+    if _FOREIGN_LETTER.search(text) or _HARD_VOWEL.search(text) or not _FOREIGN_WORDS.isdisjoint(words):
         return True
     unknown = len(words) - sum(map(russian_dictionary().word_is_known, words))
     return unknown >= 2 and 3 * unknown >= len(words)
 
 
 def looks_russian(text: str) -> bool:
-    """For a post without a language tag."""
-    if text.isascii() or not (cyrillic := len(_CYRILLIC.findall(text))):
+    """Whether a post without a language tag is Russian: at least half Cyrillic, links and handles aside."""
+    if text.isascii():
+        return False
+    cyrillic = len(_CYRILLIC.findall(text))
+    if not cyrillic:
         return False
     words = " ".join(word for word in text.split() if not (word.isascii() and ("/" in word or word[0] == "@")))
     return 2 * cyrillic >= sum(map(str.isalpha, words)) and not is_other_language(words, None)

@@ -1,4 +1,4 @@
-"""Words that turn the feeling of the next ones round."""
+"""Words that reverse the polarity of the words after them."""
 
 NEGATIONS = frozenset({"не", "нет", "ни", "без", "никакой", "нисколько"})
 NEGATED = -0.5  # times a word's weight: "не плохо" is less than "хорошо"

@@ -6,10 +6,11 @@ from functools import lru_cache
 
 from pymorphy3 import MorphAnalyzer
 
-from corpus.russian.taggers import Parse, format_features
+from corpus.russian.parses import Parse, format_features
 
 
 def _pairs(table: str) -> dict[str, str]:
+    """Reads a table that is written as `key:value key:value`."""
     return dict(pair.split(":") for pair in table.split())
 
 
@@ -47,13 +48,14 @@ class PymorphyTagger:
     def __init__(self, mapping: int) -> None:
         self._mapping = mapping
         self._analyzer = MorphAnalyzer(result_type=None)
-        self._lowered = lru_cache(maxsize=300_000)(self._read_lowered)
+        self._read_cached = lru_cache(maxsize=300_000)(self._read_lowered)
 
     def read(self, words: Sequence[str]) -> list[Parse]:
         return list(map(self._read_word, words))
 
     def _read_word(self, word: str) -> Parse:
-        lemma, part, features = self._lowered(word.lower())
+        """Parses a word in any case. It is a proper name only if it has a capital."""
+        lemma, part, features = self._read_cached(word.lower())
         if part == "PROPN":
             return (lemma.capitalize(), part, features) if word[0].isupper() else (lemma, "NOUN", features)
         return lemma, part, features
@@ -61,7 +63,14 @@ class PymorphyTagger:
     def _read_lowered(self, word: str) -> Parse:
         # pymorphy3 raises on letters that have no Unicode name, and has nothing to say of other scripts.
         if not _CYRILLIC_WORD.fullmatch(word):
-            part = "NUM" if word[0].isdigit() else "X" if word[0].isalpha() else "SYM" if word in _SYMBOLS else "PUNCT"
+            if word[0].isdigit():
+                part = "NUM"
+            elif word[0].isalpha():
+                part = "X"
+            elif word in _SYMBOLS:
+                part = "SYM"
+            else:
+                part = "PUNCT"
             return word, part, "_"
         if word in _BY_FORM:
             return *_BY_FORM[word], "_"
@@ -74,6 +83,7 @@ class PymorphyTagger:
 
 @lru_cache(maxsize=8192)
 def _universal(grammemes: frozenset[str]) -> tuple[str, str]:
+    """Maps OpenCorpora's grammemes to UD's part of speech and features."""
     part = next((_PARTS[grammeme] for grammeme in grammemes if grammeme in _PARTS), "X")
     if part == "NOUN" and grammemes & _PROPER:
         part = "PROPN"

@@ -5,7 +5,7 @@ from functools import lru_cache
 
 from rumorph import Analyzer
 
-from corpus.russian.taggers import Parse, format_features
+from corpus.russian.parses import Parse, format_features
 
 
 class ContextTagger:
@@ -19,6 +19,7 @@ class ContextTagger:
         ]
 
     def knows(self, word: str) -> bool:
+        """Whether the word is in rumorph's dictionary."""
         return self._analyzer.is_known(word)
 
 

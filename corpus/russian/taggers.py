@@ -6,12 +6,11 @@ from importlib.metadata import version
 from typing import Protocol
 
 from corpus.errors import check_choice
-
-Parse = tuple[str, str, str]  # lemma, part of speech, features as CoNLL-U writes them
+from corpus.russian.parses import Parse
 
 PARTS = "ADJ ADP ADV AUX CCONJ DET INTJ NOUN NUM PART PRON PROPN PUNCT SCONJ SYM VERB X".split()
 
-# Raise one whenever our own part of tagging changes, so that stored tags are not reused.
+# Raise a tagger's number whenever our own part of tagging changes, so that stored tags are not reused.
 _MAPPING_VERSIONS = {"context": 1, "pymorphy": 2}
 _PACKAGES = {"context": ("rumorph",), "pymorphy": ("pymorphy3", "pymorphy3-dicts-ru")}
 CONTEXT_FREE = ("pymorphy",)  # they read a word the same wherever it stands
@@ -23,18 +22,21 @@ class Tagger(Protocol):
 
 
 def tagger_version(name: str) -> str:
+    """Names all that a tagger's output depends on: its packages' versions, and last our mapping's."""
     check_choice("tagger", name, _PACKAGES)
-    return ", ".join(
-        [f"{package} {version(package)}" for package in _PACKAGES[name]] + [f"mapping {_MAPPING_VERSIONS[name]}"]
-    )
+    packages = [f"{package} {version(package)}" for package in _PACKAGES[name]]
+    return ", ".join([*packages, f"mapping {_MAPPING_VERSIONS[name]}"])
 
 
 @cache
 def load_tagger(name: str, mapping: int | None = None) -> Tagger:
-    """`mapping` is an earlier version of our own part, for a model that was trained with it."""
+    """Loads a tagger, once in each process.
+
+    `mapping` asks for an earlier version of our own part, for a model that was trained with it.
+    """
     check_choice("tagger", name, _PACKAGES)
     if mapping == _MAPPING_VERSIONS[name]:
-        return load_tagger(name)
+        return load_tagger(name)  # shares the cached tagger
     if name == "context":
         from corpus.russian.rumorph import ContextTagger
 
@@ -42,7 +44,3 @@ def load_tagger(name: str, mapping: int | None = None) -> Tagger:
     from corpus.russian.pymorphy import PymorphyTagger
 
     return PymorphyTagger(mapping or _MAPPING_VERSIONS[name])
-
-
-def format_features(features: dict[str, str]) -> str:
-    return "|".join([f"{name}={features[name]}" for name in sorted(features, key=str.lower)]) or "_"

@@ -18,14 +18,17 @@ class Tagging:
 
     @classmethod
     def current(cls, tagger: str, extra_cues: tuple[str, ...]) -> "Tagging":
+        """The named tagger and the scanner, in the versions that are installed."""
         return cls(tagger, tagger_version(tagger), SCANNER_VERSION, extra_cues)
 
     @classmethod
     def of(cls, stored: dict[str, Any]) -> "Tagging":
+        """Reads the settings that are stored with a tagger or a model."""
         return cls(stored["tagger"], stored["version"], stored["scanner"], tuple(stored["extra_cues"]))
 
     def make_scanner(self) -> Scanner:
         return scanner_for(self.extra_cues, self.scanner)
 
     def make_tagger(self) -> Tagger:
-        return load_tagger(self.tagger, int(self.version.rpartition(" ")[2]))
+        mapping = int(self.version.rpartition(" ")[2])  # a version ends in "mapping 2"
+        return load_tagger(self.tagger, mapping)

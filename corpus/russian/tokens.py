@@ -12,7 +12,7 @@ Token = tuple[str, str, str, str, str]  # form, kind of span, lemma, part of spe
 # No Russian word is near this long, and PostgreSQL cannot index values of any length.
 LONGEST_WORD = 100
 
-_READ_KINDS = frozenset({"word", "number", "punctuation"})
+_READ_KINDS = frozenset({"word", "number", "punctuation"})  # the spans that the tagger sees
 _FIXED_PARTS = {
     "cue": "SYM",
     "symbol": "SYM",
@@ -22,13 +22,16 @@ _FIXED_PARTS = {
 
 
 def tag_text(text: str, scanner: Scanner, tagger: Tagger) -> list[Token]:
+    """Scans a text and tags its spans."""
     return tag_spans(scanner.spans(text), tagger)
 
 
 def tag_spans(spans: Sequence[Span], tagger: Tagger) -> list[Token]:
-    """The tagger never sees a cue, so no lemma or tag depends on the label."""
+    """Makes a token of each span. The tagger never sees a cue, so no lemma or tag depends on the label."""
     words = [span.text for span in spans if span.kind in _READ_KINDS and len(span.text) <= LONGEST_WORD]
-    next_reading = iter(tagger.read(list(map(unstressed, words)) if STRESS.search("".join(words)) else words)).__next__
+    if STRESS.search("".join(words)):
+        words = list(map(unstressed, words))
+    next_reading = iter(tagger.read(words)).__next__
     return [
         (span.text, span.kind, *next_reading())
         if span.kind in _READ_KINDS and len(span.text) <= LONGEST_WORD
