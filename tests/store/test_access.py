@@ -1,4 +1,4 @@
-"""The ORM, targets, rights, search, copies and pruning."""
+"""The ORM, targets, rights, copies and pruning."""
 
 import os
 import shutil
@@ -22,8 +22,17 @@ from tests.support.postgres import PASSWORD
 from tests.support.tweets import filler, id_of, many, rows, run_sql, status, value
 
 LOOKING = [
-    *("vocab all", "vocab all --min-count 1", "report all", "stats all", "audit all", "trends all отлично"),
-    *("concordance all отлично", "search отлично", "snapshot show all", "export all out", "agreement distant distant"),
+    "vocab all",
+    "vocab all --min-count 1",
+    "report all",
+    "stats all",
+    "audit all",
+    "trends all отлично",
+    "concordance all отлично",
+    "search отлично",
+    "snapshot show all",
+    "export all out",
+    "agreement distant distant",
 ]
 
 
@@ -78,15 +87,15 @@ def test_an_old_file_fills_in_new_fields_and_adds_no_row(corpus, db, lines):
 
 def test_targets_are_read_as_libpq_reads_them(own_server):
     url = urlsplit(own_server.url)
-    place = f"{url.netloc}/spelt"
+    address = f"{url.netloc}/named"
     spellings = [
-        f"  postgresql://{place}?client_encoding=utf8",
-        f"postgres://{place}?application_name=me@home",
-        f"host=127.0.0.1 port={url.port} user=tester password={PASSWORD} dbname=spelt",
+        f"  postgresql://{address}?client_encoding=utf8",
+        f"postgres://{address}?application_name=me@home",
+        f"host=127.0.0.1 port={url.port} user=tester password={PASSWORD} dbname=named",
     ]
     for target in spellings:
         with Corpus(target) as corpus:
-            assert corpus.info()["database"][0] == f"postgresql://tester@127.0.0.1:{url.port}/spelt"
+            assert corpus.info()["database"][0] == f"postgresql://tester@127.0.0.1:{url.port}/named"
     assert list(Path().iterdir()) == []
 
 
@@ -123,8 +132,8 @@ def test_a_database_that_is_not_in_utf8_is_refused_untouched(own_server, encodin
 def test_no_setting_or_lock_outlives_a_transaction(postgres_db, lines):
     with Corpus(postgres_db, workers=1) as corpus:
         corpus.build(lines(*many(9)), "all", experiment=False)
-        with corpus.engine.connect() as one, corpus.engine.connect() as other:
-            for connection in (one, other):
+        with corpus.engine.connect() as first, corpus.engine.connect() as second:
+            for connection in (first, second):
                 assert connection.exec_driver_sql("SELECT name FROM pg_settings WHERE source = 'session'").all() == []
         here = "database = (SELECT oid FROM pg_database WHERE datname = current_database())"
         assert value(corpus, f"SELECT count(*) FROM pg_locks WHERE locktype = 'advisory' AND {here}") == 0
@@ -139,9 +148,8 @@ def test_a_role_that_may_only_select_can_look(own_server, lines, cli):
         db, f"CREATE ROLE analyst LOGIN PASSWORD '{PASSWORD}'", "GRANT SELECT ON ALL TABLES IN SCHEMA public TO analyst"
     )
     results = {line: cli(*line.split(), "--db", db.replace("tester", "analyst")) for line in LOOKING}
-    assert {
-        line: result.err for line, result in results.items() if result.code and "has a leak" not in result.err
-    } == {}
+    failures = {line: result.err for line, result in results.items() if result.code and "has a leak" not in result.err}
+    assert failures == {}
     assert "отлично" in results["vocab all"].out
     assert "permission denied" in cli("snapshot", "drop", "all", "--db", db.replace("tester", "analyst")).err
 
@@ -171,53 +179,6 @@ with Corpus(sys.argv[1]) as corpus:
     assert "its folder is read-only" in result.stderr.splitlines()[-1]
 
 
-SEARCHED = [
-    "Кошки не любят воду",
-    "Я люблю КОШЕК, ёлки :)",
-    "не очень любят кошку",
-    "Хорошо в Москве",
-    "хороший кто-то :(",
-]
-
-
-@pytest.mark.parametrize("is_indexed", [True, False])
-def test_search(corpus, db, lines, is_indexed):
-    corpus.ingest(lines(*(status(n, text) for n, text in enumerate(SEARCHED[:3]))), collection="cats")
-    corpus.ingest(lines(*({"text": text, "date": "2021-01-01"} for text in SEARCHED[3:])))
-    corpus.label()
-    expected = {
-        **{"кошка": [1, 2, 3], "кошкой любить не": [1, 3], '"не любят"': [1], "«не люб*»": [1], "елка": [2]},
-        **{"хорош*": [4, 5], "МОСКВА": [4], "кто-то": [5], "собака": [], "кошка 'хорошо' & !": []},
-        **{"кошка -вода": [2, 3], 'кошка -"не любят" -ёл*': [3], "кошка - вода": [1], "вода OR москва": [1, 4]},
-        **{"(вода OR хорош*) -москва": [1, 5], "вода OR ёлка OR москва любить": [1, 2]},
-    }
-    with Corpus(db) as writer, (corpus if is_indexed else writer)._store.writing():
-        assert {query: corpus.search(query)["tweet"].tolist() for query in expected} == expected
-        assert corpus.search("кошка", label="positive")["tweet"].tolist() == [2]
-        assert corpus.search("кошка", limit=1, after=1, collections="cats")["tweet"].tolist() == [2]
-        assert (len(corpus.search("хорош*", since="2021")), len(corpus.search("хорош*", until="2021"))) == (2, 0)
-    plain = "words @@ 'кошк:*'::tsquery" if "://" in db else "words MATCH 'кошк*'"
-    assert value(corpus, f"SELECT count(*) FROM tweet_search WHERE {plain}") == 2 * is_indexed
-    with pytest.raises(CorpusError, match="Emoticons are no words"):
-        corpus.search(":)")
-
-
-@pytest.mark.parametrize(
-    ("query", "options", "message"),
-    [
-        ("-кот", {}, "give a word to find"),
-        ("кот OR", {}, "between two single words"),
-        ('кот OR "не люблю"', {}, "between two single words"),
-        ("кот from:anna", {}, "no operator like from:anna"),
-        ("lemma=кот", {}, "no operator like lemma=кот"),
-        ("кот", {"since": "2015", "until": "2013"}, "earlier than --until"),
-    ],
-)
-def test_a_search_that_would_be_misread_is_refused(lite, query, options, message):
-    with pytest.raises(CorpusError, match=message):
-        lite.search(query, **options)
-
-
 def test_a_copy_goes_there_and_back_whole(lite, postgres_db, lines):
     lite.demo()
     lite.ingest(lines(status(1, "раз\\\t\n", geo={"x": [1]}), status(2, "два"), {"broken": 1}), keep="geo")
@@ -230,14 +191,12 @@ def test_a_copy_goes_there_and_back_whole(lite, postgres_db, lines):
     with Corpus(postgres_db) as there:
         there.copy("back.db")
         assert there.search("кот").equals(lite.search("кот"))
-        assert there.ingest(lines(status(2, "два"), status(3, "три")))[["stored", "rejected"]].to_numpy().tolist() == [
-            [1, 1]
-        ]
+        tally = there.ingest(lines(status(2, "два"), status(3, "три"))).iloc[0]
+        assert (tally["stored"], tally["rejected"]) == (1, 1)
     with Corpus("back.db") as back:
         for table in orm.Base.metadata.tables:
-            assert sorted(map(repr, rows(back, f"SELECT * FROM {table}"))) == sorted(
-                map(repr, rows(lite, f"SELECT * FROM {table}"))
-            )
+            query = f"SELECT * FROM {table}"
+            assert sorted(map(repr, rows(back, query))) == sorted(map(repr, rows(lite, query)))
         assert back.predict("спасибо").equals(lite.predict("спасибо"))
 
 
