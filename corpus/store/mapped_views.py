@@ -1,14 +1,11 @@
 """The public views as mapped classes. None shows a withdrawn tweet's words."""
 
 from datetime import datetime
-from typing import TYPE_CHECKING
+from typing import Any
 
 from sqlalchemy.orm import Mapped
 
 from corpus.store.columns import Big, Id, Key, View, joined
-
-if TYPE_CHECKING:
-    from corpus.store.mapped_tables import Tweet
 
 
 class TweetSource(View):
@@ -70,6 +67,8 @@ class Link(View):
 
 
 class _Tagged:
+    """The columns that both views of tokens have."""
+
     tweet: Mapped[Id]
     position: Mapped[Id]
     form: Mapped[str]
@@ -105,7 +104,8 @@ class SnapshotTweet(View):
     duplicate_key: Mapped[Big]
     author_id: Mapped[Big | None]
     origin: Mapped[str]
-    post: Mapped["Tweet"] = joined("foreign(SnapshotTweet.tweet) == Tweet.id")
+    # Given by name, since the module of `Tweet` imports this one.
+    post: Mapped[Any] = joined("foreign(SnapshotTweet.tweet) == Tweet.id", argument="Tweet")
     tokens: Mapped[list[SnapshotToken]] = joined(
         "and_(SnapshotTweet.snapshot == foreign(SnapshotToken.snapshot), "
         "SnapshotTweet.tweet == foreign(SnapshotToken.tweet))",
