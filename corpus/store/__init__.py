@@ -31,7 +31,8 @@ class Store:
         )
 
         self.say = say
-        self.db = db = engine.Database(target, say)
+        db = engine.Database(target, say)
+        self.db = db
         self.location = db.backend.location
         self.reading = db.reading
         self.transaction = db.transaction

@@ -11,7 +11,7 @@ from corpus.errors import CorpusError, missing_extra
 from corpus.store.records import Row
 from corpus.store.sqlite import Sqlite
 
-Answer = tuple[list[str], Iterator[Row]]
+Answer = tuple[list[str], Iterator[Row]]  # the names of the columns, and the rows
 
 _SCHEME = re.compile(r"([A-Za-z]\w+)(?:\+\w+)?://")
 _SETTINGS = re.compile(r"(?:^|\s)(?:dbname|host|hostaddr|port|user|password|service|sslmode)\s*=", re.IGNORECASE)
@@ -21,8 +21,8 @@ _MISTYPED_URL = re.compile(r"""["']?(?:jdbc:|(?:postgres\w*|pg|psql)(?:\+\w+)?:)
 class Backend(Protocol):
     location: str  # safe to print
     engine: Engine
-    errors: tuple[type[Exception], ...]
-    begin_writing: str
+    errors: tuple[type[Exception], ...]  # what its driver raises
+    begin_writing: str  # the SQL that opens a transaction
     begin_reading: str
 
     def ensure_exists(self, create: bool) -> bool:
@@ -31,9 +31,11 @@ class Backend(Protocol):
     def migrating(self) -> AbstractContextManager[None]:
         """Connections made within it are fit to change the schema."""
 
-    def can_write(self) -> bool: ...
+    def can_write(self) -> bool:
+        """Whether this user may write to the database."""
 
-    def explain(self, error: BaseException) -> str: ...
+    def explain(self, error: BaseException) -> str:
+        """Words a driver's error for the user."""
 
     def insert(self, table: Table) -> Any:
         """An INSERT that takes ON CONFLICT."""
@@ -42,25 +44,32 @@ class Backend(Protocol):
         """IN with one parameter, however many values there are."""
 
     def plain(self, column: ColumnElement[Any]) -> ColumnElement[Any]:
-        """Dates, lists and JSON as text, spelt the same in both databases."""
+        """Dates, lists and JSON as text, written the same in both databases."""
 
     def writer_lock(self, on_wait: Callable[[], None]) -> AbstractContextManager[Callable[[], None]]:
-        """Yields a function that fails if the lock has been lost."""
+        """Takes the writer's lock, calling `on_wait` first if another command holds it.
 
-    def read_only(self, sql: str, parameters: Any) -> AbstractContextManager[Answer]: ...
+        Yields a function that fails if the lock has been lost.
+        """
+
+    def read_only(self, sql: str, parameters: Any) -> AbstractContextManager[Answer]:
+        """Runs one statement on a connection of its own, which cannot write."""
 
     def analyse(self) -> None:
-        """Refresh the query planner's statistics."""
+        """Refreshes the query planner's statistics."""
 
     def compact(self) -> str | None:
-        """Rewrite the files, so that deleted rows leave no bytes. Returns what kept that from finishing, or None."""
+        """Rewrites the files, so that deleted rows leave no bytes. Returns what kept that from finishing, or None."""
 
     def size(self) -> int:
-        """In bytes."""
+        """The database's size in bytes."""
 
 
 def backend_of(target: str) -> Backend:
-    """No message repeats the target, which may hold a password."""
+    """Chooses the backend for a path, a URL or libpq's settings.
+
+    No message repeats the target, which may hold a password.
+    """
     trimmed = target.strip()
     scheme = _SCHEME.match(trimmed)
     if trimmed.removeprefix("sqlite://") in ("", ":memory:", "/:memory:"):

@@ -12,45 +12,53 @@ from corpus.store.columns import IdList
 from corpus.store.records import Columns
 
 _ROWS_PER_INSERT = 200
-_WORTH_UNGUARDING = 1000
+_WORTH_UNGUARDING = 1000  # rows
 
 
 def insert_columns(connection: Connection, table: Table, columns: Columns, constants: Mapping[str, Any]) -> None:
-    """Values go in as they are, so dates, lists and JSON must be text already."""
-    target = f"{table.name} ({', '.join(table.c[name].name for name in (*constants, *columns))})"
+    """Adds rows that are given by column. Values go in as they are, so dates, lists and JSON must be text already."""
+    names = ", ".join(table.c[name].name for name in (*constants, *columns))
+    target = f"{table.name} ({names})"
+    cursor = connection.connection.cursor()
     if connection.dialect.name == "sqlite":
-        cursor = connection.connection.cursor()
-        with _unguarded(cursor, table, len(next(iter(columns.values())))):
-            _many_rows_a_statement(cursor, target, columns, list(constants.values()))
-        return
+        row_count = len(next(iter(columns.values())))
+        with _unguarded(cursor, table, row_count):
+            _insert_into_sqlite(cursor, target, columns, list(constants.values()))
+    else:
+        _copy_into_postgres(cursor, target, _with_arrays(table, columns), list(constants.values()))
+
+
+def _with_arrays(table: Table, columns: Columns) -> Columns:
+    """Rewrites lists of ids from JSON's `[1,2]` to PostgreSQL's `{1,2}`."""
     arrays = {
         name: [f"{{{cell[1:-1]}}}" for cell in cells]
         for name, cells in columns.items()
         if isinstance(table.c[name].type, IdList)
     }
-    _copy(connection.connection.cursor(), target, {**columns, **arrays}, list(constants.values()))
+    return {**columns, **arrays}
 
 
-def _copy(cursor: Any, target: str, columns: Columns, constants: list[Any]) -> None:
+def _copy_into_postgres(cursor: Any, target: str, columns: Columns, constants: list[Any]) -> None:
     with cursor.copy(f"COPY {target} FROM STDIN") as copy:
         for row in zip(*map(repeat, constants), *columns.values(), strict=False):
             copy.write_row(row)
 
 
 @contextmanager
-def _unguarded(cursor: Any, table: Table, rows: int) -> Iterator[None]:
-    """The trigger against REPLACE makes SQLite write each row twice, and we never replace.
+def _unguarded(cursor: Any, table: Table, row_count: int) -> Iterator[None]:
+    """Drops the trigger against REPLACE for a large insert: it makes SQLite write each row twice, and we never replace.
 
     It goes and comes back within one transaction, so no other connection sees the table without it.
     """
-    name = f"{table.name.lstrip('_')}_no_insert"
-    definition = "SELECT sql FROM sqlite_master WHERE name = ?"
-    guard = cursor.execute(definition, [name]).fetchall() if rows >= _WORTH_UNGUARDING else []
-    if guard:
-        cursor.execute(f"DROP TRIGGER {name}")
+    trigger = f"{table.name.lstrip('_')}_no_insert"
+    definitions = []
+    if row_count >= _WORTH_UNGUARDING:
+        definitions = cursor.execute("SELECT sql FROM sqlite_master WHERE name = ?", [trigger]).fetchall()
+    if definitions:
+        cursor.execute(f"DROP TRIGGER {trigger}")
     yield
-    if guard:
-        cursor.execute(guard[0][0])
+    for (definition,) in definitions:
+        cursor.execute(definition)
 
 
 def _quick_to_bind(cells: Sequence[Any]) -> list[Any]:
@@ -58,14 +66,16 @@ def _quick_to_bind(cells: Sequence[Any]) -> list[Any]:
     return [nan if cell is None else cell for cell in cells]
 
 
-def _many_rows_a_statement(cursor: Any, target: str, columns: Columns, constants: list[Any]) -> None:
+def _insert_into_sqlite(cursor: Any, target: str, columns: Columns, constants: list[Any]) -> None:
+    """Inserts many rows with each statement. The constants are numbered parameters, which all its rows share."""
     # OR FAIL spares SQLite a journal of each statement; a failure rolls the whole transaction back anyway.
     head = f"INSERT OR FAIL INTO {target} VALUES "
-    row = f"({', '.join([f'?{number + 1}' for number in range(len(constants))] + ['?'] * len(columns))})"
+    placeholders = [f"?{number + 1}" for number in range(len(constants))] + ["?"] * len(columns)
+    row = f"({', '.join(placeholders)})"
     values = list(chain.from_iterable(zip(*map(_quick_to_bind, columns.values()), strict=True)))
     step = _ROWS_PER_INSERT * len(columns)
-    whole = head + ", ".join([row] * _ROWS_PER_INSERT)
+    full_statement = head + ", ".join([row] * _ROWS_PER_INSERT)
     for start in range(0, len(values), step):
         part = values[start : start + step]
-        sql = whole if len(part) == step else head + ", ".join([row] * (len(part) // len(columns)))
+        sql = full_statement if len(part) == step else head + ", ".join([row] * (len(part) // len(columns)))
         cursor.execute(sql, constants + part)

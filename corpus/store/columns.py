@@ -24,13 +24,16 @@ from corpus.runtime.digests import to_json
 
 Id = Annotated[int, mapped_column(primary_key=True, autoincrement=False)]
 Key = Annotated[str, mapped_column(primary_key=True)]
-Big = Annotated[int, 64]
+Big = Annotated[int, 64]  # bits
 
 CLUSTERED = {"sqlite_with_rowid": False}
 
 
 class Moment(TypeDecorator[datetime]):
-    """UTC. Text in SQLite, where under DATETIME's affinity created_at >= '2015' would compare text with a number."""
+    """A time in UTC.
+
+    It is text in SQLite, where under DATETIME's affinity created_at >= '2015' would compare text with a number.
+    """
 
     impl = DateTime
     cache_ok = True
@@ -54,6 +57,8 @@ class ExactMoment(Moment):
 
 
 class JsonText(TypeDecorator[dict[str, Any]]):
+    """A JSON object, stored as text with sorted keys so that SQL can compare it."""
+
     impl = Text
     cache_ok = True
 
@@ -65,7 +70,7 @@ class JsonText(TypeDecorator[dict[str, Any]]):
 
 
 class IdList(TypeDecorator[str]):
-    """An array in PostgreSQL, and JSON in SQLite. The store takes and gives it as JSON on both."""
+    """A list of ids: an array in PostgreSQL, and JSON in SQLite. The store takes and gives it as JSON on both."""
 
     impl = Text
     cache_ok = True
@@ -75,7 +80,7 @@ class IdList(TypeDecorator[str]):
 
 
 class AsGiven(UserDefinedType[Any]):
-    """A parameter that SQLAlchemy neither converts nor casts, so the database reads it as its place requires."""
+    """A parameter that SQLAlchemy neither converts nor casts, so the database reads it as its context requires."""
 
     cache_ok = True
 
@@ -97,7 +102,7 @@ class Base(DeclarativeBase):
 
 
 class View(Base):
-    """Views are written in the migrations, so Alembic must not take them for tables."""
+    """The base of mapped views. They are written in the migrations, so Alembic must not take them for tables."""
 
     __abstract__ = True
     metadata = MetaData()

@@ -16,17 +16,23 @@ from corpus.store.bulk import insert_columns
 from corpus.store.columns import AsGiven, IdList, JsonText, Moment
 from corpus.store.records import Columns, Row
 
+_IDS_PER_RANGE = 100_000
+
 
 class _BusyError(Exception):
-    pass
+    """Another command holds the writer's lock."""
 
 
 class _State(threading.local):
+    """What the current thread holds: its open transaction, and the writer's lock."""
+
     connection: Connection | None = None
     check_lock: Callable[[], None] | None = None
 
 
 class Database:
+    """Runs statements. Each joins its thread's open transaction, or gets a transaction of its own."""
+
     def __init__(self, target: str, say: Callable[[str], None]) -> None:
         self.backend = backend_of(target)
         self._say = say
@@ -38,6 +44,7 @@ class Database:
 
     @contextmanager
     def explained(self) -> Iterator[None]:
+        """Turns the drivers' errors into a FatalError that says what to do."""
         errors: tuple[type[Exception], ...] = (DBAPIError, *self.backend.errors)
         try:
             yield
@@ -48,12 +55,15 @@ class Database:
             raise FatalError(f"{self.backend.location}: {self.backend.explain(cause)}") from None
 
     def writing(self) -> AbstractContextManager[None]:
-        """Be the only writer, over any number of transactions. Ids can then be taken from max(id)."""
+        """Holds the writer's lock over any number of transactions. Ids can then be taken from max(id)."""
         return self._locked(lambda: self._say("Waiting for another command to finish writing."))
 
     @contextmanager
     def writing_if_free(self) -> Iterator[bool]:
-        """For what looking would like to store: whether we may write, without waiting for it."""
+        """Takes the writer's lock if that needs no wait, and yields whether we hold it.
+
+        It is for commands that only look, but would like to store what they computed.
+        """
 
         def give_up() -> None:
             raise _BusyError
@@ -69,7 +79,8 @@ class Database:
         if self._state.check_lock:
             yield
             return
-        with self.explained(), self.backend.writer_lock(on_wait) as self._state.check_lock:
+        with self.explained(), self.backend.writer_lock(on_wait) as check_lock:
+            self._state.check_lock = check_lock
             try:
                 yield
             finally:
@@ -77,6 +88,7 @@ class Database:
 
     @contextmanager
     def transaction(self) -> Iterator[Connection]:
+        """Opens a transaction that writes, under the writer's lock, or joins the open one."""
         if self._state.connection is not None:
             yield self._state.connection
             return
@@ -86,11 +98,11 @@ class Database:
                 self._state.check_lock()
 
     def brief_transaction(self) -> AbstractContextManager[Connection]:
-        """Slips in between the writer's transactions, so it must take no id from max(id)."""
+        """Opens a transaction that writes without the writer's lock, so it must take no id from max(id)."""
         return self._begun(self.backend.begin_writing)
 
     def reading(self) -> AbstractContextManager[Connection]:
-        """See one state of the database over many queries."""
+        """Opens a transaction that sees one state of the database over many queries, or joins the open one."""
         return self._begun(self.backend.begin_reading)
 
     @contextmanager
@@ -106,67 +118,82 @@ class Database:
                 self._state.connection = None
 
     def rows(self, query: Executable) -> list[Row]:
+        """Returns all the query's rows. Their cells are converted by column type, and have names."""
         with self.reading() as connection:
             return list(connection.execute(query).all())
 
     def tuples(self, query: Executable) -> list[tuple[Any, ...]]:
-        """As the driver gives them, which is quicker. Only for columns that need no conversion."""
+        """Returns all the query's rows as the driver's plain tuples, which is quicker than `rows`.
+
+        Nothing is converted, so select dates, lists and JSON through `plain`.
+        """
         with self.reading() as connection, connection.execute(query) as result:
             return list(result.cursor.fetchall())
 
     def column(self, query: Executable) -> list[Any]:
+        """Returns the first cell of each row."""
         with self.reading() as connection:
             return list(connection.scalars(query).all())
 
     def value(self, query: Executable) -> Any:
+        """Returns the first cell of the first row, or None if there is no row."""
         with self.reading() as connection:
             return connection.scalar(query)
 
     def run(self, statement: Executable, records: Sequence[Mapping[str, Any]] | None = None) -> int:
-        """Once, or once for each record. Returns how many rows it changed."""
+        """Runs a statement that writes, once or once for each record. Returns how many rows it changed."""
         if records is not None and not records:
             return 0
         with self.transaction() as connection:
             return connection.execute(statement, records).rowcount
 
     def last_id(self, table: Table) -> int:
+        """Returns the table's highest id, or 0 if it is empty."""
         return int(self.value(select(func.max(table.c.id))) or 0)
 
+    def id_ranges(self, column: ColumnElement[int], table: Table, after: int = 0) -> Iterator[ColumnElement[bool]]:
+        """Yields conditions that cut a long scan into pieces, by a column that holds the table's ids."""
+        for start in range(after, self.last_id(table), _IDS_PER_RANGE):
+            yield (column > start) & (column <= start + _IDS_PER_RANGE)
+
     def add(self, table: Table, **values: Any) -> int:
-        """Add one row under the next id."""
+        """Adds one row under the next id, and returns that id."""
         with self.transaction():
             row_id = self.last_id(table) + 1
             self.run(table.insert().values(id=row_id, **values))
         return row_id
 
     def add_new(self, table: Table, records: Sequence[Mapping[str, Any]]) -> None:
-        """Add those that are not there."""
+        """Adds the records whose keys the table lacks."""
         self.run(self.backend.insert(table).on_conflict_do_nothing(), records)
 
     def put(self, table: Table, **values: Any) -> None:
-        """Add a row, or change the one with its key."""
+        """Adds a row, or changes the one with its key."""
         key = table.primary_key.columns.keys()
         self.run(self.backend.insert(table).values(values).on_conflict_do_update(index_elements=key, set_=values))
 
     def insert(self, table: Table, columns: Columns, **constants: Any) -> None:
-        """Add rows given by column. `constants` are columns with one value throughout."""
-        if len(next(iter(columns.values()), ())):
+        """Adds many rows, given by column. `constants` are columns with one value throughout."""
+        first_column = next(iter(columns.values()), ())
+        if len(first_column):
             with self.transaction() as connection:
                 insert_columns(connection, table, columns, constants)
 
     def plain(self, column: ColumnElement[Any]) -> ColumnElement[Any]:
-        """A column as bulk inserts take it: dates, lists and JSON are text."""
-        is_spelt = isinstance(column.type, Moment | IdList | JsonText | JSON)
-        return self.backend.plain(column).label(column.name) if is_spelt else column
+        """Selects a column as bulk inserts take it: dates, lists and JSON are text."""
+        if isinstance(column.type, Moment | IdList | JsonText | JSON):
+            return self.backend.plain(column).label(column.name)
+        return column
 
     @contextmanager
     def query(self, sql: str, parameters: Mapping[str, Any] | None = None) -> Iterator[Answer]:
-        """Stream the columns and rows of a user's SQL, which cannot write."""
-        bound = self._bound(sql, parameters) if parameters else (sql, None)
+        """Runs a user's SQL where it cannot write. Yields the columns' names and a stream of rows."""
+        bound = self._bind(sql, parameters) if parameters else (sql, None)
         with self.explained(), self.backend.read_only(*bound) as answer:
             yield answer
 
-    def _bound(self, sql: str, parameters: Mapping[str, Any]) -> tuple[str, Any]:
+    def _bind(self, sql: str, parameters: Mapping[str, Any]) -> tuple[str, Any]:
+        """Returns the SQL and its `:name` parameters in the driver's own style."""
         # Colons are common in this subject: text LIKE '%:D'. Only those outside quotes can name a parameter.
         escaped = re.sub(r"'[^']*'|--.*", lambda quoted: quoted[0].replace(":", r"\:"), sql)
         query = text(escaped)
@@ -185,9 +212,12 @@ def _begin(connection: Connection) -> None:
 
 
 def _bindable(value: Any) -> Any:
+    """Converts a user's parameter for the driver: dates to text, and NumPy's numbers to Python's."""
     if isinstance(value, list | tuple | set):
         return list(map(_bindable, value))
-    return str(value) if isinstance(value, date) else value.item() if hasattr(value, "item") else value
+    if isinstance(value, date):
+        return str(value)
+    return value.item() if hasattr(value, "item") else value
 
 
 class Queries:

@@ -12,11 +12,11 @@ from corpus.store.tables import lexicon_terms, lexicons
 
 class Lexicons(Queries):
     def hashes(self) -> dict[str, str]:
-        """By name."""
+        """Each lexicon's content hash, by name."""
         return dict(sorted(self.db.rows(select(lexicons.c.name, lexicons.c.content_hash))))
 
     def sizes(self) -> list[Row]:
-        """Name, terms in all, positive ones, negative ones and hash."""
+        """A row for each lexicon: name, terms in all, positive terms, negative terms and hash."""
         weight = lexicon_terms.c.weight
         counts = func.count(), func.count().filter(weight > 0), func.count().filter(weight < 0)
         query = select(lexicons.c.name, *counts, lexicons.c.content_hash).join_from(lexicons, lexicon_terms)
@@ -24,10 +24,11 @@ class Lexicons(Queries):
 
     def add(self, name: str, content_hash: str, weights: Mapping[str, float]) -> None:
         with self.db.transaction():
-            added = self.db.add(lexicons, name=name, content_hash=content_hash)
-            self.db.insert(lexicon_terms, by_column("term weight", sorted(weights.items())), lexicon=added)
+            lexicon_id = self.db.add(lexicons, name=name, content_hash=content_hash)
+            self.db.insert(lexicon_terms, by_column("term weight", sorted(weights.items())), lexicon=lexicon_id)
 
     def weights(self, name: str) -> dict[str, float]:
+        """A lexicon's weights, by term."""
         check_choice("lexicon", name, self.hashes())
         query = select(*lexicon_terms.c["term", "weight"]).join(lexicons).where(lexicons.c.name == name)
         return dict(sorted(map(tuple, self.db.rows(query))))

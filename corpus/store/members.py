@@ -12,12 +12,18 @@ from corpus.store.tweets import is_shown
 
 
 class Members(Queries):
-    """Columns are named as in `tweets`, with tweet, label, split, duplicate_key, clean_text and tokens besides."""
+    """Reads a snapshot's members.
+
+    Columns are named as in `tweets`, with tweet, label, split, duplicate_key, clean_text and tokens besides.
+    With `withdrawn_too`, the column `withdrawn` holds the reason.
+    """
 
     def _select(self, snapshot: Snapshot, member: FromClause, names: Sequence[str], plain: bool = True) -> Select[Any]:
-        columns = (_column(member, name).label(name) for name in names)
+        columns: list[ColumnElement[Any]] = [_column(member, name).label(name) for name in names]
+        if plain:
+            columns = list(map(self.db.plain, columns))
         # Outer joins keep SQLite to this order, and both databases skip those that no column needs.
-        return select(*map(self.db.plain, columns) if plain else columns).select_from(
+        return select(*columns).select_from(
             member.outerjoin(tweets, tweets.c.id == member.c.tweet)
             .outerjoin(tagged, (tagged.c.tweet == member.c.tweet) & (tagged.c.tagger == snapshot.tagger))
             .outerjoin(frozen, (frozen.c.tweet == member.c.tweet) & (frozen.c.snapshot == snapshot.id))
@@ -25,16 +31,16 @@ class Members(Queries):
         )
 
     def batches(self, snapshot: Snapshot, *names: str, withdrawn_too: bool = False) -> Iterator[list[Row]]:
-        """Rows of `tweet` and the named columns, in the order of `tweet`. `withdrawn` names the reason."""
+        """Yields batches of rows, in the order of `tweet`. A row holds `tweet` and the named columns."""
         return self._paged(self.db.rows, BATCH, snapshot, names, withdrawn_too)
 
     def parts(self, snapshot: Snapshot, *names: str, withdrawn_too: bool = False) -> Iterator[list[Sequence[Any]]]:
-        """The same by column, which is quicker."""
+        """Yields batches as lists of columns, `tweet` first. It is quicker than `batches`."""
         for rows in self._paged(self.db.tuples, 5 * BATCH, snapshot, names, withdrawn_too):
             yield list(zip(*rows, strict=True))
 
     def columns(self, snapshot: Snapshot, *names: str, withdrawn_too: bool = False) -> dict[str, list[Any]]:
-        """The same, whole."""
+        """Returns `tweet` and the named columns whole, by name."""
         whole: dict[str, list[Any]] = {name: [] for name in ("tweet", *names)}
         for part in self.parts(snapshot, *names, withdrawn_too=withdrawn_too):
             for column, cells in zip(whole.values(), part, strict=True):
@@ -49,55 +55,63 @@ class Members(Queries):
         names: Sequence[str],
         withdrawn_too: bool,
     ) -> Iterator[list[Row]]:
-        chosen = select(members).where(_in(snapshot)) if withdrawn_too else _of(snapshot)
+        """Yields the rows `size` at a time, each batch from a query of its own."""
+        chosen = select(members).where(_belongs_to(snapshot)) if withdrawn_too else _shown_members(snapshot)
         after = 0
         while True:
             part = chosen.where(members.c.tweet > after).order_by(members.c.tweet).limit(size).subquery()
-            if not (rows := run(self._select(snapshot, part, ["tweet", *names]).order_by(part.c.tweet))):
+            rows = run(self._select(snapshot, part, ["tweet", *names]).order_by(part.c.tweet))
+            if not rows:
                 return
             yield rows
             after = rows[-1][0]
 
     def fetch(self, snapshot: Snapshot, ids: Collection[int], *names: str, order: str = "tweet") -> list[Row]:
-        part = _of(snapshot).where(self.db.among(members.c.tweet, ids)).subquery()
+        """Returns rows of the named columns for those of these tweets that are members and not withdrawn."""
+        part = _shown_members(snapshot).where(self.db.among(members.c.tweet, ids)).subquery()
         return self.db.rows(self._select(snapshot, part, names).order_by(_column(part, order)))
 
     def count(self, snapshot: Snapshot) -> int:
+        """The number of members that are not withdrawn."""
         hidden = (
             select(func.count())
             .select_from(withdrawn)
-            .where(exists().where(_in(snapshot), members.c.tweet == withdrawn.c.tweet))
+            .where(exists().where(_belongs_to(snapshot), members.c.tweet == withdrawn.c.tweet))
         )
         return snapshot.tweets - int(self.db.value(hidden))
 
     def counts(self, snapshot: Snapshot, *names: str) -> list[Row]:
-        """The named columns' values, each with its number of members. `month` is a column here."""
-        rows = self._select(snapshot, _of(snapshot).subquery(), ["created_at" if n == "month" else n for n in names])
-        found = rows.subquery()
-        keys = [func.substr(found.c.created_at, 1, 7) if name == "month" else found.c[name] for name in names]
+        """Rows of the named columns' values, each ending in its number of members. `month` is a column here."""
+        stored_names = ["created_at" if name == "month" else name for name in names]
+        rows = self._select(snapshot, _shown_members(snapshot).subquery(), stored_names).subquery()
+        keys = [func.substr(rows.c.created_at, 1, 7) if name == "month" else rows.c[name] for name in names]
         keyed = select(*(key.label(name) for key, name in zip(keys, names, strict=True))).subquery()
         return self.db.rows(select(*keyed.c, func.count().label("tweets")).group_by(*keyed.c))
 
     def repeats(self, snapshot: Snapshot, ids: Collection[int] | None = None) -> list[Row]:
-        """Tweet and source, for members that other sources held too when the snapshot was made."""
-        chosen: ColumnElement[bool] = repeats.c.tweet.in_(_of(snapshot).with_only_columns(members.c.tweet))
-        chosen = chosen if ids is None else self.db.among(repeats.c.tweet, ids)
+        """Rows of tweet and source, for members that other sources held too when the snapshot was made."""
+        chosen: ColumnElement[bool]
+        if ids is None:
+            chosen = repeats.c.tweet.in_(_shown_members(snapshot).with_only_columns(members.c.tweet))
+        else:
+            chosen = self.db.among(repeats.c.tweet, ids)
         return self.db.rows(select(repeats).where(chosen, repeats.c.source <= snapshot.recipe["last_source"]))
 
     def as_tweets(self, snapshot: Snapshot) -> Select[Any]:
-        """Stands in for `tweets` under a user's condition."""
-        return self._select(snapshot, _of(snapshot).subquery(), tweets.c.keys(), plain=False)
+        """A query of the members that stands in for `tweets` under a user's condition."""
+        return self._select(snapshot, _shown_members(snapshot).subquery(), tweets.c.keys(), plain=False)
 
 
-def _in(snapshot: Snapshot) -> ColumnElement[bool]:
+def _belongs_to(snapshot: Snapshot) -> ColumnElement[bool]:
     return members.c.snapshot == snapshot.id
 
 
-def _of(snapshot: Snapshot) -> Select[Any]:
-    return select(members).where(_in(snapshot), is_shown(members.c.tweet))
+def _shown_members(snapshot: Snapshot) -> Select[Any]:
+    return select(members).where(_belongs_to(snapshot), is_shown(members.c.tweet))
 
 
 def _column(member: FromClause, name: str) -> ColumnElement[Any]:
+    """Finds a named column. Metadata is what the snapshot froze, where a later source has changed it."""
     if name in METADATA:
         as_frozen = case((frozen.c.tweet.is_(None), tweets.c[name]), else_=frozen.c[name])
         return func.coalesce(as_frozen, member.c[name]) if name in member.c else as_frozen

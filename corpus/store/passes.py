@@ -18,16 +18,17 @@ class Passes(Queries):
         funnel: Sequence[tuple[int, str, str, int]],
         verdicts: Iterable[Sequence[tuple[int, str]]],
     ) -> int:
-        """Its id. A pass with the same fingerprint is stored once."""
+        """Stores a pass and returns its id. A pass with the same fingerprint is stored once."""
         with self.db.transaction():
             if known := self.db.value(select(passes.c.id).where(passes.c.fingerprint == fingerprint)):
                 return int(known)
-            added = self.db.add(passes, recipe=recipe, fingerprint=fingerprint, created_at=now())
-            self.db.insert(funnels, by_column("step rule label tweets", funnel), **{"pass": added})
+            pass_id = self.db.add(passes, recipe=recipe, fingerprint=fingerprint, created_at=now())
+            self.db.insert(funnels, by_column("step rule label tweets", funnel), **{"pass": pass_id})
             for rows in verdicts:
-                self.db.insert(dropped, by_column("tweet rule", rows), **{"pass": added})
-        return added
+                self.db.insert(dropped, by_column("tweet rule", rows), **{"pass": pass_id})
+        return pass_id
 
     def funnel(self, filter_pass: int) -> list[Row]:
+        """A pass's rows of rule, label and tweets, step by step."""
         steps = select(*funnels.c["rule", "label", "tweets"]).where(funnels.c["pass"] == filter_pass)
         return self.db.rows(steps.order_by(funnels.c.step))

@@ -1,4 +1,4 @@
-"""PostgreSQL. Nothing outlives a transaction, so a pooler in transaction mode is safe."""
+"""The PostgreSQL backend. Nothing outlives a transaction, so a pooler in transaction mode is safe."""
 
 import re
 import time
@@ -23,6 +23,10 @@ from corpus.store.tables import metadata
 _WRITER_LOCK = 0x53656E7469
 _EXPLAIN = re.compile(r"\s*explain\b", re.IGNORECASE)
 _READ_ONLY = "only one query that reads (SELECT, WITH, VALUES or EXPLAIN) is allowed here"
+_UNREADABLE_URL = (
+    "the database URL should look like postgresql://user:password@host/database. "
+    "In a password, write @ as %40, / as %2F and % as %25."
+)
 _TABLES = (*metadata.tables, "tweet_search")
 _READERS_WAIT = 5  # seconds
 # In mid-load a table has no statistics, and the planner would scan it whole for every batch.
@@ -40,11 +44,12 @@ _OWNS = """SELECT bool_and(
     pg_has_role(c.relowner, 'USAGE') OR pg_has_role(d.datdba, 'USAGE') OR CASE
     WHEN current_setting('server_version_num')::int >= 170000 THEN has_table_privilege(c.oid, 'MAINTAIN') ELSE false END
 ) FROM pg_class c, pg_database d WHERE c.oid = ANY(%s::text[]::regclass[]) AND d.datname = current_database()"""
+
 Connection = psycopg.Connection[Row]
 
 
-class _SpeltIntegers(UserDefinedType[str]):
-    """psycopg would adapt a list one item at a time, in Python."""
+class _IntegerArrayLiteral(UserDefinedType[str]):
+    """Integers as the text of one array. psycopg would adapt a list one item at a time, in Python."""
 
     cache_ok = True
 
@@ -58,19 +63,17 @@ class Postgres:
     begin_reading = f"BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; {_PLANNING}"
 
     def __init__(self, target: str) -> None:
-        unreadable = CorpusError(
-            "the database URL should look like postgresql://user:password@host/database. "
-            "In a password, write @ as %40, / as %2F and % as %25."
-        )
         try:
             given: dict[str, Any] = conninfo_to_dict(target)
         except (psycopg.Error, UnicodeError):  # libpq quotes the part that it cannot read
-            raise unreadable from None
+            raise CorpusError(_UNREADABLE_URL) from None
         user, host, port, name = (given.get(key, "") for key in ("user", "host", "port", "dbname"))
         # An unescaped @ or / in a password spills its tail into these.
         if "@" in host[1:] + name or not re.fullmatch(r"[\d,]*", port) or re.search(r"password=", user + name):
-            raise unreadable
-        self.location = f"postgresql://{user + '@' if user else ''}{host}{':' + port if port else ''}/{name}"
+            raise CorpusError(_UNREADABLE_URL)
+        login = f"{user}@" if user else ""
+        address = f"{host}:{port}" if port else host
+        self.location = f"postgresql://{login}{address}/{name}"
         self._settings = {"connect_timeout": 10, **given, "client_encoding": "utf8"}
         self.engine = create_engine("postgresql+psycopg://", creator=self._connect, pool_pre_ping=True, max_overflow=-1)
 
@@ -88,7 +91,8 @@ class Postgres:
                 raise refusal from None
             connection = self._connect()
         with connection:
-            if (encoding := connection.info.parameter_status("server_encoding")) != "UTF8":
+            encoding = connection.info.parameter_status("server_encoding")
+            if encoding != "UTF8":
                 raise CorpusError(
                     f"{self.location} is in {encoding}, and tweets need UTF8. "
                     "Use a database made with: createdb --encoding UTF8 --template template0 NAME"
@@ -96,20 +100,15 @@ class Postgres:
         return True
 
     def _find_database(self, create: bool) -> bool:
+        """Asks the server whether our database exists, after making it if `create`."""
         name = self._settings.get("dbname", "")
         with self._connect(dbname="postgres") as server:
-            kinds = dict(server.execute("SELECT datname, datctype FROM pg_database").fetchall())
-            if name in kinds or not create:
-                return name in kinds
-            # Under the C locale, lower() leaves Cyrillic as it is.
-            locales = ["LC_CTYPE 'C.UTF-8'", ""] if kinds.get("template0") in ("C", "POSIX") else [""]
+            locales = dict(server.execute("SELECT datname, datctype FROM pg_database").fetchall())
+            if name in locales or not create:
+                return name in locales
             # Another command may get there first: the error depends on whether it has committed yet.
             with suppress(psycopg.errors.UniqueViolation, psycopg.errors.DuplicateDatabase):
-                for locale in locales:
-                    with suppress(*[psycopg.errors.WrongObjectType] * bool(locale)):
-                        command = safe.SQL("CREATE DATABASE {} ENCODING 'UTF8' TEMPLATE template0 {}")
-                        server.execute(command.format(safe.Identifier(name), safe.SQL(locale)))
-                        break
+                _create_database(server, name, locales.get("template0"))
         return True
 
     def migrating(self) -> AbstractContextManager[None]:
@@ -117,10 +116,9 @@ class Postgres:
 
     def can_write(self) -> bool:
         with self.engine.connect() as connection:
-            allowed = func.has_table_privilege("_terms", "INSERT")
-            return bool(
-                connection.scalar(select(allowed).where(func.current_setting("transaction_read_only") == "off"))
-            )
+            may_insert = func.has_table_privilege("_terms", "INSERT")
+            is_writable = func.current_setting("transaction_read_only") == "off"
+            return bool(connection.scalar(select(may_insert).where(is_writable)))
 
     def explain(self, error: BaseException) -> str:
         if isinstance(error, psycopg.errors.DiskFull):
@@ -139,19 +137,20 @@ class Postgres:
     def among(self, column: ColumnElement[Any], values: Collection[Any]) -> ColumnElement[bool]:
         if isinstance(column.type, Text):
             return column == any_(literal(list(values), ARRAY(Text)))
-        return column == any_(cast(f"{{{','.join(map(str, values))}}}", _SpeltIntegers()))
+        array = "{" + ",".join(map(str, values)) + "}"
+        return column == any_(cast(array, _IntegerArrayLiteral()))
 
     def plain(self, column: ColumnElement[Any]) -> ColumnElement[Any]:
         if isinstance(column.type, ExactMoment):
             return func.replace(func.to_char(column, "YYYY-MM-DD HH24:MI:SS.US"), ".000000", "", type_=Text)
         if isinstance(column.type, Moment):
             return func.to_char(column, "YYYY-MM-DD HH24:MI:SS", type_=Text)
-        spelt = cast(column, Text)
-        return func.translate(spelt, "{}", "[]", type_=Text) if isinstance(column.type, IdList) else spelt
+        as_text = cast(column, Text)
+        return func.translate(as_text, "{}", "[]", type_=Text) if isinstance(column.type, IdList) else as_text
 
     @contextmanager
     def writer_lock(self, on_wait: Callable[[], None]) -> Iterator[Callable[[], None]]:
-        """Held by a transaction of its own, which does nothing else."""
+        """Takes an advisory lock, in a transaction of its own that does nothing else."""
         with self.engine.connect().execution_options(begin="BEGIN ISOLATION LEVEL READ COMMITTED") as holder:
             run = holder.exec_driver_sql
             run("SET LOCAL idle_in_transaction_session_timeout = 0; SET LOCAL statement_timeout = 0")
@@ -188,7 +187,7 @@ class Postgres:
             connection.execute(safe.SQL("ANALYZE {}").format(safe.SQL(", ").join(map(safe.Identifier, _TABLES))))
 
     def compact(self) -> str | None:
-        """It never queues for a table, since every later reader would queue behind it."""
+        """Rewrites the tables. It never queues for one, since every later reader would queue behind it."""
         with self._connect() as connection:
             if not _may_rewrite(connection, _TABLES):
                 return (
@@ -208,33 +207,44 @@ class Postgres:
             )
 
 
+def _create_database(server: Connection, name: str, default_locale: str | None) -> None:
+    command = safe.SQL("CREATE DATABASE {} ENCODING 'UTF8' TEMPLATE template0").format(safe.Identifier(name))
+    if default_locale in ("C", "POSIX"):  # under which lower() leaves Cyrillic as it is
+        with suppress(psycopg.errors.WrongObjectType):  # the server lacks this locale
+            server.execute(command + safe.SQL(" LC_CTYPE 'C.UTF-8'"))
+            return
+    server.execute(command)
+
+
 def _may_rewrite(connection: Connection, tables: Sequence[str]) -> bool:
     [(allowed,)] = connection.execute(_OWNS, [list(tables)])
     return bool(allowed)
 
 
 def _rewrite(connection: Connection, tables: Sequence[str]) -> bool:
-    """Whether all were rewritten before the wait for older transactions ran out."""
-
-    def file_of(table: str) -> Row:
-        return connection.execute("SELECT pg_relation_filenode(%s::regclass)", [table]).fetchone()
+    """Rewrites the tables once no older transaction is open. Returns whether all were done in time."""
 
     left = list(tables)
     deadline = time.monotonic() + _READERS_WAIT
     [(start,)] = connection.execute("SELECT pg_snapshot_xmax(pg_current_snapshot())::xid::text")
     while True:
-        for table in [] if connection.execute(_SEES_OLD_ROWS, {"start": start}).fetchone() else list(left):
-            before = file_of(table)
-            connection.execute(safe.SQL("VACUUM (FULL, ANALYZE, SKIP_LOCKED) {}").format(safe.Identifier(table)))
-            if file_of(table) != before:
-                left.remove(table)
+        if not connection.execute(_SEES_OLD_ROWS, {"start": start}).fetchone():
+            left = [table for table in left if not _rewrite_if_free(connection, table)]
         if not left or time.monotonic() > deadline:
             return not left
         time.sleep(0.25)
 
 
+def _rewrite_if_free(connection: Connection, table: str) -> bool:
+    """Rewrites a table unless it is locked. Returns whether it did, which only the table's new file shows."""
+    file_of_table = "SELECT pg_relation_filenode(%s::regclass)"
+    before = connection.execute(file_of_table, [table]).fetchone()
+    connection.execute(safe.SQL("VACUUM (FULL, ANALYZE, SKIP_LOCKED) {}").format(safe.Identifier(table)))
+    return connection.execute(file_of_table, [table]).fetchone() != before
+
+
 class _NumberLoader(Loader):
-    """sum() and avg() give Python numbers rather than Decimal."""
+    """Reads what sum() and avg() give as Python's numbers rather than Decimal."""
 
     def load(self, data: Any) -> float:
         digits = bytes(data)

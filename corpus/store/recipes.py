@@ -13,7 +13,7 @@ from corpus.store.tweets import is_shown
 
 class Recipes(Queries):
     def add_inputs(self, snapshot: Snapshot, inputs: Sequence[Mapping[str, Any]]) -> None:
-        self.db.run(recipe_inputs.insert(), [{"snapshot": snapshot.id, **one} for one in inputs])
+        self.db.run(recipe_inputs.insert(), [{"snapshot": snapshot.id, **row} for row in inputs])
 
     def add_labels(self, snapshot: Snapshot, labeller: str, labels: Sequence[tuple[int, str]]) -> None:
         self.db.insert(recipe_labels, by_column("tweet label", labels), snapshot=snapshot.id, labeller=labeller)
@@ -22,13 +22,13 @@ class Recipes(Queries):
         self.db.insert(recipe_exclusions, {"digest": digests}, snapshot=snapshot.id, rule=rule)
 
     def inputs(self, snapshot: Snapshot) -> list[Row]:
-        """Source, name, inherited, labeller, checksum and reading."""
+        """The snapshot's inputs, as rows of source, labeller, checksum, reading, name and inherited."""
         columns = *recipe_inputs.c["source", "labeller", "checksum", "reading"], *sources.c["name", "inherited"]
         query = select(*columns).join_from(recipe_inputs, sources, sources.c.id == recipe_inputs.c.source)
         return self.db.rows(query.where(recipe_inputs.c.snapshot == snapshot.id))
 
     def labels(self, snapshot: Snapshot, labeller: str) -> list[Row]:
-        """Digest and label, of the tweets that are not withdrawn."""
+        """The digest and label of each tweet whose label the recipe holds, less the withdrawn ones."""
         query = select(tweets.c.digest, recipe_labels.c.label)
         query = query.join_from(recipe_labels, tweets, tweets.c.id == recipe_labels.c.tweet)
         chosen = recipe_labels.c.snapshot == snapshot.id, recipe_labels.c.labeller == labeller

@@ -18,8 +18,9 @@ MIN_COUNT = 2  # of stored terms: three quarters of all bigrams occur once, and 
 ERASED = "erased"  # the reason for which a forgotten tweet is withdrawn
 
 OPEN_QUERY = "an open query or transaction still holds their old bytes. When it has ended, run: corpus db prune"
+
 Row = Any  # a tuple whose cells have names too
-Columns = Mapping[str, Sequence[Any]]
+Columns = Mapping[str, Sequence[Any]]  # many rows, as the cells of each named column
 
 
 @dataclass(frozen=True)
@@ -77,19 +78,22 @@ class StoredTweet(Struct, gc=False):
 
 
 def unpacked(packed: bytes) -> list[StoredTweet]:
-    """From `Tweets.packed`."""
+    """Decodes what `Tweets.packed` returns."""
     return list(starmap(StoredTweet, msgpack.decode(packed)))
 
 
 def now() -> str:
+    """The time in UTC, as the database stores it."""
     return f"{datetime.now(UTC):%Y-%m-%d %H:%M:%S}"
 
 
 def in_batches(ids: "Sequence[int] | NDArray[Any]", size: int = BATCH) -> Iterator[list[int]]:
+    """Cuts ids into lists of Python's integers."""
     for start in range(0, len(ids), size):
         part = ids[start : start + size]
         yield list(map(int, part)) if isinstance(part, Sequence) else part.tolist()
 
 
 def by_column(names: str, rows: Sequence[Sequence[Any]]) -> dict[str, Sequence[Any]]:
+    """Turns rows into columns, whose `names` are separated by spaces."""
     return dict(zip(names.split(), zip(*rows, strict=True), strict=False))

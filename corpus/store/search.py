@@ -27,6 +27,8 @@ class Clause:
 
 @dataclass(frozen=True)
 class Narrowing:
+    """What a search is limited to. A tweet's label is from the first of `labellers` that gave it one."""
+
     label: str | None = None
     labellers: Sequence[str] = ()
     since: str | None = None
@@ -48,9 +50,10 @@ class Search(Queries):
         return table("tweet_search", column(self._key, Integer), column("words", AsGiven()))
 
     def add(self, ids: Sequence[int], words: Sequence[Sequence[str]]) -> None:
-        spell = " ".join if self._is_sqlite else _tsvector
+        """Indexes tweets, each with its folded words."""
+        serialise = " ".join if self._is_sqlite else _tsvector
         with self.db.transaction() as connection:
-            insert_columns(connection, self._index, {self._key: ids, "words": list(map(spell, words))}, {})
+            insert_columns(connection, self._index, {self._key: ids, "words": list(map(serialise, words))}, {})
 
     def clear(self) -> None:
         # An index without content can forget one row only by being told its words.
@@ -58,27 +61,29 @@ class Search(Queries):
         self.db.run(text(empty if self._is_sqlite else "DELETE FROM tweet_search"))
 
     def optimise(self) -> None:
+        """Tidies the index after many tweets were added."""
         if self._is_sqlite:
             self.db.run(text("INSERT INTO tweet_search (tweet_search) VALUES ('optimize')"))
             return
         # Only its owner may do this. For any other role the index works all the same, and autovacuum tidies it.
-        is_ours = "oid = 'tweet_search_words'::regclass AND pg_has_role(relowner, 'USAGE')"
-        self.db.run(text(f"SELECT gin_clean_pending_list(oid::regclass) FROM pg_class WHERE {is_ours}"))
+        is_owned = "oid = 'tweet_search_words'::regclass AND pg_has_role(relowner, 'USAGE')"
+        self.db.run(text(f"SELECT gin_clean_pending_list(oid::regclass) FROM pg_class WHERE {is_owned}"))
         self.db.run(text("ANALYZE tweet_search"))
 
     def indexed(self, clauses: Sequence[Clause], narrowing: Narrowing, after: int, limit: int) -> list[Row]:
-        """The next tweets that the index finds."""
+        """The next tweets that the index finds, as rows of tweet, post_id, created_at, author, label and text."""
         index = self._index
-        clauses = [one for one in clauses if not one.is_excluded]
         key = index.c[self._key]
-        found = (
-            index.c.words.op("MATCH")(_fts5(clauses)) if self._is_sqlite else index.c.words.op("@@")(_tsquery(clauses))
-        )
+        wanted = [clause for clause in clauses if not clause.is_excluded]
+        if self._is_sqlite:
+            matches = index.c.words.op("MATCH")(_fts5(wanted))
+        else:
+            matches = index.c.words.op("@@")(_tsquery(wanted))
         query = self._narrowed(narrowing).select_from(index.join(tweets, tweets.c.id == key))
-        return self.db.rows(query.where(found, key > after).order_by(key).limit(limit))
+        return self.db.rows(query.where(matches, key > after).order_by(key).limit(limit))
 
     def unindexed(self, narrowing: Narrowing, after: int, limit: int) -> list[Row]:
-        """The next tweets, whatever their words."""
+        """The next tweets whatever their words, in rows like those of `indexed`."""
         return self.db.rows(self._narrowed(narrowing).where(tweets.c.id > after).order_by(tweets.c.id).limit(limit))
 
     def _narrowed(self, narrowing: Narrowing) -> Select[Any]:
@@ -86,6 +91,7 @@ class Search(Queries):
             select(labels.c.label).where(labels.c.tweet == tweets.c.id, labels.c.labeller == name).scalar_subquery()
             for name in narrowing.labellers
         ]
+        # SQLite's coalesce takes no fewer than two arguments.
         label: ColumnElement[Any] = func.coalesce(*by_labeller, None, None, type_=Text)
         columns = [tweets.c.id.label("tweet"), *map(self.db.plain, tweets.c["post_id", "created_at", "author"])]
         query = select(*columns, label.label("label"), tweets.c.text).where(is_shown(tweets.c.id))
@@ -100,18 +106,24 @@ class Search(Queries):
 
 # Words hold letters and digits only, so quoting them is safe.
 def _tsvector(words: Sequence[str]) -> str:
-    return " ".join([f"'{word}':{min(place, _LAST_POSITION)}" for place, word in enumerate(words, 1)])
+    return " ".join([f"'{word}':{min(position, _LAST_POSITION)}" for position, word in enumerate(words, 1)])
 
 
 def _fts5(clauses: Sequence[Clause]) -> str:
-    def spelt(word: str) -> str:
-        return f'"{word[:-1]}"*' if word.endswith("*") else f'"{word}"'
-
-    return " AND ".join(f"({(' + ' if one.is_phrase else ' OR ').join(map(spelt, one.words))})" for one in clauses)
+    """Writes SQLite's query: `("не" + "люб"*) AND ("кот" OR "пес")`."""
+    groups = []
+    for clause in clauses:
+        words = [f'"{word[:-1]}"*' if word.endswith("*") else f'"{word}"' for word in clause.words]
+        operator = " + " if clause.is_phrase else " OR "
+        groups.append(f"({operator.join(words)})")
+    return " AND ".join(groups)
 
 
 def _tsquery(clauses: Sequence[Clause]) -> str:
-    def spelt(word: str) -> str:
-        return f"'{word[:-1]}':*" if word.endswith("*") else f"'{word}'"
-
-    return " & ".join(f"({(' <-> ' if one.is_phrase else ' | ').join(map(spelt, one.words))})" for one in clauses)
+    """Writes PostgreSQL's query: `('не' <-> 'люб':*) & ('кот' | 'пес')`."""
+    groups = []
+    for clause in clauses:
+        words = [f"'{word[:-1]}':*" if word.endswith("*") else f"'{word}'" for word in clause.words]
+        operator = " <-> " if clause.is_phrase else " | "
+        groups.append(f"({operator.join(words)})")
+    return " & ".join(groups)

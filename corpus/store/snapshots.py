@@ -13,20 +13,24 @@ from corpus.store.tables import members, snapshots
 
 class Snapshots(Queries):
     def names(self) -> list[str]:
-        """Oldest first."""
+        """The snapshots' names, oldest first."""
         return self.db.column(select(snapshots.c.name).order_by(snapshots.c.id))
 
     def all(self) -> list[Snapshot]:
+        """Every snapshot, oldest first."""
         return list(map(self.find, self.names()))
 
     def find(self, name: str) -> Snapshot:
+        """The snapshot of this name. Fails with the known names if there is none."""
         columns = [*snapshots.c["id", "name", "content_hash", "recipe", "tweets", "tagger"]]
         columns += [self.db.plain(snapshots.c.created_at), snapshots.c["pass"].label("filter_pass")]
         with self.db.reading():
             check_choice("snapshot", name, sorted(self.names()))
-            return Snapshot(**self.db.rows(select(*columns).where(snapshots.c.name == name))[0]._mapping)
+            [row] = self.db.rows(select(*columns).where(snapshots.c.name == name))
+        return Snapshot(**row._mapping)
 
     def add(self, name: str, batches: Iterable[Columns], filter_pass: int, **facts: Any) -> None:
+        """Stores a snapshot with its members. `facts` are the other columns of its row."""
         with self.db.transaction():
             # Members go in first: the snapshot's row seals them.
             snapshot = self.db.last_id(snapshots) + 1

@@ -1,4 +1,4 @@
-"""SQLite."""
+"""The SQLite backend."""
 
 import json
 import os
@@ -30,7 +30,15 @@ from corpus.errors import FatalError
 from corpus.store.records import OPEN_QUERY, Row
 
 _READING = {sqlite3.SQLITE_SELECT, sqlite3.SQLITE_READ, sqlite3.SQLITE_FUNCTION, sqlite3.SQLITE_RECURSIVE}
-_DESCRIBING = {"table_info", "table_xinfo", "table_list", "index_list", "index_info", "foreign_key_list"}
+_DESCRIBING = {
+    "table_info",
+    "table_xinfo",
+    "table_list",
+    "index_list",
+    "index_info",
+    "foreign_key_list",
+    "data_version",
+}
 _READERS_WAIT_MS = 5000
 _ADVICE = {
     "SQLITE_NOTADB": "this is not a senticorpus database",
@@ -82,6 +90,7 @@ class _ReadOnlyConnection:
         return getattr(self._connection, name)
 
     def _open(self) -> tuple[sqlite3.Connection, _FileState]:
+        """Connects, and returns the file's state just before."""
         for _ in range(_READ_ONLY_ATTEMPTS - 1):
             with suppress(sqlite3.DatabaseError):  # the owner may be making or removing the two files just now
                 return self._open_once()
@@ -129,10 +138,10 @@ def _on_begin(connection: Connection) -> None:
 
 def file_uri(path: PurePath) -> str:
     """An absolute path as SQLite takes it. It refuses a host, so a Windows share is file:////server/share."""
-    spelling = path.as_posix()
-    if not spelling.startswith("/"):  # C:/data
-        spelling = f"/{spelling}"
-    return f"file://{quote(os.fsencode(spelling), safe='/:')}"
+    posix_path = path.as_posix()
+    if not posix_path.startswith("/"):  # C:/data
+        posix_path = f"/{posix_path}"
+    return f"file://{quote(os.fsencode(posix_path), safe='/:')}"
 
 
 class Sqlite:
@@ -168,7 +177,7 @@ class Sqlite:
 
     @contextmanager
     def migrating(self) -> Iterator[None]:
-        """With foreign keys on, Alembic's batch mode would delete a table's children."""
+        """Turns foreign keys off. With them on, Alembic's batch mode would delete a table's children."""
         self.engine.dispose()
         self._foreign_keys = "OFF"
         try:
@@ -178,9 +187,9 @@ class Sqlite:
             self.engine.dispose()
 
     def can_write(self) -> bool:
-        as_who_we_act = os.access in os.supports_effective_ids
-        places = (self._path, self._path.parent) if self._path.exists() else ()
-        return all(os.access(path, os.W_OK, effective_ids=as_who_we_act) for path in places)
+        use_effective_ids = os.access in os.supports_effective_ids
+        paths = (self._path, self._path.parent) if self._path.exists() else ()
+        return all(os.access(path, os.W_OK, effective_ids=use_effective_ids) for path in paths)
 
     def explain(self, error: BaseException) -> str:
         name = getattr(error, "sqlite_errorname", "")
@@ -228,9 +237,14 @@ class Sqlite:
                 connection.check_unchanged()
 
     def analyse(self) -> None:
-        # From a sample, every snapshot would seem to have 1,000 members.
-        exactly = "PRAGMA analysis_limit = 0", "ANALYZE _members"
-        self._outside_transactions("PRAGMA analysis_limit = 1000", "ANALYZE", *exactly, *_STEERING)
+        self._outside_transactions(
+            "PRAGMA analysis_limit = 1000",
+            "ANALYZE",
+            # From a sample, every snapshot would seem to have 1,000 members.
+            "PRAGMA analysis_limit = 0",
+            "ANALYZE _members",
+            *_STEERING,
+        )
 
     def compact(self) -> str | None:
         waiting = f"PRAGMA busy_timeout = {_READERS_WAIT_MS}"
@@ -241,14 +255,19 @@ class Sqlite:
         return sum(path.stat().st_size for path in (self._path, Path(f"{self._path}-wal")) if path.exists())
 
     def _outside_transactions(self, *statements: str) -> Any:
+        """Runs the statements on a connection of their own, and returns the first row of the last."""
         with closing(self._connect()) as connection:
-            return [connection.execute(statement).fetchone() for statement in statements][-1]
+            for statement in statements:
+                row = connection.execute(statement).fetchone()
+        return row
 
 
 def _on_text(change: Callable[[str], str]) -> Callable[[Any], str | None]:
+    """Makes a SQL function of a method of str. NULL stays NULL."""
     return lambda value: None if value is None else change(str(value))
 
 
 def _allow_reading(action: int, subject: str | None, *_: str | None) -> int:
-    is_description = action == sqlite3.SQLITE_PRAGMA and (subject or "").lower() in (*_DESCRIBING, "data_version")
+    """SQLite's authorizer: it permits reading, and the pragmas that only describe."""
+    is_description = action == sqlite3.SQLITE_PRAGMA and (subject or "").lower() in _DESCRIBING
     return sqlite3.SQLITE_OK if action in _READING or is_description else sqlite3.SQLITE_DENY

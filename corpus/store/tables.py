@@ -9,12 +9,24 @@ from corpus.store.columns import ExactMoment, IdList, JsonText
 
 metadata = mapped_tables.Tweet.metadata
 
-sources, tweets, withdrawn, gaps = (metadata.tables[name] for name in ("sources", "tweets", "withdrawn_tweets", "gaps"))
-labellers, labels, taggers = (metadata.tables[name] for name in ("labellers", "labels", "taggers"))
-passes, funnels, dropped = (metadata.tables[name] for name in ("passes", "funnels", "dropped_tweets"))
-snapshots, experiments, scores = (metadata.tables[name] for name in ("snapshots", "experiments", "scores"))
-class_scores, predictions = (metadata.tables[name] for name in ("class_scores", "predictions"))
-tasks, task_tweets, annotations = (metadata.tables[name] for name in ("tasks", "task_tweets", "annotations"))
+sources = metadata.tables["sources"]
+tweets = metadata.tables["tweets"]
+withdrawn = metadata.tables["withdrawn_tweets"]
+gaps = metadata.tables["gaps"]
+labellers = metadata.tables["labellers"]
+labels = metadata.tables["labels"]
+taggers = metadata.tables["taggers"]
+passes = metadata.tables["passes"]
+funnels = metadata.tables["funnels"]
+dropped = metadata.tables["dropped_tweets"]
+snapshots = metadata.tables["snapshots"]
+experiments = metadata.tables["experiments"]
+scores = metadata.tables["scores"]
+class_scores = metadata.tables["class_scores"]
+predictions = metadata.tables["predictions"]
+tasks = metadata.tables["tasks"]
+task_tweets = metadata.tables["task_tweets"]
+annotations = metadata.tables["annotations"]
 
 # What a later source can change of a tweet, and a snapshot therefore freezes.
 METADATA = tuple(
@@ -33,6 +45,7 @@ def _key(name: str, kind: Any = Integer) -> Column[Any]:
 
 
 def _part_of(name: str, parent: str) -> Column[int]:
+    """A key that refers to a parent's row, and is deleted with it."""
     return Column(name, Integer, ForeignKey(f"{parent}.id", ondelete="CASCADE"), primary_key=True)
 
 
@@ -58,7 +71,10 @@ rejects = _table(
 # The latest word on a post or an author, for each reason. One that is lifted stays, to outrank earlier ones.
 notices = _table(
     "_notices",
-    *(_key(name, Text) for name in ("subject", "kind", "platform", "reason")),
+    _key("subject", Text),
+    _key("kind", Text),
+    _key("platform", Text),
+    _key("reason", Text),
     Column("tweet_id", BigInteger),
     _required("active", Integer),
     Column("event_at", ExactMoment),
@@ -94,12 +110,15 @@ analyses = _table(
     Column("folded_form", Text),  # NULL where folding changes nothing
     Column("folded_lemma", Text),
 )
-# `tokens` are `length` ids of analyses. A clean text that is a piece of the tweet's is stored as its place there.
+# `tokens` are `length` ids of analyses.
+# A clean text that is a piece of the tweet's is stored as a start and a length.
 tagged = _table(
     "_tagged_tweets",
     _key("tweet"),
     _key("tagger"),
-    *(Column("clean_text", Text), Column("clean_start", Integer), Column("clean_length", Integer)),
+    Column("clean_text", Text),
+    Column("clean_start", Integer),
+    Column("clean_length", Integer),
     _required("length", Integer),
     _required("tokens", IdList),
     clustered=True,
@@ -185,8 +204,12 @@ word_vectors = _table(
 training_sets = _table("_training_sets", _part_of("experiment", "experiments"), _required("tweets", LargeBinary))
 top_features = _table(
     "_top_features",
-    *(_part_of("score", "scores"), _key("label", Text), _key("rank")),
-    *(_required("block", Text), _required("feature", Text), _required("weight", Double)),
+    _part_of("score", "scores"),
+    _key("label", Text),
+    _key("rank"),
+    _required("block", Text),
+    _required("feature", Text),
+    _required("weight", Double),
 )
 # Plain arrays and JSON, never a pickle: loading someone's model must not run their code.
 models = _table(
@@ -209,5 +232,7 @@ model_parts = _table(
 task_people = _table(
     "_task_people",
     Column("task", Text, ForeignKey("tasks.name", ondelete="CASCADE"), primary_key=True),
-    *(_key("name", Text), _required("role", Text), Column("link", Text)),
+    _key("name", Text),
+    _required("role", Text),
+    Column("link", Text),
 )

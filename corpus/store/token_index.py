@@ -1,16 +1,17 @@
 """The index from an analysis to the tweets that have it: GIN in PostgreSQL, and a table of pairs in SQLite."""
 
 from collections.abc import Callable, Collection, Iterator
-from contextlib import contextmanager
-from typing import TYPE_CHECKING, Any
+from contextlib import AbstractContextManager, contextmanager
+from typing import TYPE_CHECKING, Any, Protocol
 
 from msgspec import json
-from sqlalchemy import ColumnElement, Integer, column, delete, exists, func, insert, select, table, true
+from sqlalchemy import ColumnElement, Integer, column, exists, func, insert, select, table, true
 from sqlalchemy.dialects.postgresql import array
 from sqlalchemy.schema import CreateIndex, DropIndex
 
 from corpus.store.engine import Database, Queries
-from corpus.store.tables import analyses, progress, tagged
+from corpus.store.flags import Flag
+from corpus.store.tables import analyses, tagged
 
 if TYPE_CHECKING:
     from corpus.runtime.arrays import Ints
@@ -18,14 +19,33 @@ if TYPE_CHECKING:
 Note = Callable[["Ints", "Ints"], None]  # takes the analysis and the tweet of each new token
 
 _occurrences = table("_occurrences", column("analysis", Integer), column("tweet", Integer))
-_INCOMPLETE = "token index"  # its row in `_progress`, while a load runs or after one was stopped
-_TWEET_BITS = 31
+_TWEET_BITS = 31  # a pair is sorted as one integer, with the analysis above the tweet
 _PAIRS_PER_SORT = 8_000_000
 _PAIRS_PER_INSERT = 200_000
 
 
+class TokenIndex(Protocol):
+    def analyses_of(self, *chosen: ColumnElement[bool]) -> list[int]:
+        """The distinct analyses in the chosen rows of `_tagged_tweets`."""
+
+    def is_used(self) -> ColumnElement[bool]:
+        """A condition on `_analyses`: some tweet has this analysis."""
+
+    def tweets_with(self, ids: Collection[int], limit: int) -> list[int]:
+        """Up to `limit` tweets that have any of these analyses. A tweet may come once for each."""
+
+    def loading(self, is_bulk: bool) -> AbstractContextManager[Note]:
+        """Yields a function that must be told of all tokens stored meanwhile. The index is complete afterwards."""
+
+    def restore(self) -> None:
+        """Completes the index if a load was stopped."""
+
+    def fill(self) -> None:
+        """Indexes every stored token."""
+
+
 class GinIndex(Queries):
-    """PostgreSQL keeps it up to date by itself."""
+    """PostgreSQL's own index of the arrays of tokens, which it keeps up to date by itself."""
 
     def analyses_of(self, *chosen: ColumnElement[bool]) -> list[int]:
         return self.db.column(select(func.unnest(tagged.c.tokens)).where(*chosen).distinct())
@@ -35,8 +55,8 @@ class GinIndex(Queries):
 
     def tweets_with(self, ids: Collection[int], limit: int) -> list[int]:
         # Overlap with a long array is checked item by item, for every tweet.
-        found = select(tagged.c.tweet).where(tagged.c.tokens.op("@>")(array([analyses.c.id]))).lateral()
-        query = select(found.c.tweet).join_from(analyses, found, true())
+        holders = select(tagged.c.tweet).where(tagged.c.tokens.op("@>")(array([analyses.c.id]))).lateral()
+        query = select(holders.c.tweet).join_from(analyses, holders, true())
         return self.db.column(query.where(self.db.among(analyses.c.id, ids)).limit(limit))
 
     @contextmanager
@@ -51,7 +71,11 @@ class GinIndex(Queries):
 
 
 class PairIndex(Queries):
-    """A trigger deletes a tweet's pairs with its tokens."""
+    """A table of (analysis, tweet) pairs for SQLite. A trigger deletes a tweet's pairs with its tokens."""
+
+    def __init__(self, db: Database) -> None:
+        super().__init__(db)
+        self._incomplete = Flag(db, "token index")  # set while a load runs, and after one was stopped
 
     def analyses_of(self, *chosen: ColumnElement[bool]) -> list[int]:
         token = _each(tagged.c.tokens)
@@ -61,14 +85,13 @@ class PairIndex(Queries):
         return exists().where(_occurrences.c.analysis == analyses.c.id)
 
     def tweets_with(self, ids: Collection[int], limit: int) -> list[int]:
-        """A tweet may come once for each of these analyses."""
         return self.db.column(
             select(_occurrences.c.tweet).where(self.db.among(_occurrences.c.analysis, ids)).limit(limit)
         )
 
     @contextmanager
     def loading(self, is_bulk: bool) -> Iterator[Note]:
-        """Pairs go in sorted and many at once, since each batch alone would rewrite most of the table."""
+        """Collects pairs and writes many at once, sorted, since each batch alone would rewrite most of the table."""
         import numpy as np
 
         pairs: list[Ints] = []
@@ -77,10 +100,7 @@ class PairIndex(Queries):
             ordered = np.concatenate(pairs)
             pairs.clear()
             ordered.sort()
-            with self.db.transaction():  # or the views would show some words of every tweet
-                for start in range(0, len(ordered), _PAIRS_PER_INSERT):
-                    pair = _each(json.encode(ordered[start : start + _PAIRS_PER_INSERT].tolist()).decode()).c.value
-                    self._add(select(pair.op(">>")(_TWEET_BITS), pair.op("&")(2**_TWEET_BITS - 1)))
+            self._add_packed(ordered)
 
         def note(tokens: "Ints", tweets: "Ints") -> None:
             pairs.append(tokens.astype(np.int64) << _TWEET_BITS | tweets)
@@ -88,17 +108,25 @@ class PairIndex(Queries):
                 write()
 
         self.restore()
-        self.db.put(progress, name=_INCOMPLETE, through=0)
-        for index in analyses.indexes if is_bulk else ():
-            self.db.run(DropIndex(index, if_exists=True))
+        self._incomplete.set()
+        if is_bulk:
+            for index in analyses.indexes:
+                self.db.run(DropIndex(index, if_exists=True))
         yield note
         if pairs:
             write()
         self._finish()
 
+    def _add_packed(self, pairs: "Ints") -> None:
+        """Inserts pairs that are packed into integers. SQLite unpacks them from one JSON array."""
+        with self.db.transaction():  # or the views would show some words of every tweet
+            for start in range(0, len(pairs), _PAIRS_PER_INSERT):
+                as_json = json.encode(pairs[start : start + _PAIRS_PER_INSERT].tolist()).decode()
+                pair = _each(as_json).c.value
+                self._add(select(pair.op(">>")(_TWEET_BITS), pair.op("&")(2**_TWEET_BITS - 1)))
+
     def restore(self) -> None:
-        """Mends what a stopped load has left."""
-        if self.db.value(select(progress.c.name).where(progress.c.name == _INCOMPLETE)):
+        if self._incomplete.is_set():
             self.fill()
 
     def fill(self) -> None:
@@ -113,12 +141,13 @@ class PairIndex(Queries):
     def _finish(self) -> None:
         for index in analyses.indexes:
             self.db.run(CreateIndex(index, if_not_exists=True))
-        self.db.run(delete(progress).where(progress.c.name == _INCOMPLETE))
+        self._incomplete.clear()
 
 
 def _each(ids: Any) -> Any:
+    """A JSON array's items, as a table with the column `value`."""
     return func.json_each(ids).table_valued("value")
 
 
-def token_index(db: Database) -> GinIndex | PairIndex:
+def token_index(db: Database) -> TokenIndex:
     return PairIndex(db) if db.engine.name == "sqlite" else GinIndex(db)

@@ -39,7 +39,8 @@ with Corpus("own.db") as own:  # loads what it needs while it may still read eve
 if os.geteuid() == 0:
     os.seteuid(65534)
 corpus = Corpus(sys.argv[1])
-held_session, held_connection = corpus.session(), corpus.engine.connect()
+held_session = corpus.session()
+held_connection = corpus.engine.connect()
 for line in sys.stdin:
     try:
         answer = eval(line)

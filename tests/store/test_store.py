@@ -30,16 +30,15 @@ PUBLIC = {
 def test_models_and_migrations_agree(corpus, db):
     with corpus.engine.connect() as connection:
         for name, table in Base.metadata.tables.items():
-            assert (
-                inspect(connection).get_pk_constraint(name)["constrained_columns"] == table.primary_key.columns.keys()
-            )
+            stored_key = inspect(connection).get_pk_constraint(name)["constrained_columns"]
+            assert stored_key == table.primary_key.columns.keys()
     assert ScriptDirectory.from_config(migrate.alembic_config()).get_heads() == [migrate.CURRENT_FORMAT]
 
 
 @pytest.mark.parametrize("relation", PUBLIC)
 def test_public_relations(demo, relation):
-    found = demo.sql(f"SELECT {PUBLIC[relation]} FROM {relation} LIMIT 1")
-    assert (", ".join(found.columns), len(found)) == (PUBLIC[relation], relation != "rejects")
+    frame = demo.sql(f"SELECT {PUBLIC[relation]} FROM {relation} LIMIT 1")
+    assert (", ".join(frame.columns), len(frame)) == (PUBLIC[relation], relation != "rejects")
 
 
 def test_a_foreign_database_is_refused_and_left_alone(db):
@@ -96,10 +95,18 @@ def upgrade():\n    op.execute("ALTER TABLE tweets ADD COLUMN views integer")\n"
 @pytest.mark.parametrize(
     "query",
     [
-        *("DELETE FROM labels", "DROP VIEW rejects", "SELECT 1; DELETE FROM labels", "COMMIT; DELETE FROM labels"),
-        *("WITH gone AS (DELETE FROM labels RETURNING 1) SELECT * FROM gone", "CREATE TEMP TABLE copy AS SELECT 1"),
-        *("ATTACH 'copy.db' AS copy", "VACUUM INTO 'copy.db'", "PRAGMA user_version = 5", "SELECT 1 INTO copy"),
-        *("EXPLAIN ANALYZE DELETE FROM labels", "EXPLAIN SELECT 1; COMMIT; DELETE FROM labels"),
+        "DELETE FROM labels",
+        "DROP VIEW rejects",
+        "SELECT 1; DELETE FROM labels",
+        "COMMIT; DELETE FROM labels",
+        "WITH gone AS (DELETE FROM labels RETURNING 1) SELECT * FROM gone",
+        "CREATE TEMP TABLE copy AS SELECT 1",
+        "ATTACH 'copy.db' AS copy",
+        "VACUUM INTO 'copy.db'",
+        "PRAGMA user_version = 5",
+        "SELECT 1 INTO copy",
+        "EXPLAIN ANALYZE DELETE FROM labels",
+        "EXPLAIN SELECT 1; COMMIT; DELETE FROM labels",
     ],
 )
 def test_sql_cannot_write(demo, query):
@@ -120,9 +127,8 @@ def test_sql_gives_the_same_values_on_both_databases(demo):
 def test_plain_sqlite_reads_the_views(lite, lines):
     lite.build(lines(*many(9)), "all", experiment=False)
     plain = sqlite3.connect("corpus.db")
-    assert plain.execute("SELECT count(*) FROM tweet_tokens WHERE tagger = 'context' AND pos = 'SYM'").fetchone() == (
-        6,
-    )
+    symbols = "SELECT count(*) FROM tweet_tokens WHERE tagger = 'context' AND pos = 'SYM'"
+    assert plain.execute(symbols).fetchone() == (6,)
     assert plain.execute("SELECT count(*) FROM tweets WHERE created_at >= '2021'").fetchone() == (0,)
     plain.close()
 

@@ -21,6 +21,17 @@ def build(corpus, files, name="all", **options):
     return corpus.build(files, name, tagger="pymorphy", experiment=False, **options)
 
 
+def stop_a_build(lite, lines, monkeypatch):
+    """Interrupts a build after its tokens are stored, and before they are indexed."""
+
+    def stop(*_):
+        raise KeyboardInterrupt
+
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(PairIndex, "_add", stop)
+        build(lite, lines(*many(30), RARE))
+
+
 def giraffes(corpus):
     return rows(corpus, "SELECT position, form FROM tweet_tokens WHERE lemma = 'жираф' ORDER BY position")
 
@@ -63,16 +74,18 @@ def test_pruning_one_tagger_leaves_the_index_of_the_other(lite, lines):
 
 @pytest.mark.parametrize("afterwards", [lambda corpus: corpus.tag(), lambda corpus: corpus.forget(id_of(9000))])
 def test_the_next_writer_mends_what_a_stopped_load_left(lite, lines, monkeypatch, afterwards):
-    def stop(*_):
-        raise KeyboardInterrupt
-
-    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(PairIndex, "_add", stop)
-        build(lite, lines(*many(30), RARE))
+    stop_a_build(lite, lines, monkeypatch)
     assert run_sql("corpus.db", "SELECT * FROM _occurrences") == []
     afterwards(lite)
     assert run_sql("corpus.db", "SELECT * FROM _occurrences") == run_sql("corpus.db", PAIRS)
     assert value(lite, "SELECT count(*) FROM tweet_tokens WHERE tagger = 'pymorphy' AND lemma = 'отлично'") == 10
+
+
+def test_pruning_completes_the_index_before_it_asks_which_analyses_are_in_use(lite, lines, monkeypatch):
+    stop_a_build(lite, lines, monkeypatch)
+    run_sql("corpus.db", "UPDATE taggers SET requested = 1")
+    lite.prune()
+    assert run_sql("corpus.db", "SELECT * FROM _occurrences") == run_sql("corpus.db", PAIRS) != []
 
 
 @pytest.mark.parametrize("words", ["1", "pos = 'ADJ' AND kind = 'word'", "form = 'кот'", "lemma = 'кот'"])
@@ -98,7 +111,8 @@ def test_bulk_inserts_leave_their_guards_in_place(large):
 
 
 def test_a_build_scans_each_text_once(lite, lines, monkeypatch):
-    scanned, scan = [], Scanner._scan_text
+    scanned = []
+    scan = Scanner._scan_text
     monkeypatch.setattr(Scanner, "_scan_text", lambda scanner, text: scanned.append(text) or scan(scanner, text))
     monkeypatch.setattr("corpus.text.scanner._CACHED_TEXTS", 20)
     monkeypatch.setattr("corpus.labels.new_tweets.BATCH", 10)
@@ -107,7 +121,7 @@ def test_a_build_scans_each_text_once(lite, lines, monkeypatch):
         build(lite, lines(*many(90)))
     finally:
         _shared.cache_clear()
-    assert sorted(text for text in scanned if " " in text) == sorted(one["text"] for one in many(90))
+    assert sorted(text for text in scanned if " " in text) == sorted(tweet["text"] for tweet in many(90))
 
 
 def test_tweets_labelled_earlier_and_now_are_frozen_alike(corpus, lines, tmp_path):
@@ -116,7 +130,8 @@ def test_tweets_labelled_earlier_and_now_are_frozen_alike(corpus, lines, tmp_pat
             JOIN snapshot_tokens k ON k.tweet = m.tweet AND k.snapshot = m.snapshot WHERE m.snapshot = 'all'"""
         return sorted(rows(database, query))
 
-    first, second = lines(*many(30)), lines(*many(30, 30), status(99, f"@kot {RARE['text']} и (ещё) раз"))
+    first = lines(*many(30))
+    second = lines(*many(30, 30), status(99, f"@kot {RARE['text']} и (ещё) раз"))
     build(corpus, first, "early", where="id < 9")
     built = build(corpus, [first, second], where="id <> 40")
     with Corpus(Path(tmp_path, "fresh.db"), workers=1) as fresh:
@@ -126,7 +141,8 @@ def test_tweets_labelled_earlier_and_now_are_frozen_alike(corpus, lines, tmp_pat
 
 
 def test_a_stop_while_the_index_is_written_shows_no_tweet_in_part(lite, lines, monkeypatch):
-    add, calls = PairIndex._add, count()
+    add = PairIndex._add
+    calls = count()
 
     def add_once(index, pairs):
         if next(calls):
