@@ -18,7 +18,7 @@ _CUT_BEFORE_STOP = re.compile(r" ?\t ?(?=[,.!?…]+(?: |$))")  # спасибо 
 
 
 def anonymous_text(runs: Sequence[Sequence[Span]]) -> str:
-    """Joins the spans of each run, less RT prefixes, mentions, links, and phone and card numbers."""
+    """Joins the spans into a text without RT prefixes, mentions, links, and phone and card numbers."""
     text = " ".join(["".join(map(_text_or_mark, run)) for run in runs])
     text = _RETWEET_PREFIX.sub(_CUT, text).replace(_MENTION, _CUT)
     text = _SEVERAL_CUTS.sub(_CUT, text)

@@ -15,13 +15,17 @@ NO_POLARITY = "none"
 
 @dataclass(frozen=True)
 class CueTable:
-    """A cue that the table leaves out has no polarity, but the scanner still removes it from clean text."""
+    """Each cue's polarity, and the cues that the scanner would not know without this table.
+
+    A cue that the table leaves out has no polarity, but the scanner still removes it from clean text.
+    """
 
     polarities: Mapping[str, str]
     extra_cues: tuple[str, ...] = ()
 
     @classmethod
     def of(cls, rows: Iterable[tuple[str, str]]) -> "CueTable":
+        """Makes a table from rows of a cue, in any of its spellings, and its polarity."""
         polarities: dict[str, str] = {}
         extra = set()
         for cue, polarity in rows:
@@ -31,7 +35,8 @@ class CueTable:
                 raise CorpusError(f"the cue {cue!r} is empty or holds a space.")
             name = _known_name(cue)
             if name is None:
-                extra.add(name := cue.casefold())
+                name = cue.casefold()
+                extra.add(name)
             if polarities.setdefault(name, polarity) != polarity:
                 raise CorpusError(f"the cue {cue} is a spelling of {name}, which has another polarity.")
         return cls(polarities, tuple(sorted(extra)))
@@ -41,6 +46,7 @@ class CueTable:
         return scanner_for(self.extra_cues)
 
     def ignoring(self, cues: Iterable[str]) -> "CueTable":
+        """A copy of the table in which these cues have no polarity."""
         polarities = dict(self.polarities)
         for cue in cues:
             name = _known_name(cue) or cue.casefold()
@@ -60,19 +66,26 @@ class CueTable:
         >>> default_cues().judge("сдал :) но на тройку :(")
         ('mixed', ':) :(')
         """
-        polar = {cue.text: sign for cue in self.scanner.cues(text) if (sign := self.polarity(cue)) != NO_POLARITY}
+        polar = {}
+        for cue in self.scanner.cues(text):
+            sign = self.polarity(cue)
+            if sign != NO_POLARITY:
+                polar[cue.text] = sign
         if not polar:
             return None, ""
         signs = set(polar.values())
-        return signs.pop() if len(signs) == 1 else MIXED, " ".join(polar)
+        label = signs.pop() if len(signs) == 1 else MIXED
+        return label, " ".join(polar)
 
 
 def _known_name(cue: str) -> str | None:
+    """The built-in scanner's name for a cue, such as `:)` for `:-)))`, or None if it knows no such cue."""
     spans = scanner_for().spans(cue)
     return spans[0].cue if len(spans) == 1 and spans[0].cue else None
 
 
 @cache
 def default_cues() -> CueTable:
+    """The built-in table, from cues.tsv."""
     lines = files("corpus.text").joinpath("cues.tsv").read_text(encoding="utf-8").splitlines()[1:]
     return CueTable.of((cue, polarity) for cue, polarity in (line.split("\t") for line in lines))

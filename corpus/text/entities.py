@@ -1,4 +1,4 @@
-"""The hashtags, mentions and links of a text, spelt so that they can be counted."""
+"""The hashtags, mentions and links of a text, normalised so that they can be counted."""
 
 import re
 from collections.abc import Iterator
@@ -9,26 +9,27 @@ from corpus.text.scanner import scanner_for
 _HOST = re.compile(r"(?:[a-z]+://)?(?:[^/@]*@)?(?:www\.)?([\w-]+(?:\.[\w-]+)+)(?=[/:?#]|$)", re.IGNORECASE)
 _LONGEST = 500  # PostgreSQL cannot index values of any length
 
-Entity = tuple[str, str, str | None]  # h, m or l; the value; a link's domain
+Entity = tuple[str, str, str | None]  # h, m or l for a hashtag, mention or link; its value; a link's domain
 
 
 def entities_in(text: str, links: str | None = None) -> set[Entity]:
-    """`links` are the addresses behind the text's shortened ones.
+    """Finds a text's entities, less those that were cut short. `links` are the addresses behind its shortened ones.
 
     >>> sorted(entities_in("@Kot_1 #Ёлки &#8230; https://t.co/x1", "https://WWW.Example.org/A"))
     [('h', 'елки', None), ('l', 'https://WWW.Example.org/A', 'example.org'), ('m', 'kot_1', None)]
     """
-    found = set(_links(links.split())) if links else set[Entity]()
+    entities = set(_links(links.split())) if links else set[Entity]()
     for span in scanner_for().named(text):
         if span.kind != "url" and not span.text.endswith("…"):
-            found.add((span.kind[0], fold(span.text[1:_LONGEST]), None))
+            entities.add((span.kind[0], fold(span.text[1:_LONGEST]), None))
         elif span.kind == "url" and not (links and "t.co/" in span.text):
-            found.update(_links([span.text]))
-    return found
+            entities.update(_links([span.text]))
+    return entities
 
 
 def _links(addresses: list[str]) -> Iterator[Entity]:
     for address in addresses:
         is_email = "@" in address and "/" not in address
-        if (host := _HOST.match(address)) and not is_email and not address.endswith("…"):
+        host = _HOST.match(address)
+        if host and not is_email and not address.endswith("…"):
             yield "l", address[:_LONGEST], host[1].lower()

@@ -8,27 +8,28 @@ from corpus.runtime.digests import digest
 from corpus.scheme import SPLITS
 
 STRESS = re.compile("[\u0300-\u036f]")
-_NOT_RUSSIAN = bytes(range("а".encode("cp1251")[0]))
+_NOT_RUSSIAN = bytes(range("а".encode("cp1251")[0]))  # in Windows-1251, а to я are the last bytes
 _NOT_LETTERS = re.compile(r"[\W\d_]+")
 _SEARCHED = re.compile(r"(?<![^\W_])[^\W_]{1,100}(?![^\W_])")
 _PIECE = 200
 _PIECES = re.compile(rf".{{1,{_PIECE}}}[\u0300-\u036f]{{0,4}}", re.DOTALL)
-# letters, and the characters that hold them
-_KEY_LETTERS = 40
-_USUALLY_ENOUGH = 64
+_KEY_LETTERS = 40  # how many of a text's first letters make its duplicate key
+_USUALLY_ENOUGH = 64  # characters, to hold that many letters
 _CP1251 = codecs.lookup("cp1251")
-_FEW_LETTERS = 10
+_FEW_LETTERS = 10  # with fewer Russian letters, those of every script count
 _NOT_CYRILLIC = re.compile("[^\u0400-\u04ff]+")
 _WRAPPING = re.compile(r'<[^<>]*>|&#?\w+;|"\w+":|[\W_]')  # tags, entities, keys of JSON, and marks
 _JSON_ESCAPE = re.compile(r"\\u([\da-fA-F]{4})|\\[nrt]")
 
 
 def unstressed(word: str) -> str:
+    """Removes stress marks from a word."""
     return word if word.isalpha() else STRESS.sub("", word)
 
 
 def fold(word: str) -> str:
-    """
+    """Makes a word comparable: lower case, е for ё, and no stress marks.
+
     >>> fold("Ещё"), fold("за\u0301мок")
     ('еще', 'замок')
     """
@@ -51,14 +52,15 @@ def wording(text: str) -> str:
 
 
 def composed(text: str) -> str:
-    """NFC, in pieces: it takes quadratic time over a long run of combining marks."""
+    """Normalises to NFC, in pieces: NFC takes quadratic time over a long run of combining marks."""
     if len(text) < _PIECE:
         return unicodedata.normalize("NFC", text)
     return "".join([unicodedata.normalize("NFC", piece) for piece in _PIECES.findall(text)])
 
 
 def search_words(text: str) -> list[str]:
-    """
+    """The folded words of a text, as the search index holds them.
+
     >>> search_words("Ёлки-палки, #Москва2020!")
     ['елки', 'палки', 'москва2020']
     """
@@ -66,7 +68,7 @@ def search_words(text: str) -> list[str]:
 
 
 def duplicate_key(clean_text: str) -> int:
-    """Equal for copies of a tweet that differ in case, punctuation or their tail.
+    """A hash that is equal for copies of a tweet that differ in case, punctuation or their tail.
 
     >>> duplicate_key("Ёлки, опять понедельник!") == duplicate_key("елки опять понедельник")
     True
@@ -80,10 +82,11 @@ def duplicate_key(clean_text: str) -> int:
 
 
 def _russian_letters(text: str) -> bytes:
-    """In Windows-1251 each is one byte, which bytes.translate sifts far faster than a pattern."""
+    """A text's folded Russian letters in Windows-1251, which bytes.translate sifts far faster than a pattern."""
     return _CP1251.encode(text.casefold().replace("ё", "е"), "ignore")[0].translate(None, _NOT_RUSSIAN)
 
 
 def split_of(key: int) -> str:
-    """80/10/10 by duplicate key, so copies stay together and a tweet stays put as the corpus grows."""
+    """The split for a duplicate key, 80/10/10. Copies stay together, and a tweet stays put as the corpus grows."""
+    # Remainders 0 to 7 give the first split, 8 the second and 9 the third.
     return SPLITS[max(key % 10 - 7, 0)]

@@ -1,4 +1,4 @@
-"""What must be settled before a text is cut at its spaces: markup, and letters that only look like faces."""
+"""What is dealt with before a text is cut at its spaces: markup, and letters that only look like faces."""
 
 import re
 
@@ -20,6 +20,7 @@ _MASTODON_MENTION = re.compile(r"@<span>([\w.@-]{1,200})</span>")
 # One pair of angle brackets before another: List<A><B>, <td class="x"><my-tag>
 _ANGLE_PAIR = re.compile(r"</?(?:[A-Za-z][^<>]{0,200}|\w[^<>\s]{0,200})>{1,5}(?=[_.]?<[/!]?\w[^<>]{0,200}[<>])")
 
+# Stems of words that a single letter may follow, and words that a number may follow.
 _LETTERED = (
     "витамин|гепатит|групп|класс|категори|вариант|план|пункт|диск|сери|тип|корпус|блок|литер|букв|раздел|язык|зон"
     "|сектор|отдел|терминал|подъезд|секци|фаз|точк|приложени|уров[не]|разряд|модел|зал|выход|част|ответ|вирус|белок"
@@ -36,24 +37,24 @@ _NO_FACE = re.compile(
     r"|\([^()]{1,200} [XХ](?=\)(?!\)))"  # (из отдела Х)
     rf"|(?i:\b(?:{_MEASURED})):(?=3)|\w:(?=3 ?(?:{_UNITS}))"  # цена:3
 )
-_MAY_BE_NO_FACE = re.compile(
-    r"[:)](?:(?<=[СCDД]:)|(?<=[XХ]\))|(?<=:)3)"
-)  # begins with a class, which is quickly sought
+# A quick test before _NO_FACE. It begins with a class, which is quickly sought.
+_MAY_BE_NO_FACE = re.compile(r"[:)](?:(?<=[СCDД]:)|(?<=[XХ]\))|(?<=:)3)")
 
 
 def _from_r(escapes: re.Match[str]) -> str:
-    """R writes what its locale lacks as <U+1F60A>, or as the bytes of UTF-8 or of two surrogates."""
-    numbers = [int(digits, 16) for digits in re.findall(r"<(?:U\+)?(\w+)>", escapes[0])]
+    """Decodes R's escapes. It writes what its locale lacks as <U+1F60A>, or as the bytes of UTF-8 or of surrogates."""
+    codes = [int(digits, 16) for digits in re.findall(r"<(?:U\+)?(\w+)>", escapes[0])]
     if "U+" in escapes[0] and not re.search(r"<\w\w>", escapes[0]):
-        text = "".join([chr(number) if number < 0x110000 else " " for number in numbers])
+        text = "".join([chr(code) if code < 0x110000 else " " for code in codes])
     else:
         data = b"".join(
-            [bytes([one]) if one < 256 else chr(min(one, 0x10FFFF)).encode(errors="replace") for one in numbers]
+            [bytes([code]) if code < 256 else chr(min(code, 0x10FFFF)).encode(errors="replace") for code in codes]
         )
         try:
             text = data.decode(errors="surrogatepass")
         except UnicodeDecodeError:
             return " "
+    # A trip through UTF-16 joins pairs of surrogates, and drops lone ones.
     return text.encode("utf-16", "surrogatepass").decode("utf-16", "ignore").replace("\0", " ")
 
 

@@ -6,7 +6,7 @@ from functools import cache
 
 from corpus.text.shapes import HIDDEN_NUMBER, link_or_mention_pattern
 
-Place = tuple[int, int]  # where a number starts and ends in its text
+Extent = tuple[int, int]  # where a number starts and ends in its text
 
 _SPACES = r" \t\u00a0\u2009\u202f\u200b\u2060"
 _DASHES = r"\u2010-\u2015\u2212\-"
@@ -62,11 +62,12 @@ def _digits_of(number: str) -> str:
 
 
 def _follows(words: re.Pattern[str], match: re.Match[str]) -> bool:
+    """Whether one of the words comes shortly before the match."""
     return words.search(match.string, max(match.start() - _LOOK_BACK, 0), match.start()) is not None
 
 
 def _has_unit(match: re.Match[str]) -> bool:
-    """89161234567 рублей, $9161234567"""
+    """Whether a unit or a currency stands beside the number: 89161234567 рублей, $9161234567"""
     if match.string.endswith(_CURRENCIES, 0, match.start()):
         return True
     return _BEFORE_UNIT.match(match.string, match.end()) is not None
@@ -98,7 +99,7 @@ def _is_not_ordinary(match: re.Match[str]) -> bool:
 
 
 def _is_long_card_in_fours(match: re.Match[str]) -> bool:
-    """A short fifth group may be a sum after a card: 4111 1111 1111 1111 500"""
+    """Whether five groups are one card. A short fifth may be a sum after a card: 4111 1111 1111 1111 500"""
     digits = _digits_of(match[0])
     if _is_ordinary(match) or _has_unit(match):
         return False
@@ -106,7 +107,7 @@ def _is_long_card_in_fours(match: re.Match[str]) -> bool:
 
 
 def _is_card(match: re.Match[str]) -> bool:
-    """Without groups of four, a card is known by a word before it, by its first digits or by its check digit."""
+    """Whether digits not in fours are a card, by a word before them, their first digits or their check digit."""
     digits = _digits_of(match[0])
     if _is_ordinary(match):
         return False
@@ -122,7 +123,7 @@ def _is_card(match: re.Match[str]) -> bool:
 
 
 def _is_international_phone(match: re.Match[str]) -> bool:
-    """+48 601 234 567 is one; +1 500 000 000 and +5000000000 are sums."""
+    """Whether a number after a plus is a phone: +48 601 234 567 is, but +1 500 000 000 is a sum."""
     number = match[0].lstrip("+ ")
     is_plain_sum = number.isdecimal() or _AMOUNTS.fullmatch(number)
     if (is_plain_sum and _has_unit(match)) or _DATE.search(number):
@@ -133,7 +134,7 @@ def _is_international_phone(match: re.Match[str]) -> bool:
 
 
 def _is_announced_phone(match: re.Match[str]) -> bool:
-    """Any grouping will do after a word like тел. or звоните, but a phone also has a price: телефон 120000"""
+    """Whether a number is a phone by a word like тел. before it. A phone also has a price: телефон 120000"""
     if not _follows(_AFTER_PHONE_WORD, match):
         return False
     digits = _digits_of(match[0])
@@ -146,7 +147,7 @@ _OF_KNOWN_LENGTH = f"[17]{_digits(10)}|(?:375|380|99[24568]){_digits(9)}"  # a c
 _SEPARATOR = rf"[{_SPACES}{_DASHES}._]"
 _FOURS = rf"\d{{4}}(?:{_SEPARATOR}{{1,3}}\d{{4}}){{3}}"
 
-# Each shape with the test that its matches must pass. What one shape has found, the later ones do not see.
+# Each shape with the test that its matches must pass. What one shape has matched, the later ones do not see.
 _SHAPES: tuple[tuple[str, Callable[[re.Match[str]], bool]], ...] = (
     # +7 (916) 123-45-67, +1 202 555 0143, +380 67 123 45 67. With its length known, a number after it stays.
     (
@@ -196,26 +197,28 @@ def _blank(match: re.Match[str]) -> str:
     return HIDDEN_NUMBER * len(match[0])
 
 
-def _places(text: str) -> list[Place]:
+def _find_extents(text: str) -> list[Extent]:
     """Where the phone and card numbers are, in order. Digits in a link or a handle are part of that."""
     unread = link_or_mention_pattern().sub(_blank, text)
-    if (digits := _MANY_DIGITS.search(unread)) is None:
+    digits = _MANY_DIGITS.search(unread)
+    if digits is None:
         return []
     if not _MORE_DIGITS.search(unread, digits.start()) and not _PHONE_WORD.search(unread):
         return []  # most are prices
     start = max(digits.start() - len("(+ "), 0)  # the shapes are slow to pass over words
-    places: list[Place] = []
+    extents: list[Extent] = []
     for shape, is_personal in _compiled_shapes():
-        if found := [match.span() for match in shape.finditer(unread, start) if is_personal(match)]:
-            places += found
-            unread = _replaced(unread, found, lambda number: HIDDEN_NUMBER * len(number))
-    return sorted(places)
+        matched = [match.span() for match in shape.finditer(unread, start) if is_personal(match)]
+        if matched:
+            extents += matched
+            unread = _replaced(unread, matched, lambda number: HIDDEN_NUMBER * len(number))
+    return sorted(extents)
 
 
-def _replaced(text: str, places: list[Place], replacement: Callable[[str], str]) -> str:
+def _replaced(text: str, extents: list[Extent], replacement: Callable[[str], str]) -> str:
     pieces = []
     position = 0
-    for start, end in places:
+    for start, end in extents:
         pieces += [text[position:start], replacement(text[start:end])]
         position = end
     return "".join(pieces) + text[position:]
@@ -227,17 +230,17 @@ def personal_numbers(text: str) -> list[str]:
     >>> personal_numbers("с 8.30 до 17.00 по 8 (900) 555-01-23, цена 1 500 000")
     ['8 (900) 555-01-23']
     """
-    return [text[start:end] for start, end in _places(text)]
+    return [text[start:end] for start, end in _find_extents(text)]
 
 
 def hide_personal_numbers(text: str) -> str:
     """Puts HIDDEN_NUMBER in place of each phone and card number, and of a pair of brackets around one."""
-    hidden = _replaced(text, _places(text), lambda number: HIDDEN_NUMBER)
+    hidden = _replaced(text, _find_extents(text), lambda number: HIDDEN_NUMBER)
     return hidden.replace(f"({HIDDEN_NUMBER})", HIDDEN_NUMBER)
 
 
 def without_personal_numbers(text: str) -> str:
-    """For a text that is clean already, where cuts may have joined a number's pieces: 8 [900] 555 01 23"""
+    """Removes phone and card numbers from a clean text, where cuts may have joined their pieces: 8 [900] 555 01 23"""
     if not has_many_digits(text):
         return text
     return " ".join(hide_personal_numbers(text).replace(HIDDEN_NUMBER, " ").split())

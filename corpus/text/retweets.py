@@ -22,7 +22,7 @@ def retweets_in(text: str) -> list[tuple[str, str]]:
 
 
 def whole_retweet(cut_text: str, handle: str | None, original_text: str) -> str | None:
-    """X cuts a retweet's own text at 140 characters. None where the original cannot restore it."""
+    """Restores a retweet's text, which X cuts at 140 characters, from the original. None if that cannot be done."""
     prefix = f"RT @{handle}" if handle else cut_text.partition(": ")[0]
     return f"{prefix}: {original_text}" if original_text and prefix.startswith("RT @") else None
 
@@ -39,7 +39,7 @@ def mask_handles(text: str) -> str:
 
 
 def looks_cut(text: str) -> bool:
-    """An ellipsis at X's length limit, or the backslash left where a dump broke a text at a new line."""
+    """Whether a text ends in an ellipsis at X's length limit, or in the backslash where a dump broke a line."""
     if text.endswith("\\"):
         return not text.endswith((":\\", ":-\\", "=\\"))
     return len(text) >= _NEAR_LENGTH_LIMIT and _CUT_END.search(text[-60:]) is not None

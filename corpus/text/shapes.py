@@ -7,6 +7,7 @@ from itertools import groupby
 # Stands for a phone or card number while a text is scanned. Unicode keeps this code for a program's own use.
 HIDDEN_NUMBER = "\ufdd0"
 
+_NEVER = "(?!)"
 _LETTER = r"[^\W\d_]"
 _WORD_START = r"(?<![^\W_])"
 _WORD_END = r"(?![^\W_])"
@@ -70,20 +71,28 @@ _EMAIL = rf"{_LATIN_EMAIL}|{_WORD_START}[^\W_][\w.+-]{{0,63}}@{_RUSSIAN_HOST}"
 
 @cache
 def _unicode_emoji() -> str:
+    """A pattern for one character that Unicode counts as an emoji."""
     from emoji import EMOJI_DATA
 
-    codes = sorted(ord(emoji) for emoji in (*EMOJI_DATA, *"♡☻") if len(emoji) == 1)  # these two are written as emoji
-    runs = (list(run) for _, run in groupby(enumerate(codes), lambda pair: pair[1] - pair[0]))
+    codes = sorted(ord(emoji) for emoji in (*EMOJI_DATA, "♡", "☻") if len(emoji) == 1)  # these two are used as emoji
+    ranges = ""
+    # Along consecutive codes, a code less its index stays the same.
+    for _, pairs in groupby(enumerate(codes), lambda pair: pair[1] - pair[0]):
+        consecutive = [code for _, code in pairs]
+        ranges += f"{chr(consecutive[0])}-{chr(consecutive[-1])}"
     # The long class is searched range by range, so letters and marks are turned away first.
-    return f"(?![\0-\xa8\u0400-\u052f])[{''.join(f'{chr(run[0][1])}-{chr(run[-1][1])}' for run in runs)}]"
+    return f"(?![\0-\xa8\u0400-\u052f])[{ranges}]"
 
 
 def _versioned(version: int) -> dict[str, str]:
-    """Kept models and snapshots are read with the shapes that they were made with."""
+    """The shapes that differ between the scanner's versions. Kept models and snapshots are read with their own."""
     if version == 1:
         return {
             "picture": "[\u2190-\u21ff\u2300-\u23ff\u25a0-\u27bf\u2900-\u2bff\u3030\u303d\U0001f000-\U0001faff]",
-            **{"zones": _ZONES, "handle": r"[A-Za-z\d_]+", "link start": "https?://", "file": "(?!)"},
+            "zones": _ZONES,
+            "handle": r"[A-Za-z\d_]+",
+            "link start": "https?://",
+            "file": _NEVER,
         }
     shapes = {
         "picture": _unicode_emoji(),
@@ -119,23 +128,28 @@ def link_or_mention_pattern() -> re.Pattern[str]:
     return re.compile(f"(?=[A-Za-z\\d@＠])(?:{_link(shapes)}|{_LATIN_EMAIL}|{_mention(shapes)})")
 
 
+# Each face's name, by the name of its group in the pattern.
 GROUP_FACES = {f"face{index}": name for index, name in enumerate(FACES)}
 
 
-def span_pattern(extra_cues: tuple[str, ...], version: int) -> re.Pattern[str]:
-    """Matches every character; the name of the group that matched is the kind of span."""
-    extra = "|".join(
-        (_WORD_START if cue[0].isalnum() else "") + re.escape(cue) + (_WORD_END if cue[-1].isalnum() else "")
-        for cue in sorted(extra_cues, key=len, reverse=True)
-    )
+def _extra_cue(cue: str) -> str:
+    """The shape of a user's cue, which never matches inside a longer word."""
+    start = _WORD_START if cue[0].isalnum() else ""
+    end = _WORD_END if cue[-1].isalnum() else ""
+    return start + re.escape(cue) + end
+
+
+def _shapes_by_kind(extra_cues: tuple[str, ...], version: int) -> dict[str, str]:
+    """The shape of each kind of span, in the order in which they are tried."""
+    extra = "|".join(map(_extra_cue, sorted(extra_cues, key=len, reverse=True)))
     shapes = _versioned(version)
     picture = shapes["picture"] + _MODIFIERS
     # A word stops before a face or a link that is glued to it: приветхD
     glued = "|".join([_XD, _TEARS, _STARE, _C_SMILE, _D_FROWN, _LOOSE_D, shapes["link start"]])
     part = rf"(?:[а-фц-яё](?=[а-яё])|(?!{glued})[^\W_][\u0300-\u036f]*)+"
-    kinds = {
+    return {
         "url": _link(shapes),
-        "extra": f"(?i:{extra})" if extra else "(?!)",
+        "extra": f"(?i:{extra})" if extra else _NEVER,
         "mention": _mention(shapes),
         **{group: FACES[name] for group, name in GROUP_FACES.items()},
         "emoji": f"[\U0001f1e6-\U0001f1ff]{{2}}|[0-9#*]\ufe0f?\u20e3|[\u203c\u2049\u2139]\ufe0f?"
@@ -149,13 +163,19 @@ def span_pattern(extra_cues: tuple[str, ...], version: int) -> re.Pattern[str]:
         "punctuation": r"""[.!?…]+|[,:;"«»„“”'’–—/%№+&$€₽-]""",
         "symbol": r".",
     }
+
+
+def span_pattern(extra_cues: tuple[str, ...], version: int) -> re.Pattern[str]:
+    """A pattern that matches every character. The name of the group that matched is the kind of span."""
+    kinds = _shapes_by_kind(extra_cues, version)
     groups = [f"(?P<{kind}>{shape})" for kind, shape in kinds.items()]
+    url, extra = groups[:2]
     # Trying forty shapes at every word and comma would take most of a build's time.
     first = list(kinds).index("mention")
     last = list(kinds).index("word")
     alternatives = [
-        f"(?!{_PLAIN}){groups[0]}",
-        groups[1],
+        f"(?!{_PLAIN}){url}",
+        extra,
         f"(?!{_PLAIN})(?:{'|'.join(groups[first:last])})",
         *groups[last:],
     ]

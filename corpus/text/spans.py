@@ -6,8 +6,9 @@ WORD_KINDS = frozenset({"word", "number", "hashtag"})
 
 
 class Span(Struct, frozen=True, gc=False):
-    """`kind` is word, number, hashtag, punctuation, cue, url, mention, retweet, personal, bracket or symbol.
+    """A piece of a text.
 
+    `kind` is word, number, hashtag, punctuation, cue, url, mention, retweet, personal, bracket or symbol.
     Clean text holds only the first four. `cue` is a cue's name in the cue table: `:)` for `:-)))`.
     A personal span stands for a phone or card number, and does not hold its digits.
     """
@@ -17,10 +18,10 @@ class Span(Struct, frozen=True, gc=False):
     cue: str = ""
 
     def spelt(self) -> str:
-        """One line. No span holds a space of any kind."""
+        """The span as one line of three fields. No span holds a tab or any other space."""
         return f"{self.kind}\t{self.text}\t{self.cue}\n"
 
     @classmethod
     def read(cls, line: bytes) -> "Span":
-        """From what `spelt` gives, less the line's end."""
+        """Parses a serialised span, given without the end of its line."""
         return cls(*line.decode().split("\t"))

@@ -6,5 +6,5 @@ _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 
 
 def storable(text: str) -> str:
-    """PostgreSQL stores no NUL, and UTF-8 has no lone surrogates."""
+    """Replaces NUL, which PostgreSQL cannot store, and lone surrogates, which UTF-8 lacks."""
     return _UNSTORABLE.sub("\ufffd", text)
