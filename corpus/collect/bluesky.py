@@ -14,7 +14,7 @@ from websockets.sync.client import ClientConnection, connect
 from websockets.typing import Subprotocol
 
 from corpus.errors import CorpusError, FatalError
-from corpus.ingest.batches import make_batch
+from corpus.ingest.batches import Batch, make_batch
 from corpus.ingest.loading import Loader
 from corpus.ingest.tallies import Tally
 from corpus.readers.dates import parse_date
@@ -31,12 +31,11 @@ URL = "wss://jetstream.us-east.bsky.network"
 _PATH = "/xrpc/network.bsky.jetstream.subscribeEvents"
 _BATCH_EVENTS = 5000
 _BATCH_SECONDS = 2
-_SETTLE_SECONDS = 600  # between looks for the copies of deleted posts
+_COPY_SEARCH_SECONDS = 600  # between looks for the copies of deleted posts
 _SILENT_SECONDS = 60  # the stream has dozens of posts a second, so this is a dead connection
-_LONGEST_PAUSE = 60
-# the latter is about eight hours
-_FIRST_ATTEMPTS = 6
-_LATER_ATTEMPTS = 500
+_LONGEST_PAUSE = 60  # seconds
+_FIRST_ATTEMPTS = 6  # to connect, before any event has come
+_LATER_ATTEMPTS = 500  # about eight hours
 
 
 class _Position(msgspec.Struct):
@@ -46,9 +45,17 @@ class _Position(msgspec.Struct):
     time: str | None = None
     is_too_old: bool = False  # for the server to replay, so a gap begins here
 
+    def as_cursor(self) -> int | None:
+        """The position as Jetstream takes it: the sequence number, or else the time in microseconds."""
+        if self.seq is not None:
+            return self.seq
+        if not self.time:
+            return None
+        return int(datetime.fromisoformat(self.time).replace(tzinfo=UTC).timestamp()) * 10**6
+
 
 class _DroppedError(Exception):
-    pass
+    """The server sent an error, or fell silent."""
 
 
 class _RenumberedError(Exception):
@@ -63,13 +70,14 @@ def collect_bluesky(
     minutes: float | None,
     sleep: Callable[[float], None] = time.sleep,
 ) -> Tally:
-    place = urlsplit(url)
-    if place.scheme not in ("ws", "wss") or not place.hostname:
+    """Stores Russian posts from the stream until a limit or Ctrl-C, resuming where the last run stopped."""
+    address = urlsplit(url)
+    if address.scheme not in ("ws", "wss") or not address.hostname:
         raise CorpusError(f"a Jetstream's address looks like {URL}")
     if (max_posts is not None and max_posts < 1) or (minutes is not None and minutes <= 0):
         raise CorpusError("--max-posts and --minutes must be above 0.")
     with workspace.track("Collecting", max_posts) as advance:
-        stream = _Stream(workspace, f"{place.scheme}://{place.netloc}", collection, advance)
+        stream = _Stream(workspace, f"{address.scheme}://{address.netloc}", collection, advance)
         stream.left = max_posts or math.inf
         stream.deadline = time.monotonic() + 60 * (minutes or math.inf)
         try:
@@ -84,6 +92,8 @@ def collect_bluesky(
 
 
 class _Stream:
+    """One run over the stream. It ends when `left` posts have come, or at `deadline`."""
+
     def __init__(self, workspace: Workspace, server: str, collection: str, advance: Advance) -> None:
         self._store = workspace.store
         self._server = server
@@ -96,7 +106,8 @@ class _Stream:
         self._position = msgspec.json.decode(state, type=_Position) if state else _Position()
         self._records: list[Record] = []
         self._gaps: list[tuple[str | None, str | None]] = []
-        self._stored_at = self._settled_at = time.monotonic()
+        self._stored_at = time.monotonic()
+        self._copies_sought_at = self._stored_at
         self._failures = 0
         self._attempts = _FIRST_ATTEMPTS
         self._has_new_connection = True  # no event has come through it yet
@@ -108,38 +119,52 @@ class _Stream:
         return self.left <= 0 or time.monotonic() >= self.deadline
 
     def follow(self, sleep: Callable[[float], None]) -> None:
+        """Listens until a limit is reached, connecting again after each failure."""
         while not self._is_done:
-            try:
-                with ExitStack() as stack:
-                    self._listen(self._connect(stack))
-                continue
-            except _RenumberedError:
-                self._store.say(f"Jetstream has numbered its events anew. Resuming from {self._position.time}.")
-                self._position.seq = None
-                continue
-            except InvalidStatus as refusal:
-                status = refusal.response.status_code
-                body = bytes(refusal.response.body or b"").decode(errors="replace")
-                if "CursorTooOld" in body and self._position.seq is not None:
-                    self._position.seq = None
-                    self._position.is_too_old = True
-                    continue
-                if status < 500 and status not in (408, 429):
-                    raise CorpusError(f"Jetstream refused the request with {status}: {body[:200]}") from None
-                problem = f"it answered {status}"
-            except (OSError, WebSocketException, _DroppedError) as error:
-                problem = str(error)[:200] or type(error).__name__
-            self._store_batch()
-            if (failures := self._failures + 1) >= self._attempts:
-                raise CorpusError(
-                    f"Jetstream failed {failures} times running: {problem}. Run the command again to go on."
-                )
-            pause = min(2.0**self._failures, _LONGEST_PAUSE, self.deadline - time.monotonic())
-            self._failures = failures
-            self._store.say(f"Jetstream: {problem}. Reconnecting in {max(pause, 0):.0f} s.")
-            sleep(max(pause, 0))
+            problem = self._listen_once()
+            if problem is not None:
+                self._store_batch()
+                self._back_off(problem, sleep)
         if self._failures and self._attempts == _FIRST_ATTEMPTS:
             raise CorpusError("Jetstream could not be reached in the time given.")
+
+    def _listen_once(self) -> str | None:
+        """Listens through one connection. Returns what went wrong, if that calls for a pause."""
+        try:
+            with ExitStack() as stack:
+                self._listen(self._connect(stack))
+        except _RenumberedError:
+            self._store.say(f"Jetstream has numbered its events anew. Resuming from {self._position.time}.")
+            self._position.seq = None
+        except InvalidStatus as refusal:
+            return self._handle_refusal(refusal)
+        except (OSError, WebSocketException, _DroppedError) as error:
+            return str(error)[:200] or type(error).__name__
+        return None
+
+    def _handle_refusal(self, refusal: InvalidStatus) -> str | None:
+        """Drops a cursor that is too old, or returns a passing problem. Raises where asking again would not help."""
+        status = refusal.response.status_code
+        body = bytes(refusal.response.body or b"").decode(errors="replace")
+        if "CursorTooOld" in body and self._position.seq is not None:
+            self._position.seq = None
+            self._position.is_too_old = True
+            return None
+        if status < 500 and status not in (408, 429):
+            raise CorpusError(f"Jetstream refused the request with {status}: {body[:200]}") from None
+        return f"it answered {status}"
+
+    def _back_off(self, problem: str, sleep: Callable[[float], None]) -> None:
+        """Waits twice as long after each failure, and raises after too many."""
+        self._failures += 1
+        if self._failures >= self._attempts:
+            raise CorpusError(
+                f"Jetstream failed {self._failures} times running: {problem}. Run the command again to go on."
+            )
+        time_left = max(self.deadline - time.monotonic(), 0)
+        pause = min(2.0 ** (self._failures - 1), _LONGEST_PAUSE, time_left)
+        self._store.say(f"Jetstream: {problem}. Reconnecting in {pause:.0f} s.")
+        sleep(pause)
 
     def _connect(self, stack: ExitStack) -> ClientConnection:
         """Opens a connection, through the system's proxy if there is one, that closes with the stack."""
@@ -160,17 +185,17 @@ class _Stream:
 
         Asked for a time that it no longer has, the server starts from its oldest event.
         """
-        seq = self._position.seq
-        moment = self._position.time
-        microseconds = moment and int(datetime.fromisoformat(moment).replace(tzinfo=UTC).timestamp()) * 10**6
-        cursor = microseconds if seq is None else seq
-        return f"{self._server}{_PATH}?{urlencode({'collections': POSTS} | ({'cursor': cursor} if cursor else {}))}"
+        query: dict[str, object] = {"collections": POSTS}
+        if cursor := self._position.as_cursor():
+            query["cursor"] = cursor
+        return f"{self._server}{_PATH}?{urlencode(query)}"
 
     def _listen(self, socket: ClientConnection) -> None:
+        """Reads frames until the run is done, storing them every few seconds."""
         heard_at = time.monotonic()
         while not self._is_done:
             try:
-                self._take(socket.recv(timeout=0.25, decode=False))
+                self._read_frame(socket.recv(timeout=0.25, decode=False))
                 heard_at = time.monotonic()
             except TimeoutError:
                 if time.monotonic() - heard_at > _SILENT_SECONDS:
@@ -179,7 +204,8 @@ class _Stream:
                 self._store_batch()
                 heard_at = time.monotonic()  # another writer may have kept us waiting
 
-    def _take(self, raw: Any) -> None:
+    def _read_frame(self, raw: Any) -> None:
+        """Adds a frame's records to the batch, and moves the position past it."""
         position = self._position
         records: list[Record]
         try:
@@ -190,7 +216,8 @@ class _Stream:
             position.is_too_old |= event.get("name") == "OutdatedCursor"
             if event.get("name") == "FutureCursor" and position.seq is not None:
                 raise _RenumberedError
-            if (seq := event.get("seq")) is None:
+            seq = event.get("seq")
+            if seq is None:
                 return
             # A cursor in time is compared with `witnessedAt`. An operator may have changed `time`.
             moment = parse_date(event.get("witnessedAt") or event["time"])
@@ -201,9 +228,10 @@ class _Stream:
             if position.is_too_old:
                 self._gaps.append((position.time, moment))
             self._position = _Position(int(seq), moment)
-            records = (
-                [Skipped("other_language")] if _is_foreign(event) else list(EVENT.read(frame, seq, self._conventions))
-            )
+            if _is_foreign(event):
+                records = [Skipped("other_language")]
+            else:
+                records = list(EVENT.read(frame, seq, self._conventions))
         except (ValueError, TypeError, LookupError, AttributeError, RecursionError):
             records = [Reject(position.seq or 0, "a frame is not a Jetstream event")]
         self.left -= sum(type(record) is Tweet for record in records)
@@ -222,19 +250,12 @@ class _Stream:
         return (moment or "") <= (position.time or "")
 
     def _store_batch(self) -> None:
-        """With its cursor, and holding the writer's lock no longer than that takes."""
+        """Stores what has come with its cursor, holding the writer's lock no longer than that takes."""
         store = self._store
         batch = make_batch(self._records)
         if self._records:
             with store.transaction():
-                notices = batch.notices
-                held = {*batch.column("post_id"), *batch.column("account")}
-                for kind, column in (("post", "post_id"), ("author", "account")):
-                    subjects = {notice.subject for notice in notices if notice.kind == kind and notice.subject}
-                    held.update(found for (found,) in store.tweets.with_value(column, subjects, column))
-                # Millions of posts are deleted that we never had.
-                batch.notices = [notice for notice in notices if notice.subject and notice.subject in held]
-                batch.skipped["not_ours"] += len(notices) - len(batch.notices)
+                self._drop_irrelevant_notices(batch)
                 self._loader.load(batch, self.tally)
                 for since, until in self._gaps:
                     store.sources.add_gap(self.tally.source, since, until, "Jetstream no longer replays this period")
@@ -244,9 +265,19 @@ class _Stream:
         self._records = []
         self._gaps = []
         self._stored_at = time.monotonic()
-        if self._stored_at - self._settled_at > _SETTLE_SECONDS:
-            self._settled_at = self._stored_at
+        if self._stored_at - self._copies_sought_at > _COPY_SEARCH_SECONDS:
+            self._copies_sought_at = self._stored_at
             self._loader.finish()
+
+    def _drop_irrelevant_notices(self, batch: Batch) -> None:
+        """Keeps only the notices on posts and authors that we hold. Millions of posts are deleted that we never had."""
+        notices = batch.notices
+        held = {*batch.column("post_id"), *batch.column("account")}
+        for kind, column in (("post", "post_id"), ("author", "account")):
+            subjects = {notice.subject for notice in notices if notice.kind == kind and notice.subject}
+            held.update(subject for (subject,) in self._store.tweets.with_value(column, subjects, column))
+        batch.notices = [notice for notice in notices if notice.subject and notice.subject in held]
+        batch.skipped["not_ours"] += len(notices) - len(batch.notices)
 
     def finish(self) -> None:
         self._store_batch()
@@ -254,8 +285,9 @@ class _Stream:
 
 
 def _is_foreign(event: dict[str, Any]) -> bool:
-    """By its tags or, where it has none, by its text."""
-    if event.get("collection") != POSTS or not (record := event.get("record")):
+    """Whether an event is a post that is not in Russian, by its tags or, where it has none, by its text."""
+    record = event.get("record")
+    if event.get("collection") != POSTS or not record:
         return False
     if tags := record.get("langs"):
         return not any(tag.lower().partition("-")[0] == "ru" for tag in tags)

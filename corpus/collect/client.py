@@ -19,12 +19,12 @@ URL_VARIABLE = "X_API_URL"
 
 _TWEEPY_HOST = "https://api.twitter.com"
 _ATTEMPTS = 6
-_RATE_WINDOW = 15 * 60
+_RATE_WINDOW = 15 * 60  # seconds
 _RESUME = "What was fetched is stored: run the same command again to go on."
 
 
 class _Session(requests.Session):
-    """tweepy has no setting for its host or a timeout."""
+    """A session with our host and timeout, for which tweepy has no settings."""
 
     def __init__(self, url: str, timeout: float) -> None:
         super().__init__()
@@ -56,18 +56,19 @@ class XClient:
         self._not_before = 0.0
 
     def call(self, method: str, *arguments: object, parameters: Callable[[], Json | None]) -> Json | None:
-        """The body of the answer to one of tweepy's methods.
+        """Calls one of tweepy's methods, with waits and retries, and returns the body of the answer.
 
         `parameters` is asked after each wait, which may have moved their bounds. If it gives None, so does this.
         """
         for attempt in range(_ATTEMPTS):
             self._sleep(max(self._not_before - time.time(), 0))
-            if (given := parameters()) is None:
+            given = parameters()
+            if given is None:
                 return None
             try:
                 response = getattr(self._tweepy, method)(*arguments, **given)
                 body = response.json()
-                if isinstance(body, dict) and not _is_failure(body):
+                if isinstance(body, dict) and not _is_internal_error(body):
                     self._pace(method, response)
                     return body
                 problem = "its answer holds only an internal error, or is no JSON object"
@@ -85,13 +86,14 @@ class XClient:
         raise CorpusError(f"X failed {_ATTEMPTS} times running: {problem}. {_RESUME}")
 
     def _pace(self, method: str, response: requests.Response) -> None:
+        """Sets when the next request may go, after one that succeeded."""
         pause = 1.0 if method == "search_all_tweets" else 0.0  # one a second, a limit that no header shows
         if response.headers.get("x-rate-limit-remaining") == "0":
             pause = _until_reset(response) or pause
         self._not_before = time.time() + pause
 
     def _pause_after(self, error: Any, attempt: int) -> tuple[str, float]:
-        """Raises where waiting would not help."""
+        """Returns what went wrong, and the seconds to wait. Raises where waiting would not help."""
         status = error.response.status_code
         body = error.response.text
         detail = " ".join(str(error).replace(self._token, "[token]").split())[:300]
@@ -100,24 +102,29 @@ class XClient:
         if status == 401:
             raise CorpusError(f"X does not accept the token in {TOKEN_VARIABLE} ({detail}).")
         if status == 429:
-            has_calls_left = error.response.headers.get("x-rate-limit-remaining", "0") != "0"
-            return "rate limit reached", (None if has_calls_left else _until_reset(error.response)) or min(
-                4.0 ** (attempt + 1), _RATE_WINDOW
-            )
+            return "rate limit reached", _rate_limit_pause(error.response, attempt)
         if status >= 500:
             return detail, 2.0**attempt
         raise CorpusError(f"X refused the request: {detail}")
 
 
-def _is_failure(body: Json) -> bool:
-    """X may answer 200 with nothing but its own error. One about a post or a user is an answer."""
-    problems = objects_at(body, "errors")
-    is_ours = any(at(one, "resource_type | resource_id | parameter | parameters | value") for one in problems)
-    is_theirs = any(re.search("internal|unavailable|over capacity", str(one), re.IGNORECASE) for one in problems)
-    return is_theirs and not is_ours and not body.get("data")
+def _is_internal_error(body: Json) -> bool:
+    """Whether a 200 holds nothing but X's own error. An error about a post or a user is an answer."""
+    errors = objects_at(body, "errors")
+    names_a_subject = any(at(error, "resource_type | resource_id | parameter | parameters | value") for error in errors)
+    is_internal = any(re.search("internal|unavailable|over capacity", str(error), re.IGNORECASE) for error in errors)
+    return is_internal and not names_a_subject and not body.get("data")
+
+
+def _rate_limit_pause(response: requests.Response, attempt: int) -> float:
+    """Seconds to wait after a 429: until the limit resets if it is used up, and else longer with each attempt."""
+    is_used_up = response.headers.get("x-rate-limit-remaining", "0") == "0"
+    until_reset = _until_reset(response) if is_used_up else None
+    return until_reset or min(4.0 ** (attempt + 1), _RATE_WINDOW)
 
 
 def _until_reset(response: requests.Response) -> float | None:
+    """Seconds until the rate limit resets, or None if the response names no time to come."""
     reset = response.headers.get("x-rate-limit-reset", "")
     wait = int(reset) - time.time() if reset.isdecimal() else 0
     return min(wait, _RATE_WINDOW) + 1 if wait > 0 else None

@@ -29,7 +29,7 @@ class Endpoint:
     largest_page: int
     token_parameter: str = "next_token"
     takes_query: bool = False
-    reach_days: int | None = None
+    reach_days: int | None = None  # how far back it reaches, in days or in posts
     reach_posts: int | None = None
 
 
@@ -41,7 +41,7 @@ LOOKUP = Endpoint("get_tweets", 1, 100)
 
 @dataclass(frozen=True)
 class Plan:
-    """`subjects` are a query, the handles of accounts, or ids."""
+    """What one run fetches. `subjects` are a query, the handles of accounts, or ids."""
 
     endpoint: Endpoint
     subjects: Sequence[str]
@@ -57,17 +57,34 @@ class Plan:
 
     @property
     def highest_cost(self) -> float:
+        """The most that the run can cost, in US dollars."""
         posts = min(self.max_posts, len(self.subjects)) if self.endpoint is LOOKUP else self.max_posts
-        users = len(self.subjects) if self.endpoint is TIMELINE else posts * self.authors
+        if self.endpoint is TIMELINE:
+            users = len(self.subjects)
+        elif self.authors:
+            users = posts
+        else:
+            users = 0
         return round(posts * POST_PRICE + users * USER_PRICE, 3)
 
 
 def preset_query(name: str) -> str:
-    """API v2 cannot search for `:)`. Ask for emoji, or for frequent words and label what comes."""
+    """A ready-made query for emoji of one polarity, or for frequent words. API v2 cannot search for `:)`."""
     check_choice("ready-made query", name, (POSITIVE, NEGATIVE, "words"))
     # Older emoji have a variant form, which X wants quoted.
     emoji = [cue for cue, polarity in default_cues().polarities.items() if polarity == name and cue >= "\U0001f000"]
-    return f"({' OR '.join(emoji[:_EMOJI_PER_QUERY] or _FREQUENT_WORDS.split())}) {_RUSSIAN}"
+    terms = emoji[:_EMOJI_PER_QUERY] or _FREQUENT_WORDS.split()
+    return f"({' OR '.join(terms)}) {_RUSSIAN}"
+
+
+def _check_query(query: str) -> None:
+    """Refuses a query that X would refuse, or could not answer."""
+    if len(query) > _LONGEST_QUERY:
+        raise CorpusError(f"the query has {len(query):,} characters, and X takes {_LONGEST_QUERY:,} at most.")
+    if any(face in query.split() for face in (":)", ":(")):
+        raise CorpusError("API v2 cannot search for :) or :(. Use --preset words, and corpus label finds them.")
+    if all(map(_NEEDS_COMPANY.match, _TERM.findall(query))):
+        raise CorpusError("X wants a word, an emoji or an operator like from: beside lang:, is:, has: and negations.")
 
 
 def search_plan(
@@ -79,16 +96,12 @@ def search_plan(
     until: str | None,
     authors: bool,
 ) -> Plan:
+    """Checks a search's options, and plans it."""
     if bool(query) == bool(preset):
         raise CorpusError("give either a query or --preset positive, negative or words.")
     query = query or preset_query(preset or "")
     endpoint = ARCHIVE if archive else RECENT
-    if len(query) > _LONGEST_QUERY:
-        raise CorpusError(f"the query has {len(query):,} characters, and X takes {_LONGEST_QUERY:,} at most.")
-    if any(face in query.split() for face in (":)", ":(")):
-        raise CorpusError("API v2 cannot search for :) or :(. Use --preset words, and corpus label finds them.")
-    if all(map(_NEEDS_COMPANY.match, _TERM.findall(query))):
-        raise CorpusError("X wants a word, an emoji or an operator like from: beside lang:, is:, has: and negations.")
+    _check_query(query)
     if archive and not since:
         raise CorpusError("say where the archive search starts with --since, or X would give only the last 30 days.")
     since, until = parse_period(since, until)

@@ -4,10 +4,10 @@ import re
 import time
 from collections.abc import Iterable
 from datetime import UTC, datetime, timedelta
-from typing import Any
+from typing import Any, NamedTuple
 
 from corpus.collect.client import XClient
-from corpus.collect.cursors import Cursor, Stretch, load_cursor, save_cursor
+from corpus.collect.cursors import Cursor, Period, Stretch, load_cursor, save_cursor
 from corpus.collect.endpoints import LOOKUP, TIMELINE, Plan
 from corpus.errors import CorpusError
 from corpus.identity.posts import Name
@@ -27,17 +27,26 @@ from corpus.text.storable import storable
 from corpus.workspace import Workspace
 
 _POST_FIELDS = [
-    *("created_at", "author_id", "lang", "public_metrics", "referenced_tweets", "note_tweet"),
-    *("conversation_id", "in_reply_to_user_id", "entities"),
+    "created_at",
+    "author_id",
+    "lang",
+    "public_metrics",
+    "referenced_tweets",
+    "note_tweet",
+    "conversation_id",
+    "in_reply_to_user_id",
+    "entities",
 ]
 _USER_FIELDS = ["username", "public_metrics"]
 _MOST_EMPTY_PAGES = 200
 _HANDLE = re.compile(r"[A-Za-z\d_]{1,15}")
+_INVALID_HANDLE: Json = {"title": "a handle on X has 1 to 15 Latin letters, digits and underscores"}
 _YOUNGEST_END = 15  # seconds; X refuses an end_time within 10 of now
 _NEAR_REACH = 50  # deleted posts count towards a timeline's reach
 
 
 def collect(workspace: Workspace, client: XClient, plan: Plan, collection: str) -> list[Tally]:
+    """Runs a plan, and returns a tally for each of its sources."""
     # The lock is held throughout, or two runs at once would pay for the same posts.
     with workspace.store.writing(), workspace.track("Collecting", plan.max_posts) as advance:
         run = _Run(workspace.store, client, plan, collection, advance)
@@ -47,7 +56,17 @@ def collect(workspace: Workspace, client: XClient, plan: Plan, collection: str) 
             run.loader.finish()
 
 
+class _Feed(NamedTuple):
+    """A query or a timeline that a run follows."""
+
+    subject: str  # the query, or the account's handle
+    cursor: Cursor
+    tally: Tally
+
+
 class _Run:
+    """One run of a plan. `left` is how many more posts its cap allows."""
+
     def __init__(self, store: Store, client: XClient, plan: Plan, collection: str, advance: Advance) -> None:
         self.store = store
         self.client = client
@@ -62,152 +81,198 @@ class _Run:
         if plan.endpoint is TIMELINE:
             self.fields["exclude"] = ["retweets"]  # each costs as much as a post, and is cut at 140 characters
 
-    def _source(self, name: str, *identity: object) -> Tally:
+    def _open_source(self, name: str, *identity: object) -> Tally:
         key = fingerprint([self.plan.endpoint.method, name, *identity])
         return self.loader.open(f"X: {name}", key, "API v2", self.collection)
 
     def _store_page(self, page: Json, tally: Tally) -> None:
+        """Stores a page's posts and notices, and counts the posts against the cap."""
         records = [record for record in PAGE.read(page, 1, Conventions()) if record != Notice(None, "empty page")]
         # A post that X gives us is public, whatever was said of it before.
         given = [str(post.get("id")) for post in objects_at(page, "data")]
-        lifted = [one for one in self.store.notices.on("post", given) if one.reason not in (*DELETIONS, "withheld")]
-        records += [Notice(one.subject, one.reason, active=False) for one in lifted]
+        for notice in self.store.notices.on("post", given):
+            if notice.reason not in (*DELETIONS, "withheld"):
+                records.append(Notice(notice.subject, notice.reason, active=False))
         self.loader.load(make_batch(records), tally)
-        self.left -= len(page.get("data") or ())
-        self.advance(len(page.get("data") or ()))
+        billed = len(page.get("data") or ())
+        self.left -= billed
+        self.advance(billed)
 
-    def _record_gaps(self, query: str, periods: Iterable[tuple[str | None, str | None]], reason: str) -> None:
+    def _record_gaps(self, query: str, periods: Iterable[Period], reason: str) -> None:
         for since, until in periods:
             self.store.sources.add_gap(query, since, until, storable(reason))
             self.store.say(f"Gap in {query[:60]}, from {since or 'the start'} to {until}: {reason}.")
 
     def hydrate(self) -> Tally:
-        """Ids that are stored whole, deleted or forgotten are not paid for, unless they are to be checked again."""
+        """Fetches the posts of the plan's ids, as far as the cap allows."""
         listed = list(dict.fromkeys(map(int, self.plan.subjects)))
-        store = self.store
-        tally = self._source("lookup by id", sorted(listed))
+        tally = self._open_source("lookup by id", sorted(listed))
         wanted = []
         for ids in in_batches(listed):
-            stored = store.tweets.with_value("tweet_id", ids, "id", "post_id", "truncated")
-            whole = {row: post_id for row, post_id, truncated in stored if not truncated}
-            store.sources.add_repeats(whole, tally.source_id)
-            reasons = store.notices.on("post", list(map(str, ids)))
-            done = set() if self.plan.recheck else set(whole.values()) - {one.subject for one in reasons}
-            done.update(one.subject for one in reasons if one.reason in DELETIONS)
-            marks = {Name("tweet", str(one)).mark: one for one in ids if str(one) not in done}
-            banned = store.notices.bans_of(marks)
-            wanted += [tweet_id for mark, tweet_id in marks.items() if mark not in banned]
+            stored = self._stored_whole(ids)
+            self.store.sources.add_repeats(stored, tally.source_id)
+            wanted += self._worth_fetching(ids, set(stored.values()))
         asked = 0
         while asked < len(wanted) and self.left > 0:
-            ids = wanted[asked : (asked := asked + min(self.left, LOOKUP.largest_page))]
-            self._store_page(self.client.call(LOOKUP.method, ids, parameters=lambda: self.fields) or {}, tally)
+            size = min(self.left, LOOKUP.largest_page)
+            page = self.client.call(LOOKUP.method, wanted[asked : asked + size], parameters=lambda: self.fields)
+            self._store_page(page or {}, tally)
+            asked += size
         if asked < len(wanted):
-            store.say(f"The cap is reached, with {len(wanted) - asked:,} ids left. Run the command again to go on.")
+            ids_left = len(wanted) - asked
+            self.store.say(f"The cap is reached, with {ids_left:,} ids left. Run the command again to go on.")
         return tally
 
+    def _stored_whole(self, ids: list[int]) -> dict[int, str]:
+        """The post ids of those that are stored and not cut short, by tweet."""
+        rows = self.store.tweets.with_value("tweet_id", ids, "id", "post_id", "truncated")
+        return {tweet: post_id for tweet, post_id, truncated in rows if not truncated}
+
+    def _worth_fetching(self, ids: list[int], stored: set[str]) -> list[int]:
+        """Leaves out deleted and banned posts. A stored one stays only if it has a notice or is rechecked."""
+        notices = self.store.notices.on("post", list(map(str, ids)))
+        skipped = {notice.subject for notice in notices if notice.reason in DELETIONS}
+        if not self.plan.recheck:
+            skipped |= stored - {notice.subject for notice in notices}
+        marks = {Name("tweet", str(tweet_id)).mark: tweet_id for tweet_id in ids if str(tweet_id) not in skipped}
+        banned = self.store.notices.bans_of(marks)
+        return [tweet_id for mark, tweet_id in marks.items() if mark not in banned]
+
     def follow_all(self) -> list[Tally]:
-        """The subjects share the cap, and the one that has waited longest goes first."""
+        """Fetches every query or timeline. They share the cap, and the one that has waited longest goes first."""
+        feeds = list(map(self._open_feed, self.plan.subjects))
+        for done, feed in enumerate(sorted(feeds, key=lambda feed: feed.cursor.checked_at or "")):
+            even_share = self.left // (len(feeds) - done)
+            one_page = min(self.left, self.plan.endpoint.smallest_page)
+            self._follow(feed, max(even_share, one_page))
+        return [feed.tally for feed in feeds]
+
+    def _open_feed(self, subject: str) -> _Feed:
         plan = self.plan
-        followed = []
-        for subject in plan.subjects:
-            name = f"@{subject}" if plan.endpoint is TIMELINE else subject
-            # An open-ended query keeps one cursor, so that a --since that moves with the days pays only once.
-            tally = self._source(name, plan.until and [plan.since, plan.until])
-            followed.append((subject, load_cursor(self.store, tally.source_id, name), tally))
-        for done, (subject, cursor, tally) in enumerate(sorted(followed, key=lambda one: one[1].checked_at or "")):
-            share = max(self.left // (len(followed) - done), min(self.left, plan.endpoint.smallest_page))
-            self._follow(subject, cursor, tally, share)
-        return [tally for _, _, tally in followed]
+        name = f"@{subject}" if plan.endpoint is TIMELINE else subject
+        # An open-ended query keeps one cursor, so that a --since that moves with the days pays only once.
+        tally = self._open_source(name, plan.until and [plan.since, plan.until])
+        return _Feed(subject, load_cursor(self.store, tally.source_id, name), tally)
 
-    def _follow(self, subject: str, cursor: Cursor, tally: Tally, budget: int) -> None:
-        """A query or a timeline: first what is new, then what earlier runs left."""
+    def _follow(self, feed: _Feed, budget: int) -> None:
+        """Fetches up to `budget` posts of a feed: first what is new, then what earlier runs left."""
         endpoint = self.plan.endpoint
-        floor = self.left - budget
-        name = cursor.query
+        cursor = feed.cursor
+        reserved = self.left - budget  # for the other feeds
         cursor.begin_run(self.plan)
-        if endpoint is TIMELINE and budget >= endpoint.smallest_page and not self._find_user(cursor, subject):
+        if endpoint is TIMELINE and budget >= endpoint.smallest_page and not self._find_user(cursor, feed.subject):
             return
-        self._give_up(cursor, tally)
+        self._give_up_unreachable(feed)
         for stretch in list(cursor.unfetched):
-            self._sweep(subject, cursor, stretch, tally, floor)
+            self._fetch_stretch(feed, stretch, reserved)
         if cursor.unfetched:
-            self.store.say(f"The cap is reached before the end of {name[:60]}. Run the command again to go on.")
+            self.store.say(f"The cap is reached before the end of {cursor.query[:60]}. Run the command again to go on.")
 
-    def _give_up(self, cursor: Cursor, tally: Tally) -> None:
+    def _give_up_unreachable(self, feed: _Feed) -> None:
+        """Records as gaps what X no longer reaches, and saves the cursor."""
+        cursor = feed.cursor
         with self.store.transaction():
             if days := self.plan.endpoint.reach_days:
                 self._record_gaps(cursor.query, cursor.give_up_before(days), "recent search reaches back 7 days")
-            save_cursor(self.store, tally.source_id, cursor)
+            save_cursor(self.store, feed.tally.source_id, cursor)
+
+    def _record_refusal(self, cursor: Cursor, answer: Json) -> None:
+        """Records a gap since the last check, for a timeline that X will not give."""
+        self._record_gaps(cursor.query, [(cursor.checked_at, now())], _problem(answer))
 
     def _find_user(self, cursor: Cursor, handle: str) -> bool:
-        if cursor.user is None:
-            invalid: Json = {"title": "a handle on X has 1 to 15 Latin letters, digits and underscores"}
-            answer = (
-                self.client.call(
-                    "get_user", parameters=lambda: {"username": handle} if _HANDLE.fullmatch(handle) else None
-                )
-                or invalid
-            )
-            if not answer.get("data"):
-                self._record_gaps(cursor.query, [(cursor.checked_at, now())], _problem(answer))
-                return False
-            cursor.user = {"id": str(answer["data"]["id"]), "username": str(answer["data"]["username"])}
+        """Looks the account up, unless the cursor has it already. Returns whether it exists."""
+        if cursor.user is not None:
+            return True
+        parameters = {"username": handle} if _HANDLE.fullmatch(handle) else None
+        answer = self.client.call("get_user", parameters=lambda: parameters) or _INVALID_HANDLE
+        if not answer.get("data"):
+            self._record_refusal(cursor, answer)
+            return False
+        cursor.user = {"id": str(answer["data"]["id"]), "username": str(answer["data"]["username"])}
         return True
 
     def _bounds(self, cursor: Cursor, stretch: Stretch) -> dict[str, object]:
-        """X refuses a mix of times and ids. Times serve until the first post gives us ids."""
-        plan = self.plan
-        is_before_ids_held_times = plan.since and (stretch.since_id or 0) <= 1
+        """The request's parameters that bound a stretch.
+
+        X refuses a mix of times and ids. Times serve until the first post gives us ids.
+        """
+        is_before_ids_held_times = self.plan.since and (stretch.since_id or 0) <= 1
         if (stretch.until_id or cursor.newest_id) and not is_before_ids_held_times:
             return {"since_id": stretch.since_id, "until_id": stretch.until_id}
-        since = date_from_id((stretch.since_id or 0) + 1) or plan.since
-        until = plan.until and datetime.fromisoformat(plan.until)
-        for (oldest,) in self.store.tweets.with_value("tweet_id", [stretch.until_id or 0], "created_at"):
-            until = datetime.fromisoformat(oldest) + timedelta(seconds=1)
-        latest = datetime.fromtimestamp(int(time.time()) - _YOUNGEST_END, UTC).replace(tzinfo=None)
-        times = {"start_time": since and datetime.fromisoformat(since), "end_time": until and min(until, latest)}
-        return {name: moment for name, moment in times.items() if moment}
+        bounds: dict[str, object] = {}
+        since = date_from_id((stretch.since_id or 0) + 1) or self.plan.since
+        if since:
+            bounds["start_time"] = datetime.fromisoformat(since)
+        until = self._end_time(stretch)
+        if until:
+            latest = datetime.fromtimestamp(int(time.time()) - _YOUNGEST_END, UTC).replace(tzinfo=None)
+            bounds["end_time"] = min(until, latest)
+        return bounds
 
-    def _sweep(self, subject: str, cursor: Cursor, stretch: Stretch, tally: Tally, floor: int) -> None:
+    def _end_time(self, stretch: Stretch) -> datetime | None:
+        """Just after the oldest post that the stretch has given, or else the end of the plan's period."""
+        oldest = self.store.tweets.with_value("tweet_id", [stretch.until_id or 0], "created_at")
+        if oldest:
+            return datetime.fromisoformat(oldest[-1].created_at) + timedelta(seconds=1)
+        return datetime.fromisoformat(self.plan.until) if self.plan.until else None
+
+    def _fetch_stretch(self, feed: _Feed, stretch: Stretch, reserved: int) -> None:
+        """Fetches pages until the stretch ends, or only `reserved` posts of the cap are left."""
         endpoint = self.plan.endpoint
+        cursor = feed.cursor
+        subject = cursor.user["id"] if cursor.user else feed.subject
         # Tokens are used only within a run: a later one resumes from an id, which cannot go stale.
-        parameters = self._bounds(cursor, stretch)
-        empty_pages = 0
+        position = self._bounds(cursor, stretch)
 
-        def current() -> Json | None:
+        def page_size() -> int:
+            return min(self.left - reserved, endpoint.largest_page)
+
+        def parameters() -> Json | None:
+            nonlocal position
             if endpoint.reach_days and stretch.is_slipping_from_reach(endpoint.reach_days):
-                self._give_up(cursor, tally)
-                parameters.clear()
-                parameters.update(self._bounds(cursor, stretch))
-            return parameters | self.fields | {"max_results": size} if stretch in cursor.unfetched else None
+                self._give_up_unreachable(feed)
+                position = self._bounds(cursor, stretch)
+            if stretch not in cursor.unfetched:
+                return None
+            return position | self.fields | {"max_results": page_size()}
 
-        while (size := min(self.left - floor, endpoint.largest_page)) >= endpoint.smallest_page:
-            page = self.client.call(endpoint.method, cursor.user["id"] if cursor.user else subject, parameters=current)
+        empty_pages = 0
+        while page_size() >= endpoint.smallest_page:
+            page = self.client.call(endpoint.method, subject, parameters=parameters)
             if page is None:
                 return
             if "meta" not in page and not page.get("data"):
                 if endpoint is not TIMELINE:
                     raise CorpusError(f"X refused the request: {_problem(page)}")
-                self._record_gaps(cursor.query, [(cursor.checked_at, now())], _problem(page))
+                self._record_refusal(cursor, page)
                 return
-            if cursor.user:
-                page.setdefault("includes", {"users": [cursor.user]})
-            ids = [int(post["id"]) for post in page.get("data") or ()]
-            parameters[endpoint.token_parameter] = token = page.get("meta", {}).get("next_token")
-            with self.store.transaction():
-                self._store_page(page, tally)
-                cursor.advance(stretch, ids, is_last_page=not token)
-                save_cursor(self.store, tally.source_id, cursor)
-                if not token and endpoint.reach_posts and stretch.fetched > endpoint.reach_posts - _NEAR_REACH:
-                    period = date_from_id(stretch.since_id), date_from_id(stretch.until_id)
-                    self._record_gaps(cursor.query, [period], "a timeline reaches back 3,200 posts")
-            empty_pages = 0 if ids else empty_pages + 1
+            token = page.get("meta", {}).get("next_token")
+            self._store_with_cursor(feed, stretch, page, is_last_page=not token)
             if not token:
                 return
+            position[endpoint.token_parameter] = token
+            empty_pages = 0 if page.get("data") else empty_pages + 1
             if empty_pages > _MOST_EMPTY_PAGES:
                 raise CorpusError(f"X gave {empty_pages} empty pages running. Run the command again later.")
 
+    def _store_with_cursor(self, feed: _Feed, stretch: Stretch, page: Json, is_last_page: bool) -> None:
+        """Stores a page and moves the cursor past it, in one transaction."""
+        cursor = feed.cursor
+        reach = self.plan.endpoint.reach_posts
+        if cursor.user:
+            page.setdefault("includes", {"users": [cursor.user]})
+        ids = [int(post["id"]) for post in page.get("data") or ()]
+        with self.store.transaction():
+            self._store_page(page, feed.tally)
+            cursor.advance(stretch, ids, is_last_page)
+            save_cursor(self.store, feed.tally.source_id, cursor)
+            if is_last_page and reach and stretch.fetched > reach - _NEAR_REACH:
+                period = date_from_id(stretch.since_id), date_from_id(stretch.until_id)
+                self._record_gaps(cursor.query, [period], "a timeline reaches back 3,200 posts")
+
 
 def _problem(answer: Json) -> str:
+    """X's own words for why an answer holds no posts."""
     first = (answer.get("errors") or [answer])[0]
     return str(first.get("detail") or first.get("title") or "an answer without posts")[:200].rstrip(".")

@@ -133,7 +133,8 @@ def test_an_event_that_is_sent_again_is_passed_over(lite, stream):
 
 
 def test_sync_and_account_events_reach_the_reader(lite, stream, monkeypatch):
-    reader, kinds = bluesky.EVENT, []
+    reader = bluesky.EVENT
+    kinds = []
 
     def read(frame, *arguments):
         kinds.append(frame["payload"]["$type"].partition("#")[2])
@@ -190,12 +191,9 @@ def test_a_recorded_stream_goes_through_build_to_an_export(cli, db, stream):
     stream.delete("user1", 1)
     Path("recorded.jsonl").write_text("\n".join(stream.events))
     assert cli("build", "recorded.jsonl", "--name", "sky", "--db", db).code == 0
-    assert (
-        sum(row["tweets"] for row in cli("export", "sky", "out", "--as", "ids", "--db", db, "--format", "json").json())
-        == 59
-    )
-    assert f'"bluesky","{address("user2", 2)}","positive"' in "".join(
-        path.read_text() for path in Path("out").glob("*.csv")
-    )
+    splits = cli("export", "sky", "out", "--as", "ids", "--db", db, "--format", "json").json()
+    assert sum(split["tweets"] for split in splits) == 59
+    exported = "".join(path.read_text() for path in Path("out").glob("*.csv"))
+    assert f'"bluesky","{address("user2", 2)}","positive"' in exported
     card = Path("out/README.md").read_text()
     assert ("**Bluesky.**" in card, "X's terms" in card) == (True, False)

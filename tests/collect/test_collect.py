@@ -22,11 +22,12 @@ from tests.support.tweets import rows, run_sql, value
 def pauses(monkeypatch):
     """The real client, whose waits are recorded rather than sat out."""
     waited = []
-    monkeypatch.setattr(
-        client,
-        "XClient",
-        partial(client.XClient, sleep=lambda seconds: seconds and waited.append(seconds), timeout=0.5),
-    )
+
+    def sleep(seconds):
+        if seconds:
+            waited.append(seconds)
+
+    monkeypatch.setattr(client, "XClient", partial(client.XClient, sleep=sleep, timeout=0.5))
     return waited
 
 
@@ -40,11 +41,8 @@ def x(monkeypatch, pauses):
 
 
 def assert_all_stored_and_paid_once(corpus, x):
-    assert (
-        sorted(x.billed)
-        == sorted(x.posts)
-        == [row[0] for row in rows(corpus, "SELECT tweet_id FROM tweets ORDER BY 1")]
-    )
+    stored = [tweet_id for (tweet_id,) in rows(corpus, "SELECT tweet_id FROM tweets ORDER BY 1")]
+    assert sorted(x.billed) == sorted(x.posts) == stored
 
 
 def test_a_cap_is_kept_and_later_runs_fetch_the_new_and_then_the_rest(corpus, x):
@@ -109,7 +107,8 @@ def test_retries_are_bounded_and_paused(lite, x, pauses, fault):
 def test_a_rate_limit_waits_until_its_reset(lite, x, pauses):
     x.publish(150, hours=1)
     reset = {"x-rate-limit-reset": str(int(time.time()) + 600), "x-rate-limit-remaining": "0"}
-    x.faults, x.headers = [(429, {"title": "Too Many Requests"})], reset
+    x.faults = [(429, {"title": "Too Many Requests"})]
+    x.headers = reset
     lite.collect.search("кот", max_posts=500)
     assert pauses == pytest.approx([600, 600], abs=30)  # after the refusal, and before the page that would be refused
 
@@ -173,7 +172,9 @@ def test_a_socks_proxy_says_what_to_install(lite, x, monkeypatch):
 
 def test_hydration_skips_what_is_known_and_records_what_is_gone(corpus, x):
     ids = x.publish(150, days=900)
-    Path("ids.csv").write_text("tweet_id,label\n" + "".join(f'"{one}",positive\n' for one in [12345, *ids, ids[0]]))
+    Path("ids.csv").write_text(
+        "tweet_id,label\n" + "".join(f'"{tweet_id}",positive\n' for tweet_id in [12345, *ids, ids[0]])
+    )
     corpus.forget(ids[-1], ban=True)
     for cap in (120, 120, 120):
         corpus.collect.hydrate("ids.csv", max_posts=cap, authors=True)
@@ -270,10 +271,10 @@ def test_a_backlog_that_ages_out_of_reach_is_a_gap(lite, x, monkeypatch):
 
 def test_a_bound_that_slips_from_reach_during_a_wait_moves_and_leaves_a_gap(lite, x, monkeypatch):
     x.publish(10, hours=1)
-    clock, real = [0], time.time
-    monkeypatch.setattr(time, "time", lambda: real() + clock[0])
-    sleep = lambda seconds: clock.__setitem__(0, clock[0] + seconds)  # noqa: E731
-    monkeypatch.setattr(client, "XClient", partial(client.XClient.func, sleep=sleep))
+    slept = []
+    real = time.time
+    monkeypatch.setattr(time, "time", lambda: real() + sum(slept))
+    monkeypatch.setattr(client, "XClient", partial(client.XClient.func, sleep=slept.append))
     x.faults = [(429, {}, {"x-rate-limit-remaining": "0", "x-rate-limit-reset": str(int(real()) + 600)})]
     assert lite.collect.search("кот", max_posts=100)["stored"][0] == 10
     first, second = (query["start_time"] for _, query in x.requests)
