@@ -12,7 +12,7 @@ import signal
 import threading
 import time
 from concurrent.futures import Future, ProcessPoolExecutor, wait
-from typing import Any
+from typing import Any, cast
 
 _SECONDS_BETWEEN_CHECKS = 1
 
@@ -43,8 +43,8 @@ class _RecordingContext:
 
 class LocalPool(ProcessPoolExecutor):
     def __init__(self, count: int) -> None:
-        self._recorded: Any = _RecordingContext()
-        super().__init__(count, self._recorded, _prepare_worker, (os.getpid(),))
+        self._recorded = _RecordingContext()
+        super().__init__(count, cast(Any, self._recorded), _prepare_worker, (os.getpid(),))
 
     def wait_for(self, future: Future[Any]) -> None:
         """Waits until the future is done, or until a worker has died. The future then fails with BrokenExecutor."""
