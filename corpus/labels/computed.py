@@ -7,7 +7,7 @@ from typing import Any
 from corpus.errors import CorpusError, check_choice
 from corpus.identity.posts import is_listed
 from corpus.labels.labellers import COMPUTED, check_free
-from corpus.labels.new_tweets import AfterLabelling, Labelling, Verdict, read_new_tweets
+from corpus.labels.new_tweets import AfterLabelling, LabelJob, Labelling, Verdict, read_new_tweets
 from corpus.options import LabelOptions
 from corpus.readers.files.lists import read_accounts, read_cues
 from corpus.russian.taggers import load_tagger, tagger_version
@@ -29,7 +29,7 @@ _POLAR_WEIGHT = 0.25  # of a lexicon's strongest weight; crowd lexicons give mos
 def label(
     workspace: Workspace, name: str, options: LabelOptions, kind: str | None = None, lexicons: Sequence[str] = ()
 ) -> int:
-    """Bring a labeller up to date, and return how many tweets it had to read."""
+    """Brings a labeller up to date, and returns how many tweets it had to read."""
     store = workspace.store
     with store.writing():
         labeller = set_up(store, name, options, kind, lexicons)
@@ -40,27 +40,30 @@ def label(
 def set_up(
     store: Store, name: str, options: LabelOptions, kind: str | None = None, lexicons: Sequence[str] = ()
 ) -> Labeller:
-    """Store a labeller's settings. If they change, its labels go."""
+    """Stores a labeller's settings. If they change, its labels go."""
     labeller = configured(store, name, options, kind, lexicons)
     if labeller != store.labels.labellers().get(name):
         store.labels.start_afresh(name, labeller.kind, labeller.origin, labeller.settings)
     if options.news_accounts is not None:
-        _check_accounts(store, labeller.news_accounts)
+        _warn_of_missing_accounts(store, labeller.news_accounts)
     return labeller
 
 
 def catch_up(workspace: Workspace, labeller: Labeller, after_labelling: AfterLabelling | None = None) -> None:
+    """Labels the tweets that a computed labeller has not read yet. Other kinds have nothing to do."""
     if labeller.kind in COMPUTED:
-        read_new_tweets(workspace, (labeller, labelling_of(workspace.store, labeller)), after_labelling)
+        job = LabelJob(labeller.name, labeller.labelled_through, labelling_of(workspace.store, labeller))
+        read_new_tweets(workspace, job, after_labelling)
 
 
-def _check_accounts(store: Store, accounts: list[str]) -> None:
+def _warn_of_missing_accounts(store: Store, accounts: list[str]) -> None:
     if missing := sorted(set(accounts) - store.tweets.author_names()):
         share = "any of the" if len(missing) == len(accounts) else f"{len(missing):,} of the"
         store.say(f"No stored tweet is by {share} {len(accounts):,} news accounts, such as {', '.join(missing[:3])}.")
 
 
 def is_computed(store: Store, name: str) -> bool:
+    """Whether the labeller of this name computes its labels, or would if it were created."""
     stored = store.labels.labellers().get(name)
     return (stored.kind if stored else name) in COMPUTED
 
@@ -68,45 +71,71 @@ def is_computed(store: Store, name: str) -> bool:
 def configured(
     store: Store, name: str, options: LabelOptions, kind: str | None = None, lexicons: Sequence[str] = ()
 ) -> Labeller:
-    """The labeller as the options leave it. Stores nothing."""
+    """The labeller as the options would leave it. Stores nothing."""
     stored = store.labels.labellers()
     old = stored.get(name)
-    kind = kind or (old.kind if old and old.kind in COMPUTED else name if name in COMPUTED else "distant")
+    kind = kind or _default_kind(name, old)
     check_choice("kind of labeller", kind, COMPUTED)
     check_free(store, name, kind)
     if lexicons and kind != "quiet":
         raise CorpusError("only a quiet labeller uses lexicons: add --kind quiet")
     # A new labeller starts from the news accounts and cues of the main one.
     inherited = old or stored.get("distant") or Labeller(name, kind, {}, 0, RULE)
-    cues = (inherited.cues if options.cues is None else read_cues(options.cues)).ignoring(options.ignore_cues)
+    settings = _common_settings(inherited, options)
+    if kind == "quiet":
+        settings |= _quiet_settings(store, old, lexicons)
+    if old and old.settings == settings:
+        return old
+    return Labeller(name, kind, settings, 0, RULE)
+
+
+def _default_kind(name: str, old: Labeller | None) -> str:
+    if old and old.kind in COMPUTED:
+        return old.kind
+    return name if name in COMPUTED else "distant"
+
+
+def _common_settings(inherited: Labeller, options: LabelOptions) -> dict[str, Any]:
+    """The cues and news accounts: those that the options give, or else the inherited ones."""
+    cues = inherited.cues if options.cues is None else read_cues(options.cues)
+    cues = cues.ignoring(options.ignore_cues)
     if inherited.settings and inherited.settings.get("scanner") != SCANNER_VERSION:
-        cues = CueTable.of(cues.polarities.items())  # what was a cue of ours may now be the user's
-    accounts = options.news_accounts
-    settings: dict[str, Any] = {
+        cues = CueTable.of(cues.polarities.items())  # what was a built-in cue may now be the user's own
+    accounts = inherited.news_accounts if options.news_accounts is None else read_accounts(options.news_accounts)
+    return {
         "scanner": SCANNER_VERSION,
         "cues": dict(cues.polarities),
         "extra_cues": list(cues.extra_cues),
-        "news_accounts": inherited.news_accounts if accounts is None else read_accounts(accounts),
+        "news_accounts": accounts,
     }
-    if kind == "quiet":
-        used = load_lexicons(store, lexicons or (list(old.settings["lexicons"]) if old else None))
-        if not used:
-            raise CorpusError("quiet neutrals need a lexicon. Add one: corpus lexicon add FILE --name NAME")
-        settings["lexicons"] = {lexicon.name: lexicon.content_hash for lexicon in used}
-        settings["tagger"] = tagger_version(_QUIET_TAGGER)
-    return old if old and old.settings == settings else Labeller(name, kind, settings, 0, RULE)
+
+
+def _quiet_settings(store: Store, old: Labeller | None, names: Sequence[str]) -> dict[str, Any]:
+    """The tagger and the lexicons: those that are named, or else the labeller's earlier ones, or else all."""
+    earlier = list(old.settings["lexicons"]) if old else None
+    lexicons = load_lexicons(store, names or earlier)
+    if not lexicons:
+        raise CorpusError("quiet neutrals need a lexicon. Add one: corpus lexicon add FILE --name NAME")
+    return {
+        "lexicons": {lexicon.name: lexicon.content_hash for lexicon in lexicons},
+        "tagger": tagger_version(_QUIET_TAGGER),
+    }
 
 
 def labelling_of(store: Store, labeller: Labeller) -> Labelling:
+    """The function that gives a computed labeller's labels. It can be sent to the workers."""
     cues = labeller.cues
     accounts = frozenset(labeller.news_accounts)
     if labeller.kind == "distant":
         return partial(distant_labels, cues, accounts)
-    return partial(quiet_labels, cues, accounts, polar_words(load_lexicons(store, list(labeller.settings["lexicons"]))))
+    lexicons = load_lexicons(store, list(labeller.settings["lexicons"]))
+    return partial(quiet_labels, cues, accounts, polar_words(lexicons))
 
 
 def polar_words(lexicons: Iterable[Lexicon]) -> Lexicon:
-    return Lexicon("polar", {term: 1.0 for one in lexicons for term in one.polar_terms(_POLAR_WEIGHT)}).with_lemmas()
+    """One lexicon of all the terms that any of these takes for polar."""
+    terms = {term: 1.0 for lexicon in lexicons for term in lexicon.polar_terms(_POLAR_WEIGHT)}
+    return Lexicon("polar", terms).with_lemmas()
 
 
 def _is_listed(accounts: frozenset[str], tweet: StoredTweet) -> bool:
@@ -114,12 +143,14 @@ def _is_listed(accounts: frozenset[str], tweet: StoredTweet) -> bool:
 
 
 def distant_labels(cues: CueTable, accounts: frozenset[str], tweets: Iterable[StoredTweet]) -> list[Verdict]:
+    """Labels tweets by their cues, and those of news accounts as neutral."""
     verdicts = []
     for tweet in tweets:
         label, evidence = cues.judge(tweet.text)
         if accounts and _is_listed(accounts, tweet):
             # A headline with a smiley is neither neutral nor one person's feeling.
-            label, evidence = (MIXED, f"news account {evidence}") if label else (NEUTRAL, "news account")
+            evidence = f"news account {evidence}" if label else "news account"
+            label = MIXED if label else NEUTRAL
         if label:
             verdicts.append((tweet.id, label, evidence))
     return verdicts
@@ -128,13 +159,16 @@ def distant_labels(cues: CueTable, accounts: frozenset[str], tweets: Iterable[St
 def quiet_labels(
     cues: CueTable, accounts: frozenset[str], lexicon: Lexicon, tweets: Iterable[StoredTweet]
 ) -> list[Verdict]:
-    """Ordinary tweets that show no feeling. A cut one may have lost its cue."""
+    """Labels as neutral the ordinary tweets that show no feeling."""
     scanner = cues.scanner
     tagger = load_tagger(_QUIET_TAGGER)
-    return [
-        (tweet.id, NEUTRAL, "no cue, lexicon word or exclamation")
-        for tweet in tweets
-        if "!" not in (text := tweet.text)
-        and not (tweet.truncated or looks_cut(text) or _is_listed(accounts, tweet) or scanner.cues(text))
-        and not lexicon.matches(document_of("", tag_text(text, scanner, tagger)))
-    ]
+    verdicts = []
+    for tweet in tweets:
+        text = tweet.text
+        if "!" in text or tweet.truncated or looks_cut(text):  # a cut tweet may have lost its cue
+            continue
+        if _is_listed(accounts, tweet) or scanner.cues(text):
+            continue
+        if not lexicon.matches(document_of("", tag_text(text, scanner, tagger))):
+            verdicts.append((tweet.id, NEUTRAL, "no cue, lexicon word or exclamation"))
+    return verdicts

@@ -15,17 +15,17 @@ _ORIGIN_OF_KIND = {"distant": RULE, "quiet": RULE, "imported": PEOPLE, "human": 
 
 
 def usual_origin(name: str, kind: str) -> str:
-    """Where the user does not say. A file's labels under the default name may as well come from emoticons."""
+    """A labeller's origin where the user gives none. Labels under the name `imported` may well come from emoticons."""
     return UNKNOWN if name == "imported" else _ORIGIN_OF_KIND[kind]
 
 
 def frozen_origin(labeller: dict[str, Any]) -> str:
-    """That of a labeller in a snapshot's recipe. Those of senticorpus_2 have none stored."""
+    """The origin of a labeller in a snapshot's recipe. Recipes of senticorpus_2 store none."""
     return str(labeller.get("origin") or usual_origin(labeller["name"], labeller["kind"]))
 
 
 def check_origin(store: Store, name: str, origin: str | None) -> None:
-    """A labeller has one origin, so new labels must not change what its earlier ones count as."""
+    """Refuses new labels of another origin than the labeller's: they would change what its earlier ones count as."""
     stored = store.labels.labellers().get(name)
     if stored and origin not in (None, stored.origin):
         raise CorpusError(
@@ -35,30 +35,41 @@ def check_origin(store: Store, name: str, origin: str | None) -> None:
 
 
 def set_origin(store: Store, name: str, origin: str) -> None:
+    """Corrects a labeller's origin, and names the snapshots that keep the old one."""
     check_choice("origin", origin, ORIGINS)
     with store.transaction():
         labeller = store.labels.labeller(name)
         if labeller.kind in COMPUTED and origin != RULE:
             raise CorpusError(f"the labels of {name!r} are computed here from the text, so their origin is a rule.")
         store.labels.set_origin(name, origin)
-    users = [one.name for one in store.snapshots.all() if name in (used["name"] for used in one.recipe["labellers"])]
-    if users and origin != labeller.origin:
+    snapshots = [
+        snapshot.name
+        for snapshot in store.snapshots.all()
+        if any(used["name"] == name for used in snapshot.recipe["labellers"])
+    ]
+    if snapshots and origin != labeller.origin:
         store.say(
-            f"Snapshots keep the origin that they were frozen with: {', '.join(users)}. "
+            f"Snapshots keep the origin that they were frozen with: {', '.join(snapshots)}. "
             "For a corrected one: corpus snapshot create NEW --like OLD"
         )
 
 
 def check_free(store: Store, name: str, kind: str) -> None:
-    """Labels of different kinds under one name would overwrite each other."""
+    """Refuses a name that belongs to another kind of labeller, whose labels would be overwritten."""
     if not name.strip():
         raise CorpusError("a labeller needs a name.")
     stored = store.labels.labellers().get(name)
-    taken = stored.kind if stored else name if name in (*COMPUTED, "imported") else kind
-    if taken != kind:
-        raise CorpusError(f"the name {name!r} is taken by {taken} labels. Choose another.")
+    if stored:
+        taken_by = stored.kind
+    elif name in (*COMPUTED, "imported"):  # each is kept for the kind that it names
+        taken_by = name
+    else:
+        return
+    if taken_by != kind:
+        raise CorpusError(f"the name {name!r} is taken by {taken_by} labels. Choose another.")
 
 
 def claim_labeller(store: Store, name: str, kind: str, origin: str | None = None) -> None:
+    """Registers a labeller, unless its name belongs to another kind."""
     check_free(store, name, kind)
     store.labels.register(name, kind, origin or usual_origin(name, kind))

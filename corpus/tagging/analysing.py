@@ -22,46 +22,57 @@ _REMEMBERED_SPANS = 500_000
 
 
 class Analysed(NamedTuple):
-    tokens: Ints  # places in `lines`
-    lines: bytes  # packed into one value, since the writer knows most of them and need not unpack those
-    digests: list[int]
+    """A worker's result: the distinct analyses of some tokens, and which of them each token has."""
+
+    tokens: Ints  # indexes into `lines`
+    lines: bytes  # an analysis a line; one value, since the writer knows most of them and need not unpack those
+    digests: list[int]  # of each line
 
 
-# A batch, a worker's result, and the way from the ids of that result to those of the batch's tokens.
-_Outcome = tuple[list[Tokenised], Analysed, Callable[[Ints], Ints]]
+class AnalysedBatch(NamedTuple):
+    tweets: list[Tokenised]
+    analysed: Analysed
+    # Takes the stored ids of the tokens that the worker analysed, and gives those of all tokens of the tweets.
+    to_token_ids: Callable[[Ints], Ints]
 
 
-def in_context(workers: Workers, make_tagger: MakeTagger, batches: Iterable[list[Tokenised]]) -> Iterator[_Outcome]:
+def in_context(
+    workers: Workers, make_tagger: MakeTagger, batches: Iterable[list[Tokenised]]
+) -> Iterator[AnalysedBatch]:
+    """Analyses every tweet whole, for a tagger that looks at a word's neighbours."""
     waiting: deque[list[Tokenised]] = deque()
 
     def tasks() -> Iterator[list[bytes]]:
         for batch in batches:
             waiting.append(batch)
-            yield [one.spans for one in batch]
+            yield [tweet.spans for tweet in batch]
 
     for analysed in workers.map(partial(_analyse, make_tagger), tasks()):
-        yield waiting.popleft(), analysed, np.asarray
+        yield AnalysedBatch(waiting.popleft(), analysed, np.asarray)
 
 
-def each_span_once(workers: Workers, make_tagger: MakeTagger, batches: Iterable[list[Tokenised]]) -> Iterator[_Outcome]:
-    """Where context does not count, a worker gets only the spans that no earlier batch had, as one text."""
+def each_span_once(
+    workers: Workers, make_tagger: MakeTagger, batches: Iterable[list[Tokenised]]
+) -> Iterator[AnalysedBatch]:
+    """Analyses only the spans that no earlier batch had, as one text, for a tagger that ignores context."""
     waiting: deque[tuple[list[Tokenised], Callable[[Ints], Ints]]] = deque()
 
     def tasks() -> Iterator[list[bytes]]:
-        met = _MetSpans()
+        seen = _SeenSpans()
         for batch in batches:
-            met = met if len(met) < _REMEMBERED_SPANS else _MetSpans()
-            numbers, fresh = met.number(b"".join([one.spans for one in batch]))
-            waiting.append((batch, partial(met.ids_of, numbers)))
-            yield [fresh]
+            if len(seen) >= _REMEMBERED_SPANS:
+                seen = _SeenSpans()
+            numbers, new_spans = seen.number(b"".join([tweet.spans for tweet in batch]))
+            waiting.append((batch, partial(seen.ids_of, numbers)))
+            yield [new_spans]
 
     for analysed in workers.map(partial(_analyse, make_tagger), tasks()):
-        batch, as_tokens = waiting.popleft()
-        yield batch, analysed, as_tokens
+        batch, to_token_ids = waiting.popleft()
+        yield AnalysedBatch(batch, analysed, to_token_ids)
 
 
-class _MetSpans:
-    """Numbers the spans as they come. The ids of their analyses follow later, in the same order."""
+class _SeenSpans:
+    """Numbers distinct spans as they come. The ids of their analyses follow later, in the same order."""
 
     def __init__(self) -> None:
         self._numbers: defaultdict[bytes, int] = defaultdict(count().__next__)
@@ -71,23 +82,26 @@ class _MetSpans:
         return len(self._numbers)
 
     def number(self, spans: bytes) -> tuple[Ints, bytes]:
-        """Their numbers, and those of them that are new."""
+        """Returns each span's number, and the spans that were not seen before."""
         before = len(self)
         numbers = np.fromiter(map(self._numbers.__getitem__, spans.splitlines(keepends=True)), np.int32)
-        latest = list(islice(reversed(self._numbers), len(self) - before))
-        return numbers, b"".join(reversed(latest))
+        newest_first = list(islice(reversed(self._numbers), len(self) - before))
+        return numbers, b"".join(reversed(newest_first))
 
-    def ids_of(self, numbers: Ints, fresh_ids: Ints) -> Ints:
-        self._ids = np.concatenate([self._ids, fresh_ids])
+    def ids_of(self, numbers: Ints, new_ids: Ints) -> Ints:
+        """Records the analysis ids of a batch's new spans, and returns those of all its spans."""
+        self._ids = np.concatenate([self._ids, new_ids])
         return self._ids.take(numbers)
 
 
 def _analyse(make_tagger: MakeTagger, texts: list[bytes]) -> Analysed:
+    """Tags texts, each of which is given as its serialised spans. It runs in a worker."""
     tagger = make_tagger()
     span_of = cache(Span.read)
-    places: defaultdict[Token, int] = defaultdict(count().__next__)
+    indexes: defaultdict[Token, int] = defaultdict(count().__next__)
     tokens: list[int] = []
-    for spans in texts:
-        tokens += map(places.__getitem__, tag_spans(list(map(span_of, spans.splitlines())), tagger))
-    lines = list(map("\t".join, places))
+    for text in texts:
+        spans = list(map(span_of, text.splitlines()))
+        tokens += map(indexes.__getitem__, tag_spans(spans, tagger))
+    lines = list(map("\t".join, indexes))
     return Analysed(np.array(tokens, np.int32), "\n".join(lines).encode(), list(map(digest, lines)))

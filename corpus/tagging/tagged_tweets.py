@@ -1,5 +1,6 @@
 """Tagging: tokens with lemma, part of speech and features, and the clean text, stored once per tweet."""
 
+from collections.abc import Iterator
 from functools import partial
 from itertools import accumulate, pairwise
 from typing import Any
@@ -20,14 +21,16 @@ from corpus.workspace import Workspace
 
 
 def untagged(store: Store, tagging: Tagging) -> Mask:
+    """A mask of the stored tweets that have no tags of this kind yet."""
     mask = np.ones(store.tweets.last_id() + 1, bool)
-    for ids in store.tags.tagged_by(tagger) if (tagger := _registered(store, tagging)) else ():
-        mask[ids] = False
+    if tagger := _registered(store, tagging):
+        for ids in store.tags.tagged_by(tagger):
+            mask[ids] = False
     return mask
 
 
 def tag(workspace: Workspace, tagging: Tagging, tweets: Ints, spool: SpanSpool | None = None) -> tuple[int, int]:
-    """Tag those that are not tagged yet. Returns the tagger's id and how many there were.
+    """Tags those of the tweets that are not tagged yet. Returns the tagger's id and how many there were.
 
     `spool` holds their spans, if a filter pass has just scanned them.
     """
@@ -35,65 +38,87 @@ def tag(workspace: Workspace, tagging: Tagging, tweets: Ints, spool: SpanSpool |
     with store.writing():
         is_missing = untagged(store, tagging)
         is_missing &= np.isin(np.arange(len(is_missing)), tweets, kind="table")
-        missing = np.flatnonzero(is_missing)
+        missing = int(is_missing.sum())
         tagger = _registered(store, tagging) or _register(store, tagging)
-        rows = (store.tweets.packed(ids, ("id", "text")) for ids in in_batches(missing))
-        packed = spool or workspace.workers.map(partial(_tokenise, tagging), rows)
-        is_wanted = is_missing.tobytes()  # quicker to index
-        wanted = ([one for one in unpack_tokenised(batch) if is_wanted[one.tweet]] for batch in packed)
-        known = store.tags.analysis_ids(tagger) if len(missing) else {}
+        batches = _tokenised(workspace, tagging, is_missing, spool)
+        known = store.tags.analysis_ids(tagger) if missing else {}
         analyse = each_span_once if tagging.tagger in CONTEXT_FREE else in_context
-        is_bulk = len(missing) > max(BATCH * 5, store.tags.count_tagged() / 10)
+        is_bulk = missing > max(BATCH * 5, store.tags.count_tagged() / 10)
         with (
-            workspace.track(f"Tagging ({tagging.tagger})", len(missing)) as advance,
-            store.tags.index.loading(is_bulk) as note,
+            workspace.track(f"Tagging ({tagging.tagger})", missing) as advance,
+            store.tags.index.loading(is_bulk) as add_to_index,
         ):
-            for batch, analysed, as_tokens in analyse(workspace.workers, tagging.make_tagger, filter(None, wanted)):
+            for batch in analyse(workspace.workers, tagging.make_tagger, batches):
                 with store.transaction():  # an analysis without its tweet would outlive `forget`
-                    tokens = as_tokens(_stored_ids(store, tagger, known, analysed))
-                    owners = _store_tokens(store, tagger, batch, tokens)
-                note(tokens, owners)
-                advance(len(batch))
-    return tagger, len(missing)
+                    tokens = batch.to_token_ids(_store_analyses(store, tagger, known, batch.analysed))
+                    owners = _store_tokens(store, tagger, batch.tweets, tokens)
+                add_to_index(tokens, owners)
+                advance(len(batch.tweets))
+    return tagger, missing
+
+
+def _tokenised(
+    workspace: Workspace, tagging: Tagging, wanted: Mask, spool: SpanSpool | None
+) -> Iterator[list[Tokenised]]:
+    """The wanted tweets in batches: from the spool, which holds others too, or else scanned now."""
+    rows = (workspace.store.tweets.packed(ids, ("id", "text")) for ids in in_batches(np.flatnonzero(wanted)))
+    packed_batches = spool or workspace.workers.map(partial(_tokenise, tagging), rows)
+    is_wanted = wanted.tobytes()  # quicker to index
+    for packed in packed_batches:
+        if batch := [tokenised for tokenised in unpack_tokenised(packed) if is_wanted[tokenised.tweet]]:
+            yield batch
 
 
 def _registered(store: Store, tagging: Tagging) -> int | None:
-    return next((one.id for one in store.tags.taggers() if Tagging.of(one.settings) == tagging), None)
+    """The id of the stored tagger with these settings, if there is one."""
+    return next((tagger.id for tagger in store.tags.taggers() if Tagging.of(tagger.settings) == tagging), None)
 
 
 def _register(store: Store, tagging: Tagging) -> int:
-    """The first version of a tagger has its plain name; later ones are context#2 and so on."""
-    earlier = sum(one.name.partition("#")[0] == tagging.tagger for one in store.tags.taggers())
-    return store.tags.add_tagger(f"{tagging.tagger}#{earlier + 1}" if earlier else tagging.tagger, vars(tagging))
+    """Stores a tagger and returns its id. Its first version has its plain name; later ones are context#2 and so on."""
+    earlier = sum(tagger.name.partition("#")[0] == tagging.tagger for tagger in store.tags.taggers())
+    name = f"{tagging.tagger}#{earlier + 1}" if earlier else tagging.tagger
+    return store.tags.add_tagger(name, vars(tagging))
 
 
 def _tokenise(tagging: Tagging, tweets: bytes) -> bytes:
     return tokenise(tagging.make_scanner(), unpacked(tweets))
 
 
-def _stored_ids(store: Store, tagger: int, known: dict[int, int], analysed: Analysed) -> Ints:
-    """The id of each token's analysis, which is stored if it is new."""
+def _store_analyses(store: Store, tagger: int, known: dict[int, int], analysed: Analysed) -> Ints:
+    """Stores the new analyses, and adds their ids to `known`, by digest. Returns the id of each token's analysis."""
     digests = analysed.digests
     lines = analysed.lines.split(b"\n")
-    fresh = [place for place, analysis in enumerate(digests) if analysis not in known]
-    rows = [_analysis_row(digests[place], lines[place].decode()) for place in fresh]
-    known.update(zip(map(digests.__getitem__, fresh), store.tags.add_analyses(tagger, rows), strict=True))
+    new = [index for index, digest in enumerate(digests) if digest not in known]
+    rows = [_analysis_row(digests[index], lines[index].decode()) for index in new]
+    new_ids = store.tags.add_analyses(tagger, rows)
+    known.update(zip(map(digests.__getitem__, new), new_ids, strict=True))
     return np.fromiter(map(known.__getitem__, digests), np.int32)[analysed.tokens]
 
 
 def _store_tokens(store: Store, tagger: int, batch: list[Tokenised], tokens: Ints) -> Ints:
-    """Returns each token's tweet."""
+    """Stores the tweets' tokens and clean texts. Returns each token's tweet."""
     columns = by_column(" ".join(Tokenised.__struct_fields__), list(map(astuple, batch)))
     ids = tokens.tolist()
     lengths = [spans.count(b"\n") for spans in columns.pop("spans")]
-    columns["tokens"] = [
-        json.encode(ids[start:end]).decode() for start, end in pairwise(accumulate(lengths, initial=0))
-    ]
+    bounds = pairwise(accumulate(lengths, initial=0))
+    columns["tokens"] = [json.encode(ids[start:end]).decode() for start, end in bounds]
     store.tags.add_tweets(tagger, columns | {"length": lengths})
     return np.repeat(columns["tweet"], lengths)
 
 
-def _analysis_row(analysis_digest: int, line: str) -> tuple[Any, ...]:
+def _analysis_row(digest: int, line: str) -> tuple[Any, ...]:
+    """An analysis as it is stored. A folded form or lemma is left out where folding changes nothing."""
     form, kind, lemma, part, features = line.split("\t")
-    folded = (None if (plain := fold(word)) == word else plain for word in (form, lemma))
-    return analysis_digest, form, kind, lemma, part, features, *folded
+    folded_form = fold(form)
+    folded_lemma = fold(lemma)
+    return (
+        digest,
+        form,
+        kind,
+        lemma,
+        part,
+        features,
+        None if folded_form == form else folded_form,
+        None if folded_lemma == lemma else folded_lemma,
+    )

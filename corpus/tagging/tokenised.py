@@ -12,7 +12,10 @@ from corpus.text.scanner import Scanner
 
 
 class Tokenised(Struct, array_like=True, gc=False):
-    """A clean text that is one piece of the tweet's text is given by its place there, counted from 1."""
+    """A tweet's spans and clean text.
+
+    A clean text that is one piece of the tweet's text is given by its length and its start there, counted from 1.
+    """
 
     tweet: int
     spans: bytes  # as `Scanner.spelt` gives them
@@ -25,13 +28,14 @@ unpack_tokenised = msgpack.Decoder(list[Tokenised]).decode
 
 
 def tokenise(scanner: Scanner, tweets: Iterable[StoredTweet]) -> bytes:
-    """Packed, since the batch goes to another process and may wait there."""
+    """Scans tweets into a packed list of Tokenised, which goes to another process and may wait there."""
     batch = []
     for tweet in tweets:
         spans = scanner.spelt(tweet.text)
         clean = scanner.clean(tweet.text)
-        if start := tweet.text.find(clean) + 1:
-            batch.append(Tokenised(tweet.id, spans, None, start, len(clean)))
+        start = tweet.text.find(clean)
+        if start >= 0:
+            batch.append(Tokenised(tweet.id, spans, None, start + 1, len(clean)))
         else:
             batch.append(Tokenised(tweet.id, spans, clean, None, None))
     return msgpack.encode(batch)
