@@ -19,5 +19,7 @@ def funnel(store: Store, filter_pass: int) -> pd.DataFrame:
     for rule, label, tweets in rows:
         cell = rule, label if label in CLASSES else "other"
         counts[cell] = counts.get(cell, 0) + tweets
-    labels = [label for label in (*CLASSES, "other") if any(column == label for _, column in counts)]
-    return cross_table("step", counts, list(dict.fromkeys(rule for rule, _ in counts)), labels)
+    steps = list(dict.fromkeys(rule for rule, _ in counts))
+    present = {label for _, label in counts}
+    labels = [label for label in (*CLASSES, "other") if label in present]
+    return cross_table("step", counts, steps, labels)

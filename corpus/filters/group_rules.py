@@ -1,6 +1,8 @@
-"""Filter rules that judge a tweet among the others that are left. None depends on the order of ingestion."""
+"""Filter rules that compare the tweets that are left, and say which to drop. `rules.py` lists them.
 
-from collections.abc import Callable
+None depends on the order of ingestion.
+"""
+
 from typing import Any
 
 import numpy as np
@@ -15,19 +17,28 @@ KEPT = -1  # as a tweet's `rule`
 FACTS = np.dtype(
     [
         *FAMILY_KEYS.descr,
-        *((name, np.int64) for name in ("digest", "tweet_id", "author", "handle", "time")),
-        *((name, np.int32) for name in ("tweet", "label", "length")),
-        *((name, np.bool_) for name in ("is_retweet", "has_ambiguous_id", "is_superseded", "is_peoples")),
-        ("rule", np.int8),
+        ("digest", np.int64),
+        ("tweet_id", np.int64),
+        ("author", np.int64),  # the author's key
+        ("handle", np.int64),  # the digest of their handle on X
+        ("time", np.int64),  # 20200601120000
+        ("tweet", np.int32),  # tweets.id
+        ("label", np.int32),
+        ("length", np.int32),
+        ("is_retweet", np.bool_),
+        ("has_ambiguous_id", np.bool_),
+        ("is_superseded", np.bool_),
+        ("is_peoples", np.bool_),
+        ("rule", np.int8),  # the index of the rule that dropped it, or KEPT
     ]
 )
 _STRAY = 20  # a class is a stray one if the next larger has this many times its tweets
 Facts = NDArray[Any]
-Verdicts = NDArray[np.bool_]
+Verdicts = NDArray[np.bool_]  # true for each row to drop
 
 
 def retweet(tweets: Facts, limits: FilterOptions) -> Verdicts:
-    """A retweet stays only where it is the one witness of its text."""
+    """Drops retweets whose original is present. One that is the only witness of its text stays."""
     originals = tweets[~tweets["is_retweet"]]
     by_id = (tweets["repost_of"] != 0) & np.isin(tweets["repost_of"], originals["post"])
     verdicts: Verdicts = tweets["is_retweet"] & (by_id | np.isin(tweets["key"], originals["key"]))
@@ -35,33 +46,36 @@ def retweet(tweets: Facts, limits: FilterOptions) -> Verdicts:
 
 
 def edited(tweets: Facts, limits: FilterOptions) -> Verdicts:
-    """The latest version of a post stands. Where no time tells rows of one post apart, the others are cut copies."""
+    """Drops all but the latest version of a post. Where no time tells its rows apart, the others are cut copies."""
     verdicts: Verdicts = tweets["is_superseded"].copy()
     posts = np.where(tweets["first_version"] != 0, tweets["first_version"], tweets["post"])
-    # It takes the author to tell such posts apart, unless an edit vouches for the id.
+    # It takes the author to tell posts with an ambiguous id apart, unless an edit vouches for the id.
     is_ambiguous = tweets["has_ambiguous_id"] & ~np.isin(posts, tweets["first_version"])
-    posts[is_ambiguous] = ((posts ^ tweets["author"]) * (tweets["author"] != 0))[is_ambiguous]
+    with_author = np.where(tweets["author"] != 0, posts ^ tweets["author"], 0)
+    posts[is_ambiguous] = with_author[is_ambiguous]
     rivals = np.flatnonzero((posts != 0) & ~verdicts)
     preferences = -tweets["tweet_id"][rivals], -tweets["length"][rivals], tweets["digest"][rivals]
-    verdicts[rivals] = _places(posts[rivals], *preferences) > 0
+    verdicts[rivals] = _ranks(posts[rivals], *preferences) > 0
     return verdicts
 
 
 def conflict(tweets: Facts, limits: FilterOptions) -> Verdicts:
-    """Copies of one text with different labels."""
+    """Drops all copies of a text whose labels differ."""
     order = np.argsort(tweets["key"])
     keys = tweets["key"][order]
     labels = tweets["label"][order]
-    return np.isin(tweets["key"], keys[1:][(keys[1:] == keys[:-1]) & (labels[1:] != labels[:-1])])
+    differs_from_previous = (keys[1:] == keys[:-1]) & (labels[1:] != labels[:-1])
+    return np.isin(tweets["key"], keys[1:][differs_from_previous])
 
 
 def duplicate(tweets: Facts, limits: FilterOptions) -> Verdicts:
-    return _places(tweets["key"], tweets["post"] == 0, tweets["is_retweet"], tweets["time"], tweets["digest"]) > 0
+    """Drops all copies of a text but one: that with an id, then no retweet, then the earliest."""
+    return _ranks(tweets["key"], tweets["post"] == 0, tweets["is_retweet"], tweets["time"], tweets["digest"]) > 0
 
 
 def author_cap(tweets: Facts, limits: FilterOptions) -> Verdicts:
-    """Unknown authors are never one author."""
-    over = _places(tweets["author"], tweets["digest"]) >= (limits.max_per_author or len(tweets))
+    """Drops an author's tweets beyond the limit. Unknown authors are never one author."""
+    over = _ranks(tweets["author"], tweets["digest"]) >= (limits.max_per_author or len(tweets))
     verdicts: Verdicts = over & (tweets["author"] != 0)
     return verdicts
 
@@ -76,20 +90,16 @@ def balance(tweets: Facts, limits: FilterOptions) -> Verdicts:
     if len(np.unique(computed_labels)) > 1:
         sizes = sizes[np.isin(labels, computed_labels)]
     sizes = np.sort(sizes)
-    smallest = sizes[1] if len(sizes) > 2 and sizes[0] * _STRAY < sizes[1] else sizes[0]
-    verdicts: Verdicts = _places(tweets["label"], ~tweets["is_peoples"], tweets["digest"]) >= smallest
+    has_tiny_class = len(sizes) > 2 and sizes[0] * _STRAY < sizes[1]
+    smallest = sizes[1] if has_tiny_class else sizes[0]
+    verdicts: Verdicts = _ranks(tweets["label"], ~tweets["is_peoples"], tweets["digest"]) >= smallest
     return verdicts
 
 
-def _places(groups: NDArray[Any], *preferences: NDArray[Any]) -> NDArray[np.intp]:
-    """Each row's place in its group, from 0, with the lowest preferences first."""
+def _ranks(groups: NDArray[Any], *preferences: NDArray[Any]) -> NDArray[np.intp]:
+    """Each row's rank in its group, from 0, with the lowest preferences first."""
     order = np.lexsort((*reversed(preferences), groups))
     ordered = groups[order]
-    places = np.empty(len(order), np.intp)
-    places[order] = np.arange(len(order)) - np.searchsorted(ordered, ordered)
-    return places
-
-
-GROUP_RULES: dict[str, Callable[[Facts, FilterOptions], Verdicts]] = {
-    rule.__name__: rule for rule in (retweet, edited, conflict, duplicate, author_cap, balance)
-}
+    ranks = np.empty(len(order), np.intp)
+    ranks[order] = np.arange(len(order)) - np.searchsorted(ordered, ordered)
+    return ranks

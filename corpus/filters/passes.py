@@ -1,19 +1,18 @@
-"""The one runner of filter rules: it applies them in order, and stores each pass with its verdicts."""
+"""A filter pass: applying the rules in order, and storing their verdicts."""
 
 import hashlib
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import islice
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from corpus.deletion.withdrawal import apply_notices
 from corpus.filters.aliases import Aliases
-from corpus.filters.group_rules import GROUP_RULES, KEPT, Facts
-from corpus.filters.rule_runner import RuleRunner, TweetJudging
-from corpus.filters.tweet_rules import TWEET_RULES, rules_for
+from corpus.filters.group_rules import KEPT, Facts
+from corpus.filters.rule_runner import FactCollector, RuleRunner, TaggerInput
+from corpus.filters.rules import CHAIN, DELETED, GROUP_RULES, HELD_OUT, STANDING_RULES, rules_for, with_standing_rules
 from corpus.identity.families import Families, FamilyKeys, families, load_family_keys, peoples_family_keys, related
 from corpus.identity.versions import superseded
 from corpus.labels.computed import catch_up, is_computed, set_up
@@ -26,22 +25,19 @@ from corpus.scheme import CLASSES, COMPUTED_ORIGINS, PEOPLE, SPLITS
 from corpus.selection import Codes, Selection, label_codes, matching, select, sources_of
 from corpus.store import Store
 from corpus.store.records import Labeller
-from corpus.tagging.tokenised import SpanSpool
 from corpus.text.cues import CueTable
 from corpus.text.folding import split_of
 from corpus.workspace import Workspace
 
-DELETED = "deleted"
-HELD_OUT = "held_out"
-CHAIN = "chain"
-_SHOWN_IF_THEY_DROP = (DELETED, HELD_OUT, "not_a_class", CHAIN)
-_SIZING_RULES = ("author_cap", "balance")  # they count what all other rules have left
 _ROWS_PER_INSERT = 50_000
 
 
 @dataclass(frozen=True)
 class PassRequest:
-    """`deleted` and `held_out` are digests of tweets that a recipe leaves out, whatever this database knows of them."""
+    """Which tweets to filter, under whose labels, and by which rules.
+
+    `deleted` and `held_out` are digests of tweets that a recipe leaves out, whatever this database knows of them.
+    """
 
     selection: Selection = field(default_factory=Selection)
     labellers: Sequence[str] = ("distant",)
@@ -50,13 +46,24 @@ class PassRequest:
     held_out: Collection[int] = ()
 
     def check(self, store: Store) -> None:
+        """Refuses a condition that the database cannot run."""
         if self.selection.where:
             matching(store, self.selection.where, 0)
 
 
+class FunnelRow(NamedTuple):
+    step: int
+    rule: str
+    label: str
+    tweets: int
+
+
 @dataclass(frozen=True)
 class Pass:
-    """`facts` has a row for each labelled tweet. Its label indexes `labels`; its rule `rules`, or is KEPT."""
+    """What a filter pass decided.
+
+    `facts` has a row for each labelled tweet. A row's label indexes `labels`; its rule indexes `rules`, or is KEPT.
+    """
 
     recipe: dict[str, Any]
     cues: CueTable
@@ -65,210 +72,282 @@ class Pass:
     rules: tuple[str, ...]
     facts: Facts
     winners: Codes  # for each row, the labeller that gave its label
-    split_keys: NDArray[np.int64]
+    split_keys: NDArray[np.int64]  # for each row, its family's key
     aliases: Aliases
     unlabelled: int
-    selected: Mask  # by collection or source, whatever the condition says
-    is_withdrawn: Mask
+    in_sources: Mask  # by tweet: whether the selected sources hold it, whatever the condition says
+    is_withdrawn: Mask  # by tweet
 
     def dropped_by(self, rule: str) -> Facts:
         return np.compress(self.facts["rule"] == self.rules.index(rule), self.facts)
 
-    def funnel(self) -> list[tuple[int, str, str, int]]:
-        """Step, rule, label and tweets: all that were labelled, those that each rule dropped, those kept."""
-        rules = self.facts["rule"]
-        labels = self.facts["label"]
-        steps = [("labelled", labels), *((rule, labels[rules == place]) for place, rule in enumerate(self.rules))]
-        return [(0, "unlabelled", "none", self.unlabelled)] + [
-            (step, rule, self.labels[code], int(count))
-            for step, (rule, codes) in enumerate([*steps, ("kept", labels[rules == KEPT])], 1)
-            for code, count in enumerate(np.bincount(codes, minlength=len(self.labels)))
-            if count or (self.labels[code] in CLASSES and rule not in _SHOWN_IF_THEY_DROP)
-        ]
+    def funnel(self) -> list[FunnelRow]:
+        """Counts by label: all tweets that were labelled, those that each rule dropped, and those kept."""
+        verdicts = self.facts["rule"]
+        codes = self.facts["label"]
+        steps = [("labelled", codes)]
+        steps += [(rule, codes[verdicts == index]) for index, rule in enumerate(self.rules)]
+        steps.append(("kept", codes[verdicts == KEPT]))
+
+        rows = [FunnelRow(0, "unlabelled", "none", self.unlabelled)]
+        for step, (rule, step_codes) in enumerate(steps, 1):
+            counts = np.bincount(step_codes, minlength=len(self.labels)).tolist()
+            for label, count in zip(self.labels, counts, strict=True):
+                # A zero is worth showing only for a class, and for a rule that the user chose.
+                if count or (label in CLASSES and rule not in STANDING_RULES):
+                    rows.append(FunnelRow(step, rule, label, count))
+        return rows
+
+
+@dataclass(frozen=True)
+class _Plan:
+    """A request with its defaults filled in."""
+
+    request: PassRequest
+    labellers: list[Labeller]
+    cues: CueTable
+    preset: str
+    chosen: tuple[str, ...]  # the rules that the recipe lists
+    rules: tuple[str, ...]  # those, and the ones that always apply
+    limits: FilterOptions
+
+
+@dataclass(frozen=True)
+class _Candidates:
+    """The selected tweets that have a label. `facts` and `winners` have a row for each; the masks are by tweet."""
+
+    facts: Facts
+    labels: list[str]
+    winners: Codes
+    in_sources: Mask
+    is_unlabelled: Mask  # selected, but no candidate
+    is_withdrawn: Mask
 
 
 def splits_of(split_keys: NDArray[np.int64]) -> NDArray[np.intp]:
-    """Places in SPLITS."""
+    """Each key's split, as an index into SPLITS."""
     return np.array([SPLITS.index(split_of(digit)) for digit in range(10)])[split_keys % 10]
 
 
-def run_pass(workspace: Workspace, request: PassRequest, for_tagger: tuple[str, SpanSpool] | None = None) -> Pass:
-    """Decides, and stores nothing but the labels that it needs. Hold the writer's lock around it.
+def run_pass(workspace: Workspace, request: PassRequest, for_tagger: TaggerInput | None = None) -> Pass:
+    """Labels the selected tweets and decides which to keep. `store_pass` stores the verdicts.
 
-    `for_tagger` names a tagger, and where to leave the spans of the possible members that it has yet to tag.
+    Hold the writer's lock around it.
     """
     store = workspace.store
-    options = request.options
     request.check(store)
     apply_notices(store)
+    plan = _plan(store, request)
+    candidates = _label_and_filter_each(workspace, plan, for_tagger)
+    aliases = _unify_authors(store, request.selection, candidates.facts)
+    split_keys = _filter_groups(workspace, plan, candidates)
+    return Pass(
+        recipe=_recipe(store, plan),
+        cues=plan.cues,
+        labellers=plan.labellers,
+        labels=candidates.labels,
+        rules=plan.rules,
+        facts=candidates.facts,
+        winners=candidates.winners,
+        split_keys=split_keys,
+        aliases=aliases,
+        unlabelled=int(candidates.is_unlabelled.sum()),
+        in_sources=candidates.in_sources,
+        is_withdrawn=candidates.is_withdrawn,
+    )
+
+
+def _plan(store: Store, request: PassRequest) -> _Plan:
+    """Sets up the labellers, and chooses the rules."""
     labellers = [
         set_up(store, name, LabelOptions()) if is_computed(store, name) else store.labels.labeller(name)
         for name in request.labellers
     ]
-    # Other labels get no filters, so that test sets stay whole.
-    preset = options.filters or ("default" if any(one.origin in COMPUTED_ORIGINS for one in labellers) else "none")
-    chosen = rules_for(preset, options)
-    limits = options.with_limits()
-    cues = _cues(store, labellers)
-    rules = _in_order(chosen)
-
-    selected = in_sources = select(store, replace(request.selection, where=None), withdrawn_too=True)
-    judging = TweetJudging(workspace, RuleRunner(limits, cues, rules, _are_computed(labellers)), selected, for_tagger)
-    _label(workspace, labellers, judging)
-    is_withdrawn = _withdrawn(store, request, len(selected))
-    is_superseded = superseded(store, selected & ~is_withdrawn)
-    if request.selection.where:  # after labelling, which a condition may look at
-        selected = selected & matching(store, request.selection.where, len(selected))
-
-    labels, codes, winners = label_codes(store, request.labellers, len(selected))
-    candidates = np.flatnonzero(selected & (codes >= 0))
-    facts = judging.finish(candidates, labels, codes)
-    origins = np.array([labeller.origin for labeller in labellers])[winners[candidates]]
-    facts["is_peoples"] = origins == PEOPLE
-    facts["is_superseded"] = is_superseded[candidates]
-    facts["rule"][is_withdrawn[candidates]] = rules.index(DELETED)
-    aliases = Aliases.learn(store, sources_of(store, request.selection), facts)
-    if aliases.ids:
-        facts["author"] = aliases.authors(facts)
-
-    is_shown = ~is_withdrawn[candidates]
-    shown = facts[is_shown]
-    keys = facts["key"].copy()
-    bridges = _bridges(workspace, selected & (codes < 0) & ~is_withdrawn, cues)
-    found = families(shown, bridges, near_copies=options.near_copies)
-    keys[is_shown] = found.keys(shown["key"])
-    is_held = _held_out(workspace, request, shown, bridges, np.isin(origins[is_shown], COMPUTED_ORIGINS), cues)
-    shown["rule"][is_held] = rules.index(HELD_OUT)
-    _apply_group_rules(shown, rules, limits, found, splits_of(keys[is_shown]))
-    facts["rule"][is_shown] = shown["rule"]
-
-    return Pass(
-        recipe=_recipe(store, request.selection, labellers, preset, chosen, limits),
-        cues=cues,
+    preset = request.options.filters or _default_preset(labellers)
+    chosen = rules_for(preset, request.options)
+    return _Plan(
+        request=request,
         labellers=labellers,
-        labels=labels,
-        rules=rules,
+        cues=_cues(store, labellers),
+        preset=preset,
+        chosen=chosen,
+        rules=with_standing_rules(chosen),
+        limits=request.options.with_limits(),
+    )
+
+
+def _default_preset(labellers: list[Labeller]) -> str:
+    """Only computed labels are filtered unasked, so that test sets stay whole."""
+    return "default" if any(labeller.origin in COMPUTED_ORIGINS for labeller in labellers) else "none"
+
+
+def _cues(store: Store, labellers: list[Labeller]) -> CueTable:
+    """The first labeller's cue table, with every labeller's own cues: they leave clean text, whoever gave the label."""
+    tables = [labeller.cues if labeller.kind in COMPUTED else store.labels.cues() for labeller in labellers]
+    extra_cues = {cue for table in tables for cue in table.extra_cues}
+    return CueTable(tables[0].polarities, tuple(sorted(extra_cues)))
+
+
+def _label_and_filter_each(workspace: Workspace, plan: _Plan, for_tagger: TaggerInput | None) -> _Candidates:
+    """Brings the labels up to date, and applies the rules that need no other tweet."""
+    store = workspace.store
+    request = plan.request
+    in_sources = select(store, replace(request.selection, where=None), withdrawn_too=True)
+    size = len(in_sources)
+    trusts_labels = all(labeller.kind in COMPUTED for labeller in plan.labellers)
+    runner = RuleRunner(plan.limits, plan.cues, plan.rules, trusts_labels)
+    collector = FactCollector(workspace, runner, in_sources, for_tagger)
+    _label_new_tweets(workspace, plan.labellers, collector)
+
+    is_withdrawn = _withdrawn(store, request, size)
+    is_superseded = superseded(store, in_sources & ~is_withdrawn)
+    selected = in_sources
+    if request.selection.where:  # after labelling, which a condition may look at
+        selected = in_sources & matching(store, request.selection.where, size)
+
+    labels, codes, winners = label_codes(store, request.labellers, size)
+    tweets = np.flatnonzero(selected & (codes >= 0))
+    facts = collector.finish(tweets, labels, codes)
+    facts["is_peoples"] = _has_origin(plan.labellers, winners[tweets], [PEOPLE])
+    facts["is_superseded"] = is_superseded[tweets]
+    facts["rule"][is_withdrawn[tweets]] = plan.rules.index(DELETED)
+    return _Candidates(
         facts=facts,
-        winners=winners[candidates],
-        split_keys=keys,
-        aliases=aliases,
-        unlabelled=int(selected.sum()) - len(candidates),
-        selected=in_sources,
+        labels=labels,
+        winners=winners[tweets],
+        in_sources=in_sources,
+        is_unlabelled=selected & (codes < 0),
         is_withdrawn=is_withdrawn,
     )
 
 
-def _in_order(chosen: Sequence[str]) -> tuple[str, ...]:
-    """The chosen rules among those that always apply."""
-    return (
-        DELETED,
-        HELD_OUT,
-        *(rule for rule in chosen if rule in TWEET_RULES),
-        "not_a_class",
-        *(rule for rule in chosen if rule in GROUP_RULES and rule not in _SIZING_RULES),
-        CHAIN,
-        *(rule for rule in chosen if rule in _SIZING_RULES),
-    )
-
-
-def _are_computed(labellers: list[Labeller]) -> bool:
-    return all(labeller.kind in COMPUTED for labeller in labellers)
-
-
-def _cues(store: Store, labellers: list[Labeller]) -> CueTable:
-    """A cue that the user has added leaves every clean text, whoever gave the labels."""
-    tables = [one.cues if one.kind in COMPUTED else store.labels.cues() for one in labellers]
-    return CueTable(tables[0].polarities, tuple(sorted({cue for table in tables for cue in table.extra_cues})))
-
-
-def _label(workspace: Workspace, labellers: list[Labeller], judging: TweetJudging) -> None:
-    """The first labeller's labels stand whatever the others say, so its tweets are judged as they are labelled."""
-    for place, labeller in enumerate(labellers):
-        catch_up(workspace, labeller, None if place else AfterLabelling(judging.work_for, judging.take))
-    read_new_tweets(workspace)
+def _label_new_tweets(workspace: Workspace, labellers: list[Labeller], collector: FactCollector) -> None:
+    first, *others = labellers
+    # The first labeller's labels stand whatever the others say, so its tweets are filtered as they are labelled.
+    catch_up(workspace, first, AfterLabelling(collector.work_for, collector.take))
+    for labeller in others:
+        catch_up(workspace, labeller)
+    read_new_tweets(workspace)  # for their entities, if no labeller has read them
 
 
 def _withdrawn(store: Store, request: PassRequest, size: int) -> Mask:
+    """The tweets that are withdrawn here, or that the request's recipe calls deleted."""
     mask = np.zeros(size, bool)
     mask[list(store.notices.withdrawn())] = True
     mask[list(store.tweets.by_digest(request.deleted).values())] = True
     return mask
 
 
-def _bridges(workspace: Workspace, unlabelled: Mask, cues: CueTable) -> FamilyKeys:
-    """A version without a label can still be what ties a retweet to a copy."""
-    relatives = np.array(workspace.store.tweets.with_relatives() if unlabelled.any() else [], int)
-    bridges = load_family_keys(workspace, np.sort(relatives[unlabelled[relatives]]), cues.extra_cues)
+def _has_origin(labellers: list[Labeller], winners: Codes, origins: Collection[str]) -> Mask:
+    """For each row, whether the labeller that gave its label has one of these origins."""
+    return np.array([labeller.origin in origins for labeller in labellers])[winners]
+
+
+def _unify_authors(store: Store, selection: Selection, facts: Facts) -> Aliases:
+    """Gives each author one key in `facts`, whether their tweets name them by handle or by id."""
+    aliases = Aliases.learn(store, sources_of(store, selection), facts)
+    if aliases.ids:
+        facts["author"] = aliases.authors(facts)
+    return aliases
+
+
+def _filter_groups(workspace: Workspace, plan: _Plan, candidates: _Candidates) -> NDArray[np.int64]:
+    """Applies the rules that compare tweets, and writes their verdicts into the facts. Returns the split keys.
+
+    Withdrawn tweets take no part: they join no family and displace no copy.
+    """
+    facts = candidates.facts
+    is_shown = ~candidates.is_withdrawn[facts["tweet"]]
+    shown = facts[is_shown]
+    bridges = _bridges(workspace, candidates.is_unlabelled & ~candidates.is_withdrawn, plan.cues)
+    shown_families = families(shown, bridges, near_copies=plan.request.options.near_copies)
+    split_keys = facts["key"].copy()
+    split_keys[is_shown] = shown_families.keys(shown["key"])
+
+    has_computed_label = _has_origin(plan.labellers, candidates.winners[is_shown], COMPUTED_ORIGINS)
+    is_held_out = _held_out(workspace, plan, shown, bridges, has_computed_label)
+    shown["rule"][is_held_out] = plan.rules.index(HELD_OUT)
+
+    _apply_group_rules(plan, shown, shown_families, splits_of(split_keys[is_shown]))
+    facts["rule"][is_shown] = shown["rule"]
+    return split_keys
+
+
+def _bridges(workspace: Workspace, is_unlabelled: Mask, cues: CueTable) -> FamilyKeys:
+    """The family keys of unlabelled tweets that have relatives. Such a version can be what ties a retweet to a copy."""
+    relatives = np.array(workspace.store.tweets.with_relatives() if is_unlabelled.any() else [], int)
+    bridges = load_family_keys(workspace, np.sort(relatives[is_unlabelled[relatives]]), cues.extra_cues)
     # Which tweets have relatives depends on the rest of the database, so their likeness to others must not count.
     bridges["word_pairs"] = b""
     return bridges
 
 
-def _held_out(
-    workspace: Workspace, request: PassRequest, facts: Facts, bridges: FamilyKeys, is_computed: Mask, cues: CueTable
-) -> Mask:
-    """The tweets under a computed label that are of one family with a tweet that people labelled."""
-    is_held = np.isin(facts["digest"], list(request.held_out))
-    if request.options.held_out and is_computed.any():
-        theirs = peoples_family_keys(workspace, cues.extra_cues)
-        is_held |= is_computed & related(facts, theirs, request.options.near_copies, bridges)
-    return is_held
+def _held_out(workspace: Workspace, plan: _Plan, facts: Facts, bridges: FamilyKeys, has_computed_label: Mask) -> Mask:
+    """The rows that the recipe holds out, and those under a computed label whose family people have labelled."""
+    options = plan.request.options
+    is_held_out = np.isin(facts["digest"], list(plan.request.held_out))
+    if options.held_out and has_computed_label.any():
+        peoples_keys = peoples_family_keys(workspace, plan.cues.extra_cues)
+        is_held_out |= has_computed_label & related(facts, peoples_keys, options.near_copies, bridges)
+    return is_held_out
 
 
-def _apply_group_rules(
-    facts: Facts, rules: tuple[str, ...], limits: FilterOptions, found: Families, splits: NDArray[np.intp]
-) -> None:
-    for place, rule in enumerate(rules):
+def _apply_group_rules(plan: _Plan, facts: Facts, their_families: Families, splits: NDArray[np.intp]) -> None:
+    """Shows each rule the rows that the earlier ones have left."""
+    for index, rule in enumerate(plan.rules):
         left = np.flatnonzero(facts["rule"] == KEPT)
         if rule in GROUP_RULES and len(left):
-            facts["rule"][left[GROUP_RULES[rule](facts[left], limits)]] = place
+            is_dropped = GROUP_RULES[rule](facts[left], plan.limits)
+            facts["rule"][left[is_dropped]] = index
         elif rule == CHAIN:
-            facts["rule"][_across_splits(left, found, splits)] = place
+            is_dropped = _chain(left, their_families, splits)
+            facts["rule"][left[is_dropped]] = index
 
 
-def _across_splits(rows: NDArray[np.intp], found: Families, splits: NDArray[np.intp]) -> NDArray[np.intp]:
-    """Where a chain of near copies was cut between two splits, the tweets on the side that is nearer to train."""
+def _chain(rows: NDArray[np.intp], their_families: Families, splits: NDArray[np.intp]) -> Mask:
+    """Drops near copies that a cut chain left in two splits, on the side that is nearer to train."""
     is_dropped = np.zeros(len(rows), bool)
     for split in range(1, len(SPLITS)):
-        is_dropped |= found.across_a_cut(rows[splits[rows] == split])[rows] & (splits[rows] < split)
-    return rows[is_dropped]
+        is_near_copy = their_families.across_a_cut(rows[splits[rows] == split])[rows]
+        is_dropped |= is_near_copy & (splits[rows] < split)
+    return is_dropped
 
 
-def _recipe(
-    store: Store,
-    selection: Selection,
-    labellers: list[Labeller],
-    preset: str,
-    rules: tuple[str, ...],
-    limits: FilterOptions,
-) -> dict[str, Any]:
-    thresholds = {name: value for name, value in vars(limits).items() if name not in ("where", "filters")}
+def _recipe(store: Store, plan: _Plan) -> dict[str, Any]:
+    selection = plan.request.selection
+    thresholds = {name: value for name, value in vars(plan.limits).items() if name not in ("where", "filters")}
     return {
         "collections": sorted(selection.collections),
         "sources": sorted(source.name for source in store.sources.all() if source.id in selection.sources),
         "where": selection.where,
-        "labellers": [
-            {"name": one.name, "kind": one.kind, "origin": one.origin, "settings": _settings_of(store, one)}
-            for one in labellers
-        ],
-        "filters": {"preset": preset, "rules": rules, **thresholds},
+        "labellers": [_frozen_labeller(store, labeller) for labeller in plan.labellers],
+        "filters": {"preset": plan.preset, "rules": plan.chosen, **thresholds},
     }
 
 
-def _settings_of(store: Store, labeller: Labeller) -> dict[str, Any]:
+def _frozen_labeller(store: Store, labeller: Labeller) -> dict[str, Any]:
+    """A labeller as a recipe describes it."""
+    settings = labeller.settings
     task = store.tasks.all().get(labeller.name)
-    return labeller.settings | {"hide_cues": True} if task and task.settings["hide_cues"] else labeller.settings
+    if task and task.settings["hide_cues"]:
+        settings = settings | {"hide_cues": True}
+    return {"name": labeller.name, "kind": labeller.kind, "origin": labeller.origin, "settings": settings}
 
 
 def store_pass(store: Store, outcome: Pass) -> int:
-    """Its id. A pass with the same recipe and the same verdicts is stored once."""
+    """Stores a pass and returns its id. One with the same recipe and the same verdicts is stored once."""
     funnel = outcome.funnel()
-    identity = hashlib.sha256(to_json([to_json(outcome.recipe), funnel]).encode())
+    fingerprint = hashlib.sha256(to_json([to_json(outcome.recipe), funnel]).encode())
     for column in ("tweet", "rule"):
-        identity.update(outcome.facts[column].tobytes())
-    is_dropped = outcome.facts["rule"] != KEPT
-    tweets = outcome.facts["tweet"][is_dropped].tolist()
-    places = outcome.facts["rule"][is_dropped].tolist()
-    dropped = zip(tweets, map(outcome.rules.__getitem__, places), strict=True)
-    verdicts = iter(lambda: list(islice(dropped, _ROWS_PER_INSERT)), [])
-    return store.passes.add(identity.hexdigest(), outcome.recipe, funnel, verdicts)
+        fingerprint.update(outcome.facts[column].tobytes())
+    return store.passes.add(fingerprint.hexdigest(), outcome.recipe, funnel, _dropped_tweets(outcome))
+
+
+def _dropped_tweets(outcome: Pass) -> Iterator[list[tuple[int, str]]]:
+    """Batches of dropped tweets, each with the name of its rule."""
+    dropped = np.flatnonzero(outcome.facts["rule"] != KEPT)
+    for start in range(0, len(dropped), _ROWS_PER_INSERT):
+        rows = dropped[start : start + _ROWS_PER_INSERT]
+        tweets = outcome.facts["tweet"][rows].tolist()
+        rules = map(outcome.rules.__getitem__, outcome.facts["rule"][rows].tolist())
+        yield list(zip(tweets, rules, strict=True))

@@ -1,7 +1,6 @@
-"""Filter rules that judge a tweet on its own. A rule only decides; filter.py counts and records."""
+"""Filter rules that look at a tweet on its own, and say whether to drop it. `rules.py` lists them."""
 
 import re
-from collections.abc import Callable
 from typing import NamedTuple
 
 from corpus.options import FilterOptions
@@ -15,28 +14,18 @@ _CYRILLIC = re.compile("[\u0400-\u052f]+")
 _OTHER_LETTER = re.compile(r"[^\u0400-\u052f\W\d_]")
 _FEWEST_WORDS = 3
 _CHARACTERS_A_WORD = 13
-_SO_MANY_WORDS = [re.compile(r"(?>.*?[^\W\d_]{2,})" * count, re.DOTALL) for count in range(_FEWEST_WORDS + 1)]
-
-_PAPER = ("mixed", "too_short", "undecodable", "non_cyrillic")
-PRESETS = {
-    "default": (*_PAPER, "other_language", "truncated", "few_words", "retweet", "edited", "conflict", "duplicate"),
-    "paper": _PAPER,
-    "none": (),
-}
+# Item N matches a text of N words or more.
+_AT_LEAST_WORDS = [re.compile(r"(?>.*?[^\W\d_]{2,})" * count, re.DOTALL) for count in range(_FEWEST_WORDS + 1)]
 
 
 class Candidate(NamedTuple):
+    """What a per-tweet rule sees of a tweet."""
+
     text: str
     clean_text: str
     label: str
     lang: str | None = None
     truncated: int | None = None
-
-
-def rules_for(preset: str, options: FilterOptions) -> tuple[str, ...]:
-    """Giving a threshold turns its rule on, whatever the preset."""
-    order = (*PRESETS["default"], "author_cap", "balance")
-    return tuple(rule for rule in order if rule in PRESETS[preset] or rule in options.asked_rules())
 
 
 def mixed(tweet: Candidate, limits: FilterOptions, cues: CueTable) -> bool:
@@ -55,14 +44,16 @@ def undecodable(tweet: Candidate, limits: FilterOptions, cues: CueTable) -> bool
 
 
 def non_cyrillic(tweet: Candidate, limits: FilterOptions, cues: CueTable) -> bool:
-    """Judged on clean text, since handles and links are always Latin."""
+    """Too few letters are Cyrillic. They are counted in clean text, since handles and links are always Latin."""
     if not _OTHER_LETTER.search(tweet.clean_text) and _CYRILLIC.search(tweet.clean_text):
         return False  # most tweets, and far quicker than counting
     letters = _NOT_LETTERS.sub("", tweet.clean_text)
-    return len(letters) - len(_CYRILLIC.sub("", letters)) < (limits.min_cyrillic or 0) * max(len(letters), 1)
+    cyrillic = len(letters) - len(_CYRILLIC.sub("", letters))
+    return cyrillic < (limits.min_cyrillic or 0) * max(len(letters), 1)
 
 
 def other_language(tweet: Candidate, limits: FilterOptions, cues: CueTable) -> bool:
+    """Cyrillic is not always Russian: Ukrainian, Bulgarian and others pass the rule above."""
     return is_other_language(tweet.clean_text, tweet.lang)
 
 
@@ -74,9 +65,4 @@ def truncated(tweet: Candidate, limits: FilterOptions, cues: CueTable) -> bool:
 def few_words(tweet: Candidate, limits: FilterOptions, cues: CueTable) -> bool:
     """Handles and links can make up the length: @a_very_long_handle @another_one_here А я уже :)"""
     wanted = min((limits.min_length or 0) // _CHARACTERS_A_WORD, _FEWEST_WORDS)
-    return not _SO_MANY_WORDS[wanted].match(tweet.clean_text)
-
-
-TWEET_RULES: dict[str, Callable[[Candidate, FilterOptions, CueTable], bool]] = {
-    rule.__name__: rule for rule in (mixed, too_short, undecodable, non_cyrillic, other_language, truncated, few_words)
-}
+    return not _AT_LEAST_WORDS[wanted].match(tweet.clean_text)
