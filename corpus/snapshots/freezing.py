@@ -4,7 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from corpus.filters.passes import DELETED, HELD_OUT, Pass
+from corpus.filters.passes import Pass
+from corpus.filters.rules import DELETED, HELD_OUT
 from corpus.labels.labellers import COMPUTED, usual_origin
 from corpus.runtime.arrays import Ints
 from corpus.scheme import UNKNOWN
@@ -14,54 +15,67 @@ from corpus.store.records import Labeller, Row, Snapshot
 
 
 def freeze_recipe(store: Store, snapshot: Snapshot, outcome: Pass) -> None:
-    """Call it in the transaction that adds the snapshot."""
+    """Stores a snapshot's labels, inputs and exclusions. Call it in the transaction that adds the snapshot."""
     chosen = set(snapshot.recipe["source_ids"])
-    sources = {source.id: source for source in store.sources.all() if source.id in chosen or not chosen}
-    from_files = []
-    for place, labeller in enumerate(outcome.labellers):
-        theirs = outcome.facts[outcome.winners == place]
-        if _files_hold_its_labels(store, labeller, set(sources), theirs["tweet"]):
-            from_files.append(labeller)
-        elif labeller.kind not in COMPUTED:
-            labels = map(outcome.labels.__getitem__, theirs["label"].tolist())
-            store.recipes.add_labels(snapshot, labeller.name, list(zip(theirs["tweet"].tolist(), labels, strict=True)))
+    sources = [source for source in store.sources.all() if source.id in chosen or not chosen]
+    source_ids = {source.id for source in sources}
+    in_files = _freeze_labels(store, snapshot, outcome, source_ids)
+    store.recipes.add_inputs(snapshot, _inputs(store, sources, in_files))
+    store.recipes.add_exclusions(snapshot, DELETED, sorted(_withdrawn(store, outcome, source_ids)))
+    store.recipes.add_exclusions(snapshot, HELD_OUT, outcome.dropped_by(HELD_OUT)["digest"].tolist())
 
-    givers = {labeller.name: store.labels.sources(labeller.name) for labeller in from_files}
+
+def _freeze_labels(store: Store, snapshot: Snapshot, outcome: Pass, sources: set[int]) -> list[str]:
+    """Stores the labels that a rebuild can neither compute nor read. Returns the labellers that it can read."""
+    in_files = []
+    for index, labeller in enumerate(outcome.labellers):
+        labelled = outcome.facts[outcome.winners == index]
+        if _files_hold_its_labels(store, labeller, sources, labelled["tweet"]):
+            in_files.append(labeller.name)
+        elif labeller.kind not in COMPUTED:
+            tweets = labelled["tweet"].tolist()
+            labels = map(outcome.labels.__getitem__, labelled["label"].tolist())
+            store.recipes.add_labels(snapshot, labeller.name, list(zip(tweets, labels, strict=True)))
+    return in_files
+
+
+def _files_hold_its_labels(store: Store, labeller: Labeller, selected: set[int], tweets: Ints) -> bool:
+    """Whether ingesting the selected sources, in any order, gives these tweets the labels that they have."""
+    sources = store.labels.sources(labeller.name) if labeller.kind == "imported" else {}
+    if not sources:
+        return False
+    # A rebuild would not read these, or might read them in another order.
+    unsafe = [source for source, replaced_labels in sources.items() if source not in selected or replaced_labels]
+    if not unsafe:
+        return True
+    return not any(np.isin(ids, tweets).any() for ids in store.tweets.ids_from(unsafe, store.tweets.last_id() + 1))
+
+
+def _inputs(store: Store, sources: list[Row], labellers: list[str]) -> list[dict[str, Any]]:
+    """How to read each source: once for each of these labellers that it gave labels to, or else as it was read."""
+    sources_by_labeller = {name: store.labels.sources(name) for name in labellers}
     origins = {labeller.name: labeller.origin for labeller in store.labels.labellers().values()}
     inputs = []
-    for source in sources.values():
-        names = [name for name, given_by in givers.items() if source.id in given_by]
-        inputs += [
-            _input(source, name, origins) for name in names or [(source.reading or {}).get("labels", "imported")]
-        ]
-    store.recipes.add_inputs(snapshot, inputs)
-    store.recipes.add_exclusions(snapshot, DELETED, sorted(_withdrawn(store, outcome, set(sources))))
-    store.recipes.add_exclusions(snapshot, HELD_OUT, outcome.dropped_by(HELD_OUT)["digest"].tolist())
+    for source in sources:
+        names = [name for name, its_sources in sources_by_labeller.items() if source.id in its_sources]
+        if not names:
+            names = [(source.reading or {}).get("labels", "imported")]
+        # A labeller that was dropped held nothing out, and must not in a rebuild.
+        inputs += [_input(source, name, origins.get(name, UNKNOWN)) for name in names]
+    return inputs
+
+
+def _input(source: Row, labeller: str, origin: str) -> dict[str, Any]:
+    reading = {name: value for name, value in (source.reading or {}).items() if name != "labels"}
+    if origin != usual_origin(labeller, "imported"):
+        reading["origin"] = origin
+    return {"source": source.id, "labeller": labeller, "checksum": source.checksum, "reading": reading}
 
 
 def _withdrawn(store: Store, outcome: Pass, sources: set[int]) -> set[int]:
     """The digests of what the files hold and a rebuild must not bring back."""
     forgotten = store.sources.forgotten_in(sources)
     # A ban may have been lifted since, and the tweet stored from another file.
-    stored_again = {digest for digest, tweet in store.tweets.by_digest(forgotten).items() if outcome.selected[tweet]}
-    hidden = digests_of(store, np.flatnonzero(outcome.selected & outcome.is_withdrawn))
+    stored_again = {digest for digest, tweet in store.tweets.by_digest(forgotten).items() if outcome.in_sources[tweet]}
+    hidden = digests_of(store, np.flatnonzero(outcome.in_sources & outcome.is_withdrawn))
     return (forgotten - stored_again) | set(hidden.tolist())
-
-
-def _files_hold_its_labels(store: Store, labeller: Labeller, selected: set[int], tweets: Ints) -> bool:
-    """Whether ingesting the selected sources, in any order, gives these tweets the labels that they have."""
-    givers = store.labels.sources(labeller.name) if labeller.kind == "imported" else {}
-    others = [source for source, replaced_labels in givers.items() if source not in selected or replaced_labels]
-    if not givers:
-        return False
-    if not others:
-        return True
-    return not any(np.isin(ids, tweets).any() for ids in store.tweets.ids_from(others, store.tweets.last_id() + 1))
-
-
-def _input(source: Row, labeller: str, origins: dict[str, str]) -> dict[str, Any]:
-    reading = {name: value for name, value in (source.reading or {}).items() if name != "labels"}
-    # A labeller that was dropped held nothing out, and must not in a rebuild.
-    if (origin := origins.get(labeller, UNKNOWN)) != usual_origin(labeller, "imported"):
-        reading["origin"] = origin
-    return {"source": source.id, "labeller": labeller, "checksum": source.checksum, "reading": reading}

@@ -1,8 +1,9 @@
 """What a snapshot is made of, for people to read."""
 
-from pathlib import PurePath
+from __future__ import annotations
 
-import pandas as pd
+from pathlib import PurePath
+from typing import TYPE_CHECKING, Any
 
 from corpus.labels.labellers import frozen_origin
 from corpus.options import FilterOptions
@@ -12,57 +13,71 @@ from corpus.scheme import CLASSES, SPLITS
 from corpus.store import Store
 from corpus.store.records import Snapshot
 
+if TYPE_CHECKING:
+    import pandas as pd
+
 
 def class_sizes(store: Store, snapshot: Snapshot) -> pd.DataFrame:
+    """Members by class and split."""
     counts = {(label, split): count for label, split, count in store.members.counts(snapshot, "label", "split")}
-    return cross_table("label", counts, [label for label in CLASSES if label in dict(counts.keys())], list(SPLITS))
+    present = {label for label, _ in counts}
+    return cross_table("label", counts, [label for label in CLASSES if label in present], list(SPLITS))
 
 
 def classes_by_month(store: Store, snapshot: Snapshot) -> pd.DataFrame:
+    """Members by month and class."""
     rows = store.members.counts(snapshot, "month", "label")
     counts = {(month or "no date", label): count for month, label, count in rows}
+    months = sorted({month for month, _ in counts})
     present = {label for _, label in counts}
-    return cross_table(
-        "month", counts, sorted({month for month, _ in counts}), [one for one in CLASSES if one in present]
-    )
-
-
-def source_ids(store: Store, snapshot: Snapshot) -> set[int]:
-    """Later sources do not count."""
-    return {row.source for row in (*store.members.counts(snapshot, "source"), *store.members.repeats(snapshot))}
-
-
-def sources_of(store: Store, snapshot: Snapshot) -> list[str]:
-    """File names without their folders, which say too much about a machine."""
-    ids = source_ids(store, snapshot)
-    names = [source.name for source in store.sources.all() if source.id in ids]
-    return sorted({name if name.startswith("X: ") else PurePath(name).name for name in names})
+    return cross_table("month", counts, months, [label for label in CLASSES if label in present])
 
 
 def describe(store: Store, snapshot: Snapshot) -> dict[str, str]:
     """The recipe in a few lines. `snapshots.recipe` has all of it."""
     recipe = snapshot.recipe
-    filters = snapshot.recipe["filters"]
-    limits = {one.rule: name for name, one in FilterOptions.declarations().items() if one.kind is not bool}
-    rules = [f"{rule} ({filters[limits[rule]]})" if rule in limits else rule for rule in filters["rules"]]
-    shown = store.members.count(snapshot)
-    labellers = [
-        f"{one['name']} (cue table {fingerprint(one['settings']['cues'])[:8]}, "
-        f"{len(one['settings']['news_accounts'])} news accounts)"
-        if "cues" in one["settings"]
-        else f"{one['name']} ({one['kind']} labels; origin: {frozen_origin(one)})"
-        for one in recipe["labellers"]
-    ]
+    near_copies = recipe["filters"].get("near_copies")
     lines = {
         "content hash": snapshot.content_hash,
-        "tweets": f"{shown:,}" + f", and {snapshot.tweets - shown:,} withdrawn" * (shown < snapshot.tweets),
-        "sources": ", ".join(sources_of(store, snapshot)),
+        "tweets": _describe_size(store, snapshot),
+        "sources": ", ".join(_source_names(store, snapshot)),
         "collections": ", ".join(recipe["collections"]),
         "where": recipe["where"],
-        "labels": ", then ".join(labellers),
-        "filters": ", ".join(rules) or "none",
-        "near copies": filters.get("near_copies") and f"{filters['near_copies']:.0%} of word pairs make one family",
+        "labels": ", then ".join(map(_describe_labeller, recipe["labellers"])),
+        "filters": _describe_rules(recipe["filters"]),
+        "near copies": f"{near_copies:.0%} of word pairs make one family" if near_copies else None,
         "tagger": f"{recipe['tagging']['tagger']} ({recipe['tagging']['version']})",
         "made by": f"senticorpus {recipe['senticorpus']}",
     }
     return {name: line for name, line in lines.items() if line}
+
+
+def _describe_size(store: Store, snapshot: Snapshot) -> str:
+    shown = store.members.count(snapshot)
+    if shown < snapshot.tweets:
+        return f"{shown:,}, and {snapshot.tweets - shown:,} withdrawn"
+    return f"{shown:,}"
+
+
+def _source_names(store: Store, snapshot: Snapshot) -> list[str]:
+    """The sources that held its members when it was frozen. Folders are left out: they say too much of a machine."""
+    rows = store.members.counts(snapshot, "source") + store.members.repeats(snapshot)
+    ids = {row.source for row in rows}
+    names = [source.name for source in store.sources.all() if source.id in ids]
+    return sorted({name if name.startswith("X: ") else PurePath(name).name for name in names})
+
+
+def _describe_labeller(frozen: dict[str, Any]) -> str:
+    settings = frozen["settings"]
+    if "cues" in settings:
+        cue_table = fingerprint(settings["cues"])[:8]
+        return f"{frozen['name']} (cue table {cue_table}, {len(settings['news_accounts'])} news accounts)"
+    return f"{frozen['name']} ({frozen['kind']} labels; origin: {frozen_origin(frozen)})"
+
+
+def _describe_rules(filters: dict[str, Any]) -> str:
+    """The rules, each with its threshold if it has one: "mixed, too_short (40)"."""
+    declarations = FilterOptions.declarations()
+    option_of = {declared.rule: name for name, declared in declarations.items() if declared.kind is not bool}
+    rules = [f"{rule} ({filters[option_of[rule]]})" if rule in option_of else rule for rule in filters["rules"]]
+    return ", ".join(rules) or "none"
