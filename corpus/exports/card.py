@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from corpus.analysis.confounds import provenance, provenance_warnings
 from corpus.exports.examples import Examples
+from corpus.exports.tables import TABLE_FORMATS
 from corpus.filters.funnel import funnel
 from corpus.labels.labellers import COMPUTED, frozen_origin
 from corpus.runtime.frames import escaped, plain_rows
@@ -14,7 +15,7 @@ from corpus.snapshots.summary import describe
 
 SIGNATURE = "Exported by senticorpus."
 
-_LOADABLE = ("jsonl", "parquet", "csv")
+# By platform: its name in a sentence, and a summary of its terms.
 _TERMS = {
     "x": ("X", "X's terms allow only ids to be passed on, and restrict training on its data."),
     "telegram": (
@@ -35,6 +36,7 @@ _TERMS = {
     "mastodon": ("Mastodon", "Each server has its own rules, and some forbid collecting posts or training on them."),
     UNKNOWN: ("platforms that the files do not name", "Find out where the posts are from, and read its terms."),
 }
+# By the kind of a computed labeller, or the origin of another.
 _BIASES = {
     "distant": "Labels come from emoticons, not from readers. They miss irony, and people who write no emoticons. "
     "Where neutral comes from news accounts, it is a genre rather than an absence of feeling.",
@@ -48,38 +50,64 @@ _BIASES = {
 
 
 def dataset_card(examples: Examples, format: str, files: Mapping[str, str], written: Mapping[str, Counter[str]]) -> str:
-    return "\n".join([*_header(examples, format, files, written), *_body(examples, format, written), ""])
+    """The text of README.md. By split, `files` has the file's name and `written` its number of tweets by label."""
+    lines = [
+        *_header(examples, format, files, written),
+        f"\n# {_text(examples.snapshot.name)}\n\nRussian tweets labelled for sentiment. {SIGNATURE}\n",
+        *_sizes(examples, format, written),
+        *_contents(examples, format),
+        *_recipe(examples),
+        *_funnel(examples),
+        *_biases(examples),
+        *_terms(examples),
+    ]
+    return "\n".join(lines) + "\n"
 
 
 def _header(
     examples: Examples, format: str, files: Mapping[str, str], written: Mapping[str, Counter[str]]
 ) -> Iterator[str]:
-    yield from ("---", "language: [ru]", "task_categories: [text-classification]")
-    if format in _LOADABLE:
-        yield from ("configs:", "- config_name: default", "  data_files:")
+    yield "---"
+    yield "language: [ru]"
+    yield "task_categories: [text-classification]"
+    if format in TABLE_FORMATS:
+        types = examples.options.types
+        yield "configs:"
+        yield "- config_name: default"
+        yield "  data_files:"
         yield from (f"  - {{split: {split}, path: {name}}}" for split, name in files.items() if written[split])
-        types = examples.contents.types
-        if format == "csv":  # pandas would take the text NA for a gap, and read a column of ids with gaps as floats
-            yield "  keep_default_na: false"
-            yield f"  na_values: {{{', '.join(f'{name}: [{chr(34) * 2}]' for name in types if name != 'text')}}}"
-            yield "  features:"
-            yield from (f"  - {{name: {name}, dtype: {kind.replace('int', 'float')}}}" for name, kind in types.items())
-        yield from ("dataset_info:", "  features:")
-        yield from (f"  - {{name: {name}, dtype: {kind}}}" for name, kind in types.items())
+        if format == "csv":
+            yield from _csv_settings(types)
+        yield "dataset_info:"
+        yield from _features(types)
     yield "---"
 
 
-def _body(examples: Examples, format: str, written: Mapping[str, Counter[str]]) -> Iterator[str]:
-    store = examples.store
-    snapshot = examples.snapshot
-    yield f"\n# {_text(snapshot.name)}\n\nRussian tweets labelled for sentiment. {SIGNATURE}\n"
-    yield from _table(
-        ["split", *CLASSES], ([split, *(counts[label] for label in CLASSES)] for split, counts in written.items())
-    )
+def _csv_settings(types: Mapping[str, str]) -> Iterator[str]:
+    """Keeps pandas from taking the text NA for a gap, and from reading a column of ids with gaps as floats."""
+    gaps = ", ".join(f'{name}: [""]' for name in types if name != "text")
+    yield "  keep_default_na: false"
+    yield f"  na_values: {{{gaps}}}"
+    yield from _features({name: kind.replace("int", "float") for name, kind in types.items()})
+
+
+def _features(types: Mapping[str, str]) -> Iterator[str]:
+    yield "  features:"
+    yield from (f"  - {{name: {name}, dtype: {kind}}}" for name, kind in types.items())
+
+
+def _sizes(examples: Examples, format: str, written: Mapping[str, Counter[str]]) -> Iterator[str]:
+    rows = [[split, *(counts[label] for label in CLASSES)] for split, counts in written.items()]
+    yield from _table(["split", *CLASSES], rows)
     yield f"\nMembers left out because they were deleted: {examples.deleted:,}."
-    if unwritten := snapshot.tweets - examples.deleted - sum(counts.total() for counts in written.values()):
-        yield f"Members left out for having no {'tweet id' if format == 'ids' else 'words'}: {unwritten:,}."
-    if examples.contents.raw:
+    unwritten = examples.sizes.total() - sum(counts.total() for counts in written.values())
+    if unwritten:
+        lacking = "tweet id" if format == "ids" else "words"
+        yield f"Members left out for having no {lacking}: {unwritten:,}."
+
+
+def _contents(examples: Examples, format: str) -> Iterator[str]:
+    if examples.options.raw:
         yield "\n**The text is raw.** Its emoticons give the label away, and it names people."
     elif format != "ids":
         if examples.keeps_cues and format != "libsvm":
@@ -89,25 +117,41 @@ def _body(examples: Examples, format: str, written: Mapping[str, Counter[str]]) 
         yield "Authors, where given, are keyed pseudonyms."
     if format == "libsvm":
         yield "Labels are 1 (positive), -1 (negative) and 0 (neutral). Line N of features.txt names feature N."
+
+
+def _recipe(examples: Examples) -> Iterator[str]:
     yield "\n## Recipe\n"
-    yield from (f"- {name}: {_text(line)}" for name, line in describe(store, snapshot).items())
+    yield from (f"- {name}: {_text(line)}" for name, line in describe(examples.store, examples.snapshot).items())
     yield "\nTo build it again from the same inputs: `corpus build FILE... --recipe recipe.toml --name NAME`"
+
+
+def _funnel(examples: Examples) -> Iterator[str]:
     yield "\n## Funnel\n\nEach rule's row counts the tweets that it dropped.\n"
-    steps = funnel(store, snapshot.filter_pass)
+    steps = funnel(examples.store, examples.snapshot.filter_pass)
     yield from _table(list(steps.columns), plain_rows(steps))
-    names = " and ".join(_TERMS[platform][0] for platform in sorted(examples.platforms))
-    yield f"\n## Known biases\n\n- People who post on {names} are not a sample of those who speak Russian."
-    makers = {one["kind"] if one["kind"] in COMPUTED else frozen_origin(one) for one in snapshot.recipe["labellers"]}
+
+
+def _biases(examples: Examples) -> Iterator[str]:
+    platforms = " and ".join(_TERMS[platform][0] for platform in sorted(examples.platforms))
+    yield f"\n## Known biases\n\n- People who post on {platforms} are not a sample of those who speak Russian."
+    makers = {
+        labeller["kind"] if labeller["kind"] in COMPUTED else frozen_origin(labeller)
+        for labeller in examples.snapshot.recipe["labellers"]
+    }
     yield from (f"- {_BIASES[maker]}" for maker in sorted(makers))
-    yield from (f"- {warning}" for warning in provenance_warnings(provenance(store, snapshot)))
+    yield from (f"- {warning}" for warning in provenance_warnings(provenance(examples.store, examples.snapshot)))
+
+
+def _terms(examples: Examples) -> Iterator[str]:
     yield "\n## Terms\n\nA summary as of August 2026, not legal advice.\n"
-    for name, terms in (_TERMS[platform] for platform in sorted(examples.platforms)):
+    for platform in sorted(examples.platforms):
+        name, terms = _TERMS[platform]
         yield f"- **{name[0].upper()}{name[1:]}.** {terms}"
     yield "\nThe sources' licences apply too."
 
 
 def _text(line: str) -> str:
-    """Names and conditions are the user's, and must not become Markdown or HTML."""
+    """Escapes a line. Names and conditions are the user's, and must not become Markdown or HTML."""
     return re.sub(r"[\\`*\[\]<>&|]|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", escaped(" ".join(line.split())))
 
 

@@ -9,11 +9,16 @@ from corpus.exports.examples import Examples
 def write_conllu(examples: Examples, split: str, path: Path) -> Iterator[str]:
     with path.open("w", encoding="utf-8", newline="\n") as file:
         for number, (label, tweet_id, tokens) in enumerate(examples.tagged(split), 1):
-            if tokens:
-                facts = {"sent_id": f"{split}-{number}", "tweet_id": tweet_id, "label": label}
-                facts["text"] = " ".join(token[0] for token in tokens)
-                file.writelines(f"# {name} = {value}\n" for name, value in facts.items() if value)
-                for place, (form, _, lemma, part, features) in enumerate(tokens, 1):
-                    file.write(f"{place}\t{form}\t{lemma or '_'}\t{part}\t_\t{features}\t_\t_\t_\t_\n")
-                file.write("\n")
-                yield label
+            if not tokens:
+                continue
+            comments = {
+                "sent_id": f"{split}-{number}",
+                "tweet_id": tweet_id,
+                "label": label,
+                "text": " ".join(token[0] for token in tokens),
+            }
+            file.writelines(f"# {name} = {value}\n" for name, value in comments.items() if value)
+            for position, (form, _, lemma, part, features) in enumerate(tokens, 1):
+                file.write(f"{position}\t{form}\t{lemma or '_'}\t{part}\t_\t{features}\t_\t_\t_\t_\n")
+            file.write("\n")
+            yield label

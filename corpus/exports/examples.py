@@ -13,6 +13,7 @@ import numpy as np
 from corpus.identity.export_keys import key_of
 from corpus.identity.posts import AUTHOR, COUNTS, author_key, is_rounded
 from corpus.readers.scopes import is_local
+from corpus.runtime.arrays import Ints
 from corpus.russian.tokens import Token
 from corpus.scheme import SPLITS
 from corpus.store import Store
@@ -25,6 +26,8 @@ from corpus.text.spans import WORD_KINDS
 KEY_VARIABLE = "CORPUS_PSEUDONYM_KEY"
 _METADATA = {"created_at": "string", "lang": "string", **dict.fromkeys(COUNTS, "int64")}
 _HIDES_NUMBERS_SINCE = 3  # the scanner's version
+_CLEAN_KINDS = WORD_KINDS | {"punctuation"}
+_KINDS_WITH_CUES = _CLEAN_KINDS | {"cue", "bracket"}
 
 Example = dict[str, Any]
 
@@ -36,58 +39,76 @@ class ExportOptions:
 
     @property
     def types(self) -> dict[str, str]:
-        """Ids are strings, since JavaScript and spreadsheets round them."""
-        return dict.fromkeys(("text", "label", "tweet_id", "author", "key"), "string") | (
-            _METADATA if self.metadata else {}
-        )
+        """Each column's type. Ids are strings, since JavaScript and spreadsheets round them."""
+        types = dict.fromkeys(("text", "label", "tweet_id", "author", "key"), "string")
+        return types | _METADATA if self.metadata else types
+
+
+@dataclass(frozen=True)
+class _Survey:
+    """What an export must know of all members before it writes the first."""
+
+    tweets: Ints  # in the order of their digests
+    splits: Ints  # for each of them, an index into SPLITS
+    sizes: Counter[str]  # by label
+    platforms: set[str]
+    rounding_sources: set[int]  # those whose ids a spreadsheet has rounded
+
+
+def _survey(store: Store, snapshot: Snapshot) -> _Survey:
+    parts = [np.zeros((0, 3), np.int64)]
+    sizes = Counter[str]()
+    platforms = set[str]()
+    ids = Counter[tuple[int, bool]]()  # by source, and by whether they look rounded
+    for rows in store.members.batches(snapshot, "digest", "split", "label", "platform", "source", "tweet_id"):
+        parts.append(np.array([(row.tweet, row.digest, SPLITS.index(row.split)) for row in rows]))
+        sizes.update(row.label for row in rows)
+        platforms.update(row.platform for row in rows)
+        ids.update((row.source, _looks_rounded(row.tweet_id)) for row in rows if row.tweet_id)
+    # Some true ids look rounded too, so it takes most of a source to tell.
+    rounding_sources = {source for source, _ in ids if ids[source, True] > max(ids[source, False], 1)}
+    tweets, digests, splits = np.concatenate(parts).T
+    order = np.argsort(digests)
+    return _Survey(tweets[order], splits[order], sizes, platforms, rounding_sources)
 
 
 class Examples:
-    """Use it within one read transaction."""
+    """Reads a snapshot's members in the forms that the writers need. Use it within one read transaction."""
 
-    def __init__(self, store: Store, snapshot: Snapshot, contents: ExportOptions) -> None:
+    def __init__(self, store: Store, snapshot: Snapshot, options: ExportOptions) -> None:
         self.store = store
         self.snapshot = snapshot
-        self.contents = contents
+        self.options = options
         self._key = (os.environ.get(KEY_VARIABLE) or store.tweets.pseudonym_key()).encode()
-        # Where people gave every label, cues give nothing away, and are part of what was judged.
-        self.keeps_cues = snapshot.recipe.get("keeps_cues", False) and not contents.raw
+        # Where people gave every label, cues give nothing away, and are part of what they judged.
+        self.keeps_cues = snapshot.recipe.get("keeps_cues", False) and not options.raw
         # An earlier version left phone and card numbers in the clean text that it froze.
-        self._has_numbers_left = snapshot.recipe["tagging"]["scanner"] < _HIDES_NUMBERS_SINCE and not contents.raw
-        self.sizes = Counter[str]()
-        self.platforms = set[str]()
-        parts = [np.zeros((0, 3), np.int64)]
-        long_ids = Counter[tuple[int, bool]]()
-        for rows in store.members.batches(snapshot, "digest", "split", "label", "platform", "source", "tweet_id"):
-            parts.append(np.array([(one.tweet, one.digest, SPLITS.index(one.split)) for one in rows]))
-            self.sizes.update(one.label for one in rows)
-            self.platforms.update(one.platform for one in rows)
-            long_ids.update((one.source, _looks_rounded(one.tweet_id)) for one in rows if one.tweet_id)
-        self._rounding_sources = {
-            source for source, _ in long_ids if long_ids[source, True] > max(long_ids[source, False], 1)
-        }
-        members = np.concatenate(parts)
-        self._tweets, _, self._splits = members[np.argsort(members[:, 1])].T
-        self.deleted = snapshot.tweets - len(members)
+        self._has_numbers_left = snapshot.recipe["tagging"]["scanner"] < _HIDES_NUMBERS_SINCE and not options.raw
+        self._survey = _survey(store, snapshot)
+        self.sizes = self._survey.sizes
+        self.platforms = self._survey.platforms
+        self.deleted = snapshot.tweets - self.sizes.total()
 
     def _rows(self, split: str, *columns: str) -> Iterator[list[Row]]:
-        for ids in in_batches(self._tweets[self._splits == SPLITS.index(split)]):
+        tweets = self._survey.tweets[self._survey.splits == SPLITS.index(split)]
+        for ids in in_batches(tweets):
             yield self.store.members.fetch(self.snapshot, ids, *columns, order="digest")
 
     def batches(self, split: str) -> Iterator[list[Example]]:
-        text = "text" if self.contents.raw or self.keeps_cues else "clean_text"
-        metadata = list(_METADATA) if self.contents.metadata else []
-        for rows in self._rows(split, text, "label", "digest", "tweet_id", *AUTHOR, *metadata):
+        """The members of a split, each with the columns of `ExportOptions.types`."""
+        text_column = "text" if self.options.raw or self.keeps_cues else "clean_text"
+        metadata = list(_METADATA) if self.options.metadata else []
+        for rows in self._rows(split, text_column, "label", "digest", "tweet_id", *AUTHOR, *metadata):
             yield [
                 {
-                    "text": self._as_exported(shown),
+                    "text": self._as_exported(text),
                     "label": label,
                     "tweet_id": tweet_id and str(tweet_id),
                     "author": self._pseudonym(author_key(platform, author, author_id, account)),
                     "key": key_of(digest),
                     **dict(zip(metadata, rest, strict=True)),
                 }
-                for shown, label, digest, tweet_id, platform, author, author_id, account, *rest in rows
+                for text, label, digest, tweet_id, platform, author, author_id, account, *rest in rows
             ]
 
     def _as_exported(self, text: str) -> str:
@@ -95,39 +116,49 @@ class Examples:
             return scanner_for().with_cues(text)
         return without_personal_numbers(text) if self._has_numbers_left else text
 
-    def identified(self, split: str) -> Iterator[list[Row]]:
-        """Platform, post id and label of those whose id leads to the post. A rounded or local one does not."""
+    def identified(self, split: str) -> Iterator[list[tuple[str, str, str]]]:
+        """Platform, post id and label of the members whose id leads to the post. A rounded or local one does not."""
+        rounding_sources = self._survey.rounding_sources
         for rows in self._rows(split, "platform", "post_id", "label", "tweet_id", "source"):
             yield [
-                (one.platform, one.post_id, one.label)
-                for one in rows
-                if one.post_id
-                and not is_local(one.post_id)
-                and not (one.source in self._rounding_sources and _looks_rounded(one.tweet_id))
+                (row.platform, row.post_id, row.label)
+                for row in rows
+                if row.post_id
+                and not is_local(row.post_id)
+                and not (row.source in rounding_sources and _looks_rounded(row.tweet_id))
             ]
 
     def tagged(self, split: str) -> Iterator[tuple[str, int | None, list[Token]]]:
-        """Label, tweet id and the tokens of the text that is exported."""
+        """Each member's label, tweet id, and the tokens of the text that is exported."""
         for rows in self._rows(split, "label", "tweet_id", "tokens", "clean_text"):
-            ids = np.unique(unpack_tokens([member.tokens for member in rows])[0])
-            found = load_analyses(self.store, ids)
-            columns = (found.forms, found.kinds, found.lemmas, found.parts, found.features)
-            tokens = dict(zip(ids.tolist(), zip(*columns, strict=True), strict=True))
-            for label, tweet_id, listed, clean_text in rows:
-                every = [tokens[token] for token in json.loads(listed)]
+            token_of = self._tokens_by_id(rows)
+            for label, tweet_id, token_ids, clean_text in rows:
+                tokens = [token_of[token_id] for token_id in json.loads(token_ids)]
                 if self._has_numbers_left and personal_numbers(clean_text):
-                    every = [token for token in every if not any(map(str.isdigit, token[0]))]
-                yield label, tweet_id, every if self.contents.raw else _without_sources(every, self.keeps_cues)
+                    tokens = [token for token in tokens if not any(map(str.isdigit, token[0]))]
+                if not self.options.raw:
+                    tokens = _clean_tokens(tokens, self.keeps_cues)
+                yield label, tweet_id, tokens
 
-    def _pseudonym(self, identity: int) -> str | None:
-        """Keyed, since anyone can hash a list of handles."""
-        return "u" + hmac.digest(self._key, str(identity).encode(), "sha256").hex()[:16] if identity else None
+    def _tokens_by_id(self, members: list[Row]) -> dict[int, Token]:
+        token_ids, _ = unpack_tokens([member.tokens for member in members])
+        ids = np.unique(token_ids)
+        analyses = load_analyses(self.store, ids)
+        tokens = zip(analyses.forms, analyses.kinds, analyses.lemmas, analyses.parts, analyses.features, strict=True)
+        return dict(zip(ids.tolist(), tokens, strict=True))
+
+    def _pseudonym(self, author: int) -> str | None:
+        """A stand-in for an author's key. It takes a secret to make, since anyone can hash a list of handles."""
+        if not author:
+            return None
+        return "u" + hmac.digest(self._key, str(author).encode(), "sha256").hex()[:16]
 
 
-def _without_sources(tokens: list[Token], keeps_cues: bool) -> list[Token]:
-    """Those of the clean text. Marks at the ends go as they do there: the colon of "RT @kot:" would tell a retweet."""
-    kinds = WORD_KINDS | ({"punctuation", "cue", "bracket"} if keeps_cues else {"punctuation"})
+def _clean_tokens(tokens: list[Token], keeps_cues: bool) -> list[Token]:
+    """The tokens that clean text keeps."""
+    kinds = _KINDS_WITH_CUES if keeps_cues else _CLEAN_KINDS
     kept = [token for token in tokens if token[1] in kinds]
+    # Marks at the ends go, as they do in clean text: the colon of "RT @kot:" would tell a retweet.
     start = 0
     end = len(kept)
     while start < end and not kept[start][0].strip(",.!?…:"):
@@ -138,5 +169,4 @@ def _without_sources(tokens: list[Token], keeps_cues: bool) -> list[Token]:
 
 
 def _looks_rounded(tweet_id: int | None) -> bool:
-    """Some true ids look so too, so it takes most of a source to tell."""
     return tweet_id is not None and is_rounded(tweet_id)

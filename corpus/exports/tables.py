@@ -1,4 +1,4 @@
-"""Formats with a row per tweet. Each writer yields the label of every tweet that it writes."""
+"""Formats with a row per tweet."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -8,6 +8,9 @@ import msgspec
 from corpus.exports.examples import Examples
 from corpus.runtime.safe_csv import write_csv
 from corpus.scheme import UNKNOWN
+
+# These hold whole examples, so they can have metadata, and Hugging Face `datasets` loads them.
+TABLE_FORMATS = ("jsonl", "parquet", "csv")
 
 
 def write_jsonl(examples: Examples, split: str, path: Path) -> Iterator[str]:
@@ -25,7 +28,7 @@ def write_parquet(examples: Examples, split: str, path: Path) -> Iterator[str]:
     import pyarrow
     from pyarrow import parquet
 
-    schema = pyarrow.schema(list(examples.contents.types.items()))
+    schema = pyarrow.schema(list(examples.options.types.items()))
     with parquet.ParquetWriter(path, schema) as writer:
         for batch in examples.batches(split):
             writer.write_table(pyarrow.Table.from_pylist(batch, schema))
@@ -34,16 +37,17 @@ def write_parquet(examples: Examples, split: str, path: Path) -> Iterator[str]:
 
 def write_table(examples: Examples, split: str, path: Path) -> Iterator[str]:
     with path.open("w", encoding="utf-8", newline="") as file:
-        write_csv(file, list(examples.contents.types), [])
+        write_csv(file, list(examples.options.types), [])
         for batch in examples.batches(split):
             write_csv(file, None, (list(example.values()) for example in batch))
             yield from (example["label"] for example in batch)
 
 
 def write_ids(examples: Examples, split: str, path: Path) -> Iterator[str]:
+    """Writes ids and labels only. The platform is named unless all ids are X's."""
     is_x = examples.platforms <= {"x", UNKNOWN}  # an unknown platform has no id to give
     with path.open("w", encoding="utf-8", newline="") as file:
         write_csv(file, ["tweet_id", "label"] if is_x else ["platform", "post_id", "label"], [])
         for rows in examples.identified(split):
-            write_csv(file, None, (row[is_x:] for row in rows))
+            write_csv(file, None, [row[1:] for row in rows] if is_x else rows)
             yield from (label for _, _, label in rows)
