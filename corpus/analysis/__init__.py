@@ -1,1 +1,1 @@
-"""Looking at a corpus: profiles, trends, concordance, audit and annotation."""
+"""Looking at a corpus: its profile, trends, concordance and audit, and single texts and tweets."""

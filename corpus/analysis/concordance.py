@@ -1,11 +1,13 @@
 """Keyword in context, by form, lemma, part of speech or a sequence of them."""
 
+from __future__ import annotations
+
 import re
 from collections.abc import Iterator
 from itertools import islice
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
-import pandas as pd
 
 from corpus.errors import CorpusError, check_choice
 from corpus.readers.dates import parse_period
@@ -18,11 +20,23 @@ from corpus.store.records import Row, Snapshot, in_batches
 from corpus.terms.token_table import load_analyses, unpack_tokens
 from corpus.text.folding import fold
 
+if TYPE_CHECKING:
+    import pandas as pd
+
 _COLUMNS = ["tweet", "created_at", "label", "left", "match", "right"]
 _CONDITION = re.compile(r"(form|lemma|pos|feat)[=:](.+)", re.IGNORECASE)
 _QUOTED = re.compile(r'^["«“„](?=\w)|(?<=[\w*])["»”“]$')  # a query is a phrase with or without them
 _LONGEST_QUERY = 20
 _RARE = 20_000  # tweets; up to this many, the index finds them faster than a scan does
+
+# For each token of a query, the ids of the analyses that it matches, or None if it matches any.
+Pattern = list[Ints | None]
+
+
+class _Hit(NamedTuple):
+    member: Row
+    tokens: Ints  # all of the member's
+    start: int  # of the match among them
 
 
 def concordance(
@@ -35,43 +49,62 @@ def concordance(
     width: int,
     limit: int | None,
 ) -> pd.DataFrame:
+    """Finds a query among a snapshot's tokens, and shows each match with `width` tokens on either side."""
     check_choice("class", label or CLASSES[0], CLASSES)
     if not 0 < len(query.split()) <= _LONGEST_QUERY:
         raise CorpusError(f"a query is 1 to {_LONGEST_QUERY} tokens, such as: не lemma=любить pos=NOUN")
     since, until = parse_period(since, until)
 
-    def is_wanted(member: Row) -> bool:
-        date = member.created_at
-        in_period = not (since or until) or (date and (since or "") <= date < (until or "9"))
-        return bool(in_period) and label in (None, member.label)
-
     with store.reading():
-        steps = [_analyses_matching(store, snapshot.tagger, _QUOTED.sub("", token)) for token in query.split()]
-        for token, step in zip(query.split(), steps, strict=True):
-            if step is not None and not len(step):
-                store.say(f"No token matches {token}.")
-        found = (hit for hit in _hits(store, snapshot, steps) if is_wanted(hit[0]))
-        hits = list(islice(found, max(limit or 0, 0) or None))
-        used = np.unique(np.concatenate([np.zeros(0, int), *(tokens for _, tokens, _ in hits)]))
-        forms = dict(zip(used.tolist(), load_analyses(store, used).forms, strict=True))
+        pattern = _pattern(store, snapshot, query)
+        wanted = (
+            hit
+            for hit in _hits(store, snapshot, pattern)
+            if label in (None, hit.member.label) and _is_in_period(hit.member.created_at, since, until)
+        )
+        hits = list(islice(wanted, limit if limit and limit > 0 else None))
+        return _in_context(store, hits, len(pattern), width)
+
+
+def _is_in_period(date: str | None, since: str | None, until: str | None) -> bool:
+    if not date:
+        return not since and not until
+    return (not since or since <= date) and (not until or date < until)
+
+
+def _in_context(store: Store, hits: list[_Hit], length: int, width: int) -> pd.DataFrame:
+    """A row for each hit: the match of `length` tokens, and what stands left and right of it."""
+    used = np.unique(np.concatenate([np.zeros(0, int), *(hit.tokens for hit in hits)]))
+    forms = dict(zip(used.tolist(), load_analyses(store, used).forms, strict=True))
     rows = []
     for member, tokens, start in hits:
         words = [forms[token] for token in tokens.tolist()]
-        end = start + len(steps)
-        parts = words[max(start - width, 0) : start], words[start:end], words[end : end + width]
-        rows.append((member.tweet, member.created_at, member.label, *map(" ".join, parts)))
+        end = start + length
+        left = " ".join(words[max(start - width, 0) : start])
+        match = " ".join(words[start:end])
+        right = " ".join(words[end : end + width])
+        rows.append((member.tweet, member.created_at, member.label, left, match, right))
     return to_frame(_COLUMNS, rows)
 
 
+def _pattern(store: Store, snapshot: Snapshot, query: str) -> Pattern:
+    """Looks up a query's tokens, and names those that match nothing."""
+    tokens = query.split()
+    pattern = [_analyses_matching(store, snapshot.tagger, _QUOTED.sub("", token)) for token in tokens]
+    for token, analyses in zip(tokens, pattern, strict=True):
+        if analyses is not None and not len(analyses):
+            store.say(f"No token matches {token}.")
+    return pattern
+
+
 def _analyses_matching(store: Store, tagger: int, token: str) -> Ints | None:
-    """None for `*`, which is any token. Conditions joined by & must all hold."""
+    """The analyses that meet all of a token's conditions, which are joined by &. None for `*`, which is any token."""
     if token == "*":
         return None
     conditions = []
     features = set()
-    for part in token.split("&") if len(token) > 1 else [token]:
-        named = _CONDITION.fullmatch(part)
-        field, value = (named[1].lower(), named[2]) if named else ("pos" if part in PARTS else "form", part)
+    parts = [token] if token == "&" else token.split("&")
+    for field, value in map(_condition, parts):
         if field == "feat":
             features.add(value.lower())
         elif field == "pos":
@@ -84,23 +117,35 @@ def _analyses_matching(store: Store, tagger: int, token: str) -> Ints | None:
     return np.array([row.id for row in rows if not features or features <= set(row.feats.lower().split("|"))], int)
 
 
-def _hits(store: Store, snapshot: Snapshot, steps: list[Ints | None]) -> Iterator[tuple[Row, Ints, int]]:
-    for members in _candidates(store, snapshot, steps):
+def _condition(text: str) -> tuple[str, str]:
+    """The field and the value of `lemma=кот`. A bare `NOUN` is a part of speech, and a bare `кот` a form."""
+    if named := _CONDITION.fullmatch(text):
+        return named[1].lower(), named[2]
+    field = "pos" if text in PARTS else "form"
+    return field, text
+
+
+def _hits(store: Store, snapshot: Snapshot, pattern: Pattern) -> Iterator[_Hit]:
+    """Matches the pattern against a batch's tokens end to end, and keeps the matches that lie within one tweet."""
+    for members in _candidates(store, snapshot, pattern):
         tokens, lengths = unpack_tokens([member.tokens for member in members])
         offsets = np.concatenate([[0], np.cumsum(lengths)])
-        starts = np.arange(max(len(tokens) - len(steps) + 1, 0))
-        for shift, step in enumerate(steps):
-            starts = starts if step is None else starts[np.isin(tokens[starts + shift], step)]
-        for start, row in zip(starts.tolist(), (np.searchsorted(offsets, starts, "right") - 1).tolist(), strict=True):
-            if start + len(steps) <= offsets[row + 1]:
-                yield members[row], tokens[offsets[row] : offsets[row + 1]], start - int(offsets[row])
+        starts = np.arange(max(len(tokens) - len(pattern) + 1, 0))
+        for shift, analyses in enumerate(pattern):
+            if analyses is not None:
+                starts = starts[np.isin(tokens[starts + shift], analyses)]
+        rows = np.searchsorted(offsets, starts, "right") - 1
+        for start, row in zip(starts.tolist(), rows.tolist(), strict=True):
+            if start + len(pattern) <= offsets[row + 1]:
+                yield _Hit(members[row], tokens[offsets[row] : offsets[row + 1]], start - int(offsets[row]))
 
 
-def _candidates(store: Store, snapshot: Snapshot, steps: list[Ints | None]) -> Iterator[list[Row]]:
+def _candidates(store: Store, snapshot: Snapshot, pattern: Pattern) -> Iterator[list[Row]]:
+    """Batches of the members that may match: those with one of the pattern's rare tokens, or else all."""
     columns = "created_at", "label", "tokens"
-    for step in sorted((step for step in steps if step is not None), key=len):
-        if len(tweets := store.tags.index.tweets_with(step.tolist(), _RARE)) < _RARE:
-            return (
-                store.members.fetch(snapshot, ids, "tweet", *columns) for ids in in_batches(sorted(set(tweets)), 1000)
-            )
+    for analyses in sorted((analyses for analyses in pattern if analyses is not None), key=len):
+        tweets = store.tags.index.tweets_with(analyses.tolist(), _RARE)
+        if len(tweets) < _RARE:
+            batches = in_batches(sorted(set(tweets)), 1000)
+            return (store.members.fetch(snapshot, ids, "tweet", *columns) for ids in batches)
     return store.members.batches(snapshot, *columns)

@@ -19,11 +19,11 @@ _SET_APART = 0.85  # a class's F1
 
 @dataclass(frozen=True)
 class Predictability:
-    """Classes are weighted equally, so `chance` is the same however unequal they are."""
+    """How well a trait predicts the class. Classes are weighted equally, so `chance` does not depend on their sizes."""
 
     macro_f1: float
     chance: float
-    set_apart: list[str]
+    set_apart: list[str]  # the classes that it tells nearly without fail
 
 
 def predictability(buckets: Ints, labels: Ints, keys: Ints) -> Predictability:
@@ -31,15 +31,18 @@ def predictability(buckets: Ints, labels: Ints, keys: Ints) -> Predictability:
     present, labels = np.unique(labels, return_inverse=True)
     if len(present) < 2:
         return Predictability(1.0, 1.0, [])
+    folds = keys // 10 % _FOLDS  # the last digit decides the split
+    weights = 1 / np.bincount(labels)[labels]  # each class weighs 1 in all
     counts = np.zeros((_FOLDS, buckets.max() + 1, len(present)))
-    np.add.at(counts, (keys // 10 % _FOLDS, buckets, labels), 1 / np.bincount(labels)[labels])
-    confusion = np.zeros((len(present), len(present)))
+    np.add.at(counts, (folds, buckets, labels), weights)
+    confusion = np.zeros((len(present), len(present)))  # by true class and guess
     for held_out in counts:
         trained = counts.sum(0) - held_out
         guesses = np.isclose(trained, trained.max(1, keepdims=True))  # a tie is shared
         confusion += held_out.T @ (guesses / guesses.sum(1, keepdims=True))
     f1 = 2 * np.diag(confusion) / (confusion.sum(0) + confusion.sum(1))
-    return Predictability(float(f1.mean()), 1 / len(present), [CLASSES[code] for code in present[f1 >= _SET_APART]])
+    set_apart = [CLASSES[code] for code in present[f1 >= _SET_APART]]
+    return Predictability(float(f1.mean()), 1 / len(present), set_apart)
 
 
 class Buckets:
@@ -58,38 +61,41 @@ class Buckets:
 
 @lru_cache(maxsize=1024)
 def _only(source: int) -> frozenset[int]:
+    """The set of one source. It is shared, since most tweets have just one."""
     return frozenset([source])
 
 
 def provenance(store: Store, snapshot: Snapshot) -> dict[str, Predictability]:
-    """By the set of sources that a tweet came from, and by its month. No date is a month of its own."""
+    """How well the class follows from a tweet's set of sources, and from its month. No date is a month of its own."""
     sources = Buckets()
     months = Buckets()
-    facts = [np.zeros((2, 0), np.int64)]
-    for tweets, classes, families, firsts, dates in store.members.parts(
-        snapshot, "label", "duplicate_key", "source", "created_at"
-    ):
-        own: dict[int, frozenset[int]] = dict(zip(tweets, map(_only, firsts), strict=True))
+    parts = [np.zeros((2, 0), np.int64)]
+    columns = "label", "duplicate_key", "source", "created_at"
+    for tweets, classes, families, first_sources, dates in store.members.parts(snapshot, *columns):
+        sources_of: dict[int, frozenset[int]] = dict(zip(tweets, map(_only, first_sources), strict=True))
         for tweet, source in store.members.repeats(snapshot, tweets):
-            own[tweet] |= {source}
-        sources.add(own.values())
+            sources_of[tweet] |= {source}
+        sources.add(sources_of.values())
         months.add([date[:7] if date else "" for date in dates])
-        facts.append(np.array([[*map(CLASSES.index, classes)], families]))
-    labels, keys = np.hstack(facts)
+        parts.append(np.array([list(map(CLASSES.index, classes)), families]))
+    labels, keys = np.hstack(parts)
     return {
         "source": predictability(sources.array(), labels, keys),
         "date": predictability(months.array(), labels, keys),
     }
 
 
-def provenance_warnings(found: dict[str, Predictability]) -> list[str]:
-    by_cause = defaultdict(list)
+def provenance_warnings(traits: dict[str, Predictability]) -> list[str]:
+    """Warns of the classes that their sources or dates set apart, once for each cause."""
+    labels_by_cause = defaultdict(list)
     for label in reversed(CLASSES):
-        if cause := " and ".join(f"{name}s" for name, result in found.items() if label in result.set_apart):
-            by_cause[cause].append(label)
-    return [
-        f"Scores are inflated: the {first} class comes from other {cause} than the rest"
-        + "".join(f", and so does {label}" for label in others)
-        + ". A model can tell it by topic and style, with no sense of sentiment."
-        for cause, (first, *others) in by_cause.items()
-    ]
+        if causes := [f"{name}s" for name, result in traits.items() if label in result.set_apart]:
+            labels_by_cause[" and ".join(causes)].append(label)
+    warnings = []
+    for cause, (first, *others) in labels_by_cause.items():
+        likewise = "".join(f", and so does {label}" for label in others)
+        warnings.append(
+            f"Scores are inflated: the {first} class comes from other {cause} than the rest{likewise}. "
+            "A model can tell it by topic and style, with no sense of sentiment."
+        )
+    return warnings

@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import pandas as pd
 from scipy.stats import binomtest
@@ -13,90 +14,122 @@ from corpus.store import Store
 from corpus.store.records import in_batches
 from corpus.text.cues import NO_POLARITY
 
-_COLUMNS = [
-    *("cue", "polarity", "positive", "negative", "neutral", "coverage", "coverage_low", "coverage_high", "leans"),
-    *("precision", "precision_low", "precision_high", "polar_precision", "polar_low", "polar_high"),
-]
+
+class _CueQuality(NamedTuple):
+    """A cue against people's labels. Each share is followed by the ends of its 95% interval."""
+
+    cue: str
+    polarity: str
+    # The tweets with the cue, by the class that people gave them.
+    positive: int
+    negative: int
+    neutral: int
+    coverage: float
+    coverage_low: float
+    coverage_high: float
+    leans: str
+    precision: float
+    precision_low: float
+    precision_high: float
+    polar_precision: float
+    polar_low: float
+    polar_high: float
+
+
+def cue_quality(store: Store, labeller: str) -> pd.DataFrame:
+    """Each cue's coverage and precision against a labeller, the commonest cue first.
+
+    Precision is that of the cue's polarity or, where it has none, of the side that it leans to.
+    It counts the tweets that people called neutral as misses. Coverage and polar precision leave those out.
+    """
+    cues = store.labels.cues()
+    polar_tweets = 0
+    labels_by_cue: dict[str, Counter[str]] = defaultdict(Counter)
+    for label, text in _labelled_texts(store, labeller):
+        if label != NEUTRAL:
+            polar_tweets += 1
+        for cue in {span.cue for span in cues.scanner.cues(text)}:
+            labels_by_cue[cue][label] += 1
+    rows = [
+        _quality(cue, cues.polarities.get(cue, NO_POLARITY), labels, polar_tweets)
+        for cue, labels in labels_by_cue.items()
+        if labels[POSITIVE] or labels[NEGATIVE]
+    ]
+    rows.sort(key=lambda row: (-row.positive - row.negative, row.cue))
+    return to_frame(_CueQuality._fields, rows)
+
+
+def _quality(cue: str, polarity: str, labels: Counter[str], polar_tweets: int) -> _CueQuality:
+    polar_with_cue = labels[POSITIVE] + labels[NEGATIVE]
+    leans = POSITIVE if labels[POSITIVE] >= labels[NEGATIVE] else NEGATIVE
+    hits = labels[leans if polarity == NO_POLARITY else polarity]
+    return _CueQuality(
+        cue,
+        polarity,
+        labels[POSITIVE],
+        labels[NEGATIVE],
+        labels[NEUTRAL],
+        *_share(polar_with_cue, polar_tweets),
+        leans,
+        *_share(hits, labels.total()),
+        *_share(hits, polar_with_cue),
+    )
 
 
 def _share(hits: int, total: int) -> tuple[float, float, float]:
-    """With its 95% interval."""
+    """A share, and the ends of its 95% interval."""
     low, high = binomtest(hits, total).proportion_ci(method="wilson")
     return hits / total, float(low), float(high)
 
 
 def _labelled_texts(store: Store, labeller: str) -> Iterator[tuple[str, str]]:
-    store.labels.labeller(labeller)
+    """Label and text of each tweet to which the labeller gave a class."""
+    store.labels.labeller(labeller)  # refuses an unknown name
     for ids in in_batches(store.labels.labelled_by([labeller])):
         labels = store.labels.of(labeller, ids)
-        yield from (
-            (labels[tweet], text)
-            for tweet, text in store.tweets.shown(ids, "id", "text")
-            if labels.get(tweet) in CLASSES
-        )
-
-
-def cue_quality(store: Store, labeller: str) -> pd.DataFrame:
-    """Precision is that of the cue's polarity or, where it has none, of the side that it leans to.
-
-    It counts the tweets that people called neutral as misses. Coverage and polar precision leave those out.
-    """
-    cues = store.labels.cues()
-    polar = 0
-    counts: dict[str, Counter[str]] = defaultdict(Counter)
-    for label, text in _labelled_texts(store, labeller):
-        polar += label != NEUTRAL
-        for cue in {span.cue for span in cues.scanner.cues(text)}:
-            counts[cue][label] += 1
-    table = []
-    for cue, seen in sorted(counts.items(), key=lambda item: (-item[1][POSITIVE] - item[1][NEGATIVE], item[0])):
-        if total := seen[POSITIVE] + seen[NEGATIVE]:
-            polarity = cues.polarities.get(cue, NO_POLARITY)
-            leans = POSITIVE if seen[POSITIVE] >= seen[NEGATIVE] else NEGATIVE
-            hits = seen[leans if polarity == NO_POLARITY else polarity]
-            shares = *_share(total, polar), leans, *_share(hits, seen.total()), *_share(hits, total)
-            table.append((cue, polarity, *(seen[label] for label in CLASSES), *shares))
-    return to_frame(_COLUMNS, table)
+        for tweet, text in store.tweets.shown(ids, "id", "text"):
+            if labels.get(tweet) in CLASSES:
+                yield labels[tweet], text
 
 
 def label_check(store: Store, labeller: str) -> Check:
     """How often people give a tweet the class that its cues give it."""
-    judge = store.labels.cues().judge
-    verdicts = ((label, judge(text)[0]) for label, text in _labelled_texts(store, labeller))
-    outcomes = Counter(
-        "same" if label == verdict else NEUTRAL if label == NEUTRAL else "opposite"
-        for label, verdict in verdicts
-        if verdict in (POSITIVE, NEGATIVE)
-    )
-    same, neutral, opposite = (outcomes[one] / max(outcomes.total(), 1) for one in ("same", NEUTRAL, "opposite"))
+    cues = store.labels.cues()
+    same = neutral = opposite = 0
+    for label, text in _labelled_texts(store, labeller):
+        by_cues, _ = cues.judge(text)
+        if by_cues not in (POSITIVE, NEGATIVE):
+            continue
+        if label == by_cues:
+            same += 1
+        elif label == NEUTRAL:
+            neutral += 1
+        else:
+            opposite += 1
+    name = f"labels against {labeller}"
+    total = same + neutral + opposite
+    if not total:
+        return Check(name, OK, 0.0, "no cue labels their tweets")
     finding = (
-        f"of {outcomes.total():,} tweets that cues label, {labeller} gave {same:.0%} the same class, "
-        f"{neutral:.0%} neutral and {opposite:.0%} the opposite"
+        f"of {total:,} tweets that cues label, {labeller} gave {same / total:.0%} the same class, "
+        f"{neutral / total:.0%} neutral and {opposite / total:.0%} the opposite"
     )
-    return Check(
-        f"labels against {labeller}", OK, round(same, 3), finding if outcomes else "no cue labels their tweets"
-    )
+    return Check(name, OK, round(same / total, 3), finding)
 
 
 def cue_checks(quality: pd.DataFrame, labeller: str) -> list[Check]:
-    def listed(rows: pd.DataFrame, phrase: str) -> str:
-        return "; ".join(phrase.format_map(row) for _, row in rows.head(5).iterrows())
-
-    unused = quality["polarity"] == NO_POLARITY
-    wrong = quality[~unused & (quality["polar_high"] < 0.5)]
-    clear = quality[unused & (quality["polar_low"] > 0.5)]
+    """Names the cues whose polarity people clearly contradict, and those without one that clearly lean to a side."""
+    has_polarity = quality["polarity"] != NO_POLARITY
+    wrong = quality[has_polarity & (quality["polar_high"] < 0.5)]
+    leaning = quality[~has_polarity & (quality["polar_low"] > 0.5)]
+    of_wrong = _examples(wrong, "{cue} is {polarity} only {precision:.0%} of the time")
+    of_leaning = _examples(leaning, "{cue} leans {leans} ({precision:.0%}, counting neutral)")
+    status = WARNING if len(wrong) else OK
     return [
-        Check(
-            f"cues against {labeller}",
-            WARNING if len(wrong) else OK,
-            len(wrong),
-            listed(wrong, "{cue} is {polarity} only {precision:.0%} of the time") or "no cue is clearly wrong",
-        ),
-        Check(
-            "cues without polarity",
-            OK,
-            len(clear),
-            listed(clear, "{cue} leans {leans} ({precision:.0%}, counting neutral)")
-            or "none clearly leans to one side",
-        ),
+        Check(f"cues against {labeller}", status, len(wrong), of_wrong or "no cue is clearly wrong"),
+        Check("cues without polarity", OK, len(leaning), of_leaning or "none clearly leans to one side"),
     ]
+
+
+def _examples(cues: pd.DataFrame, template: str) -> str:
+    return "; ".join(template.format_map(row) for _, row in cues.head(5).iterrows())

@@ -1,10 +1,12 @@
 """What the pipeline would make of one text."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
-import pandas as pd
-
-from corpus.filters.tweet_rules import TWEET_RULES, Candidate
+from corpus.filters.rules import TWEET_RULES
+from corpus.filters.tweet_rules import Candidate
 from corpus.labels.computed import distant_labels
 from corpus.options import FilterOptions
 from corpus.readers.values import parse_text
@@ -16,6 +18,9 @@ from corpus.store import Store
 from corpus.store.records import StoredTweet
 from corpus.text.folding import duplicate_key, split_of
 from corpus.text.storable import storable
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 
 @dataclass(frozen=True, repr=False)
@@ -30,24 +35,31 @@ class Explanation(Result):
 
 
 def explain(store: Store, text: str, author: str | None, tagger: str) -> Explanation:
+    """Labels, cleans, filters and tags a text, and stores nothing."""
     text = parse_text(storable(text))
     cues = store.labels.cues()
-    accounts = frozenset(store.labels.news_accounts())
-    labelled = distant_labels(cues, accounts, [StoredTweet(0, text, author and author.removeprefix("@"))])
-    _, label, evidence = labelled[0] if labelled else (0, None, None)
+    label, evidence = _label(store, text, author)
     candidate = Candidate(text, cues.scanner.clean(text), label or "")
     limits = FilterOptions().with_limits()
+    cue_rows = [(span.text, span.cue, cues.polarity(span)) for span in cues.scanner.cues(text)]
+    verdicts = [(name, "drop" if rule(candidate, limits, cues) else "keep") for name, rule in TWEET_RULES.items()]
+    tokens = tag_text(text, cues.scanner, load_tagger(tagger))
     return Explanation(
-        label,
-        evidence,
-        candidate.clean_text,
-        split_of(duplicate_key(candidate.clean_text)),
-        to_frame(
-            ["text", "cue", "polarity"], [(cue.text, cue.cue, cues.polarity(cue)) for cue in cues.scanner.cues(text)]
-        ),
-        to_frame(
-            ["rule", "verdict"],
-            [(name, "drop" if rule(candidate, limits, cues) else "keep") for name, rule in TWEET_RULES.items()],
-        ),
-        to_frame(["form", "kind", "lemma", "pos", "feats"], tag_text(text, cues.scanner, load_tagger(tagger))),
+        label=label,
+        evidence=evidence,
+        clean_text=candidate.clean_text,
+        split=split_of(duplicate_key(candidate.clean_text)),
+        cues=to_frame(["text", "cue", "polarity"], cue_rows),
+        verdicts=to_frame(["rule", "verdict"], verdicts),
+        tokens=to_frame(["form", "kind", "lemma", "pos", "feats"], tokens),
     )
+
+
+def _label(store: Store, text: str, author: str | None) -> tuple[str | None, str | None]:
+    """The distant label and its evidence, if the text gets one."""
+    tweet = StoredTweet(0, text, author and author.removeprefix("@"))
+    verdicts = distant_labels(store.labels.cues(), frozenset(store.labels.news_accounts()), [tweet])
+    if not verdicts:
+        return None, None
+    _, label, evidence = verdicts[0]
+    return label, evidence

@@ -8,7 +8,7 @@ _TWEETS_PER_TRANSACTION = 20_000
 
 
 def update_index(store: Store, track: Track = untracked) -> None:
-    """Hold the writer's lock around it."""
+    """Adds the tweets that are not indexed yet. Hold the writer's lock around it."""
     through = store.tweets.progress("search")[0]
     last = store.tweets.last_id()
     with track("Indexing", last - through) as advance:
@@ -20,5 +20,6 @@ def update_index(store: Store, track: Track = untracked) -> None:
                     store.search.add([row.id for row in rows], [search_words(row.text) for row in rows])
                 store.tweets.save_progress("search", end)
             advance(end - start)
-        if last - through > max(through, _TWEETS_PER_TRANSACTION) // 10:
+        has_grown_a_tenth = last - through > max(through, _TWEETS_PER_TRANSACTION) // 10
+        if has_grown_a_tenth:
             store.search.optimise()

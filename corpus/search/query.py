@@ -20,7 +20,10 @@ from corpus.text.folding import search_words
 from corpus.workspace import Workspace
 
 COLUMNS = ("tweet", "post_id", "created_at", "author", "label", "text")
+# A part of a query is its minus, and then either a quoted phrase or a bare word.
 _PART = re.compile(r'(-?)(?:["«“„]([^"»”“]*)["»”“]?|(\S+))')
+_OR = ("", "", "OR")
+_NO_PART = ("", "", "")
 _OPERATOR = re.compile(r"(?:from|to|lang|since|until|is|has|filter|min_\w+|form|lemma|pos|feat)[:=]\S")
 _EXAMPLE = 'кот OR кошка "не люблю" хорош* -собака'
 _MOST_WORDS = 32
@@ -28,17 +31,16 @@ _UNLIKELY = 0.05  # a reading's score
 
 
 def parse_query(query: str) -> list[Clause]:
-    """All parts must hold. OR joins its two neighbours first, as on X."""
+    """Splits a query into clauses, all of which must hold. OR joins its two neighbours first, as on X."""
     if len(search_words(query)) > _MOST_WORDS:
         raise CorpusError(f"a search is up to {_MOST_WORDS} words.")
     clauses: list[Clause] = []
     parts = iter(_PART.findall(query))
     for part in parts:
-        if part == ("", "", "OR"):
-            both = clauses.pop() if clauses else None, _clause(*next(parts, ("", "", "")))
-            if not all(one and not (one.is_excluded or (one.is_phrase and len(one.words) > 1)) for one in both):
-                raise CorpusError(f"OR stands between two single words, as in: {_EXAMPLE}")
-            clauses.append(Clause([word for one in both if one for word in one.words]))
+        if part == _OR:
+            left = clauses.pop() if clauses else None
+            right = _clause(*next(parts, _NO_PART))
+            clauses.append(Clause([*_alternatives(left), *_alternatives(right)]))
         elif clause := _clause(*part):
             clauses.append(clause)
     if all(clause.is_excluded for clause in clauses):
@@ -46,8 +48,15 @@ def parse_query(query: str) -> list[Clause]:
     return clauses
 
 
+def _alternatives(clause: Clause | None) -> Sequence[str]:
+    """The words of a clause that stands beside OR."""
+    if not clause or clause.is_excluded or (clause.is_phrase and len(clause.words) > 1):
+        raise CorpusError(f"OR stands between two single words, as in: {_EXAMPLE}")
+    return clause.words
+
+
 def _clause(minus: str, quoted: str, bare: str) -> Clause | None:
-    """A bare word stands for all forms of its lemma."""
+    """The clause for one part of a query, if it has words. A bare word stands for all forms of its lemma."""
     if _OPERATOR.match(bare):
         raise CorpusError(
             f"search has no operator like {bare[:40]}. A word finds all of its forms; "
@@ -55,8 +64,9 @@ def _clause(minus: str, quoted: str, bare: str) -> Clause | None:
         )
     words = []
     for piece in (quoted or bare).split():
-        words += (found := search_words(piece))
-        if found and piece.rstrip(")").endswith("*"):
+        piece_words = search_words(piece)
+        words += piece_words
+        if piece_words and piece.rstrip(")").endswith("*"):
             words[-1] += "*"
     if bare and len(words) == 1 and not words[0].endswith("*"):
         return Clause(_forms_of(words[0]), is_excluded=bool(minus))
@@ -64,13 +74,19 @@ def _clause(minus: str, quoted: str, bare: str) -> Clause | None:
 
 
 def _forms_of(word: str) -> list[str]:
+    """The word, and every form of the lemmas that it is likely to belong to."""
     readings = russian_dictionary().parse(word) if re.fullmatch("[а-я]+", word) else []
-    likely = [one for one in readings if one.score >= _UNLIKELY or one is readings[0] or one.normal_form == word]
+    likely = [
+        reading
+        for reading in readings
+        if reading.score >= _UNLIKELY or reading is readings[0] or reading.normal_form == word
+    ]
     spellings = (search_words(form.word) for reading in likely for form in reading.lexeme)
     return sorted({word, *(words[0] for words in spellings if len(words) == 1)})
 
 
 def _holds(clause: Clause, words: Sequence[str]) -> bool:
+    """Whether a text's words have one of the clause's words, or its phrase."""
     if not clause.is_phrase:
         beginnings = tuple(wanted[:-1] for wanted in clause.words if wanted.endswith("*"))
         return not set(words).isdisjoint(clause.words) or any(word.startswith(beginnings) for word in words)
@@ -86,43 +102,67 @@ def _holds(clause: Clause, words: Sequence[str]) -> bool:
 def narrowing_of(
     store: Store, label: str | None, labellers: list[str], since: str | None, until: str | None, collections: list[str]
 ) -> Narrowing:
+    """Checks and gathers a search's options."""
     check_choice("label", label or KNOWN_LABELS[0], KNOWN_LABELS)
     sources = sources_of(store, Selection(collections)) if collections else []
     return Narrowing(label, labellers, *parse_period(since, until), sources)
 
 
 def search(workspace: Workspace, query: str, narrowing: Narrowing, limit: int | None, after: int = 0) -> list[Row]:
-    """In the order in which they were stored. The index and labels are brought up to date if we may write just now."""
+    """Finds the tweets that match a query, in the order in which they were stored."""
     store = workspace.store
     clauses = parse_query(query)
-    stored = store.labels.labellers()
-    labellers = narrowing.labellers or list(
-        dict.fromkeys([*store.labels.people(), "distant", *stored.keys() & {"imported"}])
-    )
-    last = store.tweets.last_id()
-    behind = [
-        name
-        for name in labellers
-        if is_computed(store, name) and narrowing.label and (name not in stored or stored[name].labelled_through < last)
-    ]
-    for name in narrowing.labellers:
-        if not is_computed(store, name):
-            store.labels.labeller(name)
-    if behind or store.tweets.progress("search")[0] < last:
-        with store.writing_if_free() as may_write:
-            if may_write:
-                update_index(store, workspace.track)
-                for name in behind:
-                    label(workspace, name, LabelOptions())
-            elif behind:
-                store.say(f"{behind[0]} has not labelled the newest tweets yet, so they are not found by label.")
+    narrowing = replace(narrowing, labellers=_labellers(store, narrowing.labellers))
+    _update_if_free(workspace, narrowing)
+    page = min(limit or BATCH, BATCH)
     with store.reading():
-        hits = _hits(store, clauses, replace(narrowing, labellers=labellers), after, min(limit or BATCH, BATCH))
-        return list(islice(hits, limit or None))
+        return list(islice(_hits(store, clauses, narrowing, after, page), limit or None))
+
+
+def _labellers(store: Store, named: Sequence[str]) -> Sequence[str]:
+    """Whose labels count: those of the named labellers, or else people's, then distant and imported ones."""
+    if named:
+        for name in named:
+            if not is_computed(store, name):
+                store.labels.labeller(name)  # refuses an unknown name
+        return named
+    names = [*store.labels.people(), "distant"]
+    if "imported" in store.labels.labellers():
+        names.append("imported")
+    return list(dict.fromkeys(names))
+
+
+def _update_if_free(workspace: Workspace, narrowing: Narrowing) -> None:
+    """Brings the index up to date, and the labels that the search narrows by, if we may write just now."""
+    store = workspace.store
+    behind = _labellers_behind(store, narrowing.labellers) if narrowing.label else []
+    if not behind and store.tweets.progress("search")[0] >= store.tweets.last_id():
+        return
+    with store.writing_if_free() as may_write:
+        if may_write:
+            update_index(store, workspace.track)
+            for name in behind:
+                label(workspace, name, LabelOptions())
+        elif behind:
+            store.say(f"{behind[0]} has not labelled the newest tweets yet, so they are not found by label.")
+
+
+def _labellers_behind(store: Store, names: Sequence[str]) -> list[str]:
+    """The computed labellers that have not read every tweet."""
+    stored = store.labels.labellers()
+    last = store.tweets.last_id()
+    return [
+        name
+        for name in names
+        if is_computed(store, name) and (name not in stored or stored[name].labelled_through < last)
+    ]
 
 
 def _hits(store: Store, clauses: list[Clause], narrowing: Narrowing, after: int, page: int) -> Iterator[Row]:
-    """The index only narrows and the same test decides everywhere, so both databases give the same hits."""
+    """Yields the matching tweets: the indexed ones, then those stored since.
+
+    The index only narrows, and the same test decides everywhere, so both databases give the same hits.
+    """
 
     def matching(rows: list[Row]) -> Iterator[Row]:
         for row in rows:
