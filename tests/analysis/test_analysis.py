@@ -5,6 +5,7 @@ from tests.support.tweets import filler, run_sql, status
 
 
 def freeze(corpus, lines, name, *examples):
+    """Builds a snapshot from tuples of text, label and, where it matters, date."""
     records = (dict(zip(("text", "label", "date"), example, strict=False)) for example in examples)
     corpus.build(lines(*records), name, labels=name, experiment=False)
 
@@ -20,9 +21,9 @@ def test_stats(corpus, lines):
         ("дом", "neu"),
     )
     stats = corpus.analysis.stats("few")
-    assert stats.sizes.set_index("label").loc[
-        ["positive", "all"], ["tweets", "words", "unique_forms", "unique_lemmas"]
-    ].to_numpy().tolist() == [[2, 5, 5, 3], [4, 8, 7, 5]]
+    sizes = stats.sizes.set_index("label")[["tweets", "words", "unique_forms", "unique_lemmas"]]
+    assert sizes.loc["positive"].tolist() == [2, 5, 5, 3]
+    assert sizes.loc["all"].tolist() == [4, 8, 7, 5]
     assert stats.growth.iloc[-1][["tweets", "unique_lemmas"]].tolist() == [4, 5]
     assert "has not levelled off" in stats.growth_verdict
     adjectives = stats.tags["polarity", "pos"].set_index("tag").loc["ADJ"]
@@ -94,12 +95,9 @@ def test_trends(corpus, lines):
 
 def test_changes_between_snapshots(corpus, lines):
     for name, good, bad in (("old", "корона аська", "дождь"), ("new", "зум", "корона дождь")):
-        freeze(
-            corpus,
-            lines,
-            name,
-            *((f"{filler(f'{name}{n}')} {(good, bad)[n % 2]}", ("pos", "neg")[n % 2]) for n in range(60)),
-        )
+        positive = [(f"{filler(f'{name}{n}')} {good}", "pos") for n in range(0, 60, 2)]
+        negative = [(f"{filler(f'{name}{n}')} {bad}", "neg") for n in range(1, 60, 2)]
+        freeze(corpus, lines, name, *positive, *negative)
     changes = corpus.analysis.changes("old", "new", unit="form")
     assert changes[["change", "term"]].to_numpy().tolist() == [
         ["new", "зум"],
@@ -120,7 +118,9 @@ def test_a_sound_snapshot_passes(demo):
 
 @pytest.mark.parametrize("marker", ["#радость", "+++", "ыыы"])
 def test_a_marker_that_the_scanner_does_not_know_is_a_leak(corpus, db, lines, cli, marker):
-    freeze(corpus, lines, "leaky", *((f"{filler(n)} {marker * (n % 2)}", ("neg", "pos")[n % 2]) for n in range(120)))
+    unmarked = [(filler(n), "neg") for n in range(0, 120, 2)]
+    marked = [(f"{filler(n)} {marker}", "pos") for n in range(1, 120, 2)]
+    freeze(corpus, lines, "leaky", *unmarked, *marked)
     assert flagged(corpus.analysis.audit("leaky"), "leak") == ["giveaway terms", "character model"]
     result = cli("audit", "leaky", "--db", db)
     assert (result.code, marker in result.out) == (1, True)

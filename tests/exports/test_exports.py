@@ -7,7 +7,7 @@ import pytest
 from sklearn.datasets import load_svmlight_file
 
 from corpus import Corpus, CorpusError
-from corpus.exports.folder import FORMATS
+from corpus.exports.formats import FORMATS
 from tests.support.tweets import filler, id_of, many, status
 
 
@@ -36,16 +36,13 @@ def test_defaults_name_nobody_and_give_no_label_away(corpus, lines):
     assert not any(name in content for content in contents("out").values() for name in (b"anna", b"boris"))
     corpus.export("two", "full", raw=True, metadata=True)
     full = min(examples("full"), key=lambda example: example["tweet_id"])
-    assert (full["text"][:10], full["favourites"], full["replies"], full["created_at"]) == (
-        "RT @boris:",
-        3,
-        None,
-        "2020-06-01 12:00:00",
-    )
+    assert full["text"].startswith("RT @boris:")
+    assert (full["favourites"], full["replies"], full["created_at"]) == (3, None, "2020-06-01 12:00:00")
 
 
 def test_pseudonyms_depend_on_a_key(lines):
-    path, authors = lines(*many(1)), set()
+    path = lines(*many(1))
+    authors = set()
     for name in ("one", "two"):
         with Corpus(f"{name}.db") as corpus:
             corpus.build(path, "all", experiment=False)
@@ -169,7 +166,7 @@ def test_datasets_loads_a_csv_export_exactly(lite, datasets, lines, tmp_path, me
         splits = datasets.load_dataset(str(tmp_path / format), cache_dir=str(tmp_path / "cache"))
         loaded.append([row for split in splits.values() for row in split])
     assert loaded[0] == loaded[1]
-    assert {row["tweet_id"] for row in loaded[0]} == {None, *(str(one["tweet_id"]) for one in records)}
+    assert {row["tweet_id"] for row in loaded[0]} == {None, *(str(record["tweet_id"]) for record in records)}
 
 
 def test_an_export_of_ids_says_what_it_loses_and_loses_no_class(lite, lines, said):

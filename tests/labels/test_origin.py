@@ -6,10 +6,9 @@ from pathlib import Path
 import pytest
 
 from corpus import CorpusError
+from corpus.scheme import CLASSES
 from tests.support.platforms import written
 from tests.support.tweets import filler, many, rows, value
-
-CLASSES = ("positive", "negative", "neutral")
 
 
 def freeze(corpus, name, **options):
@@ -17,7 +16,7 @@ def freeze(corpus, name, **options):
 
 
 def relabelled(statuses, classes=CLASSES):
-    return [one | {"label": classes[place % len(classes)]} for place, one in enumerate(statuses)]
+    return [record | {"label": classes[index % len(classes)]} for index, record in enumerate(statuses)]
 
 
 def origins(corpus, snapshot):
@@ -42,9 +41,8 @@ def test_a_correction_holds_for_new_snapshots_and_old_ones_keep_what_was_frozen(
     freeze(lite, "theirs", labels="gpt")
     assert freeze(lite, "held").classes["all"].sum() == 14
 
-    assert (
-        "keep the origin that they were frozen with: theirs" in cli("labeller", "set", "gpt", "--origin", "model").err
-    )
+    corrected = cli("labeller", "set", "gpt", "--origin", "model")
+    assert "keep the origin that they were frozen with: theirs" in corrected.err
     assert freeze(lite, "whole").classes["all"].sum() == 20
     assert not lite.analysis.audit("whole").leaks
     with pytest.raises(CorpusError, match="another origin"):
@@ -104,18 +102,22 @@ def test_peoples_labels_of_two_classes_train_a_model(lite, classes):
     assert lite.models.train("m", "gold").scores[["against", "test_size"]].to_numpy().tolist() == [["people", 30]]
 
 
-@pytest.mark.parametrize(("mine", "against"), [(3, "rule"), (15, "people")])
-def test_only_peoples_members_of_a_mixed_snapshot_count_as_theirs(corpus, mine, against):
+@pytest.mark.parametrize(
+    ("by_people", "phrase", "against"),
+    [
+        (3, "only 3 tweets with people's", "rule"),
+        (15, "5 positive, 5 negative, 5 neutral tweets with people's", "people"),
+    ],
+)
+def test_only_peoples_members_of_a_mixed_snapshot_count_as_theirs(corpus, by_people, phrase, against):
     corpus.ingest(many(240))
-    corpus.labellers.annotate("me", {tweet: CLASSES[tweet % 3] for tweet in range(1, mine + 1)})
+    corpus.labellers.annotate("me", {tweet: CLASSES[tweet % 3] for tweet in range(1, by_people + 1)})
     freeze(corpus, "mix", labels=["me", "distant"])
-    assert origins(corpus, "mix")["people"] == mine
+    assert origins(corpus, "mix")["people"] == by_people
     model = corpus.models.train("m", people="mix")
     said = " ".join(model.used + model.not_measured)
     assert "tweets with distant labels" in said
-    assert (
-        "only 3 tweets with people's" if mine == 3 else "5 positive, 5 negative, 5 neutral tweets with people's"
-    ) in said
+    assert phrase in said
     assert model.scores["against"].tolist() == [against]
 
 
@@ -171,6 +173,5 @@ def test_an_export_keeps_the_cues_that_people_judged_and_no_others(lite):
     assert sorted(exported_texts(lite, "mix")) == ["Работаю с 3 звони", filler(1)]
     assert exported_texts(lite, "blind") == ["Работаю с 3 звони"]
     lite.export("gold", "fast", "fasttext")
-    assert (
-        "".join(path.read_text() for path in Path("fast").glob("*.txt")) == "__label__negative работаю с 3 (( звони\n"
-    )
+    exported = "".join(path.read_text() for path in Path("fast").glob("*.txt"))
+    assert exported == "__label__negative работаю с 3 (( звони\n"

@@ -11,7 +11,9 @@ import pytest
 from corpus import CorpusError
 from tests.support.tweets import filler, id_of, many, rows, run_sql, status, value
 
-SPLITS = "SELECT count(DISTINCT m.split) FROM snapshot_tweets m JOIN tweets t ON t.id = m.tweet GROUP BY t.tweet_id"
+SPLITS_PER_POST = (
+    "SELECT count(DISTINCT m.split) FROM snapshot_tweets m JOIN tweets t ON t.id = m.tweet GROUP BY t.tweet_id"
+)
 
 
 def cut_and_whole(count):
@@ -29,7 +31,7 @@ def test_versions_of_a_post_share_a_split_a_fold_and_a_side(corpus, lines):
     corpus.ingest(lines(*cut, *many(60, 100)), collection="cut")
     corpus.ingest(lines(*whole), collection="whole")
     corpus.snapshots.create("both", filters="paper")
-    assert set(rows(corpus, SPLITS)) == {(1,)}
+    assert set(rows(corpus, SPLITS_PER_POST)) == {(1,)}
     corpus.snapshots.create("cut", collections="cut")
     corpus.snapshots.create("whole", collections="whole")
     assert corpus.experiments.run("cut", "whole")["train_size"][0] == 40
@@ -38,7 +40,7 @@ def test_versions_of_a_post_share_a_split_a_fold_and_a_side(corpus, lines):
 
 def test_a_copy_cut_at_a_line_break_stays_with_its_original(lite, lines):
     cut, whole = cut_and_whole(40)
-    lite.ingest(lines(*whole, *({"text": one["text"] + "\\"} for one in cut)))
+    lite.ingest(lines(*whole, *({"text": record["text"] + "\\"} for record in cut)))
     lite.snapshots.create("both", filters="paper")
     assert value(lite, "SELECT count(DISTINCT duplicate_key) FROM snapshot_tweets") == 40
 
@@ -82,7 +84,7 @@ def test_own_cues_do_not_hide_a_test_row_in_training_and_leave_every_clean_text(
 
 
 def test_a_pipe_is_known_by_all_of_it(corpus, monkeypatch):
-    padded = [json.dumps(one | {"padding": "x" * 20_000}) + "\n" for one in many(90)]
+    padded = [json.dumps(record | {"padding": "x" * 20_000}) + "\n" for record in many(90)]
     sizes = []
     for name, count in (("long", 90), ("short", 60), ("again", 60)):
         monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO("".join(padded[:count]).encode())))
@@ -103,13 +105,13 @@ def test_a_view_option_never_changes_what_is_stored(lite, lines, min_count):
 def test_the_neutral_sample_does_not_depend_on_label_and_is_in_the_configuration(lite, lines):
     lite.build(lines(*many(240)), "train", experiment=False)
     lite.ingest(lines(*many(240, 300)))
-    found = []
+    runs = []
     for step in (lambda: None, lite.label, lambda: lite.ingest(lines(*many(30, 600)))):
         step()
         details = lite.experiments.show(lite.experiments.run("train", neutral_share=0.5)["experiment"][0])
-        found.append((details.configuration["unlabelled"], details.scores["macro_f1"][0]))
-    assert found[0] == found[1]
-    assert [sample.split()[0] for sample, _ in found] == ["160", "160", "170"]
+        runs.append((details.configuration["unlabelled"], details.scores["macro_f1"][0]))
+    assert runs[0] == runs[1]
+    assert [sample.split()[0] for sample, _ in runs] == ["160", "160", "170"]
 
 
 def test_one_author_by_handle_or_id(corpus, lines):
@@ -145,12 +147,12 @@ def test_every_command_reads_a_snapshot_as_frozen(corpus, lines):
     corpus.build(lines(*many(30)), "all", experiment=False)
     before = readings()
     earlier = {"created_at": "Tue Jan 01 00:00:00 +0000 2019", "user": {"id_str": "1", "screen_name": "aaa"}}
-    corpus.ingest(lines(*(one | earlier for one in many(30, 0)[15:])))
+    corpus.ingest(lines(*(record | earlier for record in many(30, 0)[15:])))
     assert value(corpus, "SELECT count(*) FROM tweets WHERE author = 'aaa'") == 15
     assert readings() == before
 
 
-def test_a_score_stands_beside_the_majority_classs(demo, cli):
+def test_a_score_stands_beside_the_majority_baseline(demo, cli):
     scores = demo.experiments.run("demo")
     assert scores["majority_f1"][0] == pytest.approx(2 * 120 / (120 + 320) / 3)
     cli("demo")
@@ -162,7 +164,7 @@ def test_words_that_only_withdrawn_tweets_had_are_shown_nowhere(corpus, lines):
     corpus.build(lines(*many(300), *secret), "all")
     assert "зюзябрик" in corpus.lexicons.from_snapshot("all", pos="all", min_authors=1).to_csv()
     assert "зюзябрик" in corpus.experiments.show(1).features["feature"].tolist()
-    corpus.ingest(lines(*({"delete": {"status": {"id_str": one["id_str"]}}} for one in secret)))
+    corpus.ingest(lines(*({"delete": {"status": {"id_str": record["id_str"]}}} for record in secret)))
     views = ("vocabulary", "snapshot_tweets", "snapshot_tokens", "tweet_tokens")
     shown = [
         *(corpus.sql(f"SELECT * FROM {view}").to_csv() for view in views),
@@ -173,5 +175,5 @@ def test_words_that_only_withdrawn_tweets_had_are_shown_nowhere(corpus, lines):
         corpus.experiments.show(1).features.to_csv(),
         corpus.lexicons.from_snapshot("all", pos="all", min_authors=1).to_csv(),
     ]
-    assert [place for place, text in enumerate(shown) if "зюзябрик" in text] == []
+    assert [index for index, text in enumerate(shown) if "зюзябрик" in text] == []
     assert value(corpus, "SELECT count(*) FROM vocabulary") > 0

@@ -77,22 +77,19 @@ def test_like_follows_the_old_recipe_on_what_is_stored_now(published, lite):
     assert tomllib.loads(Path("out2/recipe.toml").read_text())["content_hash"] == grown.content_hash
 
 
-def recipe_of(corpus, name):
+def exported_recipe(corpus, name):
+    """Exports a snapshot to out/, and returns its recipe."""
     corpus.export(name, "out", overwrite=True)
     return Path("out/recipe.toml").read_bytes()
 
 
 def rebuilt_elsewhere(*files):
-    """The result, and the recipe that it gives in its turn."""
+    """Builds the recipe in out/ in a new database. Returns whether the hash matches, and the recipe that this gives."""
     Path("elsewhere.db").unlink(missing_ok=True)
+    name = tomllib.loads(Path("out/recipe.toml").read_text())["name"]
     with Corpus("elsewhere.db", workers=1) as other:
-        built = other.build(
-            files,
-            tomllib.loads(Path("out/recipe.toml").read_text())["name"],
-            recipe="out/recipe.toml",
-            experiment=False,
-        )
-        return built.matches_recipe, recipe_of(other, built.name)
+        built = other.build(files, name, recipe="out/recipe.toml", experiment=False)
+        return built.matches_recipe, exported_recipe(other, name)
 
 
 def test_a_recipe_stays_as_it_was_frozen_and_rebuilds(corpus):
@@ -104,11 +101,11 @@ def test_a_recipe_stays_as_it_was_frozen_and_rebuilds(corpus):
         corpus.tasks.annotate("task", "anna", tweet, ("positive", "negative", "skip")[tweet % 3])
     for name, labels in {"gold": "task", "distant": "distant", "mix": ["task", "distant"]}.items():
         corpus.snapshots.create(name, labels=labels, tagger="pymorphy")
-    frozen = {name: recipe_of(corpus, name) for name in ("gold", "distant", "mix")}
+    frozen = {name: exported_recipe(corpus, name) for name in ("gold", "distant", "mix")}
 
     later = [
         lambda: [corpus.tasks.annotate("task", "anna", tweet, "neutral") for tweet in tweets[5:]],
-        lambda: corpus.ingest([one | {"label": "neutral"} for one in many(30)], labels="others"),
+        lambda: corpus.ingest([record | {"label": "neutral"} for record in many(30)], labels="others"),
         lambda: corpus.ingest(file, labels="renamed", keep="lang"),
         lambda: corpus.labellers.set("task", origin="model"),
         lambda: corpus.tasks.drop("task", discard_labels=True),
@@ -116,17 +113,17 @@ def test_a_recipe_stays_as_it_was_frozen_and_rebuilds(corpus):
     ]
     for change in later:
         change()
-        assert {name: recipe_of(corpus, name) for name in frozen} == frozen
+        assert {name: exported_recipe(corpus, name) for name in frozen} == frozen
     for name, recipe in frozen.items():
-        recipe_of(corpus, name)
+        exported_recipe(corpus, name)
         assert rebuilt_elsewhere(file) == (True, recipe)
 
 
 def test_a_recipe_carries_what_was_withdrawn_and_labels_that_its_files_do_not_give(lite, lines):
-    file = write_lines(Path("posts.jsonl"), [one | {"label": "positive"} for one in many(9)])
+    file = write_lines(Path("posts.jsonl"), [record | {"label": "positive"} for record in many(9)])
     lite.ingest(file, labels="gpt", origin="model")
     lite.snapshots.create("plain", labels="gpt", collections="posts", tagger="pymorphy")
-    plain = recipe_of(lite, "plain")
+    plain = exported_recipe(lite, "plain")
     assert tomllib.loads(plain.decode())["labellers"] == [{"name": "gpt", "kind": "imported", "origin": "model"}]
     assert rebuilt_elsewhere(file) == (True, plain)
 
@@ -134,7 +131,7 @@ def test_a_recipe_carries_what_was_withdrawn_and_labels_that_its_files_do_not_gi
     lite.forget(id_of(1))
     lite.ingest([many(3)[2] | {"label": "negative"}], labels="gpt", replace_labels=True)
     assert lite.snapshots.create("mended", like="plain").classes["all"].tolist() == [6, 1]
-    recipe_of(lite, "mended")
+    exported_recipe(lite, "mended")
     assert rebuilt_elsewhere(file)[0]
 
 
@@ -143,7 +140,7 @@ def test_a_rebuild_holds_out_what_people_labelled_here_unless_told_not_to(lite):
     lite.ingest(file)
     lite.labellers.annotate("me", {1: "neutral"})
     lite.snapshots.create("v1", tagger="pymorphy")
-    recipe_of(lite, "v1")
+    exported_recipe(lite, "v1")
     lite.labellers.annotate("me", {2: "neutral"})
     built = lite.build(file, "v2", recipe="out/recipe.toml", experiment=False)
     assert not built.matches_recipe and "1 more tweets were held out" in built.warnings[-1]
@@ -157,10 +154,9 @@ def test_whatever_is_given_with_like_replaces_the_recipes_value(cli, lite):
 
     def filters(*options):
         name = f"new{len(lite.snapshots.list())}"
-        found = cli("snapshot", "create", name, "--like", "old", *options, "--format", "json").json()[0]["recipe"][
-            "filters"
-        ]
-        return found["balance"], found["held_out"], found["near_copies"]
+        [snapshot] = cli("snapshot", "create", name, "--like", "old", *options, "--format", "json").json()
+        stored = snapshot["recipe"]["filters"]
+        return stored["balance"], stored["held_out"], stored["near_copies"]
 
     assert filters() == (True, False, 0.9)
     assert filters("--held-out") == (True, True, 0.9)
@@ -168,21 +164,15 @@ def test_whatever_is_given_with_like_replaces_the_recipes_value(cli, lite):
     assert lite.snapshots.create("api", like="old", balance=False).classes["all"].tolist() == [20, 10]
 
 
-@pytest.mark.parametrize("correction", ["neutral", "positive"])
-def test_balancing_keeps_peoples_corrections_and_no_stray_class_sets_the_size(lite, correction):
+@pytest.mark.parametrize(("correction", "expected"), [("neutral", [20, 20, 5]), ("positive", [20, 20])])
+def test_balancing_keeps_peoples_corrections_and_no_stray_class_sets_the_size(lite, correction, expected):
     lite.ingest(many(60) + many(180, 300)[::3])
     lite.snapshots.create("v1", balance=True, tagger="pymorphy")
     corrected = dict.fromkeys(range(61, 66), correction)
     lite.labellers.annotate("review", corrected)
     sizes = lite.snapshots.create("v2", like="v1", labels=["review", "distant"]).classes["all"].tolist()
-    assert sizes == ([20, 20, 5] if correction == "neutral" else [20, 20])
+    assert sizes == expected
     assert dict(rows(lite, "SELECT tweet, label FROM snapshot_tweets WHERE origin = 'people'")) == corrected
-
-
-def rebuilds_elsewhere(corpus, name):
-    corpus.export(name, f"{name}_out")
-    with Corpus("elsewhere.db", workers=1) as other:
-        return other.build([], name, recipe=f"{name}_out/recipe.toml", experiment=False).matches_recipe
 
 
 def test_a_dropped_labellers_labels_hold_nothing_out_in_a_rebuild(lite):
@@ -190,7 +180,8 @@ def test_a_dropped_labellers_labels_hold_nothing_out_in_a_rebuild(lite):
     lite.ingest("a.csv", labels="gpt", origin="model")
     lite.labellers.drop("gpt")
     lite.snapshots.create("s", tagger="pymorphy")
-    assert rebuilds_elsewhere(lite, "s")
+    exported_recipe(lite, "s")
+    assert rebuilt_elsewhere()[0]
 
 
 def test_labels_that_came_back_by_key_are_read_after_their_tweets(lite):
@@ -201,4 +192,5 @@ def test_labels_that_came_back_by_key_are_read_after_their_tweets(lite):
     Path("answers.csv").write_text(f"key,text,label\n{answers}")
     lite.ingest("answers.csv", labels="gold")
     lite.snapshots.create("g", labels="gold", tagger="pymorphy")
-    assert rebuilds_elsewhere(lite, "g")
+    exported_recipe(lite, "g")
+    assert rebuilt_elsewhere()[0]

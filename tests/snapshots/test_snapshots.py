@@ -21,14 +21,14 @@ def test_the_same_content_in_any_order_and_database(postgres_db, lines):
 def test_the_hash_is_fixed_for_good(lite, lines):
     """Stored digests, keys and hashes must not change between releases."""
     lite.ingest(lines(*many(6)))
-    assert (
-        lite.snapshots.create("six").content_hash == "a93b45b02ad02fa17a093cd31e84c55a50a0f2efbb578395cb05324520d133b1"
-    )
+    snapshot = lite.snapshots.create("six")
+    assert snapshot.content_hash == "a93b45b02ad02fa17a093cd31e84c55a50a0f2efbb578395cb05324520d133b1"
 
 
 def test_building_again_changes_nothing_and_other_content_is_refused(corpus, lines):
     path = lines(*many(60))
-    first, before = corpus.build(path, "one"), corpus.info()
+    first = corpus.build(path, "one")
+    before = corpus.info()
     again = corpus.build(path, "one")
     assert (first.changed, again.changed, again.content_hash) == (True, False, first.content_hash)
     assert corpus.info().equals(before)
@@ -48,15 +48,11 @@ def test_a_build_warns_where_a_class_has_its_own_source(lite, lines):
     news = [status(number, filler(number), "news") for number in range(100, 130)]
     [warning] = lite.build([lines(*many(90)), lines(*news)], "apart", news_accounts=["news"], experiment=False).warnings
     assert "inflated: the neutral class comes from other sources than" in warning
-    assert (
-        lite.build(
-            lines(*many(90, 200), *(one | {"text": f"ещё {one['text']}"} for one in news)), "mixed", experiment=False
-        ).warnings
-        == []
-    )
+    more_news = [record | {"text": f"ещё {record['text']}"} for record in news]
+    assert lite.build(lines(*many(90, 200), *more_news), "mixed", experiment=False).warnings == []
 
 
-def test_splits_stay_put_and_only_new_members_are_tagged(corpus, lines, monkeypatch):
+def test_splits_stay_put_and_only_new_members_are_tagged(corpus, lines):
     corpus.ingest(lines(*many(150)))
     corpus.snapshots.create("old")
     assert value(corpus, "SELECT count(DISTINCT tweet) FROM tweet_tokens") == 100
@@ -80,11 +76,8 @@ def test_a_diff_counts_the_members_that_were_forgotten_in_between(lite, lines):
 
 
 def test_imported_labels_are_unfiltered_and_only_classes_enter(corpus, lines):
-    corpus.ingest(
-        lines(
-            *({"text": text, "label": label} for text, label in [("да)", "neg"), ("да", "pos"), ("привет", "speech")])
-        )
-    )
+    labels = {"да)": "neg", "да": "pos", "привет": "speech"}
+    corpus.ingest(lines(*({"text": text, "label": label} for text, label in labels.items())))
     corpus.snapshots.create("people", labels="imported")
     assert rows(corpus, "SELECT text, clean_text, label FROM snapshot_tweets ORDER BY tweet") == [
         ("да)", "да", "negative"),
@@ -106,10 +99,8 @@ def test_relabelling_and_retagging_leave_a_snapshot_as_it_was(corpus, lines, tmp
     corpus.snapshots.create("new")
     assert [set(rows(corpus, query)) for query in frozen] == before
     assert corpus.snapshots.list()["tagger"].tolist() == ["context", "context#2"]
-    assert (
-        value(corpus, "SELECT count(*) FROM snapshot_tweets WHERE snapshot = 'new' AND clean_text LIKE '%отлично%'")
-        == 0
-    )
+    with_the_cue = "SELECT count(*) FROM snapshot_tweets WHERE snapshot = 'new' AND clean_text LIKE '%отлично%'"
+    assert value(corpus, with_the_cue) == 0
 
 
 def test_a_condition_sees_labels_that_are_up_to_date(lite, lines):
@@ -118,7 +109,7 @@ def test_a_condition_sees_labels_that_are_up_to_date(lite, lines):
     assert lite.snapshots.create("sad", where=where).classes["all"].tolist() == [3]
 
 
-def test_where(corpus, lines):
+def test_a_condition_selects_and_a_bad_one_is_refused(corpus, lines):
     corpus.ingest(lines(*many(30)))
     where = "created_at >= '2020-01-01' AND author LIKE 'user1%' AND text LIKE '%:)' -- a comment"
     assert corpus.snapshots.create("some", where=where).classes["all"].tolist() == [3]
@@ -132,17 +123,19 @@ def test_where(corpus, lines):
 def test_the_database_itself_refuses_changes(corpus, db, lines):
     corpus.ingest(lines(*many(6)))
     corpus.snapshots.create("frozen")
+    on_postgres = "://" in db
     attacks = [
-        *("UPDATE _members SET label = 'neutral'", "DELETE FROM _members", "UPDATE snapshots SET content_hash = ''"),
-        *(
-            "INSERT INTO _members VALUES (1, 3, 'neutral', 'test', 0, NULL, NULL, 'rule')",
-            "UPDATE _members SET origin = 'people'",
-            "UPDATE tweets SET text = 'иное'",
-            "DELETE FROM tweets",
-        ),
-        *("UPDATE _tagged_tweets SET clean_text = ''", "DELETE FROM _tagged_tweets"),
+        "UPDATE _members SET label = 'neutral'",
+        "UPDATE _members SET origin = 'people'",
+        "DELETE FROM _members",
+        "INSERT INTO _members VALUES (1, 3, 'neutral', 'test', 0, NULL, NULL, 'rule')",
+        "UPDATE snapshots SET content_hash = ''",
+        "UPDATE tweets SET text = 'иное'",
+        "DELETE FROM tweets",
+        "UPDATE _tagged_tweets SET clean_text = ''",
+        "DELETE FROM _tagged_tweets",
     ]
-    if "://" in db:
+    if on_postgres:
         attacks += ["TRUNCATE _members", "TRUNCATE snapshots CASCADE", "TRUNCATE tweets"]
     else:
         attacks += ["DELETE FROM _occurrences", "UPDATE _occurrences SET tweet = tweet + 100"]
@@ -154,7 +147,7 @@ def test_the_database_itself_refuses_changes(corpus, db, lines):
         with pytest.raises(CorpusError, match="immutable"):
             run_sql(db, attack)
     assert corpus.snapshots.verify("frozen")["intact"][0]
-    run_sql(db, "DROP TRIGGER tweets_no_update" + " ON tweets" * ("://" in db))
+    run_sql(db, "DROP TRIGGER tweets_no_update ON tweets" if on_postgres else "DROP TRIGGER tweets_no_update")
     run_sql(db, "UPDATE tweets SET text = 'иное' WHERE id = 1")
     assert corpus.snapshots.verify("frozen")[["intact", "altered"]].to_numpy().tolist() == [[False, 1]]
 
@@ -162,9 +155,8 @@ def test_the_database_itself_refuses_changes(corpus, db, lines):
 def test_drop_takes_the_whole_and_frees_the_name(corpus, lines):
     corpus.build(lines(*many(30)), "gone", experiment=False)
     corpus.snapshots.drop("gone")
-    assert [
-        value(corpus, f"SELECT count(*) FROM {table}") for table in ("_members", "_terms", "_vocabularies", "tweets")
-    ] == [0, 0, 0, 30]
+    for table, left in {"_members": 0, "_terms": 0, "_vocabularies": 0, "tweets": 30}.items():
+        assert value(corpus, f"SELECT count(*) FROM {table}") == left
     assert corpus.snapshots.create("gone", where="id < 3").classes["all"].sum() == 2
 
 
