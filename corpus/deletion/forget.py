@@ -1,181 +1,123 @@
-"""Erasing tweets for good, and banning them from coming back."""
+"""Erasing tweets for good, and banning them from coming back.
 
-import re
+A ban is stored as tombstones: pairs of a key that ingest refuses, and the key of the name that the user gave.
+Lifting a ban removes all the tombstones of that name.
+"""
+
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any
 
-from corpus.deletion.source_names import rename_sources, renamed, with_new_names
-from corpus.deletion.traces import Referring, possible_traces, removed
-from corpus.deletion.withdrawal import Match, Noticed, apply_notices, as_numbers, copies_of, named_tweets, with_aliases
+from corpus.deletion.matching import Match, copies_of
+from corpus.deletion.plans import ErasurePlan, plan_for_tweets
+from corpus.deletion.scrubbing import (
+    scrub_rejects,
+    scrub_settings,
+    scrub_source_names,
+    scrub_traces,
+    scrub_vectors,
+)
+from corpus.deletion.withdrawal import apply_notices
 from corpus.errors import CorpusError, FatalError
-from corpus.identity.posts import HANDLE, NAMED_USER, POST, USER, Identified, Name, author_names, post_names
-from corpus.identity.training_records import trained_on_any
-from corpus.readers.records import DELETIONS
-from corpus.readers.scopes import is_local
+from corpus.identity.names import HANDLE, NAMED_USER, USER, Name
 from corpus.scheme import UNKNOWN
 from corpus.search.index import update_index
 from corpus.store import Store
-from corpus.store.records import BATCH, ERASED
-from corpus.terms.documents import quick_terms
-from corpus.text.folding import fold, unescaped
-
-_REMOVED = "[forgotten]"
-_WORD = re.compile(r"\w+")
-_LONGEST_COUNTER = 4
-_WORDS_IN_A_ROW = 4  # that show a broken line to hold a text
-
-
-@dataclass(frozen=True)
-class ErasurePlan:
-    """What a request to forget would take."""
-
-    names: Mapping[Name, Name]  # with aliases, each leading to the name that was given
-    tweets: Mapping[int, Match]
-    same_text: int  # other tweets that say the same, and stay
-    snapshots: list[str]
-    experiments: list[int]  # that trained on any of the tweets
-    models: list[str]
-
-    @property
-    def by_named_authors(self) -> dict[int, Identified]:
-        return {
-            row: one.tweet for row, one in self.tweets.items() if one.relation == "named" and one.cause.kind != POST
-        }
-
-    @property
-    def unmatched(self) -> list[Name]:
-        causes = {one.cause for one in self.tweets.values()}
-        causes.update(name for one in self.tweets.values() for name in post_names(one.tweet))
-        return [name for name in dict.fromkeys(self.names.values()) if name not in causes]
-
-
-def plan_erasure(store: Store, given: Mapping[Name, Name], deletions_too: bool) -> ErasurePlan:
-    with store.reading():
-        names, named = _deleted(store) if deletions_too else ({}, {})
-        names |= (asked := with_aliases(store, given))
-        named |= named_tweets(store, asked)
-        return _with_consequences(store, names, named | copies_of(store, named, names))
-
-
-def _deleted(store: Store) -> tuple[dict[Name, Name], dict[int, Match]]:
-    """The names to ban and the tweets to erase for the notices of deletion. A name that is in use again is spared."""
-    noticed = Noticed(notice for notice in store.notices.in_force() if notice.reason in DELETIONS)
-    names = with_aliases(store, noticed.names)
-    named = named_tweets(store, names)
-    spared = [named.pop(row).tweet for row in list(named) if not noticed.reason_for(named[row])]
-    in_use = {name for tweet in spared for name in (*post_names(tweet), *author_names(tweet))}
-    return {name: cause for name, cause in names.items() if name not in in_use}, named
-
-
-def _with_consequences(store: Store, names: Mapping[Name, Name], tweets: Mapping[int, Match]) -> ErasurePlan:
-    texts = {one.tweet.text for one in tweets.values() if one.relation == "named"}
-    same_text = sum(row not in tweets for (row,) in store.tweets.with_value("text", texts, "id"))
-    experiments = trained_on_any(store, list(tweets))
-    models = [name for name, experiment in store.results.models().items() if experiment in experiments]
-    return ErasurePlan(names, tweets, same_text, store.erasure.snapshots_holding(tweets), experiments, models)
+from corpus.store.records import ERASED
 
 
 def erase(store: Store, erasure: ErasurePlan, ban_unmatched: Collection[Name] = ()) -> None:
-    """Hold the writer's lock since the plan was made."""
-    unbanned = set(erasure.unmatched).difference(ban_unmatched)
-    names = {name: cause for name, cause in erasure.names.items() if cause not in unbanned}
+    """Carries out a plan. The caller must have held the writer's lock since it was made.
+
+    Of the names that matched no tweet, only those in `ban_unmatched` are banned.
+    """
+    not_banned = set(erasure.unmatched).difference(ban_unmatched)
+    names = {name: cause for name, cause in erasure.names.items() if cause not in not_banned}
+    matches = list(erasure.tweets.values())
     with store.transaction():
-        _erase(store, erasure, list(erasure.tweets.values()), names, even_if_none=bool(ban_unmatched))
+        banned_keys = _ban(store, names, matches)
+        # Even if none of an author's own tweets is stored, others may quote them.
+        if erasure.tweets or ban_unmatched:
+            _erase_and_scrub(store, erasure, names, matches, banned_keys)
     finish_if_begun(store)
 
 
-def forget_copies(store: Store, banned: Sequence[Match]) -> None:
-    """For when a banned tweet's text is first seen after its copies were stored."""
-    copies = copies_of(store, {-place: one for place, one in enumerate(banned)}, {})
+def forget_copies(store: Store, refused: Sequence[Match]) -> None:
+    """Erases the stored copies of banned tweets whose text an ingest has just seen for the first time."""
+    # These tweets have no rows, so they get numbers that no row has.
+    originals = {-index: match for index, match in enumerate(refused)}
+    copies = copies_of(store, originals, {})
+    matches = [*refused, *copies.values()]
     with store.transaction():
-        _erase(store, _with_consequences(store, {}, copies), [*banned, *copies.values()], {})
+        erasure = plan_for_tweets(store, {}, copies)
+        banned_keys = _ban(store, {}, matches)
+        if copies:
+            _erase_and_scrub(store, erasure, (), matches, banned_keys)
     if copies:
         store.say(f"Erased {len(copies):,} copies of tweets that were forgotten earlier.")
     finish_if_begun(store)
 
 
 def lift_bans(store: Store, names: Mapping[Name, Name]) -> None:
+    """Lets ingest take these posts and authors again. If any of them is not banned, nothing changes."""
     if not names:
         raise CorpusError("say which ban to lift: tweet ids, --author or --author-id.")
     with store.transaction():
-        if unknown := [name for name in names.values() if not store.notices.bans_of([name.mark])]:
-            raise CorpusError(f"{unknown[0].value} is not banned. Nothing was changed.")
         for name in names.values():
-            store.notices.lift(name.mark)
+            if not store.notices.bans_of([name.tombstone_key]):
+                raise CorpusError(f"{name.value} is not banned. Nothing was changed.")
+        for name in names.values():
+            store.notices.lift(name.tombstone_key)
 
 
-def _erase(
-    store: Store,
-    erasure: ErasurePlan,
-    remembered: Sequence[Match],
-    names: Mapping[Name, Name],
-    even_if_none: bool = False,
+def _ban(store: Store, names: Mapping[Name, Name], matches: Sequence[Match]) -> set[int]:
+    """Stores the tombstones of these names and tweets, and returns their keys."""
+    tombstones = [(name.tombstone_key, cause.tombstone_key) for name, cause in names.items()]
+    tombstones += [(key, match.cause.tombstone_key) for match in matches for key in match.keys_left()]
+    store.notices.ban(tombstones)
+    return {key for key, _ in tombstones}
+
+
+def _erase_and_scrub(
+    store: Store, erasure: ErasurePlan, names: Collection[Name], banned: Sequence[Match], banned_keys: set[int]
 ) -> None:
-    """`even_if_none` of an author's own tweets is stored, others may quote them."""
-    bans = [(name.mark, cause.mark) for name, cause in names.items()]
-    bans += [(mark, one.cause.mark) for one in remembered for mark in one.marks()]
-    store.notices.ban(bans)
-    if not (erasure.tweets or even_if_none):
-        return
-    tweets = [one.tweet for one in erasure.tweets.values()]
+    """Erases the plan's tweets, and what the rest of the database holds of them.
+
+    `banned` has those tweets, and any that were refused before they could be stored.
+    """
     store.erasure.begin()
     store.erasure.erase(sorted(erasure.tweets))
     store.notices.withdraw(dict.fromkeys(erasure.tweets, ERASED))
     store.results.drop_learnt_words(erasure.experiments)
-    _erase_vectors(store, [tweet.text for tweet in tweets])
 
-    words = {name.value for name in names} | {tweet.post_id for tweet in tweets if tweet.post_id}
-    _erase_lines(store, [one.tweet.text for one in remembered], words)
-    theirs = erasure.by_named_authors
-    words |= {str(name).lower() for tweet in theirs.values() for name in (tweet.author, tweet.author_id) if name}
-    store.erasure.rewrite_settings(lambda settings: _without(settings, words))
+    tweets = [match.tweet for match in erasure.tweets.values()]
+    scrub_vectors(store, [tweet.text for tweet in tweets])
+
+    identifiers = {name.value for name in names} | {tweet.post_id for tweet in tweets if tweet.post_id}
+    scrub_rejects(store, [match.tweet.text for match in banned], identifiers)
+
+    authors_tweets = erasure.by_named_authors
+    for tweet in authors_tweets.values():
+        identifiers.update(str(name).lower() for name in (tweet.author, tweet.author_id) if name)
+    scrub_settings(store, identifiers)
+
     people = _people_among(names)
-    _erase_traces(store, people, {mark for mark, _ in bans})
-    _rename_sources(store, theirs, people)
-    if store.tweets.progress("search")[0]:
-        store.search.clear()
-        store.tweets.save_progress("search", 0, "wanted")
+    scrub_traces(store, people, banned_keys)
+    scrub_source_names(store, authors_tweets, people)
+    _clear_search_index(store)
 
 
 def _people_among(names: Collection[Name]) -> list[Name]:
-    """A table's name for one of its accounts counts as a handle here, though it is not banned."""
+    """Keeps the names of people. A table's name for one of its accounts counts as a handle, though it is not banned."""
     people = [name for name in names if name.kind in (USER, HANDLE)]
-    return people + [Name(HANDLE, name.value.partition(" ")[2], UNKNOWN) for name in names if name.kind == NAMED_USER]
+    people += [Name(HANDLE, name.after_id, UNKNOWN) for name in names if name.kind == NAMED_USER]
+    return people
 
 
-def _erase_traces(store: Store, people: Sequence[Name], marks: set[int]) -> None:
-    """Other people's tweets stay, but no longer quote these authors or say that they answer them."""
-    marks = marks | {name.mark for name in people}
-    handles = store.erasure.referred_handles({name.value for name in people if name.kind == HANDLE})
-    numbers = as_numbers(name.value for name in people if name.kind == USER)
-    for row, snapshot, *cells in store.erasure.referring(Referring._fields, handles, numbers):
-        tweet = Referring(*cells)
-        if changes := removed(tweet, possible_traces(tweet), marks):
-            store.erasure.change_referring(row, snapshot, changes)
-
-
-def _rename_sources(store: Store, theirs: Mapping[int, Identified], people: Sequence[Name]) -> None:
-    # Where a handle is both a platform's and a table's, the platform's comes last and stays.
-    in_order = sorted(people, key=lambda name: name.platform != UNKNOWN)
-    handles = {name.value: name.platform for name in in_order if name.kind == HANDLE}
-    # A short number in a file's name is more likely a year or a part.
-    ids = {name.value for name in people if not is_local(name.value) and len(name.value) > _LONGEST_COUNTER}
-    spellings = {*handles, *ids, *(tweet.author for tweet in theirs.values() if tweet.author)}
-    renaming = rename_sources(store, theirs, handles, spellings)
-    if renaming.sources or renaming.collections:
-        store.erasure.rewrite_settings(lambda settings: with_new_names(settings, renaming))
-        new_names = ", ".join([*renaming.sources.values(), *renaming.collections.values()])
-        store.say(f"Renamed the sources and collections that were named for these authors: {new_names}.")
-    chosen = [
-        *(snapshot.name for snapshot in store.snapshots.all()),
-        *store.labels.labellers(),
-        *store.results.models(),
-    ]
-    if staying := [name for name in chosen if renamed(name, handles, loosely=True) != name]:
-        store.say(
-            f"These snapshots, labellers or models are named for them too, and keep their names: {', '.join(staying)}."
-        )
+def _clear_search_index(store: Store) -> None:
+    """Empties the index, and notes that `finish_erasure` must build it again."""
+    indexed_through, _ = store.tweets.progress("search")
+    if indexed_through:
+        store.search.clear()
+        store.tweets.save_progress("search", 0, "wanted")
 
 
 def finish_if_begun(store: Store) -> bool:
@@ -185,6 +127,7 @@ def finish_if_begun(store: Store) -> bool:
     try:
         obstacle = finish_erasure(store)
     except FatalError as error:
+        # The store's usual advice, that what was stored is intact, would mislead here.
         cause = str(error).partition(". What was stored")[0]
         raise FatalError(
             f"{cause}. The tweets are erased, but their bytes may be left in the database's files. "
@@ -199,56 +142,7 @@ def finish_erasure(store: Store) -> str | None:
     """Renews what was counted from the erased rows, and rewrites the files. Returns any obstacle to that."""
     with store.writing():
         apply_notices(store)
-        if store.tweets.progress("search")[1]:
+        _, is_index_wanted = store.tweets.progress("search")
+        if is_index_wanted:
             update_index(store)
         return store.erasure.compact()
-
-
-def _without(settings: Any, words: Collection[str], key: str = "") -> Any:
-    """Conditions and lists of accounts are where a user writes an author's name or a tweet's id."""
-    if isinstance(settings, dict):
-        return {name: _without(value, words, name) for name, value in settings.items()}
-    if isinstance(settings, list):
-        return [_without(one, words, key) for one in settings if key != "news_accounts" or one not in words]
-    if not (isinstance(settings, str) and key.endswith("where")):
-        return settings
-    # Quoted text, or a number too long to be a threshold.
-    for pattern in (r"(?<=')[^']*(?=')", r"\d{6,}"):
-        settings = re.sub(
-            pattern, lambda found: _REMOVED if found[0].strip("%@").lower() in words else found[0], settings
-        )
-    return settings
-
-
-def _erase_lines(store: Store, texts: Sequence[str], names: Collection[str]) -> None:
-    """Rejected lines that hold one of the ids or authors, or a part of one of the texts."""
-
-    def phrases(words: list[str], length: int) -> set[str]:
-        return {" ".join(words[start : start + length]) for start in range(len(words) - length + 1)}
-
-    if not (lines := store.erasure.kept_lines()):
-        return
-    signs = set(names)
-    for words in (_WORD.findall(fold(text)) for text in texts):
-        signs |= phrases(words, min(len(words), _WORDS_IN_A_ROW)) - {""}
-    holding = []
-    for row, raw in lines:
-        words = _WORD.findall(fold(unescaped(raw)))
-        if any(not signs.isdisjoint(phrases(words, length + 1)) for length in range(_WORDS_IN_A_ROW)):
-            holding.append(row)
-    store.erasure.erase_lines(holding)
-
-
-def _erase_vectors(store: Store, texts: Sequence[str]) -> None:
-    """Delete the trained vectors of words that no remaining tweet has."""
-    scanner = store.labels.cues().scanner
-    last = store.tweets.last_id()
-    for stored in store.vectors.sets().values():
-        if "tweets" not in stored.settings:  # loaded from a file
-            continue
-        unit = stored.settings["unit"]
-        lost = store.vectors.known(stored.id, {term for text in texts for term in quick_terms(text, scanner, unit)})
-        for start in range(0, last, BATCH):
-            for (text,) in store.tweets.between(start, start + BATCH, "text") if lost else ():
-                lost.difference_update(quick_terms(text, scanner, unit))
-        store.vectors.remove(stored.id, lost)

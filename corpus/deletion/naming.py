@@ -1,38 +1,39 @@
 """Which posts and people a user means by an id or a name. Where it could be several, it is an error."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
-from corpus.deletion.withdrawal import by_authors, by_handles, by_user_ids
+from corpus.deletion.matching import by_authors, by_handles, by_user_ids, by_values, values_of_kind
 from corpus.errors import CorpusError, check_choice
-from corpus.identity.posts import (
-    HANDLE,
-    POST,
-    USER,
-    Identified,
-    Name,
-    author_names,
-    authored_id,
-    is_ambiguous,
-    is_handle,
-    post_names,
-)
-from corpus.readers.scopes import LOCAL, is_local, without_file
+from corpus.identity.authors import author_names, is_handle
+from corpus.identity.names import HANDLE, POST, USER, Name
+from corpus.identity.posts import authored_id, is_ambiguous, post_names
+from corpus.identity.tweets import TweetIdentity
+from corpus.readers.scopes import is_local, without_file
 from corpus.scheme import PLATFORMS, UNKNOWN
 from corpus.selection import Selection, select
 from corpus.store import Store
 
 Names = dict[Name, Name]  # each name that is meant, with the one that stands for what the user typed
 
-_SHOWN = 5
-# No tweet bears a name of this kind. It is banned with the account that it led to, so that `unban` takes it too.
+_CHOICES_SHOWN = 5
+# The kind of name for what the user typed. No tweet bears it: it is banned with the post or the account that it led
+# to, so that `unban` takes the same words.
 _TYPED = "typed"
+_PLATFORM_BY_ID_PREFIX = {
+    "user": "telegram",
+    "channel": "telegram",
+    "id": "vk",
+    "club": "vk",
+    "UC": "youtube",
+    "did:": "bluesky",
+}
 
 
 @dataclass(frozen=True)
 class Naming:
-    """`platform` and `collections` are the user's word on which of several is meant."""
+    """Resolves what a user typed into names. `platform` and `collections` say which of several is meant."""
 
     store: Store
     platform: str | None = None
@@ -43,129 +44,181 @@ class Naming:
         check_choice("platform", self.platform or "x", PLATFORMS)
 
     def posts(self, post_ids: Sequence[str]) -> Names:
-        """A number is X's id or, where no such tweet is stored, a table's own."""
+        """Resolves posts' ids. A number is X's id or, where no such tweet is stored, a table's own."""
         in_tables = self._numbered_in_tables({post_id for post_id in post_ids if post_id.isdecimal()})
-        typed = {post_id: Name(_TYPED, f"post {post_id}") for post_id in in_tables}
-        banned = self.store.notices.bans_of(name.mark for name in typed.values())
-        names = {}
+        typed = {number: Name(_TYPED, f"post {number}") for number in in_tables}
+        banned = self.store.notices.bans_of(name.tombstone_key for name in typed.values())
+
+        names: Names = {}
         for given in post_ids:
-            found = in_tables.get(given, [])
-            if given in typed and typed[given].mark in banned and (self.is_for_unban or not found):
+            candidates = in_tables.get(given, [])
+            is_banned_as_typed = given in typed and typed[given].tombstone_key in banned
+            if is_banned_as_typed and (self.is_for_unban or not candidates):
                 name = typed[given]
-            elif len(found) > 1:
-                raise CorpusError(f"{len(found):,} posts have the number {given}. Give one of: {_some(found)}")
-            elif found:
-                name = Name(POST, found[0])
+            elif len(candidates) > 1:
+                choices = _choices(candidates)
+                raise CorpusError(f"{len(candidates):,} posts have the number {given}. Give one of: {choices}")
+            elif candidates:
+                name = Name(POST, candidates[0])
                 names[typed[given]] = name
             elif given.isdecimal() and (self.collections or self.platform not in (None, "x")):
                 raise CorpusError(f"no table's post there has the number {given}. Give a post's whole post_id.")
             else:
                 name = Name(POST, given)
             names[name] = name
+
         if not self.is_for_unban:
-            self._check_one_post_each([name.value for name in names if name.kind == POST and is_ambiguous(name.value)])
+            self._check_one_post_each(list(filter(is_ambiguous, values_of_kind(POST, names))))
         return names
 
-    def _check_one_post_each(self, post_ids: Sequence[str]) -> None:
-        sharing: dict[str | None, set[str]] = defaultdict(set)
-        for cells in self.store.tweets.with_value("post_id", post_ids, *Identified._fields):
-            if authored := authored_id(tweet := Identified(*cells)):
-                sharing[tweet.post_id].add(authored)
-        for post_id, posts in sharing.items():
-            if len(posts) > 1:
-                raise CorpusError(f"{len(posts):,} posts have the id {post_id}. Give one of: {_some(sorted(posts))}")
-
-    def _numbered_in_tables(self, numbers: set[str]) -> dict[str, list[str]]:
-        """For each number that is not meant as X's id, the ids of the posts that have it within their file."""
-        tweets = self.store.tweets
-        if self.platform == "x":
-            return {}
-        if not self.platform and not self.collections:
-            numbers = numbers - {post_id for (post_id,) in tweets.with_value("post_id", numbers, "post_id")}
-        numbered = {
-            row: post_id
-            for rows in (tweets.with_local_ids("id", "post_id", "platform") if numbers else ())
-            for row, post_id, platform in rows
-            if post_id.rpartition("/")[2] in numbers and self.platform in (None, platform)
-        }
-        found: dict[str, list[str]] = {number: [] for number in numbers}
-        for post_id in sorted({numbered[row] for row in self._within_collections(numbered)}):
-            found[post_id.rpartition("/")[2]].append(post_id)
-        return found
-
-    def author(self, spelt: str) -> Names:
-        """By a handle, or else by an id that is no number, or else by a display name that tells one author."""
-        if self.is_for_unban and (banned := self._banned_as(spelt)):
+    def author(self, typed: str) -> Names:
+        """Resolves a handle, or else an id that is no number, or else a display name that tells one author."""
+        if self.is_for_unban and (banned := self._banned_as(typed)):
             return {banned: banned}
-        named = self._narrowed(by_handles(self.store, {spelt.lower()}))
-        with_handle = [tweet for tweet in named if is_handle(tweet.platform, tweet.author or "")]
-        if not with_handle and not spelt.isdecimal() and self._with_id(spelt):
-            return self.author_id(spelt)
-        if named and not with_handle:
-            self._check_display_name(spelt, named)
-            return self._one_person(spelt, named)
+        with_name = self._narrowed(by_handles(self.store, {typed.lower()}))
+        with_handle = [tweet for tweet in with_name if is_handle(tweet.platform, tweet.author or "")]
+        if with_handle:
+            return self._handle_names(typed, with_handle)
+        if not typed.isdecimal() and self._tweets_with_id(typed):
+            return self.author_id(typed)
+        if with_name:
+            self._check_display_name(typed, with_name)
+            return self._person_names(typed, with_name)
+        self._check_no_collections(typed)
+        return self._handle_names(typed, [])
 
-        if not named:
-            self._check_not_narrowed(spelt)
-        return self._handle(spelt, with_handle)
-
-    def _handle(self, spelt: str, tweets: Sequence[Identified]) -> Names:
-        platforms = {tweet.platform for tweet in tweets}
-        self._check_one_platform(spelt, platforms - {UNKNOWN})
-        # This refuses a handle that has changed hands.
-        self._one_person(spelt, [tweet for tweet in tweets if tweet.platform == "x" and tweet.author_id])
-        handle = Name(HANDLE, spelt.lower(), self.platform or min(platforms - {UNKNOWN} or platforms, default="x"))
-        if not tweets:
-            handle = self._banned_as(spelt) or handle
-        names = {handle: handle}
-        # A table of unknown origin may hold any platform's posts, so the handle counts there too.
-        in_tables = handle._replace(platform=UNKNOWN)
-        if not self.platform and (UNKNOWN in platforms or not self.collections):
-            names[in_tables] = handle
-        if self.collections and in_tables in names:
-            rows = by_authors(self.store, [in_tables])
-            if len(self._within_collections(rows)) < len(rows):
-                raise CorpusError(
-                    f"{spelt} is an author in other collections' tables too, and a handle counts in all, so nothing "
-                    "was changed. Leave out --collection, or give the posts' ids."
-                )
-        with_own_id = [tweet for tweet in tweets if tweet.platform == UNKNOWN and tweet.account]
-        return names | dict.fromkeys(self._one_person(spelt, with_own_id), handle)
-
-    def author_id(self, spelt: str) -> Names:
-        if self.is_for_unban and (banned := self._banned_as(spelt)):
+    def author_id(self, typed: str) -> Names:
+        """Resolves an account's id. One that no stored tweet has is taken as it stands."""
+        if self.is_for_unban and (banned := self._banned_as(typed)):
             return {banned: banned}
-        if tweets := self._with_id(spelt):
-            return self._one_person(spelt, tweets)
-        self._check_not_narrowed(spelt)
-        account = f"user{spelt}" if self.platform == "telegram" and spelt.isdecimal() else spelt
-        name = self._banned_as(spelt) or Name(USER, account, self.platform or _platform_by_shape(spelt))
+        if tweets := self._tweets_with_id(typed):
+            return self._person_names(typed, tweets)
+        self._check_no_collections(typed)
+        account = f"user{typed}" if self.platform == "telegram" and typed.isdecimal() else typed
+        name = self._banned_as(typed) or Name(USER, account, self.platform or _platform_by_shape(typed))
         return {name: name}
 
-    def _check_not_narrowed(self, spelt: str) -> None:
-        """Where no stored tweet has a name, it is taken as it stands, and would reach other collections."""
-        if self.collections:
-            raise CorpusError(f"{spelt} is no author in {', '.join(self.collections)}, so nothing was changed.")
+    def _numbered_in_tables(self, numbers: set[str]) -> dict[str, list[str]]:
+        """For each number that is not meant as X's id, finds the ids of the posts that have it within their file."""
+        if self.platform == "x":
+            return {}
+        tweets = self.store.tweets
+        if not self.platform and not self.collections:
+            numbers = numbers - {post_id for (post_id,) in tweets.with_value("post_id", numbers, "post_id")}
+        if not numbers:
+            return {}
 
-    def _check_display_name(self, spelt: str, tweets: Sequence[Identified]) -> None:
-        """It will do only where there is no id to give, or on YouTube, which shows handles as names."""
-        accounts = sorted({tweet.account for tweet in tweets if tweet.account})
-        has_an_id = any(tweet.platform == "telegram" and not is_local(tweet.account or LOCAL) for tweet in tweets)
-        # Whoever has the name now is a namesake of the one who was forgotten by it.
-        is_anothers = self._banned_as(spelt) is not None and not self.collections
-        if has_an_id or is_anothers:
+        post_ids = {}
+        for rows in tweets.with_local_ids("id", "post_id", "platform"):
+            for row, post_id, platform in rows:
+                if post_id.rpartition("/")[2] in numbers and self.platform in (None, platform):
+                    post_ids[row] = post_id
+        by_number: dict[str, list[str]] = {number: [] for number in numbers}
+        for post_id in sorted({post_ids[row] for row in self._within_collections(post_ids)}):
+            by_number[post_id.rpartition("/")[2]].append(post_id)
+        return by_number
+
+    def _check_one_post_each(self, ambiguous_ids: Sequence[str]) -> None:
+        posts_by_id: dict[str | None, set[str]] = defaultdict(set)
+        for tweet in by_values(self.store, "post_id", ambiguous_ids).values():
+            if authored := authored_id(tweet):
+                posts_by_id[tweet.post_id].add(authored)
+        for post_id, posts in posts_by_id.items():
+            if len(posts) > 1:
+                raise CorpusError(f"{len(posts):,} posts have the id {post_id}. Give one of: {_choices(posts)}")
+
+    def _handle_names(self, typed: str, tweets: Sequence[TweetIdentity]) -> Names:
+        """Returns the names that a handle stands for, given the stored tweets that have it."""
+        handle = self._handle(typed, tweets)
+        names = {handle: handle}
+
+        # A table of unknown origin may hold any platform's posts, so the handle counts there too.
+        in_tables = handle._replace(platform=UNKNOWN)
+        table_tweets = [tweet for tweet in tweets if tweet.platform == UNKNOWN]
+        if not self.platform and (table_tweets or not self.collections):
+            names[in_tables] = handle
+        if self.collections and in_tables in names:
+            self._check_only_in_collections(typed, in_tables)
+
+        with_own_id = [tweet for tweet in table_tweets if tweet.account]
+        return names | dict.fromkeys(self._person_names(typed, with_own_id), handle)
+
+    def _handle(self, typed: str, tweets: Sequence[TweetIdentity]) -> Name:
+        """Returns the handle with its platform. Refuses one that several platforms have, or that has changed hands."""
+        known_platforms = {tweet.platform for tweet in tweets} - {UNKNOWN}
+        self._check_one_platform(typed, known_platforms)
+        self._check_one_person(typed, [tweet for tweet in tweets if tweet.platform == "x" and tweet.author_id])
+        if not tweets:
+            return self._banned_as(typed) or Name(HANDLE, typed.lower(), self.platform or "x")
+        return Name(HANDLE, typed.lower(), self.platform or min(known_platforms, default=UNKNOWN))
+
+    def _person_names(self, typed: str, tweets: Sequence[TweetIdentity]) -> Names:
+        """Returns the names of the one person who wrote these tweets."""
+        if not tweets:
+            return {}
+        self._check_one_person(typed, tweets)
+        people = _by_surest_name(tweets)
+        if not people:
+            return {}
+        typed_name = Name(_TYPED, typed.lower(), tweets[0].platform)
+        return dict.fromkeys([*people, typed_name], min(people))
+
+    def _check_one_person(self, typed: str, tweets: Sequence[TweetIdentity]) -> None:
+        """Refuses the tweets of several accounts.
+
+        Accounts that count only within their files are one person's if the user has named their collections.
+        """
+        self._check_one_platform(typed, {tweet.platform for tweet in tweets})
+        one_tweet_each = _by_surest_name(tweets).values()
+        accounts = {str(tweet.account or tweet.author_id or tweet.post_id or "") for tweet in one_tweet_each}
+        are_local = all(map(is_local, accounts))
+        if len(accounts) > 1 and not (are_local and self.collections):
+            advice = ", or take all of some collections with --collection" if are_local else ""
             raise CorpusError(
-                f"{spelt} is a display name, which anyone may have, so nothing was changed. "
-                f"Give the account with --author-id: {_some(accounts)}"
+                f"{typed} may be any of {len(accounts):,} accounts, so nothing was changed. "
+                f"Give one with --author-id{advice}: {_choices(accounts)}"
             )
 
-    def _with_id(self, spelt: str) -> list[Identified]:
-        local = [account for account in self.store.tweets.local_accounts() if without_file(account) == spelt]
-        tweets = self._narrowed(by_user_ids(self.store, [spelt, *local]))
-        # A display name that stands in for an account is no id, unless it is given with its file.
-        return [tweet for tweet in tweets if is_local(spelt) or without_file(tweet.account or spelt) != tweet.author]
+    def _check_one_platform(self, typed: str, platforms: Collection[str]) -> None:
+        if len(platforms) > 1:
+            raise CorpusError(f"{typed} is an author on {' and '.join(sorted(platforms))}. Say which with --platform.")
 
-    def _narrowed(self, tweets: dict[int, Identified]) -> list[Identified]:
+    def _check_only_in_collections(self, typed: str, handle: Name) -> None:
+        rows = by_authors(self.store, [handle])
+        if len(self._within_collections(rows)) < len(rows):
+            raise CorpusError(
+                f"{typed} is an author in other collections' tables too, and a handle counts in all, so nothing "
+                "was changed. Leave out --collection, or give the posts' ids."
+            )
+
+    def _check_no_collections(self, typed: str) -> None:
+        """Refuses --collection for a name that no tweet there has: taken as it stands, it would reach the others."""
+        if self.collections:
+            raise CorpusError(f"{typed} is no author in {', '.join(self.collections)}, so nothing was changed.")
+
+    def _check_display_name(self, typed: str, tweets: Sequence[TweetIdentity]) -> None:
+        """Refuses a display name, unless there is no id to give or it is on YouTube, which shows handles as names."""
+        with_account = [tweet for tweet in tweets if tweet.account]
+        has_an_id = any(tweet.platform == "telegram" and not is_local(tweet.account) for tweet in with_account)
+        # Whoever has the name now is a namesake of the one who was forgotten by it.
+        is_a_namesake = self._banned_as(typed) is not None and not self.collections
+        if has_an_id or is_a_namesake:
+            accounts = {str(tweet.account) for tweet in with_account}
+            raise CorpusError(
+                f"{typed} is a display name, which anyone may have, so nothing was changed. "
+                f"Give the account with --author-id: {_choices(accounts)}"
+            )
+
+    def _tweets_with_id(self, typed: str) -> list[TweetIdentity]:
+        local_accounts = [account for account in self.store.tweets.local_accounts() if without_file(account) == typed]
+        tweets = self._narrowed(by_user_ids(self.store, [typed, *local_accounts]))
+        if is_local(typed):
+            return tweets
+        # A display name that stands in for an account is no id, unless it is given with its file.
+        return [tweet for tweet in tweets if without_file(tweet.account or typed) != tweet.author]
+
+    def _narrowed(self, tweets: dict[int, TweetIdentity]) -> list[TweetIdentity]:
+        """Keeps the tweets of the platform and the collections that the user gave."""
         rows = self._within_collections(tweets)
         return [tweets[row] for row in rows if self.platform in (None, tweets[row].platform)]
 
@@ -175,45 +228,32 @@ class Naming:
         is_selected = select(self.store, Selection(self.collections), withdrawn_too=True)
         return [row for row in rows if is_selected[row]]
 
-    def _one_person(self, spelt: str, tweets: Sequence[Identified]) -> Names:
-        """Accounts that count only within their files are one person's if the user has named their collections."""
-        self._check_one_platform(spelt, {tweet.platform for tweet in tweets})
-        people = {name: tweet for tweet in tweets for name in [*author_names(tweet), *post_names(tweet)][:1]}
-        accounts = sorted({str(tweet.account or tweet.author_id or tweet.post_id or "") for tweet in people.values()})
-        are_local = all(map(is_local, accounts))
-        if len(people) > 1 and len(accounts) > 1 and not (are_local and self.collections):
-            advice = ", or take all of some collections with --collection" if are_local else ""
-            raise CorpusError(
-                f"{spelt} may be any of {len(accounts):,} accounts, so nothing was changed. "
-                f"Give one with --author-id{advice}: {_some(accounts)}"
-            )
-        return dict.fromkeys([*people, Name(_TYPED, spelt.lower(), tweets[0].platform)], min(people)) if people else {}
-
-    def _check_one_platform(self, spelt: str, platforms: Collection[str]) -> None:
-        if len(platforms) > 1:
-            raise CorpusError(f"{spelt} is an author on {' and '.join(sorted(platforms))}. Say which with --platform.")
-
-    def _banned_as(self, spelt: str) -> Name | None:
-        """Of an author whose tweets are all erased, only the ban is left."""
-        spellings = (HANDLE, spelt.lower()), (USER, spelt), (_TYPED, spelt.lower())
+    def _banned_as(self, typed: str) -> Name | None:
+        """Finds the ban on an author. Of one whose tweets are all erased, nothing else is left."""
+        spellings = (HANDLE, typed.lower()), (USER, typed), (_TYPED, typed.lower())
         platforms = [self.platform] if self.platform else PLATFORMS
         names = [Name(kind, value, platform) for platform in platforms for kind, value in spellings]
-        banned = self.store.notices.bans_of(name.mark for name in names)
-        return next((name for name in names if name.mark in banned), None)
+        banned = self.store.notices.bans_of(name.tombstone_key for name in names)
+        return next((name for name in names if name.tombstone_key in banned), None)
+
+
+def _by_surest_name(tweets: Sequence[TweetIdentity]) -> dict[Name, TweetIdentity]:
+    """Returns a tweet for each author, under their surest name. The post stands in for an author who has none."""
+    people = {}
+    for tweet in tweets:
+        if names := author_names(tweet) or post_names(tweet):
+            people[names[0]] = tweet
+    return people
 
 
 def _platform_by_shape(account: str) -> str:
-    beginnings = {
-        "user": "telegram",
-        "channel": "telegram",
-        "id": "vk",
-        "club": "vk",
-        "UC": "youtube",
-        "did:": "bluesky",
-    }
-    return next((platform for start, platform in beginnings.items() if account.startswith(start)), "x")
+    for prefix, platform in _PLATFORM_BY_ID_PREFIX.items():
+        if account.startswith(prefix):
+            return platform
+    return "x"
 
 
-def _some(values: Iterable[str]) -> str:
-    listed = list(values)
-    return ", ".join(listed[:_SHOWN]) + (", …" if len(listed) > _SHOWN else "")
+def _choices(values: Collection[str]) -> str:
+    """Lists the first few of the values for a message."""
+    shown = ", ".join(sorted(values)[:_CHOICES_SHOWN])
+    return f"{shown}, …" if len(values) > _CHOICES_SHOWN else shown

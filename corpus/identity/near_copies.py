@@ -17,76 +17,88 @@ from numpy.typing import NDArray
 
 from corpus.runtime.digests import digest
 
-Places = NDArray[np.intp]
+Indices = NDArray[np.intp]
 Links = NDArray[np.intp]  # two rows: the texts at the two ends of each link
 
 _WORD = re.compile(r"\w+")
 _BANDS = 26
 _MOST_MISSED = 0.001  # the chance that no band proposes two texts whose similarity is just the threshold
 _NEIGHBOURS = 6  # that a text is compared with in one band, however many share its bucket
-_TIE_BITS = 10
+_TIE_BITS = 10  # of the hash that orders the texts within a bucket
+_BUCKET_MULTIPLIER = np.uint64(0x9E37_79B9_7F4A_7C15)  # 2**64 over the golden ratio, which spreads hashes evenly
 _LINKS_PER_STEP = 200_000
 # A group that holds more of the texts than this is searched for chains, whose ends have nothing in common.
 _LARGEST_SHARE = 0.05
-_NEVER_CUT = 100
-_STILL_ALIKE = 0.2
+_NEVER_CUT = 100  # texts in a group, however small the corpus
+_STILL_ALIKE = 0.2  # the similarity to its leader that keeps a text in a piece of a chain
 
 
 def word_pairs(clean_text: str) -> tuple[bytes, bytes]:
-    """Its pairs of neighbouring words; and, if it has numbers, those without them, since a template varies these."""
+    """Packs a text's pairs of neighbouring words into two sets: with its numbers, and without them.
+
+    A template varies its numbers. The second set is empty for a text that has none.
+    """
     words = " ".join(_WORD.findall(clean_text.casefold().replace("ё", "е"))).encode().split()
     without_numbers = list(filterfalse(bytes.isdigit, words))
-    return _packed_pairs(words), _packed_pairs(without_numbers) if len(without_numbers) < len(words) else b""
+    if len(without_numbers) == len(words):
+        return _packed_pairs(words), b""
+    return _packed_pairs(words), _packed_pairs(without_numbers)
 
 
 def _packed_pairs(words: list[bytes]) -> bytes:
-    """Their distinct hashes, sorted. A checksum that starts from the first word's is that of both words."""
+    """Packs the pairs' distinct hashes, sorted. A checksum that starts from the first word's is that of both."""
     return array("I", sorted(set(map(crc32, words[1:], map(crc32, words))))).tobytes()
 
 
 @dataclass(frozen=True)
 class NearCopies:
-    texts: Places  # for each row, the numbers of its two sets of pairs among the distinct ones; -1 for an empty set
-    groups: Places  # for each text, a number that is equal for those that near copies connect
+    """Groups of near copies. A text here is a distinct set of word pairs, and each row has up to two."""
+
+    texts: Indices  # for each row, the numbers of its two sets of pairs among the distinct ones; -1 for an empty set
+    groups: Indices  # for each text, a number that is equal for those that near copies connect
     cut_links: Links  # near copies that are in different groups, since a chain was cut between them
 
     def across_a_cut(self, rows: NDArray[np.bool_]) -> NDArray[np.bool_]:
-        """Which rows are near copies of the given ones, though in another group."""
-        one, other = self.cut_links
+        """Marks the rows that are near copies of the given ones, though in another group."""
+        left, right = self.cut_links
         given = self.texts[rows]
-        near = np.concatenate([other[np.isin(one, given)], one[np.isin(other, given)]])
+        near = np.concatenate([right[np.isin(left, given)], left[np.isin(right, given)]])
         return np.asarray(np.isin(self.texts, near).any(axis=1))
 
 
 def find_near_copies(pairs_of_rows: NDArray[np.object_], threshold: float) -> NearCopies:
-    """Each row is a result of `word_pairs`. What is found does not depend on the order of the rows."""
-    every = pairs_of_rows.ravel().tolist()
-    distinct = sorted(set(every) - {b""})
+    """Groups the near copies among results of `word_pairs`. The groups do not depend on the order of the rows."""
+    packed_sets = pairs_of_rows.ravel().tolist()
+    distinct = sorted(set(packed_sets) - {b""})
     numbers = {pairs: number for number, pairs in enumerate(distinct)}
-    texts = np.array([numbers.get(pairs, -1) for pairs in every], np.intp).reshape(pairs_of_rows.shape)
+    texts = np.array([numbers.get(pairs, -1) for pairs in packed_sets], np.intp).reshape(pairs_of_rows.shape)
     groups = np.arange(len(distinct))
     cut_links = np.empty((2, 0), np.intp)
 
     candidates = _with_enough_shared_pairs(distinct, threshold)
     if len(candidates):
         sets = _PairSets([distinct[text] for text in candidates], threshold)
-        found, links = sets.connect()
+        candidate_groups, links = sets.connect()
         largest = max(_NEVER_CUT, _LARGEST_SHARE * len(distinct))
-        if (in_chains := np.flatnonzero(np.bincount(found)[found] > largest)).size:
-            found[in_chains] = len(found) + sets.cut_up(in_chains, links)
-            cut_links = candidates[sets.links_between(found)]
-        groups[candidates] = len(distinct) + found
+        group_sizes = np.bincount(candidate_groups)
+        in_chains = np.flatnonzero(group_sizes[candidate_groups] > largest)
+        # New groups are numbered after those that exist, so that no two meet by chance.
+        if in_chains.size:
+            candidate_groups[in_chains] = len(candidates) + sets.cut_up(in_chains, links)
+            cut_links = candidates[sets.links_between(candidate_groups)]
+        groups[candidates] = len(distinct) + candidate_groups
     return NearCopies(texts, groups, cut_links)
 
 
-def _unpacked(texts: Sequence[bytes]) -> tuple[NDArray[np.uint32], Places, Places]:
-    """All pairs in a row, where each text's begin, and how many it has."""
+def _unpacked(texts: Sequence[bytes]) -> tuple[NDArray[np.uint32], Indices, Indices]:
+    """Returns all the pairs in one array, where each text's pairs begin, and how many it has."""
     sizes = np.fromiter(map(len, texts), np.intp, len(texts)) // 4
-    return np.frombuffer(b"".join(texts), np.uint32), np.cumsum(sizes) - sizes, sizes
+    starts = np.cumsum(sizes) - sizes
+    return np.frombuffer(b"".join(texts), np.uint32), starts, sizes
 
 
-def _with_enough_shared_pairs(texts: Sequence[bytes], threshold: float) -> Places:
-    """A text's similarity to any other is at most the share of its pairs that occur elsewhere."""
+def _with_enough_shared_pairs(texts: Sequence[bytes], threshold: float) -> Indices:
+    """Finds the texts that may have a near copy: no similarity exceeds the share of pairs that occur elsewhere."""
     pairs, starts, sizes = _unpacked(texts)
     if not len(pairs):
         return np.empty(0, np.intp)
@@ -95,7 +107,8 @@ def _with_enough_shared_pairs(texts: Sequence[bytes], threshold: float) -> Place
     is_shared = np.zeros(len(pairs), bool)
     is_shared[order[1:][is_repeat]] = True
     is_shared[order[:-1][is_repeat]] = True
-    return np.flatnonzero(np.add.reduceat(is_shared, starts, dtype=np.int32) / sizes >= threshold)
+    shared_counts = np.add.reduceat(is_shared, starts, dtype=np.int32)
+    return np.flatnonzero(shared_counts / sizes >= threshold)
 
 
 class _PairSets:
@@ -106,67 +119,82 @@ class _PairSets:
 
         self._threshold = threshold
         self._pairs, self._starts, self._sizes = _unpacked(texts)
-        columns = np.unique(self._pairs, return_inverse=True)[1]
-        self._matrix = csr_array((np.ones(len(columns), np.int8), columns, np.append(self._starts, len(columns))))
+        # A row for each text and a column for each distinct pair.
+        _, columns = np.unique(self._pairs, return_inverse=True)
+        row_bounds = np.append(self._starts, len(columns))
+        self._matrix = csr_array((np.ones(len(columns), np.int8), columns, row_bounds))
 
-    def connect(self) -> tuple[Places, Links]:
-        """Each text's group, and links enough to hold every group together."""
+    def connect(self) -> tuple[Indices, Links]:
+        """Returns each text's group, and links enough to hold every group together."""
         groups = np.arange(len(self._sizes))
         links = [np.empty((2, 0), np.intp)]
         for proposed in self._proposals():
-            found = self._near(proposed[:, groups[proposed[0]] != groups[proposed[1]]])
-            if found.size:
-                links.append(found)
-                groups = components(len(groups), groups[found])[groups]
+            new_links = self._near(_between_groups(proposed, groups))
+            if new_links.size:
+                links.append(new_links)
+                groups = components(len(groups), groups[new_links])[groups]
         return groups, np.concatenate(links, axis=1)
 
-    def links_between(self, groups: Places) -> Links:
-        links = [self._near(proposed[:, groups[proposed[0]] != groups[proposed[1]]]) for proposed in self._proposals()]
+    def links_between(self, groups: Indices) -> Links:
+        """Finds the near copies that stand in different groups."""
+        links = [self._near(_between_groups(proposed, groups)) for proposed in self._proposals()]
         return np.unique(np.concatenate(links, axis=1), axis=1)
 
-    def cut_up(self, texts: Places, links: Links) -> Places:
-        """New groups for these texts. Each grows along the links from a leader, as far as texts are still like it.
+    def cut_up(self, texts: Indices, links: Links) -> Indices:
+        """Regroups these texts. A group grows along the links from a leader, as far as texts are still like it.
 
         Texts of the commonest pairs lead first, so that a template's many copies stay together.
         """
         neighbours: dict[int, list[int]] = {}
-        for one, other in links.T.tolist():
-            neighbours.setdefault(one, []).append(other)
-            neighbours.setdefault(other, []).append(one)
+        for left, right in links.T.tolist():
+            neighbours.setdefault(left, []).append(right)
+            neighbours.setdefault(right, []).append(left)
+        # For each text, the mean number of texts that have one of its pairs.
         commonness = self._matrix @ np.bincount(self._matrix.indices) / self._sizes
         leaders: dict[int, int] = {}
         for leader in texts[np.argsort(-commonness[texts], kind="stable")].tolist():
-            leading = self._set_of(leader)
+            leaders_pairs = self._set_of(leader)
             waiting = [leader]
             while waiting:
                 text = waiting.pop()
-                if text not in leaders and _jaccard(leading, self._set_of(text)) >= _STILL_ALIKE:
+                if text not in leaders and _jaccard(leaders_pairs, self._set_of(text)) >= _STILL_ALIKE:
                     leaders[text] = leader
                     waiting += neighbours[text]
         return np.array([leaders[text] for text in texts.tolist()], np.intp)
 
     def _set_of(self, text: int) -> set[int]:
-        return set(self._pairs[self._starts[text] : self._starts[text] + self._sizes[text]].tolist())
+        start = self._starts[text]
+        return set(self._pairs[start : start + self._sizes[text]].tolist())
+
+    def _band_width(self) -> int:
+        """Chooses the most hashes for a band with which near copies are still hardly ever missed.
+
+        Two texts of similarity s agree in a band of w hashes with the chance s**w.
+        """
+        for width in (4, 3, 2):
+            if (1 - self._threshold**width) ** _BANDS < _MOST_MISSED:
+                return width
+        return 1
 
     def _proposals(self) -> Iterator[Links]:
-        """For each band of MinHash, texts that stand close together in one of its buckets."""
-        widths = (width for width in (4, 3, 2) if (1 - self._threshold**width) ** _BANDS < _MOST_MISSED)
-        width = next(widths, 1)
+        """Yields, for each band of MinHash, links between texts that stand close together in one of its buckets."""
+        width = self._band_width()
         tie_breaker = self._min_hash("first")
         for band in range(_BANDS):
             buckets = np.zeros(len(self._sizes), np.uint64)
-            for place in range(width):
-                min_hash = self._min_hash(f"{band} {place}")
-                buckets = (buckets + min_hash) * np.uint64(0x9E37_79B9_7F4A_7C15)
-            order, ordered = _sorted_by_bucket(buckets, tie_breaker)
+            for index in range(width):
+                min_hash = self._min_hash(f"{band} {index}")
+                buckets = (buckets + min_hash) * _BUCKET_MULTIPLIER
+            order, sorted_buckets = _sorted_by_bucket(buckets, tie_breaker)
             tie_breaker = min_hash
             proposed = []
             for distance in range(1, _NEIGHBOURS + 1):
-                places = np.flatnonzero(ordered[distance:] == ordered[:-distance])
-                proposed.append(np.stack([order[places], order[places + distance]]))
+                positions = np.flatnonzero(sorted_buckets[distance:] == sorted_buckets[:-distance])
+                proposed.append(np.stack([order[positions], order[positions + distance]]))
             yield np.concatenate(proposed, axis=1)
 
     def _min_hash(self, seed: str) -> NDArray[np.uint32]:
+        """Returns each text's lowest hash of a pair, under the hash function that the seed picks."""
         mask = np.uint32(digest(f"mask {seed}") % 2**32)
         factor = np.uint32(digest(f"factor {seed}") % 2**32 | 1)
         hashes = self._pairs ^ mask
@@ -174,34 +202,43 @@ class _PairSets:
         return np.minimum.reduceat(hashes, self._starts)
 
     def _near(self, proposed: Links) -> Links:
-        """Those of the proposals whose similarity reaches the threshold."""
+        """Keeps the proposed links whose similarity reaches the threshold."""
         is_near = np.zeros(proposed.shape[1], bool)
         for start in range(0, len(is_near), _LINKS_PER_STEP):
-            one, other = proposed[:, start : start + _LINKS_PER_STEP]
-            shared = np.diff(self._matrix[one].multiply(self._matrix[other]).tocsr().indptr)
-            similarity = shared / (self._sizes[one] + self._sizes[other] - shared)
+            left, right = proposed[:, start : start + _LINKS_PER_STEP]
+            shared = np.diff(self._matrix[left].multiply(self._matrix[right]).tocsr().indptr)
+            similarity = shared / (self._sizes[left] + self._sizes[right] - shared)
             is_near[start : start + _LINKS_PER_STEP] = similarity >= self._threshold
         return proposed[:, is_near]
 
 
-def _sorted_by_bucket(buckets: NDArray[np.uint64], tie_breaker: NDArray[np.uint32]) -> tuple[Places, NDArray[Any]]:
-    """The texts in the order of their buckets, and those buckets. A hash puts a large bucket's likest side by side.
+def _between_groups(links: Links, groups: Indices) -> Links:
+    """Keeps the links whose ends are in different groups."""
+    return links[:, groups[links[0]] != groups[links[1]]]
 
-    Sorting numbers is several times quicker than sorting by them, so each text's place goes into its lowest bits.
+
+def _sorted_by_bucket(buckets: NDArray[np.uint64], tie_breaker: NDArray[np.uint32]) -> tuple[Indices, NDArray[Any]]:
+    """Returns the texts in the order of their buckets, and those buckets.
+
+    The tie breaker, a MinHash, puts the most similar texts of a large bucket side by side. Sorting numbers is several
+    times quicker than sorting by them, so each text becomes one number: its bucket, its tie breaker and its index.
     """
-    place_bits = len(buckets).bit_length()
-    low_bits = place_bits + _TIE_BITS
-    numbers = buckets >> low_bits << _TIE_BITS | tie_breaker % 2**_TIE_BITS
-    numbers = np.sort(numbers << place_bits | np.arange(len(buckets), dtype=np.uint64))
-    return (numbers % 2**place_bits).astype(np.intp), numbers >> low_bits
+    index_bits = len(buckets).bit_length()
+    low_bits = index_bits + _TIE_BITS
+    numbers = buckets >> low_bits
+    numbers = (numbers << _TIE_BITS) | (tie_breaker % 2**_TIE_BITS)
+    numbers = (numbers << index_bits) | np.arange(len(buckets), dtype=np.uint64)
+    numbers.sort()
+    order = (numbers % 2**index_bits).astype(np.intp)
+    return order, numbers >> low_bits
 
 
-def _jaccard(one: set[int], other: set[int]) -> float:
-    return len(one & other) / len(one | other)
+def _jaccard(left: set[int], right: set[int]) -> float:
+    return len(left & right) / len(left | right)
 
 
-def components(size: int, links: NDArray[Any]) -> Places:
-    """A number for each of `size` nodes, equal for those that the links connect."""
+def components(size: int, links: NDArray[Any]) -> Indices:
+    """Numbers each of `size` nodes by its connected component."""
     from scipy.sparse import coo_array, csgraph
 
     graph = coo_array((np.ones(links.shape[1], bool), tuple(links)), (size, size))

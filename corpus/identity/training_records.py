@@ -12,33 +12,39 @@ from corpus.runtime.arrays import PACKED, Ints
 from corpus.runtime.digests import digest
 from corpus.russian.tagging import Tagging
 from corpus.store import Store
+from corpus.store.records import Row
 from corpus.text.folding import duplicate_key
 
-_IDS = ("post", "repost_of", "first_version")
+_ID_FIELDS = ("post", "repost_of", "first_version")  # of FamilyKeys
 
 
-def _hashed_ids(family_keys: FamilyKeys, name: str) -> Ints:
-    """X's ids stand in ties as they are, and a file that is passed on must not list them."""
-    return np.array([number and digest(f"post {number}") for number in family_keys[name].tolist()], np.int64)
+def _hashed_ids(family_keys: FamilyKeys, field: str) -> Ints:
+    """Hashes one field of ids. Family keys hold X's ids as they are, and a file that is passed on must not."""
+    numbers = family_keys[field].tolist()
+    return np.array([digest(f"post {number}") if number else 0 for number in numbers], np.int64)
 
 
 @dataclass(frozen=True)
 class TrainingRecord:
-    """A file of senticorpus_2 has only `keys`, the duplicate keys of the training texts."""
+    """The hashes of a model's training tweets. A file of senticorpus_2 has only `keys`."""
 
-    keys: Ints
+    keys: Ints  # the duplicate keys of their texts
     digests: Ints
-    posts: Ints
+    posts: Ints  # the hashed ids of their posts, and of those that they retweet or are edits of
 
     @classmethod
     def of(cls, family_keys: FamilyKeys, digests: Ints) -> "TrainingRecord":
-        posts = np.setdiff1d(np.concatenate([_hashed_ids(family_keys, name) for name in _IDS]), [0])
-        return cls(np.unique(family_keys["key"]), np.unique(digests), posts)
+        hashed_ids = np.concatenate([_hashed_ids(family_keys, field) for field in _ID_FIELDS])
+        return cls(np.unique(family_keys["key"]), np.unique(digests), np.setdiff1d(hashed_ids, [0]))
 
     @classmethod
     def unpacked(cls, packed: bytes) -> "TrainingRecord":
         arrays = np.load(io.BytesIO(packed), allow_pickle=False)
-        return cls(*(np.asarray(arrays.get(name, ()), np.int64).ravel() for name in ("keys", "digests", "posts")))
+
+        def read(name: str) -> Ints:
+            return np.asarray(arrays.get(name, ()), np.int64).ravel()
+
+        return cls(read("keys"), read("digests"), read("posts"))
 
     def packed(self) -> bytes:
         file = io.BytesIO()
@@ -46,13 +52,15 @@ class TrainingRecord:
         return file.getvalue()
 
     def has_seen(self, family_keys: FamilyKeys) -> np.typing.NDArray[np.bool_]:
-        """Which of these say what a training tweet said, or are a version or a retweet of one."""
-        by_id = [np.isin(_hashed_ids(family_keys, name), self.posts) for name in _IDS]
-        return np.asarray(np.any([np.isin(family_keys["key"], self.keys), *by_id], axis=0))
+        """Marks the tweets that say what a training tweet said, or are a version or a retweet of one."""
+        is_seen = np.isin(family_keys["key"], self.keys)
+        for field in _ID_FIELDS:
+            is_seen |= np.isin(_hashed_ids(family_keys, field), self.posts)
+        return is_seen
 
 
 def trained_on_any(store: Store, tweets: Sequence[int]) -> list[int]:
-    """The experiments that trained on any of these tweets, and those of the loaded models that did."""
+    """Lists the experiments that trained on any of these tweets, and those of the loaded models that did."""
     if not tweets:
         return []
     experiments = [
@@ -61,15 +69,22 @@ def trained_on_any(store: Store, tweets: Sequence[int]) -> list[int]:
         if np.isin(np.frombuffer(trained_on, PACKED), tweets).any()
     ]
     rows = store.tweets.fetch(tweets, "digest", "text")
-    for name, experiment in store.results.models().items():
-        if not (packed := store.results.model_training(name)):
-            continue
-        record = TrainingRecord.unpacked(packed)
-        if len(record.digests):
-            is_trained_on = np.isin([row.digest for row in rows], record.digests)
-        else:
-            scanner = Tagging.of(json.loads(store.results.model_description(name))["tagging"]).make_scanner()
-            is_trained_on = np.isin([duplicate_key(scanner.clean(row.text)) for row in rows], record.keys)
-        if is_trained_on.any():
+    for model, experiment in store.results.models().items():
+        if _record_holds_any(store, model, rows):
             experiments.append(experiment)
     return experiments
+
+
+def _record_holds_any(store: Store, model: str, rows: Sequence[Row]) -> bool:
+    """Whether a model came with a training record that has any of these tweets."""
+    packed = store.results.model_training(model)
+    if not packed:
+        return False
+    record = TrainingRecord.unpacked(packed)
+    if len(record.digests):
+        return bool(np.isin([row.digest for row in rows], record.digests).any())
+    # A record without digests knows its tweets by their texts, as the model's own scanner cleaned them.
+    description = json.loads(store.results.model_description(model))
+    scanner = Tagging.of(description["tagging"]).make_scanner()
+    keys = [duplicate_key(scanner.clean(row.text)) for row in rows]
+    return bool(np.isin(keys, record.keys).any())

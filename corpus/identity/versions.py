@@ -1,58 +1,77 @@
-"""The texts that their authors have edited away."""
+"""The versions of edited posts: which one stands, and which their authors have edited away."""
 
 from collections import defaultdict
-from collections.abc import Collection, Hashable, Iterable
+from collections.abc import Collection, Hashable, Iterable, Iterator
 from itertools import chain
 
 import numpy as np
 
-from corpus.identity.posts import AUTHOR, Identified, author_key, bare_id, key_across_files, post_key
+from corpus.identity.authors import AUTHOR, author_key
+from corpus.identity.posts import bare_id, key_across_files, version_key
+from corpus.identity.tweets import TweetIdentity
 from corpus.readers.scopes import PRIVATE_CHATS
 from corpus.runtime.arrays import Mask
 from corpus.store import Store
 from corpus.store.records import Row
 
+_Recency = tuple[int, str]
 
-def _lateness(row: Row) -> tuple[int, str]:
-    """On X each edit has a higher id. Elsewhere it keeps the id and has a time, which the first version may lack."""
+
+def _recency(row: Row) -> _Recency:
+    """Orders a post's versions.
+
+    On X each edit has a higher id. Elsewhere it keeps the id and has a time, which the first version may lack.
+    """
     return row.tweet_id or 0, row.version_at or ""
 
 
 def standing_version(rows: Iterable[Row]) -> Row:
-    """Of one post's rows, with `tweet_id`, `version_at` and `text`, the latest and then the fullest."""
-    return max(rows, key=lambda row: (_lateness(row), len(row.text)))
+    """Picks the latest of one post's rows, and of those the longest. They need `tweet_id`, `version_at` and `text`."""
+    return max(rows, key=lambda row: (_recency(row), len(row.text)))
 
 
-def in_other_files(store: Store, tweets: Collection[Identified]) -> dict[int, Identified]:
-    """These posts' rows under whichever scope a file gave their id, where one of the rows is an edit."""
-    keys = set(filter(None, map(key_across_files, tweets)))
-    if not keys:
+def versions_across_files(store: Store, tweets: Collection[TweetIdentity]) -> dict[int, TweetIdentity]:
+    """Finds these posts' rows under whichever scope a file gave their id, for the posts of which a row is an edit."""
+    wanted = set(filter(None, map(key_across_files, tweets)))
+    if not wanted:
         return {}
-    ids = {bare_id(tweet.post_id) for tweet in tweets if tweet.post_id}
-    columns = "id", *Identified._fields
-    spellings = [f"{kind}{post_id}" for post_id in ids for kind in ("", *PRIVATE_CHATS)]
+    bare_ids = {bare_id(tweet.post_id) for tweet in tweets if tweet.post_id}
+    versions = {row: tweet for row, tweet in _in_any_scope(store, bare_ids) if key_across_files(tweet) in wanted}
+    edited = {key_across_files(tweet) for tweet in versions.values() if tweet.version_at}
+    return {row: tweet for row, tweet in versions.items() if key_across_files(tweet) in edited}
+
+
+def _in_any_scope(store: Store, bare_ids: Collection[str]) -> Iterator[tuple[int, TweetIdentity]]:
+    """Yields the rows that may have one of these ids: as it is, in a private chat, or within any file."""
+    columns = "id", *TweetIdentity._fields
+    spellings = [f"{kind}{post_id}" for post_id in bare_ids for kind in ("", *PRIVATE_CHATS)]
+    with_these_ids = store.tweets.with_value("post_id", spellings, *columns)
     with_local_ids = chain.from_iterable(store.tweets.with_local_ids(*columns))
-    rows = chain(store.tweets.with_value("post_id", spellings, *columns), with_local_ids)
-    stored = ((row, Identified(*cells)) for row, *cells in rows)
-    found = {row: tweet for row, tweet in stored if key_across_files(tweet) in keys}
-    edited = {key_across_files(tweet) for tweet in found.values() if tweet.version_at}
-    return {row: tweet for row, tweet in found.items() if key_across_files(tweet) in edited}
+    for row, *cells in chain(with_these_ids, with_local_ids):
+        yield row, TweetIdentity(*cells)
 
 
 def superseded(store: Store, selected: Mask) -> Mask:
-    """Those of which a later version is selected too, whether or not that one has a label or passes the filters."""
-    posts: dict[Hashable, list[tuple[tuple[int, str], int]]] = defaultdict(list)
-    for row in store.tweets.of_edited_posts("id", "post_id", "first_version", "tweet_id", "version_at", *AUTHOR):
-        if row.id < len(selected) and selected[row.id]:
-            author = author_key(row.platform, row.author, row.author_id, row.account)
-            posts[post_key(row.post_id, row.first_version, author)].append((_lateness(row), row.id))
-    edits = [Identified(*cells) for cells in store.tweets.edits_with_narrow_ids(*Identified._fields)]
-    for row, tweet in in_other_files(store, edits).items():
-        if row < len(selected) and selected[row]:
-            posts[key_across_files(tweet)].append(((0, tweet.version_at or ""), row))
-
+    """Marks the selected tweets of which a later version is selected too, even one that has no label or is dropped."""
     is_superseded = np.zeros(len(selected), bool)
-    for versions in posts.values():
+    for versions in _selected_versions(store, selected):
         latest, _ = max(versions)
-        is_superseded[[tweet for lateness, tweet in versions if lateness < latest]] = True
+        is_superseded[[row for recency, row in versions if recency < latest]] = True
     return is_superseded
+
+
+def _selected_versions(store: Store, selected: Mask) -> Iterable[list[tuple[_Recency, int]]]:
+    """Lists the selected rows of each edited post, with their recency."""
+    posts: dict[Hashable, list[tuple[_Recency, int]]] = defaultdict(list)
+    for version in store.tweets.of_edited_posts("id", "post_id", "first_version", "tweet_id", "version_at", *AUTHOR):
+        if version.id < len(selected) and selected[version.id]:
+            author = author_key(version.platform, version.author, version.author_id, version.account)
+            key = version_key(version.post_id, version.first_version, author)
+            posts[key].append((_recency(version), version.id))
+
+    edits = [TweetIdentity(*cells) for cells in store.tweets.edits_with_narrow_ids(*TweetIdentity._fields)]
+    for row, tweet in versions_across_files(store, edits).items():
+        if row < len(selected) and selected[row]:
+            recency = 0, tweet.version_at or ""
+            posts[key_across_files(tweet)].append((recency, row))
+    return posts.values()
