@@ -30,7 +30,8 @@ def test_a_forward_goes_with_its_post_and_does_not_come_back(lite, named, sender
 
 
 def test_a_forward_is_its_senders_by_her_account_and_never_by_her_name(corpus):
-    hers, a_namesakes = forward(2, "Чего нет в этом чате", "Анна", "user111"), forward(3, OTHER, "Анна")
+    hers = forward(2, "Чего нет в этом чате", "Анна", "user111")
+    a_namesakes = forward(3, OTHER, "Анна")
     a_channels = forward(4, "Новость канала", "Вести", "channel111")
     corpus.ingest(written("chat.json", chat(message(1, SECRET), hers, a_namesakes, a_channels)))
     corpus.forget(author_ids="user111")
@@ -67,9 +68,8 @@ def test_what_other_rows_and_names_hold_of_her_goes_and_stays_gone(corpus, db):
     corpus.forget(authors="secret_anna")
     corpus.export("s", "out")
     for _ in range(2):
-        assert [json.loads(extra) for (extra,) in rows(corpus, "SELECT extra FROM tweets WHERE extra IS NOT NULL")] == [
-            {"mood": "ясно"}
-        ]
+        extras = rows(corpus, "SELECT extra FROM tweets WHERE extra IS NOT NULL")
+        assert [json.loads(extra) for (extra,) in extras] == [{"mood": "ясно"}]
         for word in ("secret_anna", "зюзябрит", "Тайная"):
             assert files_holding(db, word) == []
         corpus.ingest(files)
@@ -131,7 +131,7 @@ def test_an_erasure_that_is_cut_short_is_finished_by_the_next_run(cli, lines, tm
 
 @pytest.fixture
 def colleague(postgres_db):
-    """The URL of a role that may read and write every table, and owns none."""
+    """Yields the URL of a role that may read and write every table, and owns none."""
     role = f"colleague_{uuid.uuid4().hex}"
     Corpus(postgres_db).close()
     run_sql(
@@ -172,7 +172,7 @@ def test_postgres_samples_nobodys_words(postgres_db, lines):
 
 
 def test_a_snapshot_that_an_earlier_scanner_cleaned_exports_no_phone_number(lite, monkeypatch):
-    monkeypatch.setattr("corpus.tagging.tagged_tweets.SCANNER_VERSION", 2)
+    monkeypatch.setattr("corpus.russian.tagging.SCANNER_VERSION", 2)
     monkeypatch.setattr("corpus.text.cues.CueTable.scanner", scanner_for((), 2))
     lite.build([{"text": "Отдам котёнка в добрые руки, звоните вечером +7 900 555-01-23 и приезжайте))"}], "s", **QUICK)
     assert "555" in value(lite, "SELECT clean_text FROM snapshot_tweets")

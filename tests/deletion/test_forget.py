@@ -1,3 +1,5 @@
+"""What notices withdraw, what `forget` erases and spares, and what its bans refuse."""
+
 import io
 import json
 import re
@@ -75,9 +77,8 @@ def test_forgetting_leaves_no_trace_and_holds(corpus, db, lines, tmp_path):
 
 def test_other_peoples_tweets_stay(corpus, lines):
     corpus.ingest(lines(status(1, "спасибо"), status(2, "спасибо", "boris"), status(3, "RT @boris: спасибо", "vera")))
-    assert corpus.forget(f"https://x.com/anna/status/{id_of(1)}")[
-        ["named", "copies", "same_text"]
-    ].to_numpy().tolist() == [[1, 0, 1]]
+    result = corpus.forget(f"https://x.com/anna/status/{id_of(1)}")
+    assert result[["named", "copies", "same_text"]].to_numpy().tolist() == [[1, 0, 1]]
 
 
 def test_an_author_is_forgotten_under_handle_and_id(corpus, lines):
@@ -130,7 +131,9 @@ def test_a_handle_that_changed_hands_spares_its_other_holder(lite, lines):
     assert rows(lite, "SELECT author_id FROM tweets WHERE text IS NOT NULL") == [(2,)]
 
 
-@pytest.mark.parametrize("order", ["cof", "fco", "foc", "cfo"])
+@pytest.mark.parametrize(
+    "order", ["copies original forget", "forget copies original", "forget original copies", "copies forget original"]
+)
 def test_copies_and_nested_retweets_go_in_any_order(corpus, lines, order):
     copies = (
         {"text": SECRET},
@@ -138,11 +141,11 @@ def test_copies_and_nested_retweets_go_in_any_order(corpus, lines, order):
         status(3, f"ого RT @anna: {SECRET}", "gleb"),
     )
     steps = {
-        "c": lambda: corpus.ingest(lines(*copies)),
-        "o": lambda: corpus.ingest(lines(status(1, SECRET))),
-        "f": lambda: corpus.forget(id_of(1), ban=True),
+        "copies": lambda: corpus.ingest(lines(*copies)),
+        "original": lambda: corpus.ingest(lines(status(1, SECRET))),
+        "forget": lambda: corpus.forget(id_of(1), ban=True),
     }
-    for step in order:
+    for step in order.split():
         steps[step]()
     assert "тайнослов" not in everything(corpus)
 
@@ -181,10 +184,10 @@ def texts_left(corpus):
 
 @pytest.mark.parametrize("named", [{"tweet_ids": id_of(1)}, {"authors": "anna"}])
 def test_only_a_tweets_own_copies_go(corpus, lines, named):
-    theirs = f"{GREETING} А у меня в метро украли кошелёк, и я теперь сижу без денег и без документов :("
+    longer = f"{GREETING} А у меня в метро украли кошелёк, и я теперь сижу без денег и без документов :("
     others = [
-        status(2, theirs, "boris"),
-        status(3, f"RT @boris: {theirs}"[:139] + "…", "vera"),
+        status(2, longer, "boris"),
+        status(3, f"RT @boris: {longer}"[:139] + "…", "vera"),
         status(4, f"RT @boris: {GREETING} Счастья :)", "gleb"),
         status(5, "Не согласен, и вот мои доводы :( RT @anna: другое мнение", "dima"),
         {"text": f"{GREETING} Счастья :)", "author": "elena"},
@@ -196,8 +199,9 @@ def test_only_a_tweets_own_copies_go(corpus, lines, named):
     assert [why.split()[0] for why in listed["why"]] == ["is", "retweets"]
     assert len(texts_left(corpus)) == 7
     corpus.forget(**named)
-    assert texts_left(corpus) == [one["text"] for one in others]
-    assert corpus.ingest(lines(*(one | {"id_str": one["id_str"][:-1]} for one in others[:4])))["stored"][0] == 4
+    assert texts_left(corpus) == [tweet["text"] for tweet in others]
+    under_new_ids = [tweet | {"id_str": tweet["id_str"][:-1]} for tweet in others[:4]]
+    assert corpus.ingest(lines(*under_new_ids))["stored"][0] == 4
 
 
 def test_a_slip_changes_nothing_and_a_ban_is_asked_for_and_lifted(corpus, lines):
@@ -220,10 +224,12 @@ def test_a_slip_changes_nothing_and_a_ban_is_asked_for_and_lifted(corpus, lines)
 
 def test_a_terminal_is_asked_and_a_script_is_not(cli, lines, monkeypatch):
     cli("ingest", lines(status(1, "раз"), status(2, "два")))
-    monkeypatch.setattr(sys, "stdin", typed := io.StringIO("n\n"))
+    typed = io.StringIO("n\n")
+    monkeypatch.setattr(sys, "stdin", typed)
     typed.isatty = lambda: True
     refused = cli("forget", id_of(1))
-    assert (refused.code, "Erase 1 tweets for good?" in refused.err) == (1, True)
+    assert refused.code == 1
+    assert "Erase 1 tweets for good?" in refused.err
     assert cli("forget", id_of(1), "--yes", "--format", "json").json()[0]["named"] == 1
     typed.isatty = lambda: False
     assert cli("forget", id_of(2), "--format", "json").json()[0]["named"] == 1
@@ -282,7 +288,11 @@ def event(name, day=1):
 @pytest.mark.parametrize(
     ("events", "is_withdrawn"),
     [
-        *(([event(name)], True) for name in ("drop", "withheld", "user_delete", "user_protect", "user_suspend")),
+        ([event("drop")], True),
+        ([event("withheld")], True),
+        ([event("user_delete")], True),
+        ([event("user_protect")], True),
+        ([event("user_suspend")], True),
         ([{"status_withheld": {"id": id_of(1), "user_id": 5, "withheld_in_countries": ["XY"]}}], True),
         ([event("drop"), event("undrop")], False),
         ([event("user_unprotect", 2), event("user_protect")], False),
@@ -293,7 +303,9 @@ def event(name, day=1):
 )
 def test_compliance_events(corpus, lines, events, is_withdrawn):
     corpus.ingest(lines(status(1, SECRET), status(2, f"RT @anna: {SECRET}", "boris"), status(3, "иное", "vera")))
-    assert [corpus.ingest(lines(one))["notices"][0] for one in events] == [1] * len(events)
-    assert rows(corpus, "SELECT tweet FROM withdrawn_tweets ORDER BY 1") == [(1,), (2,)] * is_withdrawn
+    for notice in events:
+        assert corpus.ingest(lines(notice))["notices"][0] == 1
+    withdrawn = rows(corpus, "SELECT tweet FROM withdrawn_tweets ORDER BY 1")
+    assert withdrawn == ([(1,), (2,)] if is_withdrawn else [])
     is_deletion = is_withdrawn and "delete" in str(events)
     assert corpus.forget(noticed=True)["named"][0] == is_deletion

@@ -1,30 +1,33 @@
+"""Finding near copies, and keeping them in one split."""
+
 import random
 from collections import Counter
-from itertools import pairwise
+from itertools import cycle, pairwise
 
 import numpy as np
 import pytest
 
 from corpus.analysis.family_checks import highest_similarities
 from corpus.identity.near_copies import find_near_copies, word_pairs
+from tests.identity.samples import QUICK
 from tests.support.tweets import filler, rows, value
 
-QUICK = {"tagger": "pymorphy", "experiment": False}
 WORDS = list(dict.fromkeys(word for seed in range(1500) for word in filler(seed, 2).split()))
 
 
 def templates(count, copies):
-    """Copies of a template differ in their first word, so that their duplicate keys differ."""
-    return [f"{WORDS[count * copy + one]} {filler(one, 14)}" for one in range(count) for copy in range(copies)]
+    """Makes copies of templates. They differ in their first word, so that their duplicate keys differ."""
+    return [f"{WORDS[count * copy + seed]} {filler(seed, 14)}" for seed in range(count) for copy in range(copies)]
 
 
 def labelled(texts):
-    return [{"text": f"{text} {(':)', ':(')[place % 2]}"} for place, text in enumerate(texts)]
+    return [{"text": f"{text} {cue}"} for text, cue in zip(texts, cycle([":)", ":("]))]
 
 
 def near_copies_in_train(corpus, name):
-    found = rows(corpus, f"SELECT split, clean_text FROM snapshot_tweets WHERE snapshot = '{name}'")
-    held, train = ([text for split, text in found if (split == "train") == is_train] for is_train in (False, True))
+    members = rows(corpus, f"SELECT split, clean_text FROM snapshot_tweets WHERE snapshot = '{name}'")
+    held = [text for split, text in members if split != "train"]
+    train = [text for split, text in members if split == "train"]
     assert held and train
     return int((highest_similarities(held, train) >= 0.7).sum())
 
@@ -44,8 +47,8 @@ def test_what_is_found_is_what_comparing_every_two_finds(threshold):
     originals = [rng.sample(WORDS, rng.randint(4, 40)) for _ in range(150)]
     changed = [[rng.choice(WORDS) if rng.random() < 0.06 else word for word in words] for words in originals]
     groups = groups_of([" ".join(words) for words in originals + changed], threshold)
-    pairs = [(set(pairwise(one)), set(pairwise(other))) for one, other in zip(originals, changed, strict=True)]
-    expected = [len(one & other) / len(one | other) >= threshold for one, other in pairs]
+    pairs = [(set(pairwise(old)), set(pairwise(new))) for old, new in zip(originals, changed, strict=True)]
+    expected = [len(old & new) / len(old | new) >= threshold for old, new in pairs]
     assert 10 < sum(expected) < 150
     assert (groups[:150] == groups[150:]).tolist() == expected
     assert len(set(groups[:150])) == 150

@@ -1,3 +1,5 @@
+"""Files, folders and archives into the store, with every record accounted for."""
+
 import bz2
 import gzip
 import io
@@ -16,19 +18,21 @@ from corpus import Corpus, CorpusError
 from tests.support.tweets import id_of, many, rows, status, value
 
 
-def jsonl(statuses):
-    return "".join(json.dumps(one) + "\n" for one in statuses).encode()
+def jsonl(records):
+    return "".join(json.dumps(record) + "\n" for record in records).encode()
 
 
 def zipped(**files):
-    with zipfile.ZipFile(packed := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
+    packed = io.BytesIO()
+    with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED) as archive:
         for name, content in files.items():
             archive.writestr(name, content)
     return packed.getvalue()
 
 
 def tarred(content, mode="w:gz"):
-    with tarfile.open(fileobj=(packed := io.BytesIO()), mode=mode) as archive:
+    packed = io.BytesIO()
+    with tarfile.open(fileobj=packed, mode=mode) as archive:
         entry = tarfile.TarInfo("inside/tweets")
         entry.size = len(content)
         archive.addfile(entry, io.BytesIO(content))
@@ -182,11 +186,23 @@ def test_imported_labels_cannot_overwrite_distant_ones(lite, lines):
         lite.ingest(lines({"text": "да", "label": "pos"}), labels="distant")
 
 
-READ = {
-    **{"db.sql": 4, "positive.csv": 13_580, "sample.csv": 13_802, "tweets.csv": 5000, "headlines.csv.gz": 37_348},
-    **{"train.csv": 10_713, "banks_2013.xml": 4549, "banks_2014.xml": 5000, "banks_2015.xml": 3313, "tweets.js": 309},
-    **{"v1_stream.json.bz2": 1004 + 1035, "v2_compliance.jsonl": 2, "v2_edited.jsonl": 1, "v2_flattened.jsonl": 100},
-    **{"v2_page.jsonl": 100, "v2_stream_with_broken_line.jsonl": 8},
+RECORDS_BY_FILE = {
+    "db.sql": 4,
+    "positive.csv": 13_580,
+    "sample.csv": 13_802,
+    "tweets.csv": 5000,
+    "headlines.csv.gz": 37_348,
+    "train.csv": 10_713,
+    "banks_2013.xml": 4549,
+    "banks_2014.xml": 5000,
+    "banks_2015.xml": 3313,
+    "tweets.js": 309,
+    "v1_stream.json.bz2": 1004 + 1035,
+    "v2_compliance.jsonl": 2,
+    "v2_edited.jsonl": 1,
+    "v2_flattened.jsonl": 100,
+    "v2_page.jsonl": 100,
+    "v2_stream_with_broken_line.jsonl": 8,
 }
 
 
@@ -194,7 +210,7 @@ def test_the_shared_files_load_with_their_published_counts(db, data):
     folders = [data / name for name in ("rutweetcorp", "news", "rusentitweet", "sentirueval", "formats")]
     with Corpus(db) as corpus:
         first = corpus.ingest(folders)
-        assert dict(zip(first["source"].str.rpartition("/")[2], first["read"], strict=True)) == READ
+        assert dict(zip(first["source"].str.rpartition("/")[2], first["read"], strict=True)) == RECORDS_BY_FILE
         assert (first["rejected"].sum(), first["notices"].sum()) == (1, 1037)
         assert corpus.ingest(folders)["stored"].sum() == 0
         assert corpus.ingest(data / "timeline")[["stored", "rejected"]].sum().tolist() == [427_796, 0]
