@@ -17,7 +17,7 @@ from corpus.ingest.api import Inputs
 from corpus.ingest.files import ingest
 from corpus.ingest.tallies import Tally, tally_frame
 from corpus.labels.computed import catch_up, configured, set_up
-from corpus.labels.labellers import COMPUTED
+from corpus.labels.labellers import COMPUTED_KINDS
 from corpus.options import FilePath, FilterOptions, LabelOptions, Names, ReadOptions, TrainOptions, listed
 from corpus.readers.files.lists import read_accounts
 from corpus.runtime.results import Result
@@ -201,6 +201,8 @@ class Building(Feature):
 
 
 def _first_of_kind(store: Store, names: Sequence[str], kind: str) -> str:
-    """The first of the names that is a labeller of this kind, or else the kind's own. A new name is for imported labels."""
-    kinds = {name: name for name in COMPUTED} | {name: stored.kind for name, stored in store.labels.labellers().items()}
+    """The first name that is a labeller of this kind, or else the kind's own. A new name is for imported labels."""
+    kinds = {name: name for name in COMPUTED_KINDS} | {
+        name: stored.kind for name, stored in store.labels.labellers().items()
+    }
     return next((name for name in names if kinds.get(name, "imported") == kind), kind)

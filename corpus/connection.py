@@ -1,4 +1,4 @@
-"""The part of `Corpus` that opens the database and queries it. It imports little, so that `corpus sql` starts quickly."""
+"""The part of `Corpus` that opens the database and queries it. It imports little, so `corpus sql` starts quickly."""
 
 from __future__ import annotations
 

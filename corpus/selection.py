@@ -68,7 +68,7 @@ def matching(store: Store, where: str, size: int, snapshot: Snapshot | None = No
     mask = np.zeros(size, bool)
     try:
         members = store.members.as_tweets(snapshot) if snapshot else None
-        tweets = store.tweets.meeting(where, size, members)
+        tweets = store.tweets.matching(where, size, members)
         while ids := list(islice(tweets, _IDS_PER_QUERY)):
             mask[ids] = True
     except (CorpusError, IndexError) as error:

@@ -44,3 +44,28 @@ def test_the_audit_finds_what_people_mean_by_the_pleading_face(lite, data):
     face = lite.analysis.audit("few").cues.set_index("cue").loc["🥺"]
     assert (face["polarity"], face["leans"]) == ("none", "positive")
     assert face["precision_low"] > 0.5
+
+
+def test_best_on_the_banks_two_years_later(lite, data):
+    for year in ("2013", "2015"):
+        data_sets.freeze(lite, data / "sentirueval" / f"banks_{year}.xml", year)
+    bow, best = lite.experiments.run("2013", "2015", methods=["bow", "best"])["macro_f1"]
+    assert best >= 0.63 > bow
+
+
+def test_model_train_against_people(lite, data):
+    """On less text than docs/models.md has, so that it is quick."""
+    lite.build(
+        [*sorted((data / "rutweetcorp").glob("*.csv")), data / "timeline" / "2020.jsonl.gz"],
+        "ru",
+        tagger="pymorphy",
+        experiment=False,
+    )
+    data_sets.add_lexicons(lite)
+    data_sets.freeze_halves(lite, tagger="pymorphy")
+    scores = []
+    for people in (None, "thousand"):
+        lite.models.train("m", "ru", people=people)
+        scores.append(lite.models.test("m", "reported")["macro_f1"][0])
+    assert scores[0] >= 0.99
+    assert scores[1] >= 0.99

@@ -7,7 +7,8 @@ from dataclasses import dataclass
 from pandas import DataFrame
 
 from corpus.analysis import profile
-from corpus.analysis.audit import audit, prolific_authors
+from corpus.analysis.audit import audit
+from corpus.analysis.authors import prolific_authors
 from corpus.analysis.checks import LEAK, Check
 from corpus.analysis.concordance import concordance
 from corpus.analysis.cue_quality import cue_checks, cue_quality, label_check
@@ -77,7 +78,7 @@ class Analysis(Feature):
         return concordance(store, store.snapshots.find(snapshot), query, label, since, until, width, limit)
 
     def audit(self, snapshot: str, *, human: str | None = None) -> Audit:
-        """Look for leaks and confounds. Cues are measured against the labeller `human`, or the snapshot's if people's."""
+        """Look for leaks and confounds. Cues are measured against `human`, or the snapshot's own people."""
         store = self._store
         with store.reading(), self._workspace.track("Auditing", None):
             frozen = store.snapshots.find(snapshot)

@@ -6,7 +6,7 @@ from collections import Counter, defaultdict
 from typing import TYPE_CHECKING, NamedTuple
 
 from corpus.analysis.checks import OK, WARNING, Check
-from corpus.identity.posts import AUTHOR, author_key
+from corpus.identity.authors import AUTHOR, author_key
 from corpus.runtime.frames import to_frame
 from corpus.store import Store
 from corpus.store.records import Snapshot

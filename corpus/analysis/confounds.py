@@ -71,7 +71,7 @@ def provenance(store: Store, snapshot: Snapshot) -> dict[str, Predictability]:
     months = Buckets()
     parts = [np.zeros((2, 0), np.int64)]
     columns = "label", "duplicate_key", "source", "created_at"
-    for tweets, classes, families, first_sources, dates in store.members.parts(snapshot, *columns):
+    for tweets, classes, families, first_sources, dates in store.members.column_batches(snapshot, *columns):
         sources_of: dict[int, frozenset[int]] = dict(zip(tweets, map(_only, first_sources), strict=True))
         for tweet, source in store.members.repeats(snapshot, tweets):
             sources_of[tweet] |= {source}

@@ -97,7 +97,7 @@ def label_check(store: Store, labeller: str) -> Check:
     cues = store.labels.cues()
     same = neutral = opposite = 0
     for label, text in _labelled_texts(store, labeller):
-        by_cues, _ = cues.judge(text)
+        by_cues, _ = cues.label_of(text)
         if by_cues not in (POSITIVE, NEGATIVE):
             continue
         if label == by_cues:

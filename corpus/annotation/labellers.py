@@ -7,7 +7,7 @@ from functools import partial
 from corpus.annotation.agreement import Pairs
 from corpus.errors import CorpusError
 from corpus.labels.computed import configured, is_computed, labelling_of
-from corpus.labels.new_tweets import LABELLED_BY
+from corpus.labels.new_tweets import LABELLING_COLUMNS
 from corpus.options import LabelOptions
 from corpus.store import Store
 from corpus.store.records import in_batches
@@ -24,7 +24,7 @@ def label_reader(store: Store, name: str) -> Callable[[list[int]], dict[int, str
     if labeller.labelled_through >= store.tweets.last_id():
         return partial(store.labels.of, name)
     labelling = labelling_of(store, labeller)
-    return lambda ids: {tweet: label for tweet, label, _ in labelling(store.tweets.fetch(ids, *LABELLED_BY))}
+    return lambda ids: {tweet: label for tweet, label, _ in labelling(store.tweets.fetch(ids, *LABELLING_COLUMNS))}
 
 
 def count_pairs(store: Store, first: str, second: str) -> Pairs:

@@ -10,7 +10,8 @@ import numpy as np
 
 from corpus.annotation.labellers import label_reader
 from corpus.errors import CorpusError
-from corpus.filters.tweet_rules import TWEET_RULES, Candidate
+from corpus.filters.rules import TWEET_RULES
+from corpus.filters.tweet_rules import Candidate
 from corpus.options import FilterOptions, TaskOptions
 from corpus.runtime.arrays import Ints
 from corpus.runtime.digests import digest
@@ -88,7 +89,7 @@ def _stratum_reader(store: Store, options: TaskOptions) -> Callable[[list[int]],
 
 
 def _readable(store: Store, order: Ints, seen: set[object]) -> Iterator[int]:
-    """Yields the tweets that are whole and in Russian, unless their text or post is `seen`, to which it adds."""
+    """Yields the whole, Russian tweets whose text and post are not yet `seen`, and adds those."""
     cues = store.labels.cues()
     limits = FilterOptions().with_limits()
     columns = "id", "text", "lang", "truncated", "post_id", "repost_of"

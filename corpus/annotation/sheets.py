@@ -29,7 +29,7 @@ class FilledRow(NamedTuple):
 
 
 def read_sheet(store: Store, path: FilePath, annotator: str | None) -> list[Answer]:
-    """Reads all of it or fails, so that one slip does not leave a half-read table. Rows without a label are passed over.
+    """Reads every row that has a label or fails, so that one slip does not leave a half-read table.
 
     `annotator` is whose the answers are. Without one, the column of that name says it.
     """
@@ -108,7 +108,7 @@ def keys_of(store: Store, tweets: list[int]) -> dict[int, str]:
 
 
 def check_against_stored(store: Store, task: str, answers: list[Answer], may_replace: bool) -> None:
-    """Refuses answers that are no part of the task and, unless they may replace them, those that differ from stored ones."""
+    """Refuses answers that are no part of the task, and those that would replace stored ones unasked."""
     for person in {answer.annotator for answer in answers}:
         role_of(store, task, person)
     stored = {(row.annotator, row.tweet): row.label for row in store.tasks.answers(task)}

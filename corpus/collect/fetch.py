@@ -10,7 +10,7 @@ from corpus.collect.client import XClient
 from corpus.collect.cursors import Cursor, Period, Stretch, load_cursor, save_cursor
 from corpus.collect.endpoints import LOOKUP, TIMELINE, Plan
 from corpus.errors import CorpusError
-from corpus.identity.posts import Name
+from corpus.identity.names import Name
 from corpus.ingest.batches import make_batch
 from corpus.ingest.loading import Loader
 from corpus.ingest.tallies import Tally
@@ -134,7 +134,9 @@ class _Run:
         skipped = {notice.subject for notice in notices if notice.reason in DELETIONS}
         if not self.plan.recheck:
             skipped |= stored - {notice.subject for notice in notices}
-        marks = {Name("tweet", str(tweet_id)).mark: tweet_id for tweet_id in ids if str(tweet_id) not in skipped}
+        marks = {
+            Name("tweet", str(tweet_id)).tombstone_key: tweet_id for tweet_id in ids if str(tweet_id) not in skipped
+        }
         banned = self.store.notices.bans_of(marks)
         return [tweet_id for mark, tweet_id in marks.items() if mark not in banned]
 

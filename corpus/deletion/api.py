@@ -5,10 +5,11 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING
 
-from corpus.deletion.forget import ErasurePlan, erase, finish_if_begun, lift_bans, plan_erasure
-from corpus.deletion.naming import Naming
+from corpus.deletion.forget import erase, finish_if_begun, lift_bans
+from corpus.deletion.naming import NameResolver
+from corpus.deletion.plans import ErasurePlan, plan_erasure
 from corpus.errors import CorpusError
-from corpus.identity.posts import HANDLE, NAMED_USER, POST, USER, Name
+from corpus.identity.names import HANDLE, NAMED_USER, POST, USER, Name
 from corpus.options import FilePath, listed
 from corpus.readers.files.lists import account_of, post_id_of, read_ids
 from corpus.runtime.frames import to_frame
@@ -47,7 +48,9 @@ class Forgetting(Feature):
         `platform` and `collections` say which is meant, where several have the name or number.
         """
         store = self._store
-        names = _names_meant(Naming(store, platform, listed(collections)), tweet_ids, ids_file, authors, author_ids)
+        names = _names_meant(
+            NameResolver(store, platform, listed(collections)), tweet_ids, ids_file, authors, author_ids
+        )
         if not (names or noticed):
             raise CorpusError("say what to forget: tweet ids, --author or --noticed.")
         plan = plan_erasure(store, names, noticed)
@@ -79,7 +82,7 @@ class Forgetting(Feature):
         if not self._store.erasure.is_unfinished():
             self._store.say("Finished an erasure that had been cut short.")
         # Whatever is banned already was that erasure's, or an earlier one's.
-        return [name for name in unmatched if not self._store.notices.bans_of([name.mark])]
+        return [name for name in unmatched if not self._store.notices.bans_of([name.tombstone_key])]
 
     def _report_unmatched(self, unmatched: list[Name], may_go_on: bool, are_banned: bool) -> None:
         shown = ", ".join(map(_in_words, unmatched[:_UNMATCHED_SHOWN]))
@@ -100,12 +103,12 @@ class Forgetting(Feature):
         platform: str | None = None,
     ) -> None:
         """Let these tweets or authors be ingested again. What was erased stays erased."""
-        naming = Naming(self._store, platform, is_for_unban=True)
+        naming = NameResolver(self._store, platform, is_for_unban=True)
         lift_bans(self._store, _names_meant(naming, tweet_ids, None, authors, author_ids))
 
 
 def _names_meant(
-    naming: Naming, post_ids: Ids, ids_file: FilePath | None, authors: str | Iterable[str], author_ids: Ids
+    naming: NameResolver, post_ids: Ids, ids_file: FilePath | None, authors: str | Iterable[str], author_ids: Ids
 ) -> dict[Name, Name]:
     posts = list(map(post_id_of, listed(post_ids)))
     if ids_file:

@@ -86,7 +86,9 @@ def _erase_and_scrub(
     store.erasure.begin()
     store.erasure.erase(sorted(erasure.tweets))
     store.notices.withdraw(dict.fromkeys(erasure.tweets, ERASED))
-    store.results.drop_learnt_words(erasure.experiments)
+    store.results.drop_top_features(erasure.experiments)
+    for model in erasure.models:
+        store.models.drop(model)
 
     tweets = [match.tweet for match in erasure.tweets.values()]
     scrub_vectors(store, [tweet.text for tweet in tweets])

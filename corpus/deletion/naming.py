@@ -32,7 +32,7 @@ _PLATFORM_BY_ID_PREFIX = {
 
 
 @dataclass(frozen=True)
-class Naming:
+class NameResolver:
     """Resolves what a user typed into names. `platform` and `collections` say which of several is meant."""
 
     store: Store

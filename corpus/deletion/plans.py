@@ -75,6 +75,5 @@ def plan_for_tweets(store: Store, names: Mapping[Name, Name], tweets: Mapping[in
     """Completes a plan with the snapshots, experiments and models that erasing these tweets touches."""
     texts = {match.tweet.text for match in tweets.values() if match.relation == "named"}
     same_text = sum(row not in tweets for (row,) in store.tweets.with_value("text", texts, "id"))
-    experiments = trained_on_any(store, list(tweets))
-    models = [name for name, experiment in store.results.models().items() if experiment in experiments]
+    experiments, models = trained_on_any(store, list(tweets))
     return ErasurePlan(names, tweets, same_text, store.erasure.snapshots_holding(tweets), experiments, models)

@@ -44,23 +44,25 @@ def scrub_vectors(store: Store, erased_texts: Sequence[str]) -> None:
 
 def scrub_rejects(store: Store, texts: Sequence[str], identifiers: Collection[str]) -> None:
     """Clears the raw lines of the rejects that hold one of the ids or authors, or a part of one of the texts."""
-    lines = store.erasure.kept_lines()
+    lines = store.erasure.reject_lines()
     if not lines:
         return
-    forgotten = set(identifiers)
+    # A line is compared by its words, so anna.k and 1001/7 are two words each.
+    forgotten = {" ".join(_WORD.findall(fold(identifier))) for identifier in identifiers} - {""}
     for text in texts:
         if words := _WORD.findall(fold(text)):
             forgotten |= _phrases(words, min(len(words), _WORDS_IN_A_ROW))
-    store.erasure.erase_lines([row for row, line in lines if _holds_any(line, forgotten)])
+    lengths = {phrase.count(" ") + 1 for phrase in forgotten}
+    store.erasure.erase_lines([row for row, line in lines if _holds_any(line, forgotten, lengths)])
 
 
 def _phrases(words: Sequence[str], length: int) -> set[str]:
     return {" ".join(words[start : start + length]) for start in range(len(words) - length + 1)}
 
 
-def _holds_any(line: str, phrases: set[str]) -> bool:
+def _holds_any(line: str, phrases: set[str], lengths: set[int]) -> bool:
     words = _WORD.findall(fold(unescaped(line)))
-    return any(not phrases.isdisjoint(_phrases(words, length)) for length in range(1, _WORDS_IN_A_ROW + 1))
+    return any(not phrases.isdisjoint(_phrases(words, length)) for length in lengths)
 
 
 def scrub_settings(store: Store, identifiers: Collection[str]) -> None:
@@ -118,7 +120,7 @@ def scrub_source_names(store: Store, authors_tweets: Mapping[int, TweetIdentity]
 def _say_which_names_stay(store: Store, handles: Collection[str]) -> None:
     names = [snapshot.name for snapshot in store.snapshots.all()]
     names += store.labels.labellers()
-    names += store.results.models()
+    names += store.models.all()
     staying = [name for name in names if renamed(name, handles, loosely=True) != name]
     if staying:
         store.say(

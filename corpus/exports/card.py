@@ -8,7 +8,7 @@ from corpus.analysis.confounds import provenance, provenance_warnings
 from corpus.exports.examples import Examples
 from corpus.exports.tables import TABLE_FORMATS
 from corpus.filters.funnel import funnel
-from corpus.labels.labellers import COMPUTED, frozen_origin
+from corpus.labels.labellers import COMPUTED_KINDS, frozen_origin
 from corpus.runtime.frames import escaped, plain_rows
 from corpus.scheme import CLASSES, MODEL, PEOPLE, RULE, UNKNOWN
 from corpus.snapshots.summary import describe
@@ -135,7 +135,7 @@ def _biases(examples: Examples) -> Iterator[str]:
     platforms = " and ".join(_TERMS[platform][0] for platform in sorted(examples.platforms))
     yield f"\n## Known biases\n\n- People who post on {platforms} are not a sample of those who speak Russian."
     makers = {
-        labeller["kind"] if labeller["kind"] in COMPUTED else frozen_origin(labeller)
+        labeller["kind"] if labeller["kind"] in COMPUTED_KINDS else frozen_origin(labeller)
         for labeller in examples.snapshot.recipe["labellers"]
     }
     yield from (f"- {_BIASES[maker]}" for maker in sorted(makers))

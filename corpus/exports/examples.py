@@ -10,8 +10,10 @@ from typing import Any
 
 import numpy as np
 
+from corpus.identity.authors import AUTHOR, author_key
 from corpus.identity.export_keys import key_of
-from corpus.identity.posts import AUTHOR, COUNTS, author_key, is_rounded
+from corpus.identity.posts import is_rounded
+from corpus.identity.tweets import COUNTS
 from corpus.readers.scopes import is_local
 from corpus.runtime.arrays import Ints
 from corpus.russian.tokens import Token

@@ -16,7 +16,7 @@ from corpus.filters.rules import CHAIN, DELETED, GROUP_RULES, HELD_OUT, STANDING
 from corpus.identity.families import Families, FamilyKeys, families, load_family_keys, peoples_family_keys, related
 from corpus.identity.versions import superseded
 from corpus.labels.computed import catch_up, is_computed, set_up
-from corpus.labels.labellers import COMPUTED
+from corpus.labels.labellers import COMPUTED_KINDS
 from corpus.labels.new_tweets import AfterLabelling, read_new_tweets
 from corpus.options import FilterOptions, LabelOptions
 from corpus.runtime.arrays import Mask
@@ -183,7 +183,7 @@ def _default_preset(labellers: list[Labeller]) -> str:
 
 def _cues(store: Store, labellers: list[Labeller]) -> CueTable:
     """The first labeller's cue table, with every labeller's own cues: they leave clean text, whoever gave the label."""
-    tables = [labeller.cues if labeller.kind in COMPUTED else store.labels.cues() for labeller in labellers]
+    tables = [labeller.cues if labeller.kind in COMPUTED_KINDS else store.labels.cues() for labeller in labellers]
     extra_cues = {cue for table in tables for cue in table.extra_cues}
     return CueTable(tables[0].polarities, tuple(sorted(extra_cues)))
 
@@ -194,7 +194,7 @@ def _label_and_filter_each(workspace: Workspace, plan: _Plan, for_tagger: Tagger
     request = plan.request
     in_sources = select(store, replace(request.selection, where=None), withdrawn_too=True)
     size = len(in_sources)
-    trusts_labels = all(labeller.kind in COMPUTED for labeller in plan.labellers)
+    trusts_labels = all(labeller.kind in COMPUTED_KINDS for labeller in plan.labellers)
     runner = RuleRunner(plan.limits, plan.cues, plan.rules, trusts_labels)
     collector = FactCollector(workspace, runner, in_sources, for_tagger)
     _label_new_tweets(workspace, plan.labellers, collector)

@@ -11,8 +11,10 @@ import numpy as np
 from corpus.filters.group_rules import FACTS, KEPT, Facts
 from corpus.filters.rules import NOT_A_CLASS, TWEET_RULES
 from corpus.filters.tweet_rules import Candidate, mixed
+from corpus.identity.authors import author_key
 from corpus.identity.families import family_keys_of
-from corpus.identity.posts import author_key, is_ambiguous, is_retweet
+from corpus.identity.posts import is_ambiguous
+from corpus.identity.retweets import is_retweet
 from corpus.labels.new_tweets import Work
 from corpus.options import FilterOptions
 from corpus.runtime.arrays import Ints, Mask

@@ -30,7 +30,7 @@ class Candidate(NamedTuple):
 
 def mixed(tweet: Candidate, limits: FilterOptions, cues: CueTable) -> bool:
     """Cues of both signs leave no one label for the whole text."""
-    return tweet.label == MIXED or cues.judge(tweet.text)[0] == MIXED
+    return tweet.label == MIXED or cues.label_of(tweet.text)[0] == MIXED
 
 
 def too_short(tweet: Candidate, limits: FilterOptions, cues: CueTable) -> bool:

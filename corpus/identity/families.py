@@ -134,7 +134,7 @@ def members_with_family_keys(store: Store, snapshot: Snapshot, *names: str) -> t
     names_to_read = list(dict.fromkeys((*names, *key_columns)))
     members: dict[str, list[Any]] = {name: [] for name in ("tweet", *names)}
     family_keys = [np.empty(0, FAMILY_KEYS)]
-    for part in store.members.parts(snapshot, *names_to_read):
+    for part in store.members.column_batches(snapshot, *names_to_read):
         columns = dict(zip(("tweet", *names_to_read), part, strict=True))
         arguments = [columns[name] for name in key_columns]
         rows = list(map(partial(family_keys_of, scanner), *arguments))

@@ -25,11 +25,6 @@ class Name(NamedTuple):
         return digest(f"{prefix}{self.kind} {self.value}")
 
     @property
-    def mark(self) -> int:
-        """The tombstone key, under the name of its column."""
-        return self.tombstone_key
-
-    @property
     def after_id(self) -> str:
         """The name in a NAMED_USER's value: "anna" of "5 anna"."""
         return self.value.partition(" ")[2]

@@ -59,32 +59,34 @@ class TrainingRecord:
         return is_seen
 
 
-def trained_on_any(store: Store, tweets: Sequence[int]) -> list[int]:
-    """Lists the experiments that trained on any of these tweets, and those of the loaded models that did."""
+def trained_on_any(store: Store, tweets: Sequence[int]) -> tuple[list[int], list[str]]:
+    """Lists the experiments, and the kept models, that trained on any of these tweets."""
     if not tweets:
-        return []
+        return [], []
     experiments = [
         experiment
         for experiment, trained_on in store.results.training_sets()
         if np.isin(np.frombuffer(trained_on, PACKED), tweets).any()
     ]
     rows = store.tweets.fetch(tweets, "digest", "text")
-    for model, experiment in store.results.models().items():
-        if _record_holds_any(store, model, rows):
-            experiments.append(experiment)
-    return experiments
+    models = [
+        name
+        for name, kept in store.models.all().items()
+        if kept.experiment in experiments or _record_holds_any(store, name, rows)
+    ]
+    return experiments, models
 
 
 def _record_holds_any(store: Store, model: str, rows: Sequence[Row]) -> bool:
     """Whether a model came with a training record that has any of these tweets."""
-    packed = store.results.model_training(model)
+    packed = store.models.training(model)
     if not packed:
         return False
     record = TrainingRecord.unpacked(packed)
     if len(record.digests):
         return bool(np.isin([row.digest for row in rows], record.digests).any())
     # A record without digests knows its tweets by their texts, as the model's own scanner cleaned them.
-    description = json.loads(store.results.model_description(model))
+    description = json.loads(store.models.description(model))
     scanner = Tagging.of(description["tagging"]).make_scanner()
     keys = [duplicate_key(scanner.clean(row.text)) for row in rows]
     return bool(np.isin(keys, record.keys).any())

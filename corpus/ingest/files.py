@@ -62,7 +62,7 @@ def preview(workspace: Workspace, given: Any, options: ReadOptions) -> list[tupl
             tally = Tally(opened.name, 0, contents.format)
             _note_contents(tally, contents)
             on_open(tally)
-            records = (record for parse in contents.parcels for record in parse())
+            records = (record for parse in contents.jobs for record in parse())
             batch = make_batch(list(islice(records, _RECORDS_PREVIEWED)), language_of(options))
         batches[opened.name] = batch
         tally.count(batch)
@@ -139,7 +139,7 @@ class _FileIngester:
 
             store.sources.clear_rejects(tally.source_id)  # the file is read again from its start
             parse = partial(parse_batch, language_of(options), tally.file_mark)
-            for batch in self.workspace.workers.map(parse, contents.parcels):
+            for batch in self.workspace.workers.map(parse, contents.jobs):
                 self.loader.load(batch, tally)
             self.loader.close_file(tally)
 

@@ -5,8 +5,8 @@ from functools import partial
 from typing import Any
 
 from corpus.errors import CorpusError, check_choice
-from corpus.identity.posts import is_listed
-from corpus.labels.labellers import COMPUTED, check_free
+from corpus.identity.authors import is_listed
+from corpus.labels.labellers import COMPUTED_KINDS, check_free
 from corpus.labels.new_tweets import AfterLabelling, LabelJob, Labelling, Verdict, read_new_tweets
 from corpus.options import LabelOptions
 from corpus.readers.files.lists import read_accounts, read_cues
@@ -51,7 +51,7 @@ def set_up(
 
 def catch_up(workspace: Workspace, labeller: Labeller, after_labelling: AfterLabelling | None = None) -> None:
     """Labels the tweets that a computed labeller has not read yet. Other kinds have nothing to do."""
-    if labeller.kind in COMPUTED:
+    if labeller.kind in COMPUTED_KINDS:
         job = LabelJob(labeller.name, labeller.labelled_through, labelling_of(workspace.store, labeller))
         read_new_tweets(workspace, job, after_labelling)
 
@@ -65,7 +65,7 @@ def _warn_of_missing_accounts(store: Store, accounts: list[str]) -> None:
 def is_computed(store: Store, name: str) -> bool:
     """Whether the labeller of this name computes its labels, or would if it were created."""
     stored = store.labels.labellers().get(name)
-    return (stored.kind if stored else name) in COMPUTED
+    return (stored.kind if stored else name) in COMPUTED_KINDS
 
 
 def configured(
@@ -75,7 +75,7 @@ def configured(
     stored = store.labels.labellers()
     old = stored.get(name)
     kind = kind or _default_kind(name, old)
-    check_choice("kind of labeller", kind, COMPUTED)
+    check_choice("kind of labeller", kind, COMPUTED_KINDS)
     check_free(store, name, kind)
     if lexicons and kind != "quiet":
         raise CorpusError("only a quiet labeller uses lexicons: add --kind quiet")
@@ -90,9 +90,9 @@ def configured(
 
 
 def _default_kind(name: str, old: Labeller | None) -> str:
-    if old and old.kind in COMPUTED:
+    if old and old.kind in COMPUTED_KINDS:
         return old.kind
-    return name if name in COMPUTED else "distant"
+    return name if name in COMPUTED_KINDS else "distant"
 
 
 def _common_settings(inherited: Labeller, options: LabelOptions) -> dict[str, Any]:
@@ -146,7 +146,7 @@ def distant_labels(cues: CueTable, accounts: frozenset[str], tweets: Iterable[St
     """Labels tweets by their cues, and those of news accounts as neutral."""
     verdicts = []
     for tweet in tweets:
-        label, evidence = cues.judge(tweet.text)
+        label, evidence = cues.label_of(tweet.text)
         if accounts and _is_listed(accounts, tweet):
             # A headline with a smiley is neither neutral nor one person's feeling.
             evidence = f"news account {evidence}" if label else "news account"

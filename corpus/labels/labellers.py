@@ -8,7 +8,7 @@ from corpus.scheme import MODEL, ORIGINS, PEOPLE, RULE, UNKNOWN
 from corpus.store import Store
 
 # Kinds whose labels follow from the text, each the default name of its labeller.
-COMPUTED = ("distant", "quiet")
+COMPUTED_KINDS = ("distant", "quiet")
 # The kind whose labels a model gave.
 PREDICTED = "model"
 _ORIGIN_OF_KIND = {"distant": RULE, "quiet": RULE, "imported": PEOPLE, "human": PEOPLE, PREDICTED: MODEL}
@@ -39,7 +39,7 @@ def set_origin(store: Store, name: str, origin: str) -> None:
     check_choice("origin", origin, ORIGINS)
     with store.transaction():
         labeller = store.labels.labeller(name)
-        if labeller.kind in COMPUTED and origin != RULE:
+        if labeller.kind in COMPUTED_KINDS and origin != RULE:
             raise CorpusError(f"the labels of {name!r} are computed here from the text, so their origin is a rule.")
         store.labels.set_origin(name, origin)
     snapshots = [
@@ -61,7 +61,7 @@ def check_free(store: Store, name: str, kind: str) -> None:
     stored = store.labels.labellers().get(name)
     if stored:
         taken_by = stored.kind
-    elif name in (*COMPUTED, "imported"):  # each is kept for the kind that it names
+    elif name in (*COMPUTED_KINDS, "imported"):  # each is kept for the kind that it names
         taken_by = name
     else:
         return

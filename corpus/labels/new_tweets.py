@@ -15,7 +15,7 @@ Labelling = Callable[[Sequence[StoredTweet]], list[Verdict]]
 Work = Callable[[Sequence[StoredTweet], Mapping[int, str]], Any]  # takes tweets, and the labels just given to them
 
 _ALL_COLUMNS = StoredTweet.__struct_fields__
-LABELLED_BY = _ALL_COLUMNS[: _ALL_COLUMNS.index("links") + 1]  # all that labels and entities depend on
+LABELLING_COLUMNS = _ALL_COLUMNS[: _ALL_COLUMNS.index("links") + 1]  # all that labels and entities depend on
 
 
 @dataclass(frozen=True)
@@ -75,7 +75,7 @@ def read_new_tweets(
 def _batch(store: Store, ids: range, after_labelling: AfterLabelling | None) -> _Batch:
     if after_labelling:
         return _Batch(store.tweets.packed(ids, _ALL_COLUMNS), after_labelling.work_for(ids))
-    return _Batch(store.tweets.packed(ids, LABELLED_BY), None)
+    return _Batch(store.tweets.packed(ids, LABELLING_COLUMNS), None)
 
 
 def _read(job: LabelJob | None, searched_through: int, batch: _Batch) -> _Findings:

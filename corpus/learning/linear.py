@@ -30,7 +30,7 @@ def side_by_side(matrices: Sequence[Any]) -> Any:
 
 @dataclass(frozen=True)
 class Linear:
-    """`weights` has a matrix for each block that it looks at, with a row for each feature and a column for each output."""
+    """A linear model. Each block's weights have a row for each feature and a column for each output."""
 
     weights: Mapping[Any, Numbers]
     bias: Numbers

@@ -6,7 +6,7 @@ import numpy as np
 
 from corpus.identity.families import FamilyKeys, load_family_keys, near_copies_in, peoples_family_keys, related
 from corpus.labels.computed import distant_labels
-from corpus.labels.new_tweets import LABELLED_BY
+from corpus.labels.new_tweets import LABELLING_COLUMNS
 from corpus.runtime.arrays import Ints
 from corpus.scheme import RULE
 from corpus.selection import Selection
@@ -46,7 +46,7 @@ def _without_a_cue(store: Store, labeller: Labeller, candidates: Ints, size: int
     accounts = frozenset(labeller.news_accounts)
     chosen: list[int] = []
     for batch in in_batches(candidates):
-        verdicts = distant_labels(labeller.cues, accounts, store.tweets.fetch(batch, *LABELLED_BY))
+        verdicts = distant_labels(labeller.cues, accounts, store.tweets.fetch(batch, *LABELLING_COLUMNS))
         labelled = {tweet for tweet, _, _ in verdicts}
         chosen += [tweet for tweet in batch if tweet not in labelled]
         if len(chosen) >= size:

@@ -1,1 +1,1 @@
-"""What pages are made of, and a snapshot's own pages. The workbench serves them, and the report writes them to a file."""
+"""What pages are made of, and a snapshot's pages, which the workbench serves and the report writes to a file."""

@@ -16,7 +16,10 @@ def address(path: str, **query: Any) -> str:
 
 @dataclass
 class Table:
-    """A table, whose columns are its frame's. `links` give a column's address for a row. `empty` says what to do where there are no rows."""
+    """A table with the columns of its frame.
+
+    `links` give a column's address for a row. `empty` says what to do where there are no rows.
+    """
 
     name: str
     title: str

@@ -128,7 +128,7 @@ class Contents:
     """An opened file: its format, the jobs that parse it, and what the user is told of it."""
 
     format: str
-    parcels: Iterator[ParseJob]
+    jobs: Iterator[ParseJob]
     taken: Mapping[str, str] = field(default_factory=dict)  # of a table: each field's column
     left: Sequence[str] = ()  # of a table: the columns that go to `extra`
     remarks: Sequence[FileRemark | Unread] = ()

@@ -12,9 +12,11 @@ from corpus.filters.funnel import funnel
 from corpus.options import FilterOptions, Names, listed
 from corpus.runtime.frames import record_frame, to_frame
 from corpus.runtime.results import Result
-from corpus.snapshots.create import create_snapshot, diff_snapshots, verify_snapshot
+from corpus.snapshots.create import create_snapshot
+from corpus.snapshots.diff import diff_snapshots
 from corpus.snapshots.replay import request_like
 from corpus.snapshots.summary import class_sizes, describe
+from corpus.snapshots.verification import verify_snapshot
 from corpus.workspace import Feature
 
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from corpus.filters.passes import Pass
 from corpus.filters.rules import DELETED, HELD_OUT
-from corpus.labels.labellers import COMPUTED, usual_origin
+from corpus.labels.labellers import COMPUTED_KINDS, usual_origin
 from corpus.runtime.arrays import Ints
 from corpus.scheme import UNKNOWN
 from corpus.selection import digests_of
@@ -32,7 +32,7 @@ def _freeze_labels(store: Store, snapshot: Snapshot, outcome: Pass, sources: set
         labelled = outcome.facts[outcome.winners == index]
         if _files_hold_its_labels(store, labeller, sources, labelled["tweet"]):
             in_files.append(labeller.name)
-        elif labeller.kind not in COMPUTED:
+        elif labeller.kind not in COMPUTED_KINDS:
             tweets = labelled["tweet"].tolist()
             labels = map(outcome.labels.__getitem__, labelled["label"].tolist())
             store.recipes.add_labels(snapshot, labeller.name, list(zip(tweets, labels, strict=True)))

@@ -5,7 +5,7 @@ from typing import Any
 from corpus.errors import CorpusError
 from corpus.identity.export_keys import digest_of
 from corpus.labels.computed import configured
-from corpus.labels.labellers import COMPUTED, claim_labeller, usual_origin
+from corpus.labels.labellers import COMPUTED_KINDS, claim_labeller, usual_origin
 from corpus.options import LabelOptions
 from corpus.scheme import RULE
 from corpus.snapshots.recipes import RecipeLabeller
@@ -18,7 +18,7 @@ _NO_LABELLER = "\0"  # a name that no stored labeller has
 
 def labeller_for(store: Store, wanted: RecipeLabeller, suffix: str) -> str:
     """The name of a labeller like the wanted one. A new one gets the suffix if its name is taken."""
-    if wanted.kind in COMPUTED:
+    if wanted.kind in COMPUTED_KINDS:
         return _with_settings(store, wanted, suffix)
     if wanted.labels or wanted.kind != "imported":
         return _with_labels(store, wanted, suffix)

@@ -11,7 +11,7 @@ import tomli_w
 from corpus.errors import CorpusError
 from corpus.filters.rules import DELETED, HELD_OUT, rules_for
 from corpus.identity.export_keys import key_of
-from corpus.labels.labellers import COMPUTED, frozen_origin
+from corpus.labels.labellers import COMPUTED_KINDS, frozen_origin
 from corpus.options import FilePath, FilterOptions, Options, ReadOptions
 from corpus.readers.tables.keyed import KEY
 from corpus.russian.taggers import tagger_version
@@ -114,7 +114,7 @@ def recipe_of(store: Store, snapshot: Snapshot) -> Recipe:
         labeller.labels = dict(sorted((key_of(digest), label) for digest, label in given))
     made_with = {"senticorpus": stored["senticorpus"], "tagger": tagging["version"], "emoji": stored.get("emoji")}
     inputs = {repr(input_): input_ for input_ in map(_input, store.recipes.inputs(snapshot))}  # without repeats
-    has_cue_table = any(labeller.kind in COMPUTED for labeller in labellers)
+    has_cue_table = any(labeller.kind in COMPUTED_KINDS for labeller in labellers)
     return Recipe(
         format=2,
         name=snapshot.name,

@@ -10,7 +10,7 @@ from corpus.filters.rules import DELETED, HELD_OUT
 from corpus.identity.export_keys import digest_of, key_of
 from corpus.ingest.files import ingest
 from corpus.ingest.tallies import Tally
-from corpus.labels.labellers import COMPUTED
+from corpus.labels.labellers import COMPUTED_KINDS
 from corpus.options import FilterOptions, ReadOptions
 from corpus.readers.files.inputs import STDIN, checksum_of, inputs_of
 from corpus.selection import Selection
@@ -210,6 +210,6 @@ def _collections_like(store: Store, old: Snapshot) -> Sequence[str]:
 def _labellers_like(store: Store, old: Snapshot) -> list[str]:
     """A snapshot's labellers: computed ones as they were set then, and the others with their labels of today."""
     return [
-        labeller_for(store, wanted, old.name) if wanted.kind in COMPUTED else wanted.name
+        labeller_for(store, wanted, old.name) if wanted.kind in COMPUTED_KINDS else wanted.name
         for wanted in map(recipe_labeller, old.recipe["labellers"])
     ]

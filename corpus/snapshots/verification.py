@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from corpus.identity.posts import IDENTITY, tweet_digest
+from corpus.identity.tweets import IDENTITY, tweet_digest
 from corpus.ingest.inherited import earlier_digest
 from corpus.runtime.arrays import Ints
 from corpus.scheme import CLASSES, SPLITS

@@ -130,7 +130,7 @@ class Erasure(Queries):
             statement = update(frozen).where(frozen.c.tweet == tweet, frozen.c.snapshot == snapshot)
         self.db.run(statement.values({name: literal(value, AsGiven()) for name, value in changes.items()}))
 
-    def kept_lines(self) -> list[Row]:
+    def reject_lines(self) -> list[Row]:
         """The id and raw line of each reject that still has its line."""
         return self.db.rows(select(rejects.c.id, rejects.c.raw).where(rejects.c.raw.is_not(None)))
 

@@ -10,8 +10,8 @@ from typing import Any
 from sqlalchemy import ForeignKey, Index, sql
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
-from corpus.store.columns import CLUSTERED, QUERYABLE_JSON, Base, Big, ExactMoment, Id, Key, joined
-from corpus.store.mapped_views import Hashtag, Mention, SnapshotTweet, Term, Token
+from corpus.store.columns import CLUSTERED, QUERYABLE_JSON, Base, Big, ExactMoment, Id, Key, View, joined
+from corpus.store.mapped_views import Hashtag, Mention, SnapshotToken, Term, Token
 
 _WITHOUT_ID = sql.text("tweet_id IS NULL AND text IS NOT NULL")
 _WITH_ACCOUNT = sql.text("account IS NOT NULL")
@@ -148,6 +148,29 @@ class Tagger(Base):
     name: Mapped[str] = mapped_column(unique=True)
     settings: Mapped[dict[str, Any]] = mapped_column(unique=True)
     requested: Mapped[int | None]  # by `corpus tag`, so that pruning spares its tokens
+
+
+class SnapshotTweet(View):
+    """A view, which stands here because it leads to `Tweet`."""
+
+    __tablename__ = "snapshot_tweets"
+    snapshot: Mapped[Key]
+    tweet: Mapped[Id]
+    label: Mapped[str]
+    split: Mapped[str]
+    text: Mapped[str]
+    clean_text: Mapped[str]
+    created_at: Mapped[datetime | None]
+    author: Mapped[str | None]
+    duplicate_key: Mapped[Big]
+    author_id: Mapped[Big | None]
+    origin: Mapped[str]
+    post: Mapped[Tweet] = joined("foreign(SnapshotTweet.tweet) == Tweet.id")
+    tokens: Mapped[list[SnapshotToken]] = joined(
+        "and_(SnapshotTweet.snapshot == foreign(SnapshotToken.snapshot), "
+        "SnapshotTweet.tweet == foreign(SnapshotToken.tweet))",
+        order_by="SnapshotToken.position",
+    )
 
 
 class Snapshot(Base):

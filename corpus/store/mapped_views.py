@@ -1,11 +1,8 @@
 """The public views as mapped classes. None shows a withdrawn tweet's words."""
 
-from datetime import datetime
-from typing import Any
-
 from sqlalchemy.orm import Mapped
 
-from corpus.store.columns import Big, Id, Key, View, joined
+from corpus.store.columns import Big, Id, Key, View
 
 
 class TweetSource(View):
@@ -89,28 +86,6 @@ class SnapshotToken(_Tagged, View):
     __tablename__ = "snapshot_tokens"
     snapshot: Mapped[Key]
     label: Mapped[str]
-
-
-class SnapshotTweet(View):
-    __tablename__ = "snapshot_tweets"
-    snapshot: Mapped[Key]
-    tweet: Mapped[Id]
-    label: Mapped[str]
-    split: Mapped[str]
-    text: Mapped[str]
-    clean_text: Mapped[str]
-    created_at: Mapped[datetime | None]
-    author: Mapped[str | None]
-    duplicate_key: Mapped[Big]
-    author_id: Mapped[Big | None]
-    origin: Mapped[str]
-    # Given by name, since the module of `Tweet` imports this one.
-    post: Mapped[Any] = joined("foreign(SnapshotTweet.tweet) == Tweet.id", argument="Tweet")
-    tokens: Mapped[list[SnapshotToken]] = joined(
-        "and_(SnapshotTweet.snapshot == foreign(SnapshotToken.snapshot), "
-        "SnapshotTweet.tweet == foreign(SnapshotToken.tweet))",
-        order_by="SnapshotToken.position",
-    )
 
 
 class Term(View):

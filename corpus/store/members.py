@@ -34,7 +34,9 @@ class Members(Queries):
         """Yields batches of rows, in the order of `tweet`. A row holds `tweet` and the named columns."""
         return self._paged(self.db.rows, BATCH, snapshot, names, withdrawn_too)
 
-    def parts(self, snapshot: Snapshot, *names: str, withdrawn_too: bool = False) -> Iterator[list[Sequence[Any]]]:
+    def column_batches(
+        self, snapshot: Snapshot, *names: str, withdrawn_too: bool = False
+    ) -> Iterator[list[Sequence[Any]]]:
         """Yields batches as lists of columns, `tweet` first. It is quicker than `batches`."""
         for rows in self._paged(self.db.tuples, 5 * BATCH, snapshot, names, withdrawn_too):
             yield list(zip(*rows, strict=True))
@@ -42,7 +44,7 @@ class Members(Queries):
     def columns(self, snapshot: Snapshot, *names: str, withdrawn_too: bool = False) -> dict[str, list[Any]]:
         """Returns `tweet` and the named columns whole, by name."""
         whole: dict[str, list[Any]] = {name: [] for name in ("tweet", *names)}
-        for part in self.parts(snapshot, *names, withdrawn_too=withdrawn_too):
+        for part in self.column_batches(snapshot, *names, withdrawn_too=withdrawn_too):
             for column, cells in zip(whole.values(), part, strict=True):
                 column += cells
         return whole

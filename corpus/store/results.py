@@ -11,7 +11,6 @@ from corpus.store.records import Columns, Row, by_column, now
 from corpus.store.tables import (
     class_scores,
     experiments,
-    models,
     predictions,
     scores,
     top_features,
@@ -97,8 +96,7 @@ class Results(Queries):
         columns = predictions.c["tweet", "label", "predicted", "duplicate_key"]
         return self.db.rows(select(*columns).where(predictions.c.score == score))
 
-    def drop_learnt_words(self, ids: Collection[int]) -> None:
-        """Deletes these experiments' models and top features, which hold n-grams of their training texts."""
-        self.db.run(delete(models).where(self.db.among(models.c.experiment, ids)))
-        theirs = select(scores.c.id).where(self.db.among(scores.c.experiment, ids))
-        self.db.run(delete(top_features).where(top_features.c.score.in_(theirs)))
+    def drop_top_features(self, experiments: Collection[int]) -> None:
+        """Deletes these experiments' top features, which are n-grams of their training texts."""
+        their_scores = select(scores.c.id).where(self.db.among(scores.c.experiment, experiments))
+        self.db.run(delete(top_features).where(top_features.c.score.in_(their_scores)))

@@ -67,7 +67,7 @@ class Tasks(Queries):
         return self.db.rows(query.order_by(task_tweets.c.place, task_tweets.c.tweet))
 
     def hold(self, task: str, tweets: Collection[int]) -> None:
-        """Locks the tweets until the transaction ends, so that of two answers at one moment the later sees the earlier."""
+        """Locks the tweets for this transaction, so that of two answers at one moment the later sees the earlier."""
         chosen = task_tweets.c.task == task, self.db.among(task_tweets.c.tweet, tweets)
         self.db.run(update(task_tweets).where(*chosen).values(place=task_tweets.c.place))
 

@@ -173,7 +173,7 @@ class Tweets(Queries):
         posts = union(repeated.having(func.count() > 1), reposted)
         return self.db.column(select(tweets.c.id).where(tweets.c.post_id.in_(posts)))
 
-    def meeting(self, condition: str, below: int, relation: Select[Any] | None = None) -> Iterator[int]:
+    def matching(self, condition: str, below: int, relation: Select[Any] | None = None) -> Iterator[int]:
         """Yields the ids of the tweets that meet a user's SQL condition, which runs where it cannot write.
 
         `relation` stands in for `tweets`, if it is given.

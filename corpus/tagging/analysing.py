@@ -97,7 +97,7 @@ class _SeenSpans:
 def _analyse(make_tagger: MakeTagger, texts: list[bytes]) -> Analysed:
     """Tags texts, each of which is given as its serialised spans. It runs in a worker."""
     tagger = make_tagger()
-    span_of = cache(Span.read)
+    span_of = cache(Span.parse)
     indexes: defaultdict[Token, int] = defaultdict(count().__next__)
     tokens: list[int] = []
     for text in texts:

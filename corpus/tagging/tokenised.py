@@ -18,7 +18,7 @@ class Tokenised(Struct, array_like=True, gc=False):
     """
 
     tweet: int
-    spans: bytes  # as `Scanner.spelt` gives them
+    spans: bytes  # as `Scanner.serialised` gives them
     clean_text: str | None
     clean_start: int | None
     clean_length: int | None
@@ -31,7 +31,7 @@ def tokenise(scanner: Scanner, tweets: Iterable[StoredTweet]) -> bytes:
     """Scans tweets into a packed list of Tokenised, which goes to another process and may wait there."""
     batch = []
     for tweet in tweets:
-        spans = scanner.spelt(tweet.text)
+        spans = scanner.serialised(tweet.text)
         clean = scanner.clean(tweet.text)
         start = tweet.text.find(clean)
         if start >= 0:

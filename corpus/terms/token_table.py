@@ -8,7 +8,7 @@ from itertools import chain
 import numpy as np
 from msgspec import json
 
-from corpus.identity.posts import AUTHOR, author_key
+from corpus.identity.authors import AUTHOR, author_key
 from corpus.runtime.arrays import Ints
 from corpus.scheme import CLASSES
 from corpus.store import Store
@@ -77,7 +77,7 @@ def load_tokens(store: Store, snapshot: Snapshot) -> TokenTable:
     facts = [np.empty((4, 0), np.int64)]
     parts = [unpack_tokens([])]
     with store.reading():
-        for own, classes, hashes, tokens, *author in store.members.parts(
+        for own, classes, hashes, tokens, *author in store.members.column_batches(
             snapshot, "label", "digest", "tokens", *AUTHOR
         ):
             facts.append(np.array([own, [*map(CLASSES.index, classes)], hashes, [*map(author_key, *author)]]))

@@ -58,12 +58,12 @@ class CueTable:
     def polarity(self, cue: Span) -> str:
         return self.polarities.get(cue.cue, NO_POLARITY)
 
-    def judge(self, text: str) -> tuple[str | None, str]:
+    def label_of(self, text: str) -> tuple[str | None, str]:
         """The label that a text's cues give it, and those cues.
 
-        >>> default_cues().judge("наконец-то пятница)")
+        >>> default_cues().label_of("наконец-то пятница)")
         ('positive', ')')
-        >>> default_cues().judge("сдал :) но на тройку :(")
+        >>> default_cues().label_of("сдал :) но на тройку :(")
         ('mixed', ':) :(')
         """
         polar = {}

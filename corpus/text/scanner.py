@@ -110,7 +110,7 @@ class Scanner:
         """The pieces of the text, in order."""
         return [span for run in self._cached_scan(text).runs for span in run.spans]
 
-    def spelt(self, text: str) -> bytes:
+    def serialised(self, text: str) -> bytes:
         """The spans as lines of UTF-8, which are quick to carry to another process."""
         return b"".join([run.serialised or _serialise(run) for run in self._cached_scan(text).runs])
 
@@ -226,7 +226,7 @@ def _unescaped(text: str) -> str:
 
 
 def _serialise(run: _Run) -> bytes:
-    run.serialised = "".join(map(Span.spelt, run.spans)).encode()
+    run.serialised = "".join(map(Span.serialised, run.spans)).encode()
     return run.serialised
 
 

@@ -17,11 +17,11 @@ class Span(Struct, frozen=True, gc=False):
     text: str
     cue: str = ""
 
-    def spelt(self) -> str:
+    def serialised(self) -> str:
         """The span as one line of three fields. No span holds a tab or any other space."""
         return f"{self.kind}\t{self.text}\t{self.cue}\n"
 
     @classmethod
-    def read(cls, line: bytes) -> "Span":
+    def parse(cls, line: bytes) -> "Span":
         """Parses a serialised span, given without the end of its line."""
         return cls(*line.decode().split("\t"))

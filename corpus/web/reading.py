@@ -3,7 +3,7 @@
 import pandas as pd
 
 from corpus import CorpusError
-from corpus.pages.blocks import Facts, Field, Form, Note, Page, Table, address, to_tweet
+from corpus.pages.blocks import Facts, Field, Form, Note, Page, PageBlock, Table, address, to_tweet
 from corpus.scheme import KNOWN_LABELS
 from corpus.web.visit import Visit
 
@@ -18,7 +18,7 @@ def collections_of(visit: Visit) -> pd.DataFrame:
 def home(visit: Visit) -> Page:
     corpus = visit.corpus
     snapshots = corpus.snapshots.list()
-    blocks = [
+    blocks: list[PageBlock] = [
         Table(
             "snapshots",
             "Snapshots",
@@ -84,7 +84,7 @@ def search(visit: Visit) -> Page:
 def tweet(visit: Visit) -> Page:
     number = visit.number("id", 0)
     details = visit.corpus.tweet(number)
-    blocks = [
+    blocks: list[PageBlock] = [
         Note(details.text, "quote", ("Explain and predict", address("/try", text=details.text[:_LONGEST_TRIED]))),
         Facts("", details.facts | ({"clean text": details.clean_text} if details.clean_text else {})),
         Table("labels", "Labels", details.labels, empty="No labeller has labelled it."),

@@ -6,7 +6,7 @@ from typing import Any
 
 from corpus import CorpusError
 from corpus.options import TaskOptions
-from corpus.pages.blocks import Facts, Field, Form, Note, Page, Table, address, to_tweet
+from corpus.pages.blocks import Facts, Field, Form, Note, Page, PageBlock, Table, address, to_tweet
 from corpus.web.jobs import UnfinishedError
 from corpus.web.reading import collections_of
 from corpus.web.visit import Visit
@@ -91,7 +91,7 @@ def task_page(visit: Visit, *news: Note) -> Page:
         f"{key.replace('_', ' ')} {value}" for key, value in details.settings.items() if value or key == "seed"
     )
     waiting = "It appears when two annotators have answered the same tweets."
-    blocks = [
+    blocks: list[PageBlock] = [
         *news,
         step,
         Table("progress", "Progress", details.progress),

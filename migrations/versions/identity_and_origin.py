@@ -258,7 +258,7 @@ def _free_models_from_experiments() -> None:
     if not relations_2.is_sqlite():
         op.alter_column("_models", "experiment", nullable=True)
         return
-    # SQLite must make the table anew. In the legacy mode it does not check every view, an analyst's among them, for that.
+    # SQLite must make the table anew. In the legacy mode, an analyst's broken view does not stop that.
     op.execute("PRAGMA legacy_alter_table = ON")
     with op.batch_alter_table("_models") as table:
         table.alter_column("experiment", nullable=True)

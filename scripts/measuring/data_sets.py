@@ -3,6 +3,7 @@
 import csv
 
 from corpus.readers.values import parse_text
+from corpus.scheme import CLASSES
 from corpus.text.folding import duplicate_key
 from corpus.text.scanner import scanner_for
 from measuring import DATA
@@ -46,3 +47,16 @@ def freeze(corpus, path, name, origin="people"):
 def add_lexicons(corpus):
     for name, file in LEXICONS.items():
         corpus.lexicons.add(DATA / "lexicons" / file, name)
+
+
+def freeze_halves(corpus, tagger="context"):
+    """Halves RuSentiTweet. Settings were chosen on one half, from which the 1,000 training labels come too."""
+    rows = [
+        {"text": text, "label": label} for text, label in labelled_rows("rusentitweet/train.csv") if label in CLASSES
+    ]
+    halves = [
+        [row for row in rows if duplicate_key(scanner_for().clean(row["text"])) // 10 % 2 == half] for half in (0, 1)
+    ]
+    for name, part in {"thousand": halves[0][:1000], "settings": halves[0][1000:], "reported": halves[1]}.items():
+        corpus.ingest(part, collection=name, labels=name, origin="people")
+        corpus.snapshots.create(name, collections=name, labels=name, tagger=tagger)

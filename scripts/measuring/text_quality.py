@@ -8,7 +8,7 @@ from itertools import islice
 
 import conllu
 
-from corpus.analysis.audit import character_model_f1
+from corpus.analysis.text_checks import character_model_f1
 from corpus.readers.values import parse_text
 from corpus.russian.taggers import load_tagger
 from corpus.text.cues import default_cues
@@ -22,7 +22,7 @@ POLAR = ("positive", "negative")
 def labeller_quality(*names):
     """The share of polar rows that get a polar label, and the share of those labels that agree."""
     rows = [row for name in names for row in labelled_rows(name) if row[1] in POLAR]
-    verdicts = [(default_cues().judge(text)[0], label) for text, label in rows]
+    verdicts = [(default_cues().label_of(text)[0], label) for text, label in rows]
     agreed = [verdict == label for verdict, label in verdicts if verdict in POLAR]
     return len(agreed) / len(rows), sum(agreed) / len(agreed)
 
@@ -30,7 +30,7 @@ def labeller_quality(*names):
 def agreement_with_people(name):
     """Of the rows that a cue labels and people gave a class, neutral included, the share with the same class."""
     verdicts = [
-        (default_cues().judge(text)[0], label) for text, label in labelled_rows(name) if label in (*POLAR, "neutral")
+        (default_cues().label_of(text)[0], label) for text, label in labelled_rows(name) if label in (*POLAR, "neutral")
     ]
     agreed = [verdict == label for verdict, label in verdicts if verdict in POLAR]
     return sum(agreed) / len(agreed), len(agreed)

@@ -1,5 +1,6 @@
 import csv
 import io
+import json
 import os
 import pty
 import select
@@ -8,11 +9,12 @@ import sys
 from pathlib import Path
 
 import openpyxl
+import pandas as pd
 import pytest
 from sklearn.metrics import cohen_kappa_score
 
 from corpus import CorpusError
-from tests.support.tweets import many, rows, status
+from tests.support.tweets import id_of, many, rows, status
 
 
 def given_by(corpus, annotator):
@@ -64,20 +66,34 @@ def test_a_table_goes_out_and_comes_back_from_a_spreadsheet(corpus, lines):
     header, *table = csv.reader(Path("sample.csv").read_text(encoding="utf-8-sig").splitlines())
     table.sort(key=lambda row: row[2])
     assert table[0][2] == "'=СУММ(A1) @user"
-    assert not any(character.isdigit() for key, _, _ in table for character in key)
+    corpus.labellers.annotate("all", {1: "p", 2: "p", 3: "p"})
+    corpus.snapshots.create("all", labels="all", tagger="pymorphy")
+    corpus.export("all", "out")
+    exported = {
+        json.loads(line)["key"] for path in Path("out").glob("*.jsonl") for line in path.read_text().splitlines()
+    }
+    assert {key for key, _, _ in table} == exported
     book = openpyxl.Workbook()
     for row in (["Разметка"], header, [table[1][0].upper(), "Негатив", "иной текст"], [table[0][0], "p"], table[2]):
         book.active.append(row)
     book.save("filled.xlsx")
     assert corpus.labellers.annotate("one", "filled.xlsx") == 2
-    assert rows(corpus, "SELECT tweet, label FROM labels ORDER BY tweet") == [(1, "positive"), (2, "negative")]
+    assert rows(corpus, "SELECT tweet, label FROM labels WHERE labeller = 'one' ORDER BY tweet") == [
+        (1, "positive"),
+        (2, "negative"),
+    ]
     with pytest.raises(CorpusError, match="exists"):
         corpus.labellers.sample("one", save="sample.csv")
 
 
 @pytest.mark.parametrize(
     ("row", "message"),
-    [("{key},pozitiv", "row 3: 'pozitiv' is not a label"), ("{key}b,p", "key was changed"), (",p", "key is missing")],
+    [
+        ("{key},pozitiv", "row 3: 'pozitiv' is not a label"),
+        ("{key}b,p", "was changed"),
+        ("k0123456789abcdef,p", "another database"),
+        (",p", "key is missing"),
+    ],
 )
 def test_a_slip_in_a_table_stores_nothing(lite, lines, row, message):
     lite.ingest(lines(*many(2)))
@@ -137,3 +153,60 @@ def test_the_demos_snapshot_can_be_sampled_beside_real_tweets(lite, lines):
     lite.demo()
     lite.ingest(lines(*many(9)))
     assert len(lite.labellers.sample("one", snapshot="demo", size=20)) == 20
+
+
+def test_annotating_alone_is_a_task_that_grows_and_remembers_hidden_cues(corpus):
+    corpus.ingest(many(30))
+    first = corpus.labellers.sample("anna", size=3, hide_cues=True)["tweet"].tolist()
+    corpus.labellers.annotate("anna", dict.fromkeys(first, "p"))
+    corpus.labellers.sample("anna", size=5)
+    assert corpus.tasks.list()[["task", "tweets", "agreed", "waiting"]].to_numpy().tolist() == [["anna", 5, 3, 2]]
+    assert not corpus.snapshots.create("hers", labels="anna", tagger="pymorphy").recipe["keeps_cues"]
+    corpus.labellers.drop("anna")
+    assert corpus.tasks.list().empty and rows(corpus, "SELECT * FROM annotations") == []
+
+
+def test_labels_that_were_given_before_there_was_a_task_become_its_answers(corpus):
+    corpus.ingest(many(3))
+    corpus._store.labels.register("anna", "human", "people")
+    corpus._store.labels.add("anna", {1: "positive", 2: "negative"})
+    corpus.labellers.annotate("anna", {2: "u", 3: "n"})
+    expected = [(1, "positive"), (2, "neutral"), (3, "negative")]
+    for relation in ("labels", "annotations"):
+        assert rows(corpus, f"SELECT tweet, label FROM {relation} ORDER BY tweet") == expected
+
+
+def test_a_table_that_the_last_release_wrote_still_comes_back(lite):
+    lite.ingest(many(2))
+    [(digest,)] = rows(lite, "SELECT digest FROM tweets WHERE id = 2")
+    key = "row-" + "".join("bcdfghjkmnpqrstv"[int(digit, 16)] for digit in f"{(2 << 24) + digest % 2**24:x}")
+    Path("filled.csv").write_text(f"key,label\n{key},n\n")
+    assert lite.labellers.annotate("anna", "filled.csv") == 1
+    assert rows(lite, "SELECT tweet, label FROM labels") == [(2, "negative")]
+
+
+def test_a_teams_task_goes_out_as_a_table_and_comes_back(corpus, db, cli, said):
+    corpus.ingest(many(4))
+    corpus.tasks.create("t", ["anna", "boris"])
+    assert "8 rows" in cli("task", "export", "t", "sheet.csv", "--db", db).err
+    sheet = pd.read_csv("sheet.csv", dtype=str).assign(label="p")
+    sheet.loc[0, ["label", "note"]] = "негатив", "ирония"
+    sheet[::-1].to_csv("filled.csv", sep=";", index=False)
+    assert "8 answers" in cli("task", "import", "t", "filled.csv", "--db", db).err
+    assert corpus.tasks.disputes("t")["labels"].tolist() == ["anna: negative (ирония); boris: positive"]
+
+    disputed = corpus.tasks.disputes("t")["tweet"][0]
+    corpus.tasks.annotate("t", "anna", disputed, "p")
+    with pytest.raises(CorpusError, match="1 rows differ"):
+        corpus.tasks.import_answers("t", "filled.csv")
+    assert corpus.tasks.disputes("t").empty
+    corpus.forget(id_of(disputed % 4))
+    assert corpus.tasks.import_answers("t", "filled.csv", replace_labels=True) == 6
+    assert "Left out 2 rows" in said[-1] and len(corpus.tasks.disputes("t")) == 1
+    for table, message in (
+        (sheet.drop(columns="annotator"), "names no annotator"),
+        (sheet.assign(annotator="vera", label="p"), "no one named"),
+    ):
+        table.to_csv("slip.csv", index=False)
+        with pytest.raises(CorpusError, match=message):
+            corpus.tasks.import_answers("t", "slip.csv")

@@ -1,3 +1,5 @@
+import csv
+import io
 import shlex
 import shutil
 import subprocess
@@ -7,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from corpus import Corpus, CorpusError
+from corpus import Corpus
 from tests.support.tweets import NEWS_ACCOUNTS, SAMPLE, id_of, status
 
 
@@ -78,8 +80,9 @@ def test_every_command_that_prints_rows_has_three_formats(cli):
     ]
     for command in commands:
         records = cli(*command.split(), "--format", "json").json()
-        assert isinstance(records, list), command
-        assert not records or cli(*command.split(), "--format", "csv").out.startswith(next(iter(records[0])) + ",")
+        assert records, command
+        header, *rows = csv.reader(io.StringIO(cli(*command.split(), "--format", "csv").out))
+        assert (header[0], len(rows)) == (next(iter(records[0])), len(records)), command
         assert cli(*command.split()).out.strip(), command
     drops = ["lexicon drop words", "experiment drop 2", "labeller drop distant", "snapshot drop late", "db upgrade"]
     assert [cli(*line.split()).code for line in drops] == [0] * 5
@@ -171,17 +174,3 @@ def test_no_control_character_reaches_a_terminal_or_a_card(cli, lines, monkeypat
 def test_help_shows_no_python_types(cli, command):
     shown = cli(*command, "--help").out
     assert "--help" in shown and "<bool>" not in shown and "<list" not in shown
-
-
-@pytest.mark.parametrize(
-    ("call", "right"),
-    [
-        (lambda corpus: corpus.tasks.create("t", "anna", collection="a"), "collections"),
-        (lambda corpus: corpus.build("a.csv", "s", news_account="a"), "news_accounts"),
-        (lambda corpus: corpus.ingest("a.csv", column={}), "columns"),
-        (lambda corpus: corpus.predict(snapshots="s"), "snapshot"),
-    ],
-)
-def test_a_wrong_keyword_names_the_right_one(lite, call, right):
-    with pytest.raises(CorpusError, match=f"Did you mean '{right}'"):
-        call(lite)

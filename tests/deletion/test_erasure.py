@@ -190,3 +190,14 @@ def test_phone_numbers_and_names_in_links_are_not_exported(lite):
         exported = "".join(path.read_text() for path in Path(format).glob(f"*.{format}"))
         assert "рублей" in exported and "500" in exported
         assert "555" not in exported and "Тайный" not in exported and "tajna" not in exported
+
+
+@pytest.mark.parametrize("handle", ["anna_k", "anna.k", "anna-k.bsky.social"])
+def test_a_broken_line_goes_with_its_author_however_the_handle_is_punctuated(lite, handle):
+    Path("posts.csv").write_text(
+        f"author,text\n{handle},целая строка\nboris,другая строка\n{handle},тайное слово,лишнее\n"
+    )
+    lite.ingest("posts.csv")
+    assert len(lite.sql("SELECT raw FROM rejects WHERE raw LIKE '%тайное%'")) == 1
+    lite.forget(authors=handle)
+    assert lite.sql("SELECT raw FROM rejects WHERE raw IS NOT NULL").empty

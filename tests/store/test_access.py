@@ -15,7 +15,7 @@ import pytest
 from sqlalchemy import func, inspect, select
 
 from corpus import Corpus, CorpusError, orm
-from corpus.identity.posts import METADATA as READ_METADATA
+from corpus.identity.tweets import METADATA as READ_METADATA
 from corpus.store import Store
 from corpus.store.tables import METADATA
 from tests.support.postgres import PASSWORD

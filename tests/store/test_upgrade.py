@@ -51,7 +51,6 @@ def test_an_upgrade_that_is_killed_leaves_it_old_and_the_next_makes_it_whole(db,
         assert not corpus.search("спасибо").empty
         first = value(corpus, "SELECT min(tweet) FROM snapshot_tweets WHERE snapshot = 'early'")
         assert corpus.forget(value(corpus, f"SELECT tweet_id FROM tweets WHERE id = {first}"))["models"][0] == 3
-        corpus.prune()
         assert value(corpus, "SELECT count(*) FROM tweets WHERE text IS NULL AND tweet_id IS NOT NULL") == 0
 
 

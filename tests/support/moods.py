@@ -1,5 +1,12 @@
 """Made-up tweets whose feeling follows from one word, so that a model has something to learn."""
 
+import io
+import json
+import re
+import zipfile
+
+import numpy as np
+
 from tests.support.tweets import filler, status
 
 WORDS = {
@@ -30,3 +37,13 @@ def build(corpus, count=900):
     corpus.build(with_cues(count), "distant", tagger="pymorphy", experiment=False, collection="stream")
     for name, start in (("few", 10_000), ("gold", 20_000)):
         corpus.build(by_people(90, start), name, labels=name, tagger="pymorphy", experiment=False, collection=name)
+
+
+def russian_words_in(model_file):
+    """All that can be read as Russian in a model's description, and in its arrays if any holds text."""
+    with zipfile.ZipFile(model_file) as archive:
+        readable = json.dumps(json.loads(archive.read("model.json")), ensure_ascii=False)
+        for part in ("arrays.npz", "training.npz"):
+            arrays = np.load(io.BytesIO(archive.read(part))).values()
+            readable += "".join(str(array.tolist()) for array in arrays if array.dtype.kind not in "iuf")
+    return set(re.findall("[а-яё]+", readable, re.IGNORECASE))

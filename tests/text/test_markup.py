@@ -37,7 +37,7 @@ from corpus.text.scanner import scanner_for
     ],
 )
 def test_markup_and_letters_are_no_faces_and_leave_no_trace(text, label, clean):
-    assert (default_cues().judge(text)[0], scanner_for().clean(text)) == (label, clean)
+    assert (default_cues().label_of(text)[0], scanner_for().clean(text)) == (label, clean)
 
 
 def test_a_mastodon_handle_is_one_mention():

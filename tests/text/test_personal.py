@@ -111,7 +111,7 @@ def test_a_personal_number_leaves_clean_text_and_tokens_and_is_no_cue(number):
     assert scanner.personal_numbers(text) == [number]
     assert scanner.clean(text) == scanner.with_cues(text) == "вот он жду вестей"
     assert [span.kind for span in scanner.spans(text)] == ["word", "word", "personal", "word", "word"]
-    assert not any(map(str.isdigit, scanner.spelt(text).decode()))
+    assert not any(map(str.isdigit, scanner.serialised(text).decode()))
 
 
 @pytest.mark.parametrize("number", PHONES + CARDS)
@@ -144,7 +144,7 @@ def test_other_numbers_stay(number):
     ],
 )
 def test_numbers_among_their_neighbours(text, label, clean):
-    assert (default_cues().judge(text)[0], scanner.clean(text)) == (label, clean)
+    assert (default_cues().label_of(text)[0], scanner.clean(text)) == (label, clean)
 
 
 def test_digits_in_a_link_or_a_handle_stay_part_of_it():

@@ -62,11 +62,11 @@ NONE = [
     ],
 )
 def test_label(text, label):
-    assert default_cues().judge(text)[0] == label
+    assert default_cues().label_of(text)[0] == label
 
 
 def test_cues_of_both_signs_are_mixed_with_both_as_evidence():
-    assert default_cues().judge("сдал))) но на тройку :(") == ("mixed", ":( )))")
+    assert default_cues().label_of("сдал))) но на тройку :(") == ("mixed", ":( )))")
 
 
 @pytest.mark.parametrize(
@@ -117,9 +117,9 @@ def test_a_cue_leaves_no_trace(cue, gap):
 
 def test_a_users_table_adds_cues_and_respells_known_ones():
     table = CueTable.of([("#сарказм", "negative"), (":-)))", "positive")])
-    assert table.judge("отлично #Сарказм") == ("negative", "#Сарказм")
-    assert table.judge("ну :)")[0] == "positive"
-    assert table.judge("ну :(")[0] is None
+    assert table.label_of("отлично #Сарказм") == ("negative", "#Сарказм")
+    assert table.label_of("ну :)")[0] == "positive"
+    assert table.label_of("ну :(")[0] is None
     assert table.scanner.clean("отлично #сарказм :(") == "отлично"
 
 

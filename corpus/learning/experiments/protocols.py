@@ -61,7 +61,7 @@ def periods_of(pool: Pool, rows: Ints, by: str) -> dict[str, Ints]:
 
 
 def drift(pool: Pool, periods: Mapping[str, Ints], folds: int, seed: int) -> Iterator[Trial]:
-    """Tests each period's model on each period. An updated one trains on all earlier periods too, as in the 2018 paper."""
+    """Tests each period's model on each period. An updated one trains on all earlier periods too."""
     if not 2 <= len(periods) <= MOST_PERIODS:
         raise CorpusError(
             f"drift needs 2 to {MOST_PERIODS} periods with enough tweets of two classes, and there are {len(periods)}. "

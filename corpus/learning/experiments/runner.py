@@ -24,7 +24,7 @@ from corpus.learning.models.packing import PackedModel, pack
 from corpus.learning.outcomes import Outcome, store_outcome
 from corpus.learning.unlabelled import sample_unlabelled
 from corpus.options import TrainOptions
-from corpus.runtime.arrays import PACKED, Ints
+from corpus.runtime.arrays import PACKED, Ints, Numbers
 from corpus.runtime.progress import Advance
 from corpus.russian.tagging import Tagging
 from corpus.scheme import CLASSES, NEUTRAL
@@ -146,7 +146,10 @@ class _Setup:
                 trained_until = max(examples["date"][train], default="")
                 first_tested = min(filter(None, examples["date"][test]), default="")
                 if trained_until < first_tested <= self._vectors.settings.get("last_date", ""):
-                    yield f"The vectors {self._vectors.name!r} have seen tweets of the test period. See vectors train --where."
+                    yield (
+                        f"The vectors {self._vectors.name!r} have seen tweets of the test period. "
+                        "See vectors train --where."
+                    )
 
     def _classes_learnt(self, rows: Ints) -> set[str]:
         classes = _classes_in(self.pool.examples["label"][rows])
@@ -210,7 +213,7 @@ def _outcomes(setup: _Setup, trainer: Trainer, method: Method, advance: Advance)
     """One for each trial, with its folds' predictions pooled and the top features of its first fold."""
     trained_on = None
     for trial in setup.trials:
-        predictions = []
+        predictions: list[tuple[Ints, Numbers]] = []
         for fold in trial.folds:
             if trained_on is None or not np.array_equal(trained_on, fold.train):  # neighbouring trials often share them
                 trained_on = fold.train

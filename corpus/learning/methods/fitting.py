@@ -139,7 +139,7 @@ class Trainer:
     def _best_blocks(self, method: Method, rows: Ints) -> list[Block]:
         blocks: list[Block] = []
         for kind, length in _BEST_LENGTHS.items():
-            terms, tweets = self._terms_and_tweets(kind, self._counts_in(kind, rows).tweets.any(0), rows)
+            terms, tweets = self._terms_and_tweets(kind, self._counts_in(kind, rows).tweets.sum(0) > 0, rows)
             if not len(terms):
                 raise CorpusError("the training tweets have no words left after cleaning.")
             blocks.append(TermBlock(kind, terms, np.sqrt(weights.naive_bayes_ratio(tweets)), length=length))
@@ -172,11 +172,11 @@ class Trainer:
 
     @cached_property
     def _plain_vectors(self) -> HashedVectors | None:
-        return self.vectors and HashedVectors.of(self.vectors)
+        return HashedVectors.of(self.vectors) if self.vectors else None
 
     @cached_property
     def _centred_vectors(self) -> HashedVectors | None:
-        return self.vectors and HashedVectors.of(self.vectors.centred())
+        return HashedVectors.of(self.vectors.centred()) if self.vectors else None
 
     @cached_property
     def _hashed_lexicons(self) -> dict[str, Lexicon]:

@@ -63,7 +63,7 @@ def hashed_lexicon(lexicon: Lexicon) -> Lexicon:
 
 
 def pick_columns(counts: Counts, terms: Hashes, factors: Numbers) -> Any:
-    """A matrix that, multiplied from the right, gives counts a column for each of the sorted terms, times its factor."""
+    """The matrix to multiply counts by, to get a column for each of the sorted terms, times its factor."""
     columns = find(terms, counts.terms)
     known = np.flatnonzero(columns >= 0)
     return sparse.csr_matrix((factors[columns[known]], (known, columns[known])), (len(counts.terms), len(terms)))

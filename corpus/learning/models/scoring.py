@@ -62,13 +62,13 @@ def _predict(workspace: Workspace, predictor: Predictor, tweets: Ints) -> tuple[
 def _seen_in_training(
     workspace: Workspace, kept: KeptModel, predictor: Predictor, tested: FamilyKeys
 ) -> tuple[FamilyKeys, int]:
-    """The family keys of the stored and tested tweets that the model is known to have seen, and how many it trained on."""
+    """The family keys of the tweets that the model is known to have seen, and how many it trained on."""
     store = workspace.store
     extra_cues = predictor.model.tagging.extra_cues
     packed_record = store.models.training(kept.name)
     if not packed_record:
         tweets = np.frombuffer(store.results.training_set(kept.experiment), PACKED)
-        texts_seen = predictor.model.keys if isinstance(predictor.model, Model) else []
+        texts_seen = predictor.model.keys if isinstance(predictor.model, Model) else np.empty(0, int)
         seen = [load_family_keys(workspace, tweets, extra_cues), tested[np.isin(tested["key"], texts_seen)]]
         return np.concatenate(seen), len(tweets)
 
@@ -103,7 +103,7 @@ def score_outside_model(store: Store, path: FilePath, snapshot_name: str, method
 
 
 def _members_answered(store: Store, snapshot: Snapshot, given: dict[int, str], path: FilePath) -> Examples:
-    """The members of the splits that the file answers. Each needs a prediction, or a model could skip its hard tweets."""
+    """The members of the splits that the file answers. Each needs a prediction, or hard ones could be skipped."""
     every = store.members.columns(snapshot, "digest", "split", withdrawn_too=True)
     split_of_digest = dict(zip(every["digest"], every["split"], strict=True))
     if foreign := given.keys() - split_of_digest.keys():

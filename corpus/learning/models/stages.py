@@ -76,7 +76,7 @@ class Stages:
         return features_in_parallel(self.workspace, examples, self.words)
 
     def learn_distant_labels(self, snapshot: Snapshot, members: Examples, people: Examples) -> Linear:
-        """`snapshot` says which tweets count as unlabelled. The families of `people`, and of all that people labelled, stay out."""
+        """Fits the first stage, without the families of what people labelled. `snapshot` says what is unlabelled."""
         peoples = np.concatenate([family_keys_in(people), peoples_family_keys(self.workspace, self.tagging.extra_cues)])
         members = members[~related(members, peoples, self.near_copies)]
         train, test = self._split(members)
@@ -232,7 +232,7 @@ def _first_of_each_class(rows: Ints, labels: Ints, each: int) -> Ints:
 
 
 def _thinned(examples: Examples) -> Examples:
-    """Keeps at most so many, cutting the largest classes of the largest sources first. Digest order is as good as random."""
+    """Keeps at most so many, and cuts the largest classes of the largest sources first, in digest order."""
     cells = source_groups(examples["label"] == POSITIVE_CODE, examples["source"]) * len(CLASSES) + examples["label"]
     order = np.argsort(cells, kind="stable")
     rank_in_cell = np.arange(len(cells)) - np.searchsorted(cells[order], cells[order])

@@ -49,7 +49,7 @@ class WordVectors(Feature):
         selection = Selection(listed(collections), where=where)
         with self._store.writing():
             check_new_name(self._store, name)
-            left_out = [] if labelled_too else possible_test_tweets(self._workspace, selection)
+            left_out = () if labelled_too else possible_test_tweets(self._workspace, selection)
             tweets = sample_tweets(self._store, selection, left_out)
             settings: dict[str, Any] = vars(options) | {"where": where, "collections": selection.collections}
             if options.method == "svd":

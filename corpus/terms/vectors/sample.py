@@ -15,7 +15,7 @@ from corpus.workspace import Workspace
 def sample_tweets(store: Store, selection: Selection, left_out: Sequence[int] | Ints, most: int | None = None) -> Ints:
     """The selected tweets in digest order, which is as good as random and the same after any order of ingestion."""
     is_read = select(store, selection)
-    is_read[left_out] = False
+    is_read[np.asarray(left_out, int)] = False
     ids, digests = store.tweets.digest_table()
     return np.asarray(ids[is_read[ids]][np.argsort(digests[is_read[ids]])][:most])
 

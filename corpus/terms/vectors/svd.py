@@ -25,7 +25,7 @@ _NOT_WORDS = re.compile(r"https?://\S+|(?:\bRT )?@\w+")
 
 @dataclass(frozen=True)
 class RunningText:
-    """Tweets as words. `repeated` are the ids of the words that occur twice or more, and `terms` their forms or lemmas."""
+    """Tweets as words. `repeated` are the ids of the words that occur twice or more, and `terms` their units."""
 
     split: SplitTexts
     repeated: Ints

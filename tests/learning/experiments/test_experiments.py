@@ -1,5 +1,4 @@
 import io
-import json
 import random
 from pathlib import Path
 
@@ -11,7 +10,9 @@ from sklearn.metrics import accuracy_score, precision_recall_fscore_support
 from corpus import Corpus, CorpusError
 from corpus.learning.methods.class_counts import ClassCounts
 from corpus.learning.scores import paired_difference, score
-from corpus.terms.documents import ngrams
+from corpus.terms.words import hashes_of
+from tests.support import moods
+from tests.support.moods import russian_words_in
 from tests.support.tweets import NEWS_ACCOUNTS, SAMPLE, filler, many, rows, run_sql, value
 
 METHODS = [
@@ -138,9 +139,9 @@ def test_cut_offs(lite, lines):
     kept = {}
     for method in ("bow:men_3", "bow:min_3"):
         lite.experiments.run("train", "test", methods=method, keep=method)
-        description = value(lite, f"SELECT description FROM _models WHERE name = '{method}'")
-        kept[method] = json.loads(description)["terms"]["words"]
-    assert kept == {"bow:men_3": ["часто"], "bow:min_3": ["врозь", "часто"]}
+        [block] = lite.models.predictor(method).model.linear.weights
+        kept[method] = set(block.terms)
+    assert kept == {"bow:men_3": set(hashes_of(["часто"])), "bow:min_3": set(hashes_of(["врозь", "часто"]))}
 
 
 def test_scores_agree_with_scikit_learn():
@@ -164,6 +165,21 @@ def test_a_kept_model_gives_the_tested_predictions_one_text_at_a_time(equipped, 
     for text, label, margin in tested:
         assert equipped.predict(text).iloc[0].tolist() == [text, label, pytest.approx(margin, abs=1e-4)]
     assert equipped.predict(["просто текст :)", "просто текст ((("])["margin"].nunique() == 1
+
+
+@pytest.mark.parametrize("method", ["tficf+lexicon:vocabulary", "lexicon", "bow+vectors", "best"])
+def test_a_kept_model_is_saved_without_words_and_needs_nothing_of_its_database(equipped, method):
+    equipped.experiments.run("demo", methods=method, vectors="own", keep="kept")
+    equipped.models.save("kept", "kept.zip")
+    texts = ["спасибо, отличный день", "совсем не грустно", "мэрия открыла мост"]
+    expected = equipped.predict(texts)
+    equipped.vectors.drop("own")
+    with Corpus("other.db") as other:
+        other.models.load("kept.zip")
+        assert other.predict(texts).equals(expected) and equipped.predict(texts).equals(expected)
+        assert other.experiments.list().empty and other.models.list()["experiment"].isna().all()
+        assert other.models.list()["id"][0] == equipped.models.list()["id"][0]
+    assert russian_words_in("kept.zip") == set()
 
 
 def test_the_neutral_share_is_met_on_unlabelled_tweets(lite, lines):
@@ -214,6 +230,18 @@ def test_vectors_repeat_and_keep_to_their_period(corpus, lines):
     assert (len(hashes), words & {"старое", "новое", "размеченное"}) == (1, {"старое"})
 
 
+def test_svd_vectors_are_stored_like_any_and_serve_both_kinds_of_training(lite):
+    moods.build(lite)
+    trained = lite.vectors.train("quick", method="svd", size=8, min_count=2)
+    assert trained[["size", "unit"]].to_numpy().tolist() == [[8, "form"]]
+    assert lite.experiments.run("distant", methods="vectors")["test_size"][0] == 600
+    assert "the vectors quick" in " ".join(lite.models.train("m", "distant", vectors="quick").used)
+    assert lite.models.predictor("m").model.words.vectors.shape[1] == 8
+    assert lite.models.test("m", "gold")["macro_f1"][0] > 0.8
+    with pytest.raises(CorpusError, match="too few"):
+        lite.vectors.train("wide", method="svd", size=5000)
+
+
 @pytest.mark.parametrize("binary", [False, True])
 def test_word2vec_files(lite, binary):
     KeyedVectors = pytest.importorskip("gensim.models").KeyedVectors
@@ -253,7 +281,7 @@ def test_test_labels_do_not_reach_the_neutral_threshold(lite, lines):
     thresholds = set()
     for label in ("pos", "neu"):
         lite.experiments.run("demo", label, neutral_share=0.5, keep=label)
-        thresholds.add(json.loads(value(lite, f"SELECT description FROM _models WHERE name = '{label}'"))["threshold"])
+        thresholds.add(lite.models.predictor(label).model.linear.bias[2])
     assert len(thresholds) == 1
 
 
@@ -264,31 +292,3 @@ def test_vectors_do_not_depend_on_the_order_of_ingestion(lines):
             corpus.ingest(files[::step])
             hashes.add(corpus.vectors.train("own", size=4, epochs=1)["content_hash"][0])
     assert len(hashes) == 1
-
-
-def assert_counted_as_scikit_learn_counts(counts, texts, analyzer):
-    from sklearn.feature_extraction.text import CountVectorizer
-
-    theirs = CountVectorizer(analyzer=analyzer)
-    assert (counts.matrix != theirs.fit_transform(texts)).nnz == 0
-    assert counts.names(np.arange(counts.matrix.shape[1])) == list(theirs.get_feature_names_out())
-
-
-@pytest.mark.parametrize("odd_one", ["  ", "а" * 700, "".join(map(chr, range(0x4E00, 0x4E00 + 2500)))], ids=len)
-def test_characters_are_counted_as_scikit_learn_counts_them(odd_one):
-    texts = [f" {filler(number, number % 4)} ё😊a " for number in range(2500)] + [odd_one]
-
-    def pieces(text):
-        return [text[at : at + n] for n in (2, 3, 4, 5) for at in range(len(text) - n + 1)]
-
-    assert_counted_as_scikit_learn_counts(count_characters(texts), texts, pieces)
-
-
-@pytest.mark.parametrize("longest", [1, 2])
-def test_words_are_counted_as_scikit_learn_counts_them(longest):
-    texts = [
-        [*filler(number % 900, number % 4).split(), "", "да", "да", "да-да", "#да"][: number % 9]
-        for number in range(2500)
-    ]
-    counts = count_words(texts, pairs=longest == 2)
-    assert_counted_as_scikit_learn_counts(counts, texts, lambda words: list(ngrams(words, longest)))

@@ -85,6 +85,7 @@ def test_a_saved_model_predicts_alike_elsewhere_and_holds_no_words_or_pickle(qui
         pd.testing.assert_frame_equal(other.predict(TEXTS), quick.predict(TEXTS))
     parts = {name: zipfile.ZipFile("m.model").read(name) for name in zipfile.ZipFile("m.model").namelist()}
     assert all(array.dtype.kind in "iuf" for array in np.load(io.BytesIO(parts["arrays.npz"])).values())
+    assert moods.russian_words_in("m.model") == set()
     np.savez(bad := io.BytesIO(), keys=np.array([{}], object))
     with zipfile.ZipFile("bad.model", "w") as archive:
         for name, content in (parts | {"arrays.npz": bad.getvalue()}).items():
