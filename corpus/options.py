@@ -21,7 +21,7 @@ def listed(value: Any) -> list[Any]:
     """One value or several as a list. A string is never taken for a list of letters."""
     if value is None:
         return []
-    return [value] if isinstance(value, str | int | PathLike) else list(value)
+    return [value] if isinstance(value, str) or not isinstance(value, Iterable) else list(value)
 
 
 @dataclass(frozen=True)

@@ -104,7 +104,7 @@ def _readable(store: Store, order: Ints, seen: set[object]) -> Iterator[int]:
 
 
 def share_out(tweets: Sequence[int], annotators: Sequence[str], overlap: int, seed: int) -> list[tuple[int, list[str]]]:
-    """Gives each tweet its annotators, in equal loads and changing company, so that any two annotators can be compared."""
+    """Gives each tweet its annotators, in equal loads and changing company, so that any two can be compared."""
     random = Random(seed)
     loads = Counter[str]()
     shares = []

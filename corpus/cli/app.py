@@ -2,17 +2,13 @@
 
 from enum import StrEnum
 from importlib.metadata import version
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 from typer import Argument, Option
 
 from corpus.cli.help import PlainGroup
 from corpus.cli.output import Format
-
-if TYPE_CHECKING:
-    pass
-
 
 BUILD = "Build a corpus"
 LOOK = "Look at it"

@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from corpus.annotation.items import Item
 from corpus.cli.annotating import Question, ask
 from corpus.cli.app import ANNOTATE, LOOK, Output, app, group
 from corpus.cli.commands import command, commas
@@ -14,9 +13,8 @@ from corpus.options import TaskOptions
 from corpus.scheme import LABEL_KEYS
 
 if TYPE_CHECKING:
+    from corpus.annotation.items import Item
     from corpus.corpus import Corpus
-
-    pass
 
 commands = group("task", ANNOTATE, "Annotate as a team: share a sample out, measure agreement and settle disputes.")
 

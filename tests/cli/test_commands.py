@@ -39,8 +39,13 @@ def test_the_main_job_and_its_advice(cli, db, monkeypatch):
 
 def test_every_command_that_prints_rows_has_three_formats(cli):
     Path("words.csv").write_text("спасибо,1\nгрустно,-1\n")
-    setup = ["demo", "snapshot create late --where id>170", "experiment run --train demo --method bow,tfidf --keep m"]
-    assert [cli(*line.split()).code for line in setup] == [0] * 3
+    setup = [
+        "demo",
+        "snapshot create late --where id>170",
+        "snapshot create early --where id<171",
+        "experiment run --train demo --method bow,tfidf --keep m",
+    ]
+    assert [cli(*line.split()).code for line in setup] == [0] * len(setup)
     commands = [
         *(f"ingest {SAMPLE}", "label", "filter", "tag", "explain ура)", "cues", "labeller list", "snapshot list"),
         *(
@@ -54,7 +59,7 @@ def test_every_command_that_prints_rows_has_three_formats(cli):
             "stats demo",
             "stats demo --show emotion-tags",
             "trends demo кот",
-            "trends demo --against late",
+            "trends early --against late",
         ),
         *(
             "concordance demo lemma=кот",

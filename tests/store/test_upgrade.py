@@ -9,7 +9,7 @@ import pytest
 
 from corpus import Corpus, CorpusError
 from tests.support.old_databases import put_in_place
-from tests.support.released import facts, write_sample_with_ids
+from tests.support.released import QUERIES, facts, write_sample_with_ids
 from tests.support.tweets import rows, run_sql, status, value
 
 # Killed when the upgrade has changed the tables, and has yet to make the views.
@@ -37,9 +37,14 @@ def test_an_upgrade_that_is_killed_leaves_it_old_and_the_next_makes_it_whole(db,
     with pytest.raises(CorpusError, match="corpus db upgrade"):
         Corpus(db)
     assert run_sql(db, "SELECT count(*) FROM members")[0][0] > 320
+    not_forgotten = f"{QUERIES['tweets']} WHERE text IS NOT NULL ORDER BY id"
+    before = run_sql(db, not_forgotten)
     assert Corpus.upgrade(db) == ("senticorpus_1", "senticorpus_3")
+    assert run_sql(db, not_forgotten) == before
     with Corpus(db, workers=1) as corpus:
-        assert facts(corpus) == expected
+        # That release left a forgotten tweet's id in its row, and the upgrade takes it away.
+        assert value(corpus, "SELECT count(*) FROM tweets WHERE text IS NULL AND tweet_id IS NULL") == 1
+        assert facts(corpus) | {"tweets": None} == expected | {"tweets": None}
         assert corpus.snapshots.verify("ru")[["intact", "erased", "deleted"]].to_numpy().tolist() == [[True, 1, 1]]
         assert value(corpus, "SELECT count(*) FROM snapshot_tweets WHERE snapshot = 'ru'") == 318
         assert value(corpus, "SELECT count(*) FROM tweets WHERE post_id = cast(tweet_id AS text)") == 349
