@@ -36,7 +36,7 @@ class Declaration:
     within: tuple[float, float] | None = None
     choices: Sequence[str] = ()
     rule: str | None = None  # the filter rule that giving the option turns on
-    limit: float | None = None  # that rule's own threshold
+    limit: float | None = None  # the threshold that the rule has where none is given
 
     def normalised(self, value: Any, default: Any) -> Any:
         if self.kind is list:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from corpus.filters.rules import TWEET_RULES
+from corpus.filters.rules import TWEET_RULES, rules_for
 from corpus.filters.tweet_rules import Candidate
 from corpus.labels.computed import distant_labels
 from corpus.options import FilterOptions
@@ -42,7 +42,8 @@ def explain(store: Store, text: str, author: str | None, tagger: str) -> Explana
     candidate = Candidate(text, cues.scanner.clean(text), label or "")
     limits = FilterOptions().with_limits()
     cue_rows = [(span.text, span.cue, cues.polarity(span)) for span in cues.scanner.cues(text)]
-    verdicts = [(name, "drop" if rule(candidate, limits, cues) else "keep") for name, rule in TWEET_RULES.items()]
+    usual_rules = [name for name in rules_for("default", limits) if name in TWEET_RULES]
+    verdicts = [(name, "drop" if TWEET_RULES[name](candidate, limits, cues) else "keep") for name in usual_rules]
     tokens = tag_text(text, cues.scanner, load_tagger(tagger))
     return Explanation(
         label=label,

@@ -1,6 +1,7 @@
 """Every filter rule, in the order in which they apply, and the presets that turn them on.
 
 To add a rule, write its function in `tweet_rules.py` or `group_rules.py` and give it a line in RULES.
+docs/development.md says where a threshold goes.
 """
 
 from collections.abc import Callable

@@ -55,7 +55,7 @@ Posts = Iterable[Json | Record]
 class Format:
     """One kind of JSON record, and how to read it.
 
-    `fields` gives each of our fields its path in a post.
+    `fields` gives each of our fields its path in a post, or several as in `full_text | text`: see paths.py.
     `posts` gives the posts that a record holds, with what it has worked out under keys that begin with $. It may
     give notices and the like too.
     `extra` are the paths that are kept in `tweets.extra`.

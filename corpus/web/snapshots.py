@@ -1,4 +1,4 @@
-"""A snapshot's pages."""
+"""Serves the pages of pages/snapshot.py, and adds those that need a server: filters, a term and an experiment."""
 
 from typing import Any
 

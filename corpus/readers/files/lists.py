@@ -15,7 +15,7 @@ from corpus.readers.files.delimited import separator_of, split_rows
 from corpus.readers.files.spreadsheets import sheets
 from corpus.readers.headers import plain_name
 from corpus.readers.labels import class_named
-from corpus.readers.platforms.known import PLATFORMS
+from corpus.readers.platforms.known import PLATFORM_READERS
 from corpus.readers.streams import as_utf8, unix_newlines
 from corpus.readers.values import cell_text, is_rounded_id, parse_id
 from corpus.text.cues import CueTable
@@ -23,7 +23,7 @@ from corpus.text.cues import CueTable
 Id = TypeVar("Id")
 
 _LARGEST_FILE = 256 * 2**20
-_SITES = "|".join(platform.profile_site for platform in PLATFORMS if platform.profile_site)
+_SITES = "|".join(platform.profile_site for platform in PLATFORM_READERS if platform.profile_site)
 _HANDLE = re.compile(rf"(?:(?:https?://)?(?:\w+\.)?(?:{_SITES})/)?@?(-?\w[\w.:-]{{0,250}})/?(?:\?.*)?")
 # A Telegram export knows a channel only by its id and its title, which shows by a character outside ASCII.
 _TITLE = re.compile(r"(?=.*[^\0-~])([^,;]{1,128})")
@@ -31,7 +31,7 @@ _TITLE = re.compile(r"(?=.*[^\0-~])([^,;]{1,128})")
 _POST_IDS = {
     r"((?:(?:user|chat)\d+/-?|post\d*_)?\d+@.+)": r"\1",  # with its author, where several posts have the id
     r"(~\w+/.+)": r"\1",  # within a file
-    **{link: post_id for platform in PLATFORMS for link, post_id in platform.post_links.items()},
+    **{link: post_id for platform in PLATFORM_READERS for link, post_id in platform.post_links.items()},
 }
 _ACCOUNT_HEADERS = ["screenname", "username", "handle", "account", "accounts", "author", "аккаунт", "аккаунты", "автор"]
 _ID_HEADERS = ["idstr", "tweetid", "postid", "id", "ids"]

@@ -1,7 +1,6 @@
 """The platforms whose records have a field map. Any other record is matched by the words of its keys.
 
-To add one, write a module that ends with a `Platform`, and list it here. Its name goes into
-corpus.scheme.PLATFORMS too, and its terms of use into corpus.exports.card.
+To add one, write a module that ends with a `Platform`, and list it here. docs/sources.md names the other files.
 """
 
 from corpus.readers.maps import Format
@@ -9,7 +8,7 @@ from corpus.readers.paths import Json
 from corpus.readers.platforms import bluesky, mastodon, telegram, vk, x_formats, youtube
 
 # The first format that recognises a record reads it.
-PLATFORMS = (
+PLATFORM_READERS = (
     x_formats.PLATFORM,
     telegram.PLATFORM,
     vk.PLATFORM,
@@ -18,7 +17,7 @@ PLATFORMS = (
     mastodon.PLATFORM,
 )
 
-_FORMATS = tuple(format for platform in PLATFORMS for format in platform.formats)
+_FORMATS = tuple(format for platform in PLATFORM_READERS for format in platform.formats)
 
 
 def format_of(record: Json) -> Format | None:

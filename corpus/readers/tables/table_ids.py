@@ -6,7 +6,7 @@ from contextlib import suppress
 
 from corpus.readers.headers import plain_name
 from corpus.readers.platforms import vk
-from corpus.readers.platforms.known import PLATFORMS
+from corpus.readers.platforms.known import PLATFORM_READERS
 from corpus.readers.scopes import local_id
 from corpus.readers.values import cell_text, is_missing, is_rounded_id, parse_id
 from corpus.scheme import UNKNOWN
@@ -16,7 +16,7 @@ _CHAT_COLUMNS = (
     "chat chatname chattitle channel channelname channeltitle wall group dialog чат канал группа"
 ).split()
 _VK_GROUP_COLUMNS = ("groupid", "group", "группа")
-_GLOBAL_IDS = {platform.name: platform.global_id for platform in PLATFORMS if platform.global_id}
+_GLOBAL_IDS = {platform.name: platform.global_id for platform in PLATFORM_READERS if platform.global_id}
 _BOT_API_CHANNELS = -(10**12)  # Telegram's Bot API writes a channel's id as this less the id
 _LONGEST_ID = 300
 _ANY_ID = re.compile(f"[!-}}]{{1,{_LONGEST_ID}}}")

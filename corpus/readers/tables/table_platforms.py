@@ -5,14 +5,18 @@ from collections.abc import Sequence
 
 from corpus.readers.headers import ELSEWHERE, plain_name, words_of
 from corpus.readers.platforms import x_ids
-from corpus.readers.platforms.known import PLATFORMS
+from corpus.readers.platforms.known import PLATFORM_READERS
 from corpus.readers.tables.layout import SAMPLE_ROWS, Cells, Layout
 from corpus.readers.values import is_missing
 
 LARGEST_ROW_NUMBER = 10**9
 
-_PLATFORM_BY_WORD = {word: platform.name for platform in PLATFORMS for word in (platform.name, *platform.aliases)}
-_UNMISTAKABLE_IDS = {platform.name: platform.unmistakable_id for platform in PLATFORMS if platform.unmistakable_id}
+_PLATFORM_BY_WORD = {
+    word: platform.name for platform in PLATFORM_READERS for word in (platform.name, *platform.aliases)
+}
+_UNMISTAKABLE_IDS = {
+    platform.name: platform.unmistakable_id for platform in PLATFORM_READERS if platform.unmistakable_id
+}
 _PLATFORM_COLUMNS = ("platform", "network", "socialnetwork", "платформа", "соцсеть")
 _LINK_COLUMNS = ("url", "link", "permalink", "posturl", "ссылка")
 _OF_ANOTHER_POST = ELSEWHERE - {"url", "link"} | {"root", "thread", "conversation", "subject", "embed", "top"}

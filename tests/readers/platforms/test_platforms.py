@@ -4,6 +4,7 @@ from pathlib import Path
 import pytest
 
 from corpus import CorpusError
+from corpus.exports import card
 from corpus.readers.platforms import known
 from corpus.scheme import PLATFORMS, UNKNOWN
 from tests.support.reading import tweets
@@ -179,6 +180,7 @@ def test_json_under_a_comment_is_not_taken_for_lines_of_text():
 
 
 def test_the_readers_and_the_scheme_list_the_same_platforms():
-    assert {platform.name for platform in known.PLATFORMS} == set(PLATFORMS) - {UNKNOWN}
-    for platform in known.PLATFORMS:
+    assert {platform.name for platform in known.PLATFORM_READERS} == set(PLATFORMS) - {UNKNOWN}
+    assert card._TERMS.keys() == set(PLATFORMS)
+    for platform in known.PLATFORM_READERS:
         assert {format.platform for format in platform.formats} == {platform.name}
