@@ -18,7 +18,7 @@ from corpus.ingest.files import ingest
 from corpus.ingest.tallies import Tally, tally_frame
 from corpus.labels.computed import catch_up, configured, set_up
 from corpus.labels.labellers import COMPUTED_KINDS
-from corpus.options import FilePath, FilterOptions, LabelOptions, Names, ReadOptions, TrainOptions, listed
+from corpus.options import FilePath, FilterOptions, LabelOptions, Names, ReadOptions, TermOptions, TrainOptions, listed
 from corpus.readers.files.lists import read_accounts
 from corpus.runtime.results import Result
 from corpus.russian.taggers import tagger_version
@@ -28,7 +28,7 @@ from corpus.snapshots.replay import other_causes, replay
 from corpus.snapshots.summary import class_sizes
 from corpus.store import Store
 from corpus.store.records import Snapshot
-from corpus.terms.vocabulary import ensure_vocabulary
+from corpus.terms.vocabulary import ensure_vocabulary, open_vocabulary
 from corpus.workspace import Feature
 
 if TYPE_CHECKING:
@@ -166,9 +166,13 @@ class Building(Feature):
         snapshot, is_new = create_snapshot(self._workspace, name, request, tagger)
         self._workspace.workers.close()  # their caches are of no more use, and counting needs the memory
         was_counted = ensure_vocabulary(store, snapshot, self._workspace.track)
-        from corpus.terms.ranking import top_terms  # pandas takes 100 MB, so it comes after the peak
+        from corpus.terms.ranking import ranking_of  # pandas takes 100 MB, so it comes after the peak
 
+        vocabulary = open_vocabulary(self._workspace, snapshot, borrowing=False)
+        ranking = ranking_of(store, vocabulary, "lemma", 1, TermOptions())
         scores, was_run = self._baseline(snapshot) if experiment else (None, False)
+        if ranking.caveat and not ranking.is_by_polarity:
+            store.say(ranking.caveat)
         return Build(
             name=name,
             content_hash=snapshot.content_hash,
@@ -176,7 +180,7 @@ class Building(Feature):
             sources=tally_frame(tallies),
             funnel=funnel(store, snapshot.filter_pass),
             classes=class_sizes(store, snapshot),
-            terms=top_terms(store, snapshot, "form", 1, "rf", None, _TERMS_SHOWN),
+            terms=ranking.readable(ranking.top_of_each_class(_TERMS_SHOWN)),
             scores=scores,
             warnings=provenance_warnings(provenance(store, snapshot)),
         )

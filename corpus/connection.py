@@ -91,6 +91,11 @@ class Connection(Feature):
         """A value that changes when what was read from snapshots, experiments or models may be out of date."""
         return self._store.erasure.stamp()
 
+    def version(self) -> Hashable:
+        """A value that changes with every write to the database."""
+        with self._store.db.explained():
+            return self._store.db.backend.version()
+
     @property
     def engine(self) -> Engine:
         """The SQLAlchemy engine, for pandas.read_sql and SQLAlchemy Core."""

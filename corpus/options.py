@@ -197,16 +197,28 @@ class ModelOptions(Options):
 
 
 @dataclass(frozen=True)
-class LexiconOptions(Options):
+class TermOptions(Options):
+    """The defaults of `pos` and `min_authors` are those of the ranking by polarity. The other rankings have none."""
+
+    rank: str = option(
+        str,
+        "rf is the 2014 paper's, and favours rare words; log-odds does not.",
+        "polarity",
+        choices=("polarity", "rf", "log-odds"),
+    )
+    label: str | None = option(str, "Only this class.", metavar="CLASS")
     pos: Sequence[str] = option(
         list,
-        "With --save: these parts of speech, or all. By default nouns, adjectives, verbs, adverbs and interjections.",
-        ("NOUN", "ADJ", "VERB", "ADV", "INTJ"),
+        "These parts of speech, or all. By polarity, the default is content words without names.",
+        (),
         commas=True,
     )
-    min_authors: int = option(
-        int, "With --save: terms of at least this many authors, if they are known.", 5, within=_COUNT
+    min_count: int | None = option(int, "Only terms in this many tweets or more. By default 2.", within=_COUNT)
+    min_authors: int | None = option(
+        int, "Only terms of this many authors or more. By polarity, the default is 5.", within=_COUNT
     )
+    slang: bool = option(bool, "Only words that the dictionary lacks.", False)
+    unlisted: bool = option(bool, "Only terms that no stored lexicon has.", False)
 
 
 @dataclass(frozen=True)

@@ -17,7 +17,8 @@ OPTIONS_OF = {
     "models.train": [options.ModelOptions],
     "tasks.create": [options.TaskOptions],
     "vectors.train": [options.VectorOptions],
-    "lexicons.from_snapshot": [options.LexiconOptions],
+    "lexicons.from_snapshot": [options.TermOptions],
+    "vocab": [options.TermOptions],
 }
 
 

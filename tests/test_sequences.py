@@ -55,7 +55,7 @@ def never_wait(message):
 
 def outcome(corpus, name):
     """All that the same inputs and recipe must give again."""
-    terms = corpus.vocab(name, top=None)[["label", "term", "a", "c", "rf"]].to_csv()
+    terms = corpus.vocab(name, rank="rf", top=None)[["label", "term", "a", "c", "rf", "polarity"]].to_csv()
     scores = None
     with suppress(CorpusError):  # too few tweets
         result = corpus.experiments.run(name, folds=2)
@@ -349,7 +349,7 @@ class Commands(RuleBasedStateMachine):
         if not expected:
             return
         counts = Counter(post for post, _ in expected)
-        terms = corpus.vocab(name, top=None)
+        terms = corpus.vocab(name, rank="rf", top=None)
         sizes = {post: terms[terms["term"] == world.word(post)]["a"].sum() for post in (*POSTS, *elsewhere.POSTS)}
         assert sizes == {post: counts[post] if counts[post] > 1 else 0 for post in sizes}
         dates = Counter(facts[3] for facts in expected.values())

@@ -60,13 +60,13 @@ def concordance(
         wanted = (
             hit
             for hit in _hits(store, snapshot, pattern)
-            if label in (None, hit.member.label) and _is_in_period(hit.member.created_at, since, until)
+            if label in (None, hit.member.label) and is_in_period(hit.member.created_at, since, until)
         )
         hits = list(islice(wanted, limit if limit and limit > 0 else None))
         return _in_context(store, hits, len(pattern), width)
 
 
-def _is_in_period(date: str | None, since: str | None, until: str | None) -> bool:
+def is_in_period(date: str | None, since: str | None, until: str | None) -> bool:
     if not date:
         return not since and not until
     return (not since or since <= date) and (not until or date < until)

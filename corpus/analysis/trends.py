@@ -8,13 +8,18 @@ import pandas as pd
 from corpus.errors import CorpusError, check_choice
 from corpus.runtime.arrays import Ints, Mask
 from corpus.russian.tagging import Tagging
-from corpus.scheme import CLASSES, PERIOD_LENGTHS
+from corpus.scheme import CLASSES, NEGATIVE, PERIOD_LENGTHS, POSITIVE
 from corpus.store import Store
 from corpus.store.records import Snapshot
+from corpus.terms.counts import count_terms
 from corpus.terms.documents import UNITS
-from corpus.terms.ranking import SIGNIFICANT, polar_counts
-from corpus.terms.token_table import PASSED_OVER, TokenTable, load_tokens
+from corpus.terms.ranking import check_terms
+from corpus.terms.stream import TermStream
+from corpus.terms.token_table import load_tokens
+from corpus.terms.weights import SIGNIFICANT, log_odds
 from corpus.text.folding import fold
+
+NO_DATE = "no date"
 
 _EXPECTED = 5  # absence means something only where this many tweets were to be expected
 
@@ -26,50 +31,31 @@ def term_shares(store: Store, snapshot: Snapshot, terms: Sequence[str], unit: st
     with store.reading():
         table = load_tokens(store, snapshot)
         dates = store.members.columns(snapshot, "created_at")["created_at"]
-    periods = pd.Series([date and date[: PERIOD_LENGTHS[by]] for date in dates], name="period", dtype=object)
-    if periods.isna().all():
+    periods = periods_of(dates, by)
+    if (periods == NO_DATE).all():
         raise CorpusError(f"no tweet of {snapshot.name} has a date.")
-    text = _RunningText(table, unit)
+    stream = TermStream.as_written(table, unit)
     frames = []
     for term in terms:
         words = fold(term).split() or [""]
         if unit == "lemma":
-            words = _as_lemmas(snapshot, words, text.term_ids)
-        has_term = np.isin(np.arange(len(periods)), text.rows_with(words))
-        frames.append(_shares_by_period(" ".join(words), has_term, table.labels, periods))
+            words = as_lemmas(snapshot, words, stream.index_of)
+        has_term = np.isin(np.arange(len(periods)), stream.find(words)[0])
+        frames.append(shares_by_period(" ".join(words), has_term, table.labels, periods))
     return pd.concat(frames, ignore_index=True)
 
 
-class _RunningText:
-    """A snapshot's forms or lemmas, tweet after tweet, without the marks that a phrase may span."""
-
-    def __init__(self, table: TokenTable, unit: str) -> None:
-        names, ids = table.term_ids(unit)
-        self.term_ids = {name: index for index, name in enumerate(names)}
-        is_counted = ids != PASSED_OVER
-        self._ids = ids[is_counted]
-        self._rows = table.rows[is_counted]
-
-    def rows_with(self, words: list[str]) -> Ints:
-        """The tweet's row, for each time that these words follow one another."""
-        if not all(word in self.term_ids for word in words):
-            return np.zeros(0, int)
-        starts = np.arange(max(len(self._ids) - len(words) + 1, 0))
-        for shift, word in enumerate(words):
-            is_word = self._ids[starts + shift] == self.term_ids[word]
-            in_same_tweet = self._rows[starts + shift] == self._rows[starts]
-            starts = starts[is_word & in_same_tweet]
-        rows: Ints = self._rows[starts]
-        return rows
+def periods_of(dates: Sequence[str | None], by: str) -> pd.Series:
+    return pd.Series([date[: PERIOD_LENGTHS[by]] if date else NO_DATE for date in dates], name="period", dtype=object)
 
 
-def _as_lemmas(snapshot: Snapshot, words: list[str], lemmas: Container[str]) -> list[str]:
+def as_lemmas(snapshot: Snapshot, words: list[str], lemmas: Container[str]) -> list[str]:
     """Lemmatises the words that are not among the snapshot's lemmas: people type "санкции" for "санкция"."""
     tagger = Tagging.of(snapshot.recipe["tagging"]).make_tagger()
     return [word if word in lemmas or not word else fold(tagger.read([word])[0][0]) for word in words]
 
 
-def _shares_by_period(term: str, has_term: Mask, labels: Ints, periods: pd.Series) -> pd.DataFrame:
+def shares_by_period(term: str, has_term: Mask, labels: Ints, periods: pd.Series) -> pd.DataFrame:
     by_class = {label: has_term & (labels == code) for code, label in enumerate(CLASSES)}
     frame = pd.DataFrame({"tweets": 1, "with_term": has_term, **by_class}).groupby(periods).sum().reset_index()
     frame.insert(0, "term", term)
@@ -81,8 +67,8 @@ def term_changes(store: Store, old: Snapshot, new: Snapshot, unit: str, n: int, 
     """Terms that are new, gone, or lean beyond chance to one polar class before and the other after."""
     if unit == "lemma" and old.recipe["tagging"]["tagger"] != new.recipe["tagging"]["tagger"]:
         raise CorpusError("the snapshots have different taggers, whose lemmas would look like changes. Use --unit form")
-    before = polar_counts(store, old, unit, n)[["tweets", "z"]].add_suffix("_before")
-    after = polar_counts(store, new, unit, n)[["tweets", "z"]].add_suffix("_after")
+    before = _polar_counts(store, old, unit, n)[["tweets", "z"]].add_suffix("_before")
+    after = _polar_counts(store, new, unit, n)[["tweets", "z"]].add_suffix("_after")
     both = before.join(after, how="outer").fillna(0).sort_index()
     size_ratio = max(store.members.count(new), 1) / max(store.members.count(old), 1)
     parts = {
@@ -91,6 +77,25 @@ def term_changes(store: Store, old: Snapshot, new: Snapshot, unit: str, n: int, 
     }
     frame = pd.concat(parts, names=["change", "term"]).reset_index()
     return frame.astype({"tweets_before": int, "tweets_after": int})
+
+
+def _polar_counts(store: Store, snapshot: Snapshot, unit: str, n: int) -> pd.DataFrame:
+    """By term: tweets in all classes, tweets in each polar one, and the z-score of positive against negative."""
+    check_terms(unit, n)
+    # Counted afresh: the stored vocabulary cannot tell a term that occurs once from one that never does.
+    table = load_tokens(store, snapshot)
+    batches = count_terms(table, TermStream.as_written(table, unit), n, min_count=1)
+    rows = [row for batch in batches for row in zip(batch["term"], batch["label"], batch["a"], strict=True)]
+    by_class = pd.DataFrame(rows, columns=["term", "label", "a"]).pivot(index="term", columns="label", values="a")
+    counts = by_class.reindex(columns=list(CLASSES)).fillna(0).astype(int)
+    counts["tweets"] = counts.sum(axis=1)
+    positives, negatives = np.bincount(table.labels, minlength=2)[:2]
+    polar = counts[counts[POSITIVE] + counts[NEGATIVE] > 0]
+    counts["z"] = 0.0
+    if positives and negatives:
+        z = log_odds(polar[POSITIVE].to_numpy(), polar[NEGATIVE].to_numpy(), positives, negatives)
+        counts.loc[polar.index, "z"] = z
+    return counts
 
 
 def _changes(both: pd.DataFrame, size_ratio: float) -> dict[str, pd.Series]:

@@ -9,7 +9,7 @@ from corpus.cli.app import LOOK, Collections, Output, Since, SnapshotName, Unit,
 from corpus.cli.commands import command
 from corpus.cli.output import Format, print_frame, print_sections, say
 from corpus.errors import CorpusError
-from corpus.options import LexiconOptions
+from corpus.options import TermOptions
 
 if TYPE_CHECKING:
     from corpus.corpus import Corpus
@@ -30,30 +30,24 @@ _LEVELS = {
 def vocab(
     corpus: "Corpus",
     snapshot: SnapshotName,
-    saving: LexiconOptions,
+    choosing: TermOptions,
     unit: UnitName = Unit.form,
     n: Size = 1,
-    rank: Annotated[str, Option(metavar="rf|log-odds", help="RF favours rare words; log-odds does not.")] = "rf",
-    label: Label = None,
-    top: Top = 15,
-    min_count: Annotated[
-        int | None, Option(min=1, help="Only terms in this many tweets or more. By default 2.")
+    top: Annotated[
+        int | None, Option(min=0, help="How many terms of each class; 0 for all. By default 15, or all with --save.")
     ] = None,
-    save: Annotated[
-        Path | None, Option(metavar="FILE", help="Write the polar terms as a lexicon file instead.")
-    ] = None,
+    save: Annotated[Path | None, Option(metavar="FILE", help="Write the terms as a lexicon file instead.")] = None,
     format: Output = Format.table,
 ) -> None:
-    """Show each class's top terms: tweets inside (a) and outside it (c), weights, authors and an example."""
+    """Show the most positive and the most negative terms, with their counts, weights and examples."""
     if save:
-        lexicon = corpus.lexicons.from_snapshot(snapshot, unit=unit.value, n=n, save=save, **vars(saving))
+        lexicon = corpus.lexicons.from_snapshot(snapshot, unit=unit.value, n=n, top=top, save=save, **vars(choosing))
         say(f"Wrote {len(lexicon):,} terms to {save}.")
-    elif saving != LexiconOptions():
-        raise CorpusError("--pos and --min-authors choose the terms of a lexicon, so add: --save FILE")
-    else:
-        print_frame(
-            corpus.vocab(snapshot, unit=unit.value, n=n, rank=rank, label=label, top=top, min_count=min_count), format
-        )
+        return
+    terms = corpus.vocab(snapshot, unit=unit.value, n=n, top=15 if top is None else top, **vars(choosing))
+    if format is Format.table and "low" in terms:  # the example needs the room
+        terms = terms.drop(columns=["neutral", "a", "c", "log_odds"])
+    print_frame(terms, format)
 
 
 @command(app, LOOK)

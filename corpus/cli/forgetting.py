@@ -19,6 +19,9 @@ if TYPE_CHECKING:
     from corpus.corpus import Corpus
 
 Ids = Annotated[list[str] | None, Argument(metavar="[ID]...", help="Ids of posts (`post_id`), or links to them.")]
+Numbers = Annotated[
+    list[int] | None, Option(min=1, help="A tweet's number here (`tweets.id`), as on its page. Repeatable.")
+]
 Authors = Annotated[list[str] | None, Option(metavar="HANDLE", help="Everything by this author. Repeatable.")]
 AuthorIds = Annotated[list[str] | None, Option(metavar="ID", help="The same by user id. Repeatable.")]
 Platform = Annotated[str | None, Option(metavar="|".join(PLATFORMS), help="The author's, where several know the name.")]
@@ -31,6 +34,7 @@ def forget(
     corpus: "Corpus",
     ids: Ids = None,
     ids_file: Annotated[Path | None, Option(metavar="FILE", help="A file of such ids.")] = None,
+    number: Numbers = None,
     author: Authors = None,
     author_id: AuthorIds = None,
     platform: Platform = None,
@@ -49,6 +53,7 @@ def forget(
     result = corpus.forget(
         ids or (),
         ids_file=ids_file,
+        numbers=number or (),
         authors=author or (),
         author_ids=author_id or (),
         platform=platform,
@@ -72,8 +77,13 @@ def _ask(listing: "DataFrame") -> bool:
 
 @command(app, SHIP, takes_dashes=True)
 def unban(
-    corpus: "Corpus", ids: Ids = None, author: Authors = None, author_id: AuthorIds = None, platform: Platform = None
+    corpus: "Corpus",
+    ids: Ids = None,
+    number: Numbers = None,
+    author: Authors = None,
+    author_id: AuthorIds = None,
+    platform: Platform = None,
 ) -> None:
     """Let forgotten or banned tweets and authors be ingested again."""
-    corpus.unban(ids or (), authors=author or (), author_ids=author_id or (), platform=platform)
+    corpus.unban(ids or (), numbers=number or (), authors=author or (), author_ids=author_id or (), platform=platform)
     say("The ban is lifted. What was erased stays so until it is ingested again.")

@@ -6,10 +6,11 @@ from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING
 
 from corpus.deletion.forget import erase, finish_if_begun, lift_bans
+from corpus.deletion.matching import values_of_kind
 from corpus.deletion.naming import NameResolver
 from corpus.deletion.plans import ErasurePlan, plan_erasure
 from corpus.errors import CorpusError
-from corpus.identity.names import HANDLE, NAMED_USER, POST, USER, Name
+from corpus.identity.names import HANDLE, NAMED_USER, NUMBER, POST, USER, Name
 from corpus.options import FilePath, listed
 from corpus.readers.files.lists import account_of, post_id_of, read_ids
 from corpus.runtime.frames import to_frame
@@ -32,6 +33,7 @@ class Forgetting(Feature):
         tweet_ids: Ids = (),
         *,
         ids_file: FilePath | None = None,
+        numbers: Ids = (),
         authors: str | Iterable[str] = (),
         author_ids: Ids = (),
         platform: str | None = None,
@@ -43,6 +45,7 @@ class Forgetting(Feature):
     ) -> DataFrame:
         """Erase tweets for good: by id, by author, or all that are known to be deleted. Returns the counts.
 
+        `numbers` are those of `tweets.id`, which the workbench shows.
         `dry_run` returns what would go and why instead, and `confirm` is asked with the same list.
         `ban` refuses from now on the ids and authors that are not stored too.
         `platform` and `collections` say which is meant, where several have the name or number.
@@ -51,12 +54,15 @@ class Forgetting(Feature):
         names = _names_meant(
             NameResolver(store, platform, listed(collections)), tweet_ids, ids_file, authors, author_ids
         )
+        names |= _numbered(numbers)
         if not (names or noticed):
-            raise CorpusError("say what to forget: tweet ids, --author or --noticed.")
+            raise CorpusError("say what to forget: tweet ids, --number, --author or --noticed.")
         plan = plan_erasure(store, names, noticed)
         unmatched = [name for name in plan.unmatched if name in names]
         if not plan.tweets and not dry_run:
             unmatched = self._finish_earlier_erasure(unmatched)
+        if missing := values_of_kind(NUMBER, unmatched):
+            raise CorpusError(f"no stored tweet has the number {missing[0]}, so nothing was changed.")
         if unmatched:
             self._report_unmatched(unmatched, may_go_on=bool(plan.tweets or ban), are_banned=ban and not dry_run)
         if dry_run:
@@ -98,13 +104,14 @@ class Forgetting(Feature):
         self,
         tweet_ids: Ids = (),
         *,
+        numbers: Ids = (),
         authors: str | Iterable[str] = (),
         author_ids: Ids = (),
         platform: str | None = None,
     ) -> None:
         """Let these tweets or authors be ingested again. What was erased stays erased."""
         naming = NameResolver(self._store, platform, is_for_unban=True)
-        lift_bans(self._store, _names_meant(naming, tweet_ids, None, authors, author_ids))
+        lift_bans(self._store, _names_meant(naming, tweet_ids, None, authors, author_ids) | _numbered(numbers))
 
 
 def _names_meant(
@@ -128,7 +135,14 @@ def _names_meant(
     return names
 
 
+def _numbered(numbers: Ids) -> dict[Name, Name]:
+    names = [Name(NUMBER, str(number).strip().lstrip("0")) for number in listed(numbers)]
+    return {name: name for name in names}
+
+
 def _in_words(name: Name) -> str:
+    if name.kind == NUMBER:
+        return f"number {name.value}"
     if name.kind == HANDLE:
         return f"@{name.value}"
     return f"the account {name.value}" if name.kind in (USER, NAMED_USER) else name.value
@@ -138,7 +152,7 @@ def _listing(plan: ErasurePlan) -> DataFrame:
     """A row for each thing that would go, with the reason."""
     rows: list[tuple[object, ...]] = []
     for tweet, relation, cause in plan.tweets.values():
-        named = _in_words(cause) if cause.kind == POST else f"a tweet by {_in_words(cause)}"
+        named = _in_words(cause) if cause.kind in (POST, NUMBER) else f"a tweet by {_in_words(cause)}"
         rows.append(("tweet", tweet.post_id, tweet.author, _WHY[relation].format(named), tweet.text))
     rows += [("model", name, None, "was trained on one of these tweets", None) for name in plan.models]
     rows += [("members of snapshot", name, None, "are among these tweets", None) for name in plan.snapshots]

@@ -6,7 +6,7 @@ from typing import Any, Literal, NamedTuple
 
 from corpus.deletion.copies import Originals, keys_left_by_text
 from corpus.identity.authors import author_names, names_in_tables
-from corpus.identity.names import HANDLE, NAMED_USER, POST, USER, Name
+from corpus.identity.names import HANDLE, NAMED_USER, NUMBER, POST, USER, Name
 from corpus.identity.posts import are_versions, is_ambiguous, key_across_files, post_names, without_author
 from corpus.identity.retweets import retweeted_names
 from corpus.identity.tweets import TweetIdentity
@@ -113,6 +113,10 @@ class _SearchByIds:
     def add_named(self) -> None:
         tweets = by_values(self._store, "post_id", self._post_ids()) | by_authors(self._store, self._given)
         self._add(tweets, "named", self._given_names_of)
+        numbers = as_numbers(values_of_kind(NUMBER, self._given))
+        for row, tweet in by_values(self._store, "id", numbers).items():
+            if row not in self.matches:
+                self._add_match(row, Match(tweet, "named", Name(NUMBER, str(row))))
 
     def add_versions(self) -> None:
         post_ids = self._post_ids()
@@ -143,12 +147,14 @@ class _SearchByIds:
             if row in self.matches:
                 continue
             cause = _first_cause(names_of(tweet), self._causes)
-            if cause is None:
-                continue
-            self.matches[row] = Match(tweet, relation, cause)
-            for name in post_names(tweet):
-                self._causes.setdefault(name, cause)
-                self._tweets_by_post[name].append(tweet)
+            if cause is not None:
+                self._add_match(row, Match(tweet, relation, cause))
+
+    def _add_match(self, row: int, match: Match) -> None:
+        self.matches[row] = match
+        for name in post_names(match.tweet):
+            self._causes.setdefault(name, match.cause)
+            self._tweets_by_post[name].append(match.tweet)
 
     def _post_ids(self) -> list[str]:
         return [without_author(post_id) for post_id in values_of_kind(POST, self._causes)]

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from corpus.deletion.matching import Match, copies_of, named_tweets, with_aliases
 from corpus.deletion.withdrawal import NoticeIndex
 from corpus.identity.authors import author_names
-from corpus.identity.names import POST, Name
+from corpus.identity.names import NUMBER, POST, Name
 from corpus.identity.posts import post_names
 from corpus.identity.training_records import trained_on_any
 from corpus.identity.tweets import TweetIdentity
@@ -31,7 +31,7 @@ class ErasurePlan:
         return {
             row: match.tweet
             for row, match in self.tweets.items()
-            if match.relation == "named" and match.cause.kind != POST
+            if match.relation == "named" and match.cause.kind not in (POST, NUMBER)
         }
 
     @property

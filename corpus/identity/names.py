@@ -8,6 +8,7 @@ from corpus.runtime.digests import digest
 POST = "tweet"
 USER = "user"
 HANDLE = "handle"
+NUMBER = "number"  # `tweets.id`, for a post that has no id of its own
 NAMED_USER = "named user"  # an id and a name together, "5 anna", which one person has in every table of a site
 
 

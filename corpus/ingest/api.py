@@ -73,10 +73,6 @@ class Ingesting(Feature):
         ]
         return to_frame(["collection", "sources", "tweets"], rows)
 
-    def last_tweet(self) -> int:
-        """The highest `tweets.id`, which grows with every tweet that is stored."""
-        return self._store.tweets.last_id()
-
 
 def column_notes(sources: DataFrame) -> list[str]:
     """Says which column each table's fields were taken from, once for tables that are alike."""

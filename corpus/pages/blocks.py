@@ -3,10 +3,12 @@
 import base64
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Protocol
 from urllib.parse import urlencode
 
 import pandas as pd
+
+from corpus.store.records import Window
 
 
 def address(path: str, **query: Any) -> str:
@@ -14,20 +16,45 @@ def address(path: str, **query: Any) -> str:
     return f"{path}?{urlencode(given)}" if given else path
 
 
+class Query(Protocol):
+    """Rows that stay in the database until a window of them is asked for."""
+
+    def count(self) -> int: ...
+
+    def rows(self, window: Window) -> pd.DataFrame: ...
+
+
 @dataclass
 class Table:
-    """A table with the columns of its frame.
+    """A table with the columns of its content, less the `hidden` ones, which only its downloads have.
 
     `links` give a column's address for a row. `empty` says what to do where there are no rows.
     """
 
     name: str
     title: str
-    frame: pd.DataFrame
+    content: pd.DataFrame | Query
     note: str = ""
     empty: str = "Nothing here."
     links: Mapping[str, Callable[[Mapping[str, Any]], str]] = field(default_factory=dict)
     names_people: bool = False  # and so stays out of the report, which is made to be passed on
+    hidden: Sequence[str] = ()
+    is_plain: bool = False  # whole, and without links to sort, page or download it
+    marks: Callable[[str], list[tuple[str, bool]]] | None = None  # cuts `text` into pieces, some to be marked
+
+    def count(self) -> int:
+        return len(self.content) if isinstance(self.content, pd.DataFrame) else self.content.count()
+
+    def rows(self, window: Window) -> pd.DataFrame:
+        frame = self.content
+        if not isinstance(frame, pd.DataFrame):
+            return frame.rows(window)
+        if (column := window.order.removeprefix("-")) in frame:
+            frame = frame.sort_values(column, ascending=window.order == column, kind="stable")
+        return frame.iloc[window.offset :].iloc[: window.limit]
+
+    def shown(self, window: Window | None = None) -> pd.DataFrame:
+        return self.rows(window or Window()).drop(columns=list(self.hidden), errors="ignore")
 
 
 @dataclass(frozen=True)
@@ -35,6 +62,7 @@ class Plot:
     name: str
     caption: str
     svg: str
+    has_links: bool = False  # it is then put into the page itself, so all its text must be escaped
 
     @property
     def address(self) -> str:
@@ -45,7 +73,7 @@ class Plot:
 class Field:
     name: str
     label: str
-    kind: str = "text"  # or number, textarea, checkbox, hidden
+    kind: str = "text"  # or number, textarea, checkbox, switch (a checkbox in the row), hidden
     choices: Sequence[str] = ()  # the empty one reads as `hint`
     hint: str = ""
     usual: str = ""

@@ -17,7 +17,7 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter, StrMethodFormatter
 from corpus.scheme import CLASSES
 
 SIGNATURE = "<!-- Drawn by senticorpus. -->"
-_COLOURS = {"positive": "#0072b2", "negative": "#d55e00", "neutral": "#999999", "emotional": "#009e73"}
+COLOURS = {"positive": "#0072b2", "negative": "#d55e00", "neutral": "#999999", "emotional": "#009e73"}
 _STYLE: Any = {
     "svg.hashsalt": "senticorpus",  # the same bytes on every run
     "text.parse_math": False,  # a $ in a name is a $
@@ -51,27 +51,40 @@ def _svg(axes: Axes) -> str:
     return f"{text.getvalue()}{SIGNATURE}\n"
 
 
+def _months_to_scale(months: list[str]) -> tuple[list[str], list[int]]:
+    """Every month from the first to the last, then a gap and the place of undated tweets; and where the ticks go."""
+    dated = [month for month in months if month[0].isdigit()]
+    span = list(pd.period_range(dated[0], dated[-1], freq="M").astype(str)) if dated else []
+    step = math.ceil(len(span) / _MOST_TICKS) or 1
+    ticks = list(range(0, len(span), step))
+    if len(dated) < len(months):
+        span += [""] * step + ["no date"]
+        ticks.append(len(span) - 1)
+    return span, ticks
+
+
+def _stack_classes(axes: Axes, heights: pd.DataFrame, ticks: list[int]) -> None:
+    below = np.zeros(len(heights))
+    for label in (label for label in CLASSES if label in heights):
+        drawn = np.flatnonzero(heights[label])
+        axes.bar(drawn, heights[label].to_numpy()[drawn], bottom=below[drawn], label=label, color=COLOURS[label])
+        below = below + heights[label].to_numpy()
+    axes.set_xticks(ticks, heights.index[ticks], rotation=30, ha="right")
+    axes.set(xlim=(-1, len(heights)), ylim=(0, below.max() * 1.05))
+    axes.legend(ncols=3, loc="lower center", bbox_to_anchor=(0.5, 1))
+
+
 @_drawing()
 def classes_over_time(months: pd.DataFrame) -> str:
     """Stacks the classes by month. Empty months keep their place, and tweets without a date stand apart at the end."""
     counts = months.set_index("month")
-    dated = [month for month in counts.index if month[0].isdigit()]
-    span = list(pd.period_range(dated[0], dated[-1], freq="M").astype(str)) if dated else []
-    step = math.ceil(len(span) / _MOST_TICKS) or 1
-    ticks = list(range(0, len(span), step))
-    if len(dated) < len(counts):
-        span += [""] * step + ["no date"]
-        ticks.append(len(span) - 1)
+    span, ticks = _months_to_scale(list(counts.index))
     counts = counts.reindex(span, fill_value=0)
     axes = _axes()
-    below = np.zeros(len(span))
-    for label in (label for label in CLASSES if label in counts):
-        axes.bar(range(len(span)), counts[label], bottom=below, label=label, color=_COLOURS[label])
-        below = below + counts[label].to_numpy()
-    axes.set_xticks(ticks, [span[tick] for tick in ticks], rotation=30, ha="right")
-    axes.set(ylabel="tweets", ylim=(0, below.max() * 1.05))
+    _stack_classes(axes, counts, ticks)
+    axes.set(ylabel="tweets")
+    axes.yaxis.set_major_locator(MaxNLocator(6, integer=True))
     axes.yaxis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))
-    axes.legend(ncols=3, loc="lower center", bbox_to_anchor=(0.5, 1))
     return _svg(axes)
 
 
@@ -96,13 +109,13 @@ def parts_of_speech(shares: pd.DataFrame) -> str:
             shares[f"{side}_share"],
             0.4,
             label=side,
-            color=_COLOURS[side],
+            color=COLOURS[side],
             hatch=hatch,
             edgecolor="white",
         )
     axes.set_xticks(positions, shares["tag"], rotation=30, ha="right")
     axes.set(ylabel="share of words")
-    axes.yaxis.set_major_formatter(PercentFormatter(1, 0))
+    axes.yaxis.set_major_formatter(PercentFormatter(1))
     axes.legend()
     return _svg(axes)
 
@@ -142,11 +155,13 @@ def decay(static: pd.DataFrame, updated: pd.DataFrame) -> str:
 
 
 @_drawing()
-def trend(shares: pd.DataFrame) -> str:
-    axes = _axes(2.4)
-    axes.bar(shares["period"], shares["share"], color=_COLOURS["positive"])
-    step = math.ceil(len(shares) / _MOST_TICKS)
-    axes.set_xticks(range(0, len(shares), step), shares["period"][::step], rotation=30, ha="right")
-    axes.set(ylabel="share of tweets")
+def trend(months: pd.DataFrame) -> str:
+    """Stacks the classes of a term's tweets, as shares of each month's tweets."""
+    counts = months.set_index("period")
+    span, ticks = _months_to_scale(list(counts.index))
+    shares = counts[list(CLASSES)].div(counts["tweets"], axis=0).reindex(span, fill_value=0)
+    axes = _axes(2.6)
+    _stack_classes(axes, shares.loc[:, shares.any()], ticks)
+    axes.set(ylabel="share of the month's tweets")
     axes.yaxis.set_major_formatter(PercentFormatter(1))
     return _svg(axes)

@@ -17,12 +17,11 @@ _SIGNATURE = b'<meta name="generator" content="senticorpus">'
 def write_report(workspace: Workspace, snapshot: Snapshot, path: Path, svg_folder: Path | None) -> None:
     if path.is_file() and path.stat().st_size and _SIGNATURE not in path.read_bytes()[:1000]:
         raise CorpusError(f"{path} exists and is not a report. Name another file with --output.")
-    with workspace.store.reading():
-        if not workspace.store.members.count(snapshot):
-            raise CorpusError(f"every member of {snapshot.name} is withdrawn, so there is nothing to report.")
-        sections = {
-            section.title: _fit_to_pass_on(blocks_of(workspace, snapshot, page)) for page, section in SECTIONS.items()
-        }
+    if not workspace.store.members.count(snapshot):
+        raise CorpusError(f"every member of {snapshot.name} is withdrawn, so there is nothing to report.")
+    sections = {
+        section.title: _fit_to_pass_on(blocks_of(workspace, snapshot, page)) for page, section in SECTIONS.items()
+    }
     plots = _plot_files(svg_folder, sections.values()) if svg_folder else {}
 
     style = (STATIC / "style.css").read_text(encoding="utf-8")

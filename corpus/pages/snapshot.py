@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator
-from dataclasses import replace
+from contextlib import nullcontext
 from typing import NamedTuple
 
 import pandas as pd
@@ -14,16 +14,13 @@ from corpus.learning.experiments.results import drift_matrix, majority_by_period
 from corpus.learning.outcomes import scores_of
 from corpus.pages import figures
 from corpus.pages.blocks import Facts, Note, PageBlock, Plot, Table, address
-from corpus.runtime.progress import untracked
+from corpus.pages.vocabulary import report_blocks
 from corpus.snapshots.api import Snapshots
 from corpus.snapshots.summary import classes_by_month
 from corpus.store.records import Snapshot
-from corpus.terms.ranking import top_terms
 from corpus.terms.token_table import load_tokens
-from corpus.text.retweets import mask_handles
 from corpus.workspace import Workspace
 
-_TERMS_SHOWN = 10
 _TAGS_SHOWN = 8
 
 
@@ -74,24 +71,6 @@ def _language(workspace: Workspace, snapshot: Snapshot) -> Iterator[PageBlock]:
             yield Table(f"{contrast}-{level}", f"{title} that differ most", tags, note)
 
 
-def _vocabulary(workspace: Workspace, snapshot: Snapshot) -> Iterator[PageBlock]:
-    views = (
-        ("lemma", 1, "log-odds", "Lemmas by log-odds"),
-        ("form", 1, "rf", "Word forms by RF"),
-        ("form", 2, "rf", "Bigrams by RF"),
-    )
-    for unit, n, rank, title in views:
-        terms = top_terms(workspace.store, snapshot, unit, n, rank, None, _TERMS_SHOWN)
-        terms["example"] = terms["example"].map(mask_handles, na_action="ignore")
-        yield terms_table(f"top-{unit}-{n}", title, terms, snapshot.name, unit)
-
-
-def terms_table(name: str, title: str, terms: pd.DataFrame, snapshot: str, unit: str) -> Table:
-    note = "a and c count the tweets with the term inside and outside its class."
-    links = {"term": lambda row: address("/term", name=snapshot, term=row["term"], unit=unit)}
-    return Table(name, title, terms, note, "No term matches. Loosen the filters.", links)
-
-
 def _experiments(workspace: Workspace, snapshot: Snapshot) -> Iterator[PageBlock]:
     store = workspace.store
     own = [
@@ -131,6 +110,7 @@ class Section(NamedTuple):
     title: str
     while_waiting: str
     blocks: Callable[[Workspace, Snapshot], Iterator[PageBlock]]
+    may_store: bool = False  # and so cannot run in a transaction that only reads
 
 
 # By their paths in the workbench.
@@ -138,11 +118,12 @@ SECTIONS = {
     "/snapshot": Section("Overview", "Reading the snapshot", _overview),
     "/audit": Section("Audit", "Auditing", _audit),
     "/plots": Section("Plots", "Drawing", _language),
-    "/vocabulary": Section("Vocabulary", "Ranking terms", _vocabulary),
+    "/vocabulary": Section("Vocabulary", "Ranking terms", report_blocks, may_store=True),
     "/experiments": Section("Experiments", "Reading the experiments", _experiments),
 }
 
 
 def blocks_of(workspace: Workspace, snapshot: Snapshot, path: str) -> list[PageBlock]:
-    with workspace.store.reading():
-        return list(SECTIONS[path].blocks(replace(workspace, track=untracked), snapshot))
+    section = SECTIONS[path]
+    with nullcontext() if section.may_store else workspace.store.reading():
+        return list(section.blocks(workspace, snapshot))

@@ -17,7 +17,18 @@ _templates = Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
-_templates.filters |= {"shown": shown, "rows": rows_by_column, "kind": lambda block: type(block).__name__}
+_templates.filters |= {
+    "shown": shown,
+    "rows": rows_by_column,
+    "kind": lambda block: type(block).__name__,
+    "column_classes": lambda frame: {name: _column_class(name, frame[name].dtype.kind) for name in frame.columns},
+}
+
+
+def _column_class(name: str, kind: str) -> str:
+    if kind in "if":
+        return "number"
+    return "prose" if name in ("text", "example", "finding") else f"column-{name}"
 
 
 def render(template: str, **values: Any) -> str:

@@ -17,15 +17,19 @@ def rows_where(frame: "DataFrame", column: str, value: object) -> "DataFrame":
     return frame[frame[column] == value].reset_index(drop=True)
 
 
-def save_new(frame: "DataFrame", path: "str | PathLike[str]") -> None:
-    """Writes a new CSV file, with a byte-order mark, without which Excel misreads Cyrillic."""
+def check_new(path: "str | PathLike[str]") -> None:
+    """Refuses a name that `save_new` cannot write to."""
     if Path(path).suffix.lower() in (".xlsx", ".xls", ".ods"):
         raise CorpusError(f"{path}: the table is written as CSV, so end its name in .csv")
-    try:
-        with Path(path).open("x", encoding="utf-8-sig", newline="") as file:
-            write_csv(file, list(frame.columns), plain_rows(frame))
-    except FileExistsError:
-        raise CorpusError(f"{path} exists and may hold someone's work. Name another file.") from None
+    if Path(path).exists():
+        raise CorpusError(f"{path} exists and may hold someone's work. Name another file.")
+
+
+def save_new(frame: "DataFrame", path: "str | PathLike[str]") -> None:
+    """Writes a new CSV file, with a byte-order mark, without which Excel misreads Cyrillic."""
+    check_new(path)
+    with Path(path).open("x", encoding="utf-8-sig", newline="") as file:
+        write_csv(file, list(frame.columns), plain_rows(frame))
 
 
 def one_row(facts: Mapping[str, object]) -> "DataFrame":

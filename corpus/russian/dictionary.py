@@ -10,3 +10,9 @@ def russian_dictionary() -> Any:
     from pymorphy3 import MorphAnalyzer
 
     return MorphAnalyzer()
+
+
+def is_in_dictionary(word: str) -> bool:
+    """Whether the dictionary has this folded word, or each of its parts if it has hyphens."""
+    is_known = russian_dictionary().word_is_known
+    return bool(is_known(word) or ("-" in word and all(map(is_known, word.split("-")))))

@@ -85,7 +85,7 @@ def _forms_of(word: str) -> list[str]:
     return sorted({word, *(words[0] for words in spellings if len(words) == 1)})
 
 
-def _holds(clause: Clause, words: Sequence[str]) -> bool:
+def holds(clause: Clause, words: Sequence[str]) -> bool:
     """Whether a text's words have one of the clause's words, or its phrase."""
     if not clause.is_phrase:
         beginnings = tuple(wanted[:-1] for wanted in clause.words if wanted.endswith("*"))
@@ -110,13 +110,18 @@ def narrowing_of(
 
 def search(workspace: Workspace, query: str, narrowing: Narrowing, limit: int | None, after: int = 0) -> list[Row]:
     """Finds the tweets that match a query, in the order in which they were stored."""
-    store = workspace.store
     clauses = parse_query(query)
-    narrowing = replace(narrowing, labellers=_labellers(store, narrowing.labellers))
-    _update_if_free(workspace, narrowing)
+    narrowing = made_ready(workspace, narrowing)
     page = min(limit or BATCH, BATCH)
-    with store.reading():
-        return list(islice(_hits(store, clauses, narrowing, after, page), limit or None))
+    with workspace.store.reading():
+        return list(islice(matching_tweets(workspace.store, clauses, narrowing, after, page), limit or None))
+
+
+def made_ready(workspace: Workspace, narrowing: Narrowing) -> Narrowing:
+    """Settles whose labels count, and catches up with new tweets."""
+    narrowing = replace(narrowing, labellers=_labellers(workspace.store, narrowing.labellers))
+    _update_if_free(workspace, narrowing)
+    return narrowing
 
 
 def _labellers(store: Store, named: Sequence[str]) -> Sequence[str]:
@@ -158,7 +163,9 @@ def _labellers_behind(store: Store, names: Sequence[str]) -> list[str]:
     ]
 
 
-def _hits(store: Store, clauses: list[Clause], narrowing: Narrowing, after: int, page: int) -> Iterator[Row]:
+def matching_tweets(
+    store: Store, clauses: list[Clause], narrowing: Narrowing, after: int = 0, page: int = BATCH
+) -> Iterator[Row]:
     """Yields the matching tweets: the indexed ones, then those stored since.
 
     The index only narrows, and the same test decides everywhere, so both databases give the same hits.
@@ -167,7 +174,7 @@ def _hits(store: Store, clauses: list[Clause], narrowing: Narrowing, after: int,
     def matching(rows: list[Row]) -> Iterator[Row]:
         for row in rows:
             words = search_words(row.text)
-            if all(_holds(clause, words) != clause.is_excluded for clause in clauses):
+            if all(holds(clause, words) != clause.is_excluded for clause in clauses):
                 yield row
 
     while rows := store.search.indexed(clauses, narrowing, after, page):

@@ -137,6 +137,7 @@ def _recipe(store: Store, request: PassRequest, outcome: Pass, members: _Members
         "tagging": vars(tagging),
         "senticorpus": version("senticorpus"),
         "last_source": store.sources.last_id(),
+        "last_tweet": store.tweets.last_id(),
         "source_ids": sources_of(store, request.selection),
         "emoji": version("emoji"),
         "keeps_cues": _people_saw_cues(outcome, members),

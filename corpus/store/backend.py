@@ -1,7 +1,7 @@
 """What differs between the two databases, and which one a user's target names."""
 
 import re
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Hashable, Iterator
 from contextlib import AbstractContextManager
 from typing import Any, Protocol
 
@@ -60,6 +60,9 @@ class Backend(Protocol):
 
     def compact(self) -> str | None:
         """Rewrites the files, so that deleted rows leave no bytes. Returns what kept that from finishing, or None."""
+
+    def version(self) -> Hashable:
+        """A value that changes whenever anyone commits a write."""
 
     def size(self) -> int:
         """The database's size in bytes."""

@@ -7,14 +7,27 @@ from contextlib import AbstractContextManager, ExitStack, contextmanager, suppre
 from datetime import date
 from typing import Any
 
-from sqlalchemy import JSON, ColumnElement, Connection, Executable, Table, bindparam, event, func, select, text
+from sqlalchemy import (
+    JSON,
+    ColumnElement,
+    Connection,
+    Executable,
+    Select,
+    String,
+    Table,
+    bindparam,
+    event,
+    func,
+    select,
+    text,
+)
 from sqlalchemy.exc import DBAPIError
 
 from corpus.errors import CorpusError, FatalError
 from corpus.store.backend import Answer, backend_of
 from corpus.store.bulk import insert_columns
 from corpus.store.columns import AsGiven, IdList, JsonText, Moment
-from corpus.store.records import Columns, Row
+from corpus.store.records import Columns, Row, Window
 
 _IDS_PER_RANGE = 100_000
 
@@ -139,6 +152,23 @@ class Database:
         """Returns the first cell of the first row, or None if there is no row."""
         with self.reading() as connection:
             return connection.scalar(query)
+
+    def count(self, query: Select[Any]) -> int:
+        """Returns the number of the query's rows."""
+        return int(self.value(select(func.count()).select_from(query.subquery())))
+
+    def bytewise(self, column: ColumnElement[Any]) -> ColumnElement[Any]:
+        """Makes a column of text sort the same in both databases."""
+        is_text = isinstance(column.type, String)
+        return column.collate("C") if is_text and self.engine.name != "sqlite" else column
+
+    def windowed(self, query: Select[Any], window: Window, *usual_order: ColumnElement[Any]) -> Select[Any]:
+        """Sorts and cuts a query. The usual order breaks ties, and serves where the window names no column."""
+        name = window.order.removeprefix("-")
+        if name in query.selected_columns:
+            column = self.bytewise(query.selected_columns[name])
+            query = query.order_by((column.asc() if name == window.order else column.desc()).nulls_last())
+        return query.order_by(*usual_order).offset(window.offset or None).limit(window.limit)
 
     def run(self, statement: Executable, records: Sequence[Mapping[str, Any]] | None = None) -> int:
         """Runs a statement that writes, once or once for each record. Returns how many rows it changed."""

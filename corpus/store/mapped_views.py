@@ -101,3 +101,4 @@ class Term(View):
     log_odds: Mapped[float]
     authors: Mapped[int | None]
     example: Mapped[int]
+    polarity: Mapped[float | None]

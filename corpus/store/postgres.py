@@ -200,6 +200,10 @@ class Postgres:
                 return None
             return None if _rewrite(connection, ["pg_statistic"]) else OPEN_QUERY
 
+    def version(self) -> str:
+        with self.engine.connect() as connection:
+            return str(connection.scalar(select(cast(func.pg_current_snapshot(), Text))))
+
     def size(self) -> int:
         with self.engine.connect() as connection:
             return sum(

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from enum import StrEnum
 from itertools import starmap
 from typing import TYPE_CHECKING, Any
 
@@ -107,3 +108,21 @@ class KeptModel:
     content_hash: str
     experiment: int | None
     created_at: str
+
+
+class Stage(StrEnum):
+    """How far a vocabulary's polarities have come."""
+
+    UNSUPPORTED = "unsupported"  # too few tweets of a side, so there are none
+    COUNTED = "counted"  # they have yet to borrow from words that are used alike
+    BORROWED = "borrowed"
+    ALONE = "alone"  # there is too little text for vectors
+
+
+@dataclass(frozen=True)
+class Window:
+    """Some of a query's rows. `order` names a column, after a minus if it is to descend."""
+
+    order: str = ""
+    offset: int = 0
+    limit: int | None = None

@@ -9,7 +9,7 @@ from sqlalchemy import ColumnElement, Integer, Select, Text, column, func, selec
 from corpus.store.bulk import insert_columns
 from corpus.store.columns import AsGiven
 from corpus.store.engine import Queries
-from corpus.store.records import Row
+from corpus.store.records import Row, Window
 from corpus.store.tables import labels, tweets
 from corpus.store.tweets import is_from, is_shown
 
@@ -85,6 +85,16 @@ class Search(Queries):
     def unindexed(self, narrowing: Narrowing, after: int, limit: int) -> list[Row]:
         """The next tweets whatever their words, in rows like those of `indexed`."""
         return self.db.rows(self._narrowed(narrowing).where(tweets.c.id > after).order_by(tweets.c.id).limit(limit))
+
+    def count(self, narrowing: Narrowing) -> int:
+        return self.db.count(self._narrowed(narrowing))
+
+    def window(self, narrowing: Narrowing, ids: Collection[int] | None, window: Window) -> list[Row]:
+        """Some of these tweets, or of all if there are no ids, in rows like those of `indexed`."""
+        query = self._narrowed(narrowing)
+        if ids is not None:
+            query = query.where(self.db.among(tweets.c.id, ids))
+        return self.db.rows(self.db.windowed(query, window, tweets.c.id))
 
     def _narrowed(self, narrowing: Narrowing) -> Select[Any]:
         by_labeller = [

@@ -9,6 +9,7 @@ from corpus.errors import check_choice
 from corpus.store.engine import Queries
 from corpus.store.records import Columns, Snapshot, now
 from corpus.store.tables import members, snapshots
+from corpus.store.terms import Terms
 
 
 class Snapshots(Queries):
@@ -40,4 +41,6 @@ class Snapshots(Queries):
 
     def drop(self, name: str) -> None:
         with self.db.transaction():
-            self.db.run(delete(snapshots).where(snapshots.c.id == self.find(name).id))
+            snapshot = self.find(name)
+            Terms(self.db).empty([snapshot.id])
+            self.db.run(delete(snapshots).where(snapshots.c.id == snapshot.id))

@@ -4,10 +4,12 @@ import json
 import os
 import sqlite3
 import time
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Hashable, Iterator
 from contextlib import closing, contextmanager, suppress
+from functools import cached_property
 from operator import methodcaller
 from pathlib import Path, PurePath
+from threading import Lock
 from typing import Any, NamedTuple
 from urllib.parse import quote
 
@@ -153,6 +155,7 @@ class Sqlite:
         self.location = path
         self._path = Path(path).expanduser().resolve()
         self._foreign_keys = "ON"
+        self._watching = Lock()
         self.engine = create_engine("sqlite://", creator=self._connect, poolclass=QueuePool, max_overflow=-1)
         event.listen(self.engine, "begin", _on_begin)
 
@@ -250,6 +253,21 @@ class Sqlite:
         waiting = f"PRAGMA busy_timeout = {_READERS_WAIT_MS}"
         blocked, _, _ = self._outside_transactions("VACUUM", waiting, "PRAGMA wal_checkpoint(TRUNCATE)")
         return OPEN_QUERY if blocked else None
+
+    def version(self) -> Hashable:
+        if not self.can_write():  # a reader's connections come and go: see _ReadOnlyConnection
+            with suppress(FileNotFoundError):
+                return _state_of(self._path), _state_of(Path(f"{self._path}-wal"))
+            return _state_of(self._path)
+        with self._watching:
+            return int(self._watcher.execute("PRAGMA data_version").fetchone()[0])
+
+    @cached_property
+    def _watcher(self) -> sqlite3.Connection:
+        """`data_version` can be compared only on one connection, and leaves out that connection's own writes."""
+        connection = self._open_as("rw")
+        event.listen(self.engine, "engine_disposed", lambda engine: connection.close(), once=True)
+        return connection
 
     def size(self) -> int:
         return sum(path.stat().st_size for path in (self._path, Path(f"{self._path}-wal")) if path.exists())

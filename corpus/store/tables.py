@@ -170,13 +170,27 @@ frozen = _table(
     _part_of("snapshot", "snapshots"),
     *(Column(name, tweets.c[name].type) for name in METADATA),
 )
-# `min_count` is NULL while the terms wait to be counted again.
-vocabularies = _table("_vocabularies", _part_of("snapshot", "snapshots"), Column("min_count", Integer))
+# `min_count` is NULL while emptied terms wait to be counted again, and `stage` until there are entries.
+vocabularies = _table(
+    "_vocabularies", _part_of("snapshot", "snapshots"), Column("min_count", Integer), Column("stage", Text)
+)
 terms = _table(
     "_terms",
     *(_key("snapshot"), _key("unit", Text), _key("n"), _key("term", Text), _key("weight")),
     Column("authors", Integer),
     _required("example", Integer),
+    Column("headword", Text),  # the entry's term, if that is another
+    clustered=True,
+)
+entries = _table(
+    "_entries",
+    *(_key("snapshot"), _key("unit", Text), _key("n"), _key("term", Text)),
+    *(_required(name, Text) for name in ("lemma", "pos", "label")),
+    *(Column(name, Double) for name in ("polarity", "low", "high")),
+    *(_required(name, Integer) for name in ("positive", "negative", "neutral", "a", "c")),
+    *(_required(name, Double) for name in ("rf", "log_odds")),
+    *(_required(name, Integer) for name in ("authors", "content", "slang", "example")),
+    Column("neighbours", Text),
     clustered=True,
 )
 # Most terms share their class and counts, and so their weights, with thousands of others.

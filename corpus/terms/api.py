@@ -4,8 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from corpus.store.records import MIN_COUNT
-from corpus.terms.vocabulary import ensure_vocabulary
+from corpus.options import Names, TermOptions
 from corpus.workspace import Feature
 
 if TYPE_CHECKING:
@@ -19,14 +18,25 @@ class CountingTerms(Feature):
         *,
         unit: str = "form",
         n: int = 1,
-        rank: str = "rf",
+        rank: str = "polarity",
         label: str | None = None,
         top: int | None = 15,
+        pos: Names | None = None,
         min_count: int | None = None,
+        min_authors: int | None = None,
+        slang: bool = False,
+        unlisted: bool = False,
     ) -> DataFrame:
         """List each class's top terms. The vocabulary is counted and stored on first use."""
-        from corpus.terms.ranking import top_terms  # it loads pandas and a dictionary
+        options = TermOptions.among(locals())
+        from corpus.terms.ranking import rank_terms  # it loads pandas and a dictionary
 
-        frozen = self._store.snapshots.find(snapshot)
-        ensure_vocabulary(self._store, frozen, self._workspace.track)
-        return top_terms(self._store, frozen, unit, n, rank, label, top, max(min_count or MIN_COUNT, 1))
+        ranking = rank_terms(self._workspace, self._store.snapshots.find(snapshot), unit, n, options)
+        if ranking.caveat and rank == "polarity":
+            self._store.say(
+                ranking.caveat + ("" if ranking.is_by_polarity else " Its terms are ranked by their counts.")
+            )
+        terms = ranking.readable(ranking.top_of_each_class(top or None))
+        if terms.empty:
+            self._store.say("No term is left. See --pos and --min-authors.")
+        return terms

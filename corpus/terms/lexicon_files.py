@@ -34,10 +34,10 @@ def read_lexicon(path: FilePath) -> tuple[dict[str, float], list[int]]:
     rows = [(line, row) for line, row in rows if not row[0].startswith(("!", "# "))]
     top = [row for _, row in rows[:50]]
     is_rusentilex = 2 * sum(len(row) > 4 and row[4] in ("opinion", "feeling", "fact") for row in top) > len(top)
-    skipped, term_column, weight_column = _columns(top)
+    header_rows, term_column, weight_column = _columns(top)
     votes = defaultdict(list)
     unread = []
-    for line, row in rows[skipped:]:
+    for line, row in rows[header_rows:]:
         cells = [*row, *[""] * (max(term_column, weight_column) + 1)]
         term, weight = _rusentilex_entry(row) if is_rusentilex else (cells[term_column], _weight(cells[weight_column]))
         words = _WORD.findall(fold(unicodedata.normalize("NFC", term))) if re.search(r"[^\W\d]", term) else []
@@ -45,7 +45,7 @@ def read_lexicon(path: FilePath) -> tuple[dict[str, float], list[int]]:
             unread.append(line)
         else:
             votes[" ".join(words)].append(weight)
-    if len(votes) <= len(unread) or _has_class_columns(top):
+    if len(votes) <= len(unread) or (not header_rows and _has_class_columns(top)):
         raise CorpusError(f"{path}: a lexicon needs a column of terms and a column of weights (or positive/negative).")
     return {term: round(fmean(weights), 6) + 0.0 for term, weights in votes.items()}, unread
 

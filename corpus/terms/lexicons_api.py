@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from pandas import DataFrame
 
-from corpus.options import FilePath, LexiconOptions, Names
+from corpus.options import FilePath, Names, TermOptions
 from corpus.runtime.frames import to_frame
-from corpus.runtime.tables import rows_where, save_new
+from corpus.runtime.tables import check_new, rows_where, save_new
 from corpus.terms.lexicon_files import read_lexicon
 from corpus.terms.lexicons import Lexicon, add_lexicon
-from corpus.terms.polar_lexicon import as_lexicon
+from corpus.terms.own_lexicon import as_lexicon
+from corpus.terms.ranking import rank_terms
 from corpus.workspace import Feature
 
 
@@ -38,13 +39,24 @@ class Lexicons(Feature):
         *,
         unit: str = "lemma",
         n: int = 1,
+        rank: str = "polarity",
+        label: str | None = None,
+        top: int | None = None,
         pos: Names | None = None,
-        min_authors: int = 5,
+        min_count: int | None = None,
+        min_authors: int | None = None,
+        slang: bool = False,
+        unlisted: bool = False,
         save: FilePath | None = None,
     ) -> DataFrame:
-        """List a snapshot's terms that lean to a polar class beyond chance. `save` writes a file that `add` reads."""
-        options = LexiconOptions.among(locals())
-        lexicon = as_lexicon(self._store, self._store.snapshots.find(snapshot), unit, n, options)
+        """List the same terms as `vocab`, with their polarity as `weight`. `save` writes a file that `add` reads."""
+        options = TermOptions.among(locals())
+        if save:
+            check_new(save)
+        ranking = rank_terms(self._workspace, self._store.snapshots.find(snapshot), unit, n, options, weighed=True)
+        lexicon = as_lexicon(ranking, top or None)
+        if ranking.caveat:
+            self._store.say(ranking.caveat)
         if save:
             save_new(lexicon, save)
         return lexicon

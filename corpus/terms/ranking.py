@@ -1,69 +1,92 @@
-"""A stored vocabulary, ranked for reading or saved as a lexicon."""
+"""A vocabulary's terms, chosen and ranked for reading."""
 
-from functools import cache
-from typing import Any, NamedTuple
+from collections.abc import Collection
+from dataclasses import dataclass, replace
 
-import numpy as np
 import pandas as pd
 
 from corpus.errors import CorpusError, check_choice
+from corpus.options import TermOptions
 from corpus.runtime.frames import to_frame
-from corpus.russian.rumorph import ContextTagger
-from corpus.scheme import CLASSES, NEGATIVE, POSITIVE
+from corpus.russian.taggers import PARTS
+from corpus.scheme import CLASSES, NEGATIVE, NEUTRAL, POSITIVE
 from corpus.store import Store
-from corpus.store.records import MIN_COUNT, Snapshot, in_batches
+from corpus.store.records import MIN_COUNT, Row, Snapshot, Stage, Window, in_batches
+from corpus.store.terms import TermChoice
+from corpus.terms.borrowing import FEWEST_WORDS
 from corpus.terms.documents import UNITS
-from corpus.terms.token_table import load_tokens
-from corpus.terms.vocabulary import count_terms
-from corpus.terms.weights import log_odds
+from corpus.terms.entries import FEWEST_STORED_AUTHORS
+from corpus.terms.evidence import FEWEST_OF_A_SIDE
+from corpus.terms.headwords import CONTENT_PARTS, is_slang
+from corpus.terms.lexicons import load_lexicons
+from corpus.terms.vocabulary import Vocabulary, open_vocabulary, with_rare_terms
+from corpus.text.scanner import scanner_for
+from corpus.workspace import Workspace
 
-RANKINGS = {"rf": "rf", "log-odds": "log_odds"}
-SIGNIFICANT = 1.96
-_dictionary = cache(ContextTagger)
-
-
-class _Term(NamedTuple):
-    label: str
-    term: str
-    a: int
-    c: int
-    rf: float
-    log_odds: float
-    authors: int | None
-    example: Any
+USUAL_AUTHORS = 5
 
 
-def top_terms(
-    store: Store,
-    snapshot: Snapshot,
-    unit: str,
-    n: int,
-    rank: str,
-    label: str | None,
-    top: int | None,
-    min_count: int = MIN_COUNT,
-) -> pd.DataFrame:
-    check_choice("ranking", rank, RANKINGS)
-    check_choice("class", label or POSITIVE, CLASSES)
-    check_terms(unit, n)
-    by = RANKINGS[rank]
-    labels = [label] if label else CLASSES
-    with store.reading():
-        if (store.terms.min_count(snapshot) or min_count + 1) <= min_count:
-            stored = (store.terms.best(snapshot, unit, n, name, by, top, min_count) for name in labels)
-            terms = [_Term(*row) for rows in stored for row in rows]
-        else:
-            parts = (part for _, part in count_terms(load_tokens(store, snapshot), unit, [n], min_count))
-            terms = [_Term(*row) for part in parts for row in zip(*map(part.get, _Term._fields), strict=True)]
-        terms.sort(key=lambda term: (-getattr(term, by), -term.a, term.term))
-        terms = [term for name in labels for term in [one for one in terms if one.label == name][: top or None]]
-        shown = (store.tweets.shown(ids, "id", "text") for ids in in_batches([term.example for term in terms]))
-        examples = {tweet: text for rows in shown for tweet, text in rows}
-    frame = to_frame(_Term._fields, [term._replace(example=examples.get(term.example)) for term in terms])
-    dictionary = _dictionary()
-    slang = [any(word.isalpha() and not dictionary.knows(word) for word in term.split()) for term in frame["term"]]
-    frame.insert(len(_Term._fields) - 1, "slang", slang)
-    return frame
+@dataclass(frozen=True)
+class Ranking:
+    """Some of a vocabulary's terms, of which any window can be read."""
+
+    store: Store
+    vocabulary: Vocabulary
+    choice: TermChoice
+
+    @property
+    def is_by_polarity(self) -> bool:
+        return self.choice.rank == "polarity"
+
+    def narrowed(self, **changes: object) -> "Ranking":
+        return replace(self, choice=replace(self.choice, **changes))  # type: ignore[arg-type]
+
+    def count(self) -> int:
+        return self.vocabulary.terms.count(self.vocabulary.snapshot, self.choice)
+
+    def entries(self, terms: Collection[str]) -> dict[str, Row]:
+        """The whole entries of those of these terms that have one, whatever the choice leaves out."""
+        return self.vocabulary.terms.entries(self.vocabulary.snapshot, self.choice.unit, terms)
+
+    def measures(self, window: Window) -> pd.DataFrame:
+        """The rows as they are stored: with `lemma`, and with a tweet's number as the example."""
+        return to_frame(*self.vocabulary.terms.listed(self.vocabulary.snapshot, self.choice, window))
+
+    def rows(self, window: Window) -> pd.DataFrame:
+        return self.readable(self.measures(window))
+
+    def top_of_each_class(self, top: int | None) -> pd.DataFrame:
+        """As `measures`, class after class."""
+        labels = [self.choice.label] if self.choice.label else CLASSES
+        parts = [
+            self.vocabulary.terms.listed(self.vocabulary.snapshot, replace(self.choice, label=label), Window(limit=top))
+            for label in labels
+        ]
+        return to_frame(parts[0][0], [row for _, rows in parts for row in rows])
+
+    def readable(self, measures: pd.DataFrame) -> pd.DataFrame:
+        """Gives each row its example's text, without handles, links, and phone and card numbers."""
+        scanner = scanner_for()
+        batches = (self.store.tweets.shown(ids, "id", "text") for ids in in_batches(measures["example"].unique()))
+        examples = {tweet: scanner.with_cues(text) for rows in batches for tweet, text in rows}
+        marks = zip(measures["term"], measures["slang"], strict=True)
+        return measures.drop(columns="lemma").assign(
+            slang=[any(map(is_slang, term.split())) if pd.isna(mark) else bool(mark) for term, mark in marks],
+            example=measures["example"].map(examples),
+        )
+
+    @property
+    def caveat(self) -> str | None:
+        """What a reader should know of how far the corpus supports polarity."""
+        name = self.vocabulary.snapshot.name
+        if self.vocabulary.stage == Stage.UNSUPPORTED:
+            return (
+                f"{name} is too small or too one-sided for polarity, which takes {FEWEST_OF_A_SIDE} {POSITIVE} and "
+                f"{FEWEST_OF_A_SIDE} {NEGATIVE} tweets from sources that hold both, copies aside."
+            )
+        if self.vocabulary.stage == Stage.ALONE and self.is_by_polarity:
+            return f"The sources of {name} have under {FEWEST_WORDS:,} words, so each word stands on its own counts."
+        return None
 
 
 def check_terms(unit: str, n: int) -> None:
@@ -72,19 +95,60 @@ def check_terms(unit: str, n: int) -> None:
         raise CorpusError("n must be 1 (words) or 2 (bigrams).")
 
 
-def polar_counts(store: Store, snapshot: Snapshot, unit: str, n: int) -> pd.DataFrame:
-    """By term: tweets in all classes, tweets in each polar one, and the z-score of positive against negative."""
+def rank_terms(
+    workspace: Workspace, snapshot: Snapshot, unit: str, n: int, options: TermOptions, weighed: bool = False
+) -> Ranking:
+    """Makes the vocabulary ready for these options. With `weighed`, its polarities are final in any ranking."""
+    choice = choose_terms(workspace.store, unit, n, options)
+    borrowing = weighed or choice.rank == "polarity"
+    if asks_for_rare_terms(choice):
+        vocabulary = with_rare_terms(workspace, snapshot, unit, n, borrowing)
+    else:
+        vocabulary = open_vocabulary(workspace, snapshot, borrowing=borrowing)
+    return ranking_of(workspace.store, vocabulary, unit, n, options)
+
+
+def ranking_of(store: Store, vocabulary: Vocabulary, unit: str, n: int, options: TermOptions) -> Ranking:
+    """A vocabulary without polarities is ranked by RF instead."""
+    if vocabulary.stage == Stage.UNSUPPORTED and options.rank == "polarity":
+        options = replace(options, rank="rf")
+    return Ranking(store, vocabulary, choose_terms(store, unit, n, options))
+
+
+def asks_for_rare_terms(choice: TermChoice) -> bool:
+    return choice.min_count < MIN_COUNT or (choice.min_authors or USUAL_AUTHORS) < FEWEST_STORED_AUTHORS
+
+
+def choose_terms(store: Store, unit: str, n: int, options: TermOptions) -> TermChoice:
     check_terms(unit, n)
-    # Counted afresh: the stored vocabulary cannot tell a term that occurs once from one that never does.
-    table = load_tokens(store, snapshot)
-    batches = (zip(part["term"], part["label"], part["a"], strict=True) for _, part in count_terms(table, unit, [n], 1))
-    rows = pd.DataFrame([row for batch in batches for row in batch], columns=["term", "label", "a"])
-    counts = rows.pivot(index="term", columns="label", values="a").reindex(columns=list(CLASSES)).fillna(0).astype(int)
-    counts["tweets"] = counts.sum(axis=1)
-    positives, negatives = np.bincount(table.labels, minlength=2)[:2]
-    polar = counts[counts[POSITIVE] + counts[NEGATIVE] > 0]
-    counts["z"] = 0.0
-    if positives and negatives:
-        z = log_odds(polar[POSITIVE].to_numpy(), polar[NEGATIVE].to_numpy(), positives, negatives)
-        counts.loc[polar.index, "z"] = z
-    return counts
+    check_choice("class", options.label or POSITIVE, CLASSES)
+    parts = [part.strip().upper() for listed in options.pos for part in listed.split(",")]
+    for part in parts:
+        check_choice("part of speech", part, [*PARTS, "ALL"])
+    # The neutral class has no side to lean to.
+    rank = "log-odds" if options.rank == "polarity" and options.label == NEUTRAL else options.rank
+    is_by_polarity = rank == "polarity"
+    usual_authors = min(USUAL_AUTHORS, options.min_count or USUAL_AUTHORS)  # or a low count would change nothing
+    named_parts = [] if "ALL" in parts else parts
+    return TermChoice(
+        unit=unit,
+        n=n,
+        rank=rank.replace("-", "_"),
+        label=options.label,
+        min_count=options.min_count or MIN_COUNT,
+        min_authors=options.min_authors or (usual_authors if is_by_polarity else None),
+        only_content=is_by_polarity and not parts,
+        content_parts=[part for part in named_parts if part in CONTENT_PARTS],
+        other_parts=[part for part in named_parts if part not in CONTENT_PARTS],
+        only_slang=options.slang,
+        without=_listed_terms(store) if options.unlisted else (),
+    )
+
+
+def _listed_terms(store: Store) -> list[str]:
+    lexicons = load_lexicons(store)
+    if not lexicons:
+        raise CorpusError(
+            "no lexicon is stored, so every term is unlisted. Add one: corpus lexicon add FILE --name NAME"
+        )
+    return sorted({term for lexicon in lexicons for term in lexicon.weights})

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain
+from typing import NamedTuple
 
 import numpy as np
 from msgspec import json
@@ -19,6 +20,13 @@ BREAK_ID = -1
 PASSED_OVER = -2
 
 
+class Numbered(NamedTuple):
+    """Distinct terms in order, and each analysis's index among them, or BREAK_ID, or PASSED_OVER."""
+
+    names: list[str]
+    indices: Ints
+
+
 @dataclass(frozen=True)
 class Analyses:
     forms: list[str]
@@ -28,7 +36,25 @@ class Analyses:
     features: list[str]
 
     def terms(self, unit: str) -> list[str | None]:
-        return list(map(term_of, self.kinds, self.forms if unit == "form" else self.lemmas))
+        """Each analysis as a term: see `term_of`."""
+        return self._folded_forms if unit == "form" else self._folded_lemmas
+
+    def numbered(self, unit: str) -> Numbered:
+        if unit not in self._numbered:
+            self._numbered[unit] = number_terms(self.terms(unit))
+        return self._numbered[unit]
+
+    @cached_property
+    def _numbered(self) -> dict[str, Numbered]:
+        return {}
+
+    @cached_property
+    def _folded_forms(self) -> list[str | None]:
+        return list(map(term_of, self.kinds, self.forms))
+
+    @cached_property
+    def _folded_lemmas(self) -> list[str | None]:
+        return list(map(term_of, self.kinds, self.lemmas))
 
 
 @dataclass(frozen=True)
@@ -36,9 +62,11 @@ class TokenTable:
     """A row for each member that is not withdrawn. `tokens` index `analyses`, tweet after tweet."""
 
     tweets: Ints
-    labels: Ints  # places in CLASSES
+    labels: Ints  # indices into CLASSES
     digests: Ints
     authors: Ints  # hashes, or 0 where the author is unknown
+    families: Ints  # the stored duplicate keys
+    sources: Ints  # that first brought them
     offsets: Ints
     tokens: Ints
     analyses: Analyses
@@ -49,12 +77,9 @@ class TokenTable:
         return np.repeat(np.arange(len(self.tweets), dtype=np.int32), np.diff(self.offsets))
 
     def term_ids(self, unit: str) -> tuple[list[str], Ints]:
-        """The sorted terms, and each token's place among them, or BREAK_ID, or PASSED_OVER."""
-        terms = self.analyses.terms(unit)
-        names = sorted({term for term in terms if term})
-        places: dict[str | None, int] = {None: PASSED_OVER, BREAK: BREAK_ID}
-        places.update((name, place) for place, name in enumerate(names))
-        return names, np.array([places[term] for term in terms], dtype=np.int32)[self.tokens]
+        """The sorted terms, and each token's index among them, or BREAK_ID, or PASSED_OVER."""
+        names, of_analysis = self.analyses.numbered(unit)
+        return names, of_analysis[self.tokens]
 
     def documents(self, rows: Sequence[int], clean_texts: Sequence[str]) -> list[Document]:
         forms, lemmas = (np.array(self.analyses.terms(unit), object) for unit in UNITS)
@@ -73,26 +98,35 @@ def unpack_tokens(lists: Sequence[str]) -> tuple[Ints, Ints]:
     return np.fromiter(chain.from_iterable(decoded), np.int32), np.fromiter(map(len, decoded), np.int64)
 
 
+def number_terms(terms: Sequence[str | None]) -> Numbered:
+    names = sorted({term for term in terms if term})
+    indices: dict[str | None, int] = {None: PASSED_OVER, BREAK: BREAK_ID}
+    indices.update((name, index) for index, name in enumerate(names))
+    return Numbered(names, np.fromiter(map(indices.__getitem__, terms), np.int32))
+
+
 def load_tokens(store: Store, snapshot: Snapshot) -> TokenTable:
-    facts = [np.empty((4, 0), np.int64)]
+    facts = [np.empty((6, 0), np.int64)]
     parts = [unpack_tokens([])]
+    columns = "label", "digest", "duplicate_key", "source", "tokens", *AUTHOR
     with store.reading():
-        for own, classes, hashes, tokens, *author in store.members.column_batches(
-            snapshot, "label", "digest", "tokens", *AUTHOR
+        for ids, labels, digests, families, sources, tokens, *author in store.members.column_batches(
+            snapshot, *columns
         ):
-            facts.append(np.array([own, [*map(CLASSES.index, classes)], hashes, [*map(author_key, *author)]]))
+            classes = list(map(CLASSES.index, labels))
+            facts.append(np.array([ids, classes, digests, list(map(author_key, *author)), families, sources]))
             parts.append(unpack_tokens(tokens))
-        ids, lengths = map(np.concatenate, zip(*parts, strict=True))
-        is_used = np.zeros(ids.max(initial=0) + 1, bool)
-        is_used[ids] = True
+        analysis_ids, lengths = map(np.concatenate, zip(*parts, strict=True))
+        is_used = np.zeros(analysis_ids.max(initial=0) + 1, bool)
+        is_used[analysis_ids] = True
         analyses = load_analyses(store, np.flatnonzero(is_used))
-    places = (np.cumsum(is_used, dtype=np.int32) - 1)[ids]
-    tweets, labels, digests, authors = np.hstack(facts)
-    return TokenTable(tweets, labels, digests, authors, np.concatenate([[0], np.cumsum(lengths)]), places, analyses)
+    indices = (np.cumsum(is_used, dtype=np.int32) - 1)[analysis_ids]
+    offsets = np.concatenate([[0], np.cumsum(lengths)])
+    return TokenTable(*np.hstack(facts), offsets=offsets, tokens=indices, analyses=analyses)  # type: ignore[misc]
 
 
 def load_analyses(store: Store, ids: Ints) -> Analyses:
-    """In the order of `ids`, which must be sorted."""
+    """Reads analyses in the order of `ids`, which must be sorted."""
     columns: list[list[str]] = [[], [], [], [], []]
     shared: dict[str, str] = {}  # equal strings are held once
     for batch in in_batches(ids, 20_000):

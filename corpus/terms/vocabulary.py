@@ -1,26 +1,77 @@
-"""Counting a snapshot's unigrams and bigrams, and storing them with their weights."""
+"""Counting and storing a snapshot's vocabulary: the paper's rows, and the entries with their polarity."""
 
 from collections.abc import Iterator, Sequence
-from typing import Any
+from dataclasses import dataclass
 
-import numpy as np
-
-from corpus.runtime.arrays import Ints
 from corpus.runtime.progress import Track, untracked
-from corpus.scheme import CLASSES
 from corpus.store import Store
-from corpus.store.records import MIN_COUNT, Snapshot
+from corpus.store.records import MIN_COUNT, Columns, Snapshot, Stage
+from corpus.store.terms import Terms, scratch_terms
+from corpus.terms.borrowing import own_vectors
+from corpus.terms.counts import count_terms
 from corpus.terms.documents import UNITS
-from corpus.terms.token_table import PASSED_OVER, TokenTable, load_tokens
-from corpus.terms.weights import log_odds, rf
+from corpus.terms.entries import FEWEST_STORED_AUTHORS, UnitEntries
+from corpus.terms.evidence import Witnesses
+from corpus.terms.headwords import HeadwordFinder
+from corpus.terms.strata import sources_by_content
+from corpus.terms.stream import TermStream
+from corpus.terms.token_table import load_tokens
+from corpus.terms.vectors.stored import Vectors
+from corpus.workspace import Workspace
 
-_TOKENS_PER_SORT = 1_000_000
-_ROWS_PER_INSERT = 20_000
+Batches = Iterator[tuple[str, int, Columns]]  # a unit, n, and rows by column
+
+
+@dataclass(frozen=True)
+class Vocabulary:
+    """A vocabulary that is ready to be read. `terms` are in the user's database, or else in a temporary one."""
+
+    snapshot: Snapshot
+    terms: Terms
+    stage: Stage
+
+
+class _Count:
+    """One reading of a snapshot's tokens, and the rows that follow from it."""
+
+    def __init__(self, store: Store, snapshot: Snapshot) -> None:
+        with store.reading():
+            self._table = load_tokens(store, snapshot)
+            self._witnesses = Witnesses(self._table, sources_by_content(store, snapshot, self._table))
+        finder = HeadwordFinder(self._table)
+        self._headwords = {unit: finder.headwords(unit) for unit in UNITS}
+        self.stage = Stage.COUNTED if self._witnesses.support_polarity else Stage.UNSUPPORTED
+
+    def terms(self, min_count: int = MIN_COUNT, units: Sequence[str] = UNITS, sizes: Sequence[int] = (1, 2)) -> Batches:
+        for unit in units:
+            stream = TermStream.as_written(self._table, unit)
+            of_written = self._headwords[unit].of_written
+            for n in sizes:
+                for columns in count_terms(self._table, stream, n, min_count):
+                    yield (
+                        unit,
+                        n,
+                        {**columns, "headword": [_other_headword(term, of_written) for term in columns["term"]]},
+                    )
+
+    def entries(self, vectors: Vectors | None = None, min_authors: int = FEWEST_STORED_AUTHORS) -> Batches:
+        lemmas = UnitEntries(self._witnesses, self._headwords["lemma"], min_authors, vectors)
+        forms = UnitEntries(self._witnesses, self._headwords["form"], min_authors, lemmas=lemmas)
+        for unit, entries in (("form", forms), ("lemma", lemmas)):
+            for n, columns in entries.batches():
+                yield unit, n, columns
+
+
+def _other_headword(term: str, of_written: dict[str, str]) -> str | None:
+    first, _, second = term.partition(" ")
+    if first not in of_written and second not in of_written:
+        return None
+    return f"{of_written.get(first, first)} {of_written.get(second, second)}".rstrip()
 
 
 def ensure_vocabulary(store: Store, snapshot: Snapshot, track: Track = untracked) -> bool:
-    """Count and store the vocabulary, unless it is there or we may not write just now. Returns whether it did."""
-    if (store.terms.min_count(snapshot) or MIN_COUNT + 1) <= MIN_COUNT:
+    """Counts and stores the vocabulary, unless it is there or we may not write just now. Returns whether it did."""
+    if store.terms.stage(snapshot):
         return False
     with store.writing_if_free() as may_write:
         if may_write:
@@ -35,93 +86,50 @@ def recount_outdated(store: Store) -> None:
 
 
 def _store_vocabulary(store: Store, snapshot: Snapshot) -> None:
-    table = load_tokens(store, snapshot)
-    store.terms.replace(
-        snapshot, ((unit, *part) for unit in UNITS for part in count_terms(table, unit, (1, 2), MIN_COUNT))
-    )
+    count = _Count(store, snapshot)
+    with store.transaction():
+        store.terms.replace_terms(snapshot, count.terms())
+        store.terms.replace_entries(snapshot, count.entries())
+        store.terms.set_stage(snapshot, count.stage)
 
 
-def count_terms(
-    table: TokenTable, unit: str, sizes: Sequence[int], min_count: int
-) -> Iterator[tuple[int, dict[str, Any]]]:
-    """Batches of rows for `terms`, by column, each with its n."""
-    return _Counter(table, unit, min_count).rows(sizes) if len(table.tokens) else iter(())
+def open_vocabulary(workspace: Workspace, snapshot: Snapshot, *, borrowing: bool = True) -> Vocabulary:
+    """Finishes the vocabulary if need be. It is stored if we may write just now, and reads the same if we may not."""
+    store = workspace.store
+    ensure_vocabulary(store, snapshot, workspace.track)
+    stamp = store.erasure.stamp()
+    stage = store.terms.stage(snapshot)
+    if stage and (stage != Stage.COUNTED or not borrowing):
+        return Vocabulary(snapshot, store.terms, stage)
+
+    # This is the long part, so other commands may write meanwhile.
+    with workspace.track("Weighing terms", None):
+        count = _Count(store, snapshot)
+        stage, vectors = _vectors_for(workspace, snapshot, count.stage, borrowing)
+        entries = list(count.entries(vectors))
+        with store.writing_if_free() as may_write:
+            if may_write and store.terms.stage(snapshot) and store.erasure.stamp() == stamp:
+                with store.transaction():
+                    store.terms.replace_entries(snapshot, entries)
+                    store.terms.set_stage(snapshot, stage)
+                return Vocabulary(snapshot, store.terms, stage)
+        return Vocabulary(snapshot, scratch_terms(snapshot, count.terms(), entries), stage)
 
 
-class _Counter:
-    """Tweets are ranked by class, then author. One sort of (term, rank) then lines up every count needed."""
-
-    def __init__(self, table: TokenTable, unit: str, min_count: int) -> None:
-        self.table = table
-        self.min_count = min_count
-        self.order = np.lexsort((table.digests, table.authors, table.labels))
-        self.names, ids = table.term_ids(unit)
-        counted = ids != PASSED_OVER
-        self.ids = ids[counted]
-        self.ranks = np.argsort(self.order).astype(np.int32)[table.rows[counted]]
-
-    def rows(self, sizes: Sequence[int]) -> Iterator[tuple[int, dict[str, Any]]]:
-        words = self.ids >= 0
-        pairs = words[:-1] & words[1:] & (self.ranks[:-1] == self.ranks[1:])
-        for n in sizes:
-            starts = words if n == 1 else pairs
-            for low, high in self._term_ranges():
-                firsts = self.ids[: len(starts)]
-                places = np.flatnonzero(starts & (firsts >= low) & (firsts < high))
-                codes = (self.ids[places] - low).astype(np.int64) * len(self.names)
-                for columns in self._count(codes + self.ids[places + 1] if n == 2 else codes, self.ranks[places]):
-                    first, second = np.divmod(columns.pop("code"), len(self.names))
-                    terms = [self.names[place] for place in (first + low).tolist()]
-                    if n == 2:
-                        terms = [
-                            f"{term} {self.names[place]}" for term, place in zip(terms, second.tolist(), strict=True)
-                        ]
-                    yield n, {"term": terms, **columns}
-
-    def _term_ranges(self) -> Iterator[tuple[int, int]]:
-        """Slices of the vocabulary, to bound the memory of a sort and keep its keys within 63 bits."""
-        totals = np.cumsum(np.bincount(self.ids[self.ids >= 0], minlength=len(self.names)))
-        widest = max(2**62 // (max(len(self.names), 1) * len(self.order)), 1)
-        low = 0
-        while low < len(self.names):
-            high = min(int(np.searchsorted(totals, totals[low] + _TOKENS_PER_SORT, "right")), low + widest)
-            yield low, high
-            low = high
-
-    def _count(self, codes: Ints, ranks: Ints) -> Iterator[dict[str, Any]]:
-        if not len(codes):
-            return
-        table = self.table
-        keys = np.sort(codes * len(self.order) + ranks)
-        codes, ranks = np.divmod(keys[_changes(keys)], len(self.order))
-        tweets = self.order[ranks]
-        labels = table.labels[tweets]
-        authors = table.authors[tweets]
-        new_term = _changes(codes)
-        new_group = new_term | _changes(labels)
-        starts = np.flatnonzero(new_group)
-        a = np.diff(starts, append=len(codes))
-        total = np.diff(np.flatnonzero(new_term), append=len(codes))[np.cumsum(new_term)[starts] - 1]
-        writers = np.add.reduceat((new_group | _changes(authors)) & (authors != 0), starts, dtype=np.int64)
-        class_sizes = np.bincount(table.labels)
-        kept = np.flatnonzero(total >= self.min_count)
-        for offset in range(0, len(kept), _ROWS_PER_INSERT):
-            part = kept[offset : offset + _ROWS_PER_INSERT]
-            at = starts[part]
-            inside = a[part]
-            outside = total[part] - a[part]
-            size = class_sizes[labels[at]]
-            yield {
-                "code": codes[at],
-                "label": [CLASSES[label] for label in labels[at].tolist()],
-                "a": inside.tolist(),
-                "c": outside.tolist(),
-                "rf": rf(inside, outside).tolist(),
-                "log_odds": log_odds(inside, outside, size, len(self.order) - size).tolist(),
-                "authors": [count or None for count in writers[part].tolist()],
-                "example": table.tweets[tweets[at + inside // 2]].tolist(),
-            }
+def with_rare_terms(workspace: Workspace, snapshot: Snapshot, unit: str, n: int, borrowing: bool) -> Vocabulary:
+    """Counts every term of one kind on the spot, since those of one tweet or of very few authors are not stored."""
+    with workspace.track("Counting rare terms", None):
+        count = _Count(workspace.store, snapshot)
+        stage, vectors = _vectors_for(workspace, snapshot, count.stage, borrowing)
+        entries = (batch for batch in count.entries(vectors, min_authors=1) if batch[:2] == (unit, n))
+        return Vocabulary(snapshot, scratch_terms(snapshot, count.terms(1, [unit], [n]), entries), stage)
 
 
-def _changes(values: Ints) -> Any:
-    return np.concatenate([[True], values[1:] != values[:-1]])
+def _vectors_for(
+    workspace: Workspace, snapshot: Snapshot, stage: Stage, borrowing: bool
+) -> tuple[Stage, Vectors | None]:
+    """The stage that borrowing leads to, and the vectors if there are any."""
+    if stage == Stage.UNSUPPORTED or not borrowing:
+        return stage, None
+    vectors = own_vectors(workspace, snapshot)
+    return (Stage.BORROWED if vectors else Stage.ALONE), vectors

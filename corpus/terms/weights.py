@@ -4,6 +4,8 @@ import numpy as np
 
 from corpus.runtime.arrays import Numbers
 
+SIGNIFICANT = 1.96  # standard deviations, for 95%
+
 _PRIOR_TWEETS = 1000
 
 

@@ -16,7 +16,7 @@ from corpus.errors import FatalError
 from corpus.pages.blocks import Note, Page
 from corpus.pages.snapshot import SECTIONS
 from corpus.pages.templating import STATIC
-from corpus.web import desk, reading, snapshots, tasks
+from corpus.web import desk, reading, snapshots, tasks, vocabulary
 from corpus.web.guard import Guard
 from corpus.web.jobs import Jobs, UnfinishedError
 from corpus.web.rendering import refusal, rendered
@@ -30,19 +30,20 @@ _VIEWS: dict[str, View] = {
     "/tweet": reading.tweet,
     "/try": reading.try_text,
     **dict.fromkeys(SECTIONS, snapshots.section),
-    "/vocabulary": snapshots.vocabulary,
+    "/vocabulary": vocabulary.entries,
     "/experiment": snapshots.experiment,
-    "/term": snapshots.term,
+    "/term": vocabulary.term,
     "/tasks": tasks.task_list,
     "/task": tasks.task_page,
     "/task/made": tasks.made,
 }
-_ACTIONS: dict[str, View] = {"/tasks": tasks.create, "/task": tasks.change}
+_ACTIONS: dict[str, View] = {"/tasks": tasks.create, "/task": tasks.change, "/try": reading.try_text}
 
 
 def _answer(view: View, visit: Visit) -> Response:
     try:
         page = view(visit)
+        visit.finish()
         return RedirectResponse(page, 303) if isinstance(page, str) else rendered(page, visit)
     except UnfinishedError as job:
         waiting = Note(
@@ -52,6 +53,7 @@ def _answer(view: View, visit: Visit) -> Response:
         response.headers["Refresh"] = "1"
         return response
     except CorpusError as error:
+        visit.finish()
         note = Note(str(error)[:1].upper() + str(error)[1:], "leak", ("To the corpus", "/"))
         return rendered(
             Page("That did not work", "", [note], status=503 if isinstance(error, FatalError) else 400), visit
@@ -64,8 +66,10 @@ def make_app(corpus: Corpus, secret: str, origins: Sequence[str]) -> Starlette:
 
     def endpoint(view: View) -> Callable[[Request], Awaitable[Response]]:
         async def answer(request: Request) -> Response:
-            form = parse_qsl((await request.body()).decode(errors="replace")) if request.method == "POST" else []
-            visit = Visit(corpus, jobs, origins[0], request.url.path, dict([*request.query_params.items(), *form]))
+            is_posted = request.method == "POST"
+            form = parse_qsl((await request.body()).decode(errors="replace")) if is_posted else []
+            query = dict([*request.query_params.items(), *form])
+            visit = Visit(corpus, jobs, origins[0], request.url.path, query, is_posted)
             return await run_in_threadpool(_answer, view, visit)
 
         return answer

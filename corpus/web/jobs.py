@@ -4,10 +4,9 @@ import time
 from collections import OrderedDict
 from collections.abc import Callable, Hashable
 from concurrent.futures import Future
+from dataclasses import dataclass, field
 from threading import Lock, Semaphore, Thread
-from typing import Any, TypeVar
-
-Value = TypeVar("Value")
+from typing import Any
 
 _KEPT = 64
 _AT_ONCE = 2
@@ -20,32 +19,53 @@ class UnfinishedError(Exception):
         self.seconds = seconds
 
 
+@dataclass
+class Job:
+    """`stamp` and `version` are the database's when the job began, or None where they do not matter."""
+
+    what: str
+    stamp: Hashable
+    version: Hashable
+    future: Future[Any] = field(default_factory=Future)
+    started: float = field(default_factory=time.monotonic)
+    was_shown: bool = False
+
+    def result(self, is_patient: bool) -> Any:
+        """Unless `is_patient`, it raises UnfinishedError if the work takes more than a moment."""
+        try:
+            if self.future.exception(None if is_patient else _PATIENCE):
+                self.was_shown = True
+        except TimeoutError:
+            raise UnfinishedError(self.what, time.monotonic() - self.started) from None
+        return self.future.result()
+
+    def serves(self, version: Hashable) -> bool:
+        """An outdated result is shown once, or a page would never finish while others write. A failure is told once."""
+        if not self.future.done() or not self.was_shown:
+            return True
+        return version == self.version and not self.future.exception()
+
+
 class Jobs:
     def __init__(self) -> None:
         self._lock = Lock()
         self._turns = Semaphore(_AT_ONCE)
-        self._jobs: OrderedDict[Hashable, tuple[Future[Any], float]] = OrderedDict()
+        self._jobs: OrderedDict[Hashable, Job] = OrderedDict()
 
-    def result(self, what: str, key: Hashable, work: Callable[[], Value]) -> Value:
-        """Raises UnfinishedError if it takes more than a moment. A failure is told once, and not kept."""
+    def job(self, wanted: Job, key: Hashable, work: Callable[[], Any]) -> Job:
+        """Returns the kept job of this key, or starts the wanted one."""
         with self._lock:
-            if (key := (what, key)) not in self._jobs:
-                self._jobs[key] = Future(), time.monotonic()
-                # A daemon, so that Ctrl-C does not wait for an audit.
-                Thread(target=self._run, args=(self._jobs[key][0], work), daemon=True).start()
-            self._jobs.move_to_end(key)
-            future, started = self._jobs[key]
-            for old in [old for old, (job, _) in self._jobs.items() if job.done()][:-_KEPT]:
+            finished = [old for old, job in self._jobs.items() if job.future.done()]
+            # What was read under another stamp may hold forgotten tweets.
+            outdated = [old for old, job in self._jobs.items() if job.stamp and wanted.stamp not in (None, job.stamp)]
+            for old in {*finished[:-_KEPT], *outdated}:
                 del self._jobs[old]
-        try:
-            failure = future.exception(_PATIENCE)
-        except TimeoutError:
-            raise UnfinishedError(what, time.monotonic() - started) from None
-        if failure:
-            with self._lock:
-                self._jobs.pop(key, None)
-        value: Value = future.result()
-        return value
+            if key not in self._jobs or not self._jobs[key].serves(wanted.version):
+                self._jobs[key] = wanted
+                # A daemon, so that Ctrl-C does not wait for an audit.
+                Thread(target=self._run, args=(wanted.future, work), daemon=True).start()
+            self._jobs.move_to_end(key)
+            return self._jobs[key]
 
     def _run(self, future: Future[Any], work: Callable[[], Any]) -> None:
         with self._turns:

@@ -7,12 +7,11 @@ from corpus.pages.blocks import Facts, Field, Form, Note, Page, PageBlock, Table
 from corpus.scheme import KNOWN_LABELS
 from corpus.web.visit import Visit
 
-MOST_HITS = 1000
-_LONGEST_TRIED = 4000
+_LONGEST_TRIED = 20_000
 
 
 def collections_of(visit: Visit) -> pd.DataFrame:
-    return visit.slow("Counting tweets", lambda _: visit.corpus.collections(), visit.corpus.last_tweet())
+    return visit.slow("Counting tweets", visit.corpus.collections)
 
 
 def home(visit: Visit) -> Page:
@@ -59,25 +58,19 @@ def search(visit: Visit) -> Page:
         Field("until", "Before", "date"),
     ]
     page = Page("Search", "/search", [Form("/search", "Search", fields)])
-    if not visit["q"]:
+    narrowing = [visit[name] or None for name in ("label", "since", "until", "collection")]
+    if not visit["q"] and not any(narrowing):
         page.blocks.append(Note('A word finds all of its forms, "two words" a phrase, and хорош* a beginning.'))
         return page
-    narrowing = {name: visit[name] or None for name in ("label", "since", "until")}
     try:
-        hits = visit.slow(
-            "Searching",
-            lambda _, query, **options: corpus.search(query, limit=MOST_HITS, **options),
-            corpus.last_tweet(),  # a part of the key, so that new tweets make the hits stale
-            visit["q"],
-            collections=visit["collection"] or None,
-            **narrowing,
-        )
+        hits = visit.slow("Searching", corpus.hits, visit["q"], *narrowing)
     except CorpusError as error:
         page.blocks.append(Note(str(error), "leak"))
         return page
-    note = f"The first {MOST_HITS:,}. corpus search gives all." if len(hits) == MOST_HITS else ""
     empty = "No tweet matches. Try fewer words, or a beginning such as хорош*"
-    page.blocks.append(Table("hits", "Tweets", hits.drop(columns="post_id"), note, empty, {"tweet": to_tweet}))
+    title = f"Tweets: {hits.total:,}"
+    table = Table("hits", title, hits, empty=empty, links={"tweet": to_tweet}, hidden=["post_id"], marks=hits.marks)
+    page.blocks.append(table)
     return page
 
 
@@ -85,7 +78,7 @@ def tweet(visit: Visit) -> Page:
     number = visit.number("id", 0)
     details = visit.corpus.tweet(number)
     blocks: list[PageBlock] = [
-        Note(details.text, "quote", ("Explain and predict", address("/try", text=details.text[:_LONGEST_TRIED]))),
+        Note(details.text, "quote", ("Explain and predict", address("/try", tweet=number))),
         Facts("", details.facts | ({"clean text": details.clean_text} if details.clean_text else {})),
         Table("labels", "Labels", details.labels, empty="No labeller has labelled it."),
         Table(
@@ -101,29 +94,34 @@ def tweet(visit: Visit) -> Page:
             details.tokens,
             empty="It is not tagged. A snapshot tags its members; so does corpus tag",
         ),
+        Note(f"To erase this tweet for good: corpus forget --number {number}"),
     ]
     return Page(f"Tweet {number}", "/search", blocks)
 
 
 def try_text(visit: Visit) -> Page:
     corpus = visit.corpus
-    text = visit["text"][:_LONGEST_TRIED]
+    text = corpus.tweet(visit.number("tweet", 0)).text if visit["tweet"] else visit["text"].replace("\r\n", "\n")
     models = corpus.models.list().sort_values(["created_at", "experiment"], ascending=False)["name"].tolist()
-    fields = [Field("text", "Text", "textarea", hint="Наконец-то выходные :)")]
+    fields = [Field("text", "Text", "textarea", hint="Наконец-то выходные :)", usual=text)]
     if models:
         fields.append(Field("model", "Model", choices=models))
-    page = Page("Try a text", "/try", [Form("/try", "Explain", fields)])
+    page = Page("Try a text", "/try", [Form("/try", "Explain", fields, posts=True)])
     if not text:
         page.blocks.append(
             Note("Type any text to see its cues, its label, the filters' verdicts and a model's opinion.")
         )
         return page
+    if len(text) > _LONGEST_TRIED and not visit["tweet"]:
+        page.blocks.append(
+            Note(f"The text has {len(text):,} characters, and this page reads {_LONGEST_TRIED:,}.", "leak")
+        )
+        return page
     details = corpus.explain(text)
     opinion = "No model yet. Train one: corpus model train NAME SNAPSHOT"
     if models:
-        [(label, margin)] = visit.slow("Loading the model", corpus.models.predictor, visit["model"] or models[0])(
-            [text]
-        )
+        predict = visit.frozen("Loading the model", corpus.models.predictor, visit["model"] or models[0])
+        [(label, margin)] = predict([text])
         opinion = f"{label}, by a margin of {margin:.2f}" if label else "none, as the text has no words"
     facts = {"by its cues": details.label or "no label", "by the model": opinion, "clean text": details.clean_text}
     page.blocks += [
@@ -133,8 +131,9 @@ def try_text(visit: Visit) -> Page:
             "Cues",
             details.cues.rename(columns={"text": "written"}),
             empty="It has no emoticon, bracket or emoji.",
+            is_plain=True,
         ),
-        Table("verdicts", "Filters", details.verdicts),
-        Table("tokens", "Tokens", details.tokens),
+        Table("verdicts", "Filters", details.verdicts, is_plain=True),
+        Table("tokens", "Tokens", details.tokens, is_plain=True),
     ]
     return page

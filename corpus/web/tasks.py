@@ -47,7 +47,7 @@ def create(visit: Visit) -> Page | str:
         names = [name.strip() for name in visit["annotators"].split(",") if name.strip()]
         job = secrets.token_hex(8)
         with suppress(UnfinishedError):
-            visit.jobs.result(
+            visit.once(
                 _DRAWING,
                 job,
                 lambda: visit.corpus.tasks.create(
@@ -63,7 +63,7 @@ def create(visit: Visit) -> Page | str:
 
 
 def made(visit: Visit) -> str:
-    visit.jobs.result(_DRAWING, visit["job"], lambda: None)
+    visit.once(_DRAWING, visit["job"], lambda: None)
     return address("/task", name=visit["name"])
 
 

@@ -1,13 +1,15 @@
 """What a view is given."""
 
 from collections.abc import Callable, Hashable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
+from typing import Any, TypeVar
 
 from corpus import Corpus, CorpusError
 from corpus.pages.blocks import address
-from corpus.web.jobs import Jobs, Value
+from corpus.web.jobs import Job, Jobs
+
+Value = TypeVar("Value")
 
 
 @dataclass
@@ -19,6 +21,8 @@ class Visit:
     origin: str
     path: str
     query: Mapping[str, str]
+    is_posted: bool
+    _used: list[Job] = field(default_factory=list)
 
     def __getitem__(self, name: str) -> str:
         return self.query.get(name, "").replace("\0", "").strip()
@@ -35,7 +39,31 @@ class Visit:
     def _stamp(self) -> Hashable:
         return self.corpus.stamp()
 
-    def slow(self, what: str, work: Callable[..., Value], *arguments: Hashable, **options: Hashable) -> Value:
-        """Runs work in the background, and keeps its result until the database changes. See `Jobs.result`."""
-        key = self._stamp, arguments, tuple(options.items())
-        return self.jobs.result(what, key, lambda: work(*arguments, **options))
+    @cached_property
+    def _version(self) -> Hashable:
+        return self.corpus.version()
+
+    def slow(self, what: str, work: Callable[..., Value], *arguments: object) -> Value:
+        """Runs work in the background, and keeps its result until the next write. See `Job.result`."""
+        return self._result(Job(what, self._stamp, self._version), work, arguments)
+
+    def frozen(self, what: str, work: Callable[..., Value], *arguments: object) -> Value:
+        """The same for work that reads only snapshots or models, which most writes leave alone."""
+        return self._result(Job(what, self._stamp, None), work, arguments)
+
+    def once(self, what: str, key: str, work: Callable[[], object]) -> None:
+        """Runs work that writes, unless it has been begun under this key."""
+        self.jobs.job(Job(what, None, None), key, work).result(is_patient=False)
+
+    def _result(self, wanted: Job, work: Callable[..., Value], arguments: tuple[object, ...]) -> Value:
+        job = self.jobs.job(wanted, (wanted.what, repr(arguments)), lambda: work(*arguments))
+        self._used.append(job)
+        # A browser cannot ask again for a download, nor for a form that it has posted.
+        is_patient = self.is_posted or bool(self["csv"] or self["xlsx"])
+        value: Value = job.result(is_patient)
+        return value
+
+    def finish(self) -> None:
+        """Says that the page is whole."""
+        for job in self._used:
+            job.was_shown = True

@@ -1,4 +1,4 @@
-"""The time of an edit, whose post a forward is, who made a label, and all that a snapshot's recipe needs.
+"""The time of an edit, whose post a forward is, who made a label, all that a recipe needs, and polarity.
 
 What was stored keeps its identity and digest. Sources and bans are marked as inherited, so that a file that comes
 again can be compared with them as it was read then.
@@ -21,8 +21,11 @@ down_revision = "senticorpus_2"
 
 INT, BIG, TEXT, BYTES = sa.Integer(), sa.BigInteger(), sa.Text(), sa.LargeBinary()
 TIME = sa.DateTime().with_variant(sa.Text(), "sqlite")
-NEW_TABLES = ("_label_sources", "_recipe_inputs", "_recipe_labels", "_recipe_exclusions")
+NEW_TABLES = ("_label_sources", "_recipe_inputs", "_recipe_labels", "_recipe_exclusions", "_entries")
 ORIGIN_OF_KIND = {"distant": "rule", "quiet": "rule", "human": "people", "imported": "people", "model": "model"}
+POLARITY_OF_A_TERM = """(SELECT e.polarity FROM _entries e
+    WHERE e.snapshot = t.snapshot AND e.unit = t.unit AND e.n = t.n AND e.term = coalesce(t.headword, t.term)
+) AS polarity"""
 
 
 def upgrade() -> None:
@@ -35,6 +38,7 @@ def upgrade() -> None:
         op.execute(f"UPDATE {table} SET inherited = 1")
     op.add_column("_rejected_records", sa.Column("digest", BIG))
     _add_tables()
+    _add_entries()
     _store_origins()
     _freeze_recipes()
     _identify_models()
@@ -42,6 +46,7 @@ def upgrade() -> None:
     _finish_first_erasures()
     _widen_view("snapshot_tweets", " AS author_id", "m.origin")
     _widen_view("authors", "t.author_id, t.author", "t.account")
+    _widen_view("vocabulary", "t.example", POLARITY_OF_A_TERM)
     _guard_origins()
     if not relations_2.is_sqlite():
         _extend_grants()
@@ -117,6 +122,23 @@ def _add_tables() -> None:
         _part_of("snapshot", "snapshots.id"),
         _key("digest", BIG),
         _required("rule", TEXT),
+        sqlite_with_rowid=False,
+    )
+
+
+def _add_entries() -> None:
+    """A stored vocabulary keeps its rows, and gets its entries when it is next read."""
+    op.add_column("_vocabularies", sa.Column("stage", TEXT))
+    op.add_column("_terms", sa.Column("headword", TEXT))
+    op.create_table(
+        "_entries",
+        *(_key("snapshot", INT), _key("unit", TEXT), _key("n", INT), _key("term", TEXT)),
+        *(_required(name, TEXT) for name in ("lemma", "pos", "label")),
+        *(sa.Column(name, sa.Double()) for name in ("polarity", "low", "high")),
+        *(_required(name, INT) for name in ("positive", "negative", "neutral", "a", "c")),
+        *(_required(name, sa.Double()) for name in ("rf", "log_odds")),
+        *(_required(name, INT) for name in ("authors", "content", "slang", "example")),
+        sa.Column("neighbours", TEXT),
         sqlite_with_rowid=False,
     )
 

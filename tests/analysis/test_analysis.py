@@ -88,8 +88,10 @@ def test_trends(corpus, lines):
     assert shares[["period", "share", "negative"]].to_numpy().tolist() == [
         ["2014-03", 0.5, 1],
         ["2014-05", 1, 1],
+        ["no date", 1, 1],
         ["2014-03", 0.5, 1],
         ["2014-05", 0, 0],
+        ["no date", 0, 0],
     ]
 
 

@@ -55,7 +55,8 @@ def test_every_command_that_prints_rows_has_three_formats(cli):
             "snapshot create demo --collection demo",
         ),
         *(
-            "vocab demo -n 2",
+            "vocab demo -n 2 --rank rf",
+            "vocab demo --unit lemma --pos ADJ,NOUN --min-authors 1",
             "stats demo",
             "stats demo --show emotion-tags",
             "trends demo кот",
@@ -112,7 +113,7 @@ def test_printed_text_stays_text(cli, lines):
     ("command", "message"),
     [
         ("ingest missing.csv", "no such file"),
-        ("vocab demo --pos ADJ", "add: --save"),
+        ("vocab demo --rank idf", "polarity"),
         ("vocab nothing", "no snapshot 'nothing'"),
         ("sql selekt", "syntax error"),
         ("snapshot create a --labels nobody", "no labeller 'nobody'"),

@@ -7,7 +7,7 @@ import pytest
 from corpus import CorpusError
 from tests.support.tweets import NEWS_ACCOUNTS, SAMPLE, filler, status
 
-HOSTILE = "<script>alert(1)</script> <img src=x onerror=alert>"
+HOSTILE = "<iframe src=x onload=alert(1)>"
 
 
 class Page(HTMLParser):
@@ -38,14 +38,14 @@ def test_the_report_has_every_part_needs_no_network_and_keeps_text_as_text(corpu
         "The funnel",
         "Tweets by month",
         "levelled off",
-        "Bigrams by RF",
+        "Bigrams by polarity",
         "cue leftovers",
         "Experiment 1",
         "macro-F1 by period",
     ):
         assert part in page.text
     plots = sorted(Path("plots").iterdir())
-    assert [ElementTree.parse(plot).getroot().tag[-3:] for plot in plots] == ["svg"] * 6
+    assert [ElementTree.parse(plot).getroot().tag[-3:] for plot in plots] == ["svg"] * 7
 
 
 def test_it_replaces_a_report_and_no_other_file(demo):

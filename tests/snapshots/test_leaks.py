@@ -97,7 +97,7 @@ def test_a_view_option_never_changes_what_is_stored(lite, lines, min_count):
     lite.ingest(lines(*many(90)))
     for name, option in (("viewed", min_count), ("plain", None)):
         lite.snapshots.create(name)
-        terms = lite.vocab(name, min_count=option, top=None)
+        terms = lite.vocab(name, rank="rf", min_count=option, top=None)
         assert (terms["a"] + terms["c"]).min() == {None: 2, 1: 1, 20: 30}[option]
     assert len(set(rows(lite, "SELECT count(*) FROM vocabulary GROUP BY snapshot"))) == 1
 

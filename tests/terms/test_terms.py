@@ -6,7 +6,7 @@ import pytest
 
 from corpus import CorpusError
 from corpus.runtime.frames import plain_rows
-from corpus.terms import vocabulary, weights
+from corpus.terms import stream, weights
 from corpus.terms.documents import Document
 from corpus.terms.lexicon_files import read_lexicon
 from corpus.terms.lexicons import Lexicon
@@ -55,7 +55,7 @@ def test_counts_are_of_tweets_and_bigrams_stop_at_cuts(corpus, lines):
 
 
 def test_sliced_counting_agrees_with_sql(lite, monkeypatch):
-    monkeypatch.setattr(vocabulary, "_TOKENS_PER_SORT", 200)
+    monkeypatch.setattr(stream, "_TOKENS_PER_SORT", 200)
     lite.build(SAMPLE, "all", news_accounts=NEWS_ACCOUNTS, experiment=False)
     tokens = rows(lite, "SELECT tweet, label, lemma FROM snapshot_tokens WHERE kind IN ('word', 'number', 'hashtag')")
     counts = Counter(
@@ -76,12 +76,6 @@ def test_vocab_ranks_and_gives_an_example(demo):
 def test_words_that_the_dictionary_lacks_are_slang(lite, lines):
     lite.build(lines({"text": "ещё кринжово", "label": "neg"}), "one", labels="imported", experiment=False)
     assert lite.vocab("one", min_count=1).set_index("term")["slang"].to_dict() == {"еще": False, "кринжово": True}
-
-
-def test_a_vocabulary_goes_out_and_comes_back_as_a_lexicon(demo):
-    saved = demo.lexicons.from_snapshot("demo", save="own.csv", pos="all").set_index("term")["weight"].to_dict()
-    assert saved["не"] < 0
-    assert read_lexicon("own.csv") == (saved, [])
 
 
 @pytest.mark.parametrize(

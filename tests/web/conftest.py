@@ -1,5 +1,6 @@
 import subprocess
 import sys
+import time
 from contextlib import contextmanager
 from typing import NamedTuple
 
@@ -31,6 +32,13 @@ def serving(db, *options):
             yield Served(link, origin, owner, process)
         finally:
             process.kill()
+
+
+def ready(server, address):
+    while (response := server.owner.get(server.origin + address)).status_code == 202:
+        assert "<progress" in response.text
+        time.sleep(0.1)
+    return response
 
 
 @pytest.fixture

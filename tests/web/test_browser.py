@@ -93,3 +93,11 @@ def test_answers_outlive_a_stopped_server_and_a_closed_page(served_lite, lite, t
         again.goto(address)
         expect(again.get_by_text("All is labelled and saved")).to_be_visible()
     assert rows(lite, "SELECT label FROM annotations") == [("negative",)] * 4
+
+
+def test_a_word_in_the_plot_leads_to_its_page(served_lite, tab):
+    page = tab(served_lite.link)
+    page.goto(f"{served_lite.origin}/vocabulary?name=s")
+    page.locator(".map text", has_text="кошмар").click()
+    expect(page.get_by_role("heading", name="«кошмар» in s")).to_be_visible()
+    expect(page.locator("[name=label]")).to_have_value("negative")

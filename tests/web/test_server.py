@@ -1,6 +1,5 @@
 import html
 import re
-import time
 from concurrent.futures import ThreadPoolExecutor
 from urllib.parse import urlsplit
 
@@ -9,6 +8,7 @@ import requests
 
 from tests.support import moods
 from tests.support.tweets import id_of, rows, value
+from tests.web.conftest import ready
 
 
 @pytest.fixture
@@ -18,13 +18,6 @@ def stranger():
     return session
 
 
-def ready(server, address):
-    while (response := server.owner.get(server.origin + address)).status_code == 202:
-        assert "<progress" in response.text
-        time.sleep(0.1)
-    return response
-
-
 def test_every_page_opens_by_its_links_and_tweets_stay_text(served, corpus):
     corpus.models.train("m", "s")
     corpus.tasks.create("t", ["a", "b"], size=5)
@@ -32,7 +25,7 @@ def test_every_page_opens_by_its_links_and_tweets_stay_text(served, corpus):
     while waiting:
         response = ready(served, address := waiting.pop(0))
         assert response.status_code == 200, address
-        texts.append(response.text if "csv=" not in address else "")
+        texts.append(response.text if not re.search("csv=|xlsx=", address) else "")
         for link in re.findall(r'href="(/[^"#]*)', response.text):
             kind = urlsplit(link).path, *re.findall(r"(\w+)=", link := html.unescape(link))[:2]
             waiting += [link] * (kind not in kinds)
@@ -42,12 +35,14 @@ def test_every_page_opens_by_its_links_and_tweets_stay_text(served, corpus):
     table = ready(served, "/vocabulary?name=s&csv=terms&terms-order=-a&label=negative&holds=КОШ").content.decode(
         "utf-8-sig"
     )
-    assert [line.split(",")[0] for line in table.splitlines()] == ["term", '"кошмар"']
+    assert [line.split(",")[1] for line in table.splitlines()] == ["term", '"кошмар"']
     for slip in (
         "/tweet?id=x",
         "/tweet?id=9999999999",
         "/snapshot?name=no",
         "/term?name=s",
+        "/vocabulary?name=s&pos=no",
+        "/vocabulary?name=s&rank=no",
         "/task?name=%00",
         "/?csv=no",
     ):

@@ -21,10 +21,8 @@ from corpus.learning.linear import (
 )
 from corpus.learning.models.features import BITS, MEASURES, STYLE_MEASURES
 from corpus.runtime.arrays import Ints, Numbers
+from corpus.terms.strata import has_both_sides, pool_one_sided
 
-# A source with less of a class cannot be balanced by itself.
-_FEWEST = 5
-_SMALLEST_SHARE = 0.02
 _SPREAD_VOTE = 0.15
 # In standard deviations of polarity.
 _SIGNS_OF_FEELING = {
@@ -39,18 +37,11 @@ _SIGNS_OF_FEELING = {
 
 
 def source_groups(sides: Numbers, sources: Ints) -> Ints:
-    """A number for each tweet's source. Sources that hold one side only, as positive.csv does, are taken together.
-
-    Where they hold one side even then, they join the largest source that has both.
-    """
-    groups = np.unique(sources, return_inverse=True)[1] + 1
-    for _ in range(2):
-        totals = np.bincount(groups, minlength=1)
-        on_one_side = np.bincount(groups, sides, minlength=1)
-        has_both = np.minimum(on_one_side, totals - on_one_side) >= np.maximum(_FEWEST, _SMALLEST_SHARE * totals)
-        group_of_the_rest = 0 if has_both[0] or not totals[0] else (totals * has_both).argmax()
-        groups = np.where(has_both[groups], groups, group_of_the_rest)
-    return groups
+    """A number for each tweet's source. If the one-sided ones are so together too, they join the largest other."""
+    groups = pool_one_sided(sides, sources)
+    has_both = has_both_sides(sides, groups)
+    largest = (np.bincount(groups, minlength=1) * has_both).argmax()
+    return np.where(has_both[groups], groups, largest)
 
 
 def balanced(sides: Numbers, sources: Ints, within: Numbers | None = None) -> Numbers:

@@ -188,18 +188,6 @@ def test_an_export_comes_back_as_new_tweets_only_where_they_are_new_and_not_forg
         assert other.ingest("out")["stored"].sum() == 40
 
 
-def test_a_saved_lexicon_has_no_function_words_or_one_persons_habits(lite):
-    tweets = moods.with_cues(600)
-    for number, tweet in enumerate(tweets):
-        tweet["text"] = {0: "ты с "}.get(number % 3, "") + "котлета " * (number % 120 == 0) * 3 + tweet["text"]
-    lite.build(tweets, "s", tagger="pymorphy", experiment=False)
-    weights = dict(lite.lexicons.from_snapshot("s").to_numpy())
-    assert weights["прекрасно"] > 0 > weights["кошмар"] and not {"ты", "с", "котлета"} & weights.keys()
-    assert {"ты", "с"} <= set(lite.lexicons.from_snapshot("s", pos="all")["term"])
-    with pytest.raises(CorpusError, match="--min-authors"):
-        lite.lexicons.from_snapshot("s", min_authors=41)
-
-
 def test_an_encoder_is_taught_in_three_stages_and_travels_as_safetensors(quick):
     if not os.environ.get("CORPUS_TEST_ENCODER"):
         pytest.skip("name an encoder in CORPUS_TEST_ENCODER, with the neural extra installed")

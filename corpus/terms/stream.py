@@ -1,0 +1,93 @@
+"""A snapshot's running words. Whatever counts or finds a term does it here, so that all agree on its tweets."""
+
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+
+import numpy as np
+
+from corpus.runtime.arrays import Ints, Mask, changes
+from corpus.terms.headwords import Headwords
+from corpus.terms.token_table import BREAK_ID, PASSED_OVER, TokenTable
+
+NOT = "не"
+
+_TOKENS_PER_SORT = 1_000_000
+
+
+class TermStream:
+    """Words as indices into the sorted `words`, tweet after tweet, without the marks that a phrase may span.
+
+    With `negation_apart`, a term that follows "не" is not counted: it belongs to the phrase with "не".
+    A term's code is its first word's index times the number of words, plus its second word's index if it has one.
+    """
+
+    def __init__(self, table: TokenTable, words: list[str], ids: Ints, negation_apart: bool = False) -> None:
+        self.words = words
+        self._is_counted = ids != PASSED_OVER
+        self._ids = ids[self._is_counted]
+        self._rows = table.rows[self._is_counted]
+        self._negation_apart = negation_apart
+
+    @classmethod
+    def as_written(cls, table: TokenTable, unit: str) -> "TermStream":
+        return cls(table, *table.term_ids(unit))
+
+    @classmethod
+    def of_headwords(cls, table: TokenTable, headwords: Headwords) -> "TermStream":
+        """As entries are counted. Here no phrase spans a mark, so "интересно, спасибо" is none."""
+        return cls(table, headwords.words, np.maximum(headwords.ids, BREAK_ID), negation_apart=True)
+
+    @cached_property
+    def index_of(self) -> dict[str, int]:
+        return {word: index for index, word in enumerate(self.words)}
+
+    @cached_property
+    def _may_start(self) -> Mask:
+        may_start: Mask = self._ids >= 0
+        if self._negation_apart and NOT in self.index_of:
+            may_start[1:] &= (self._ids[:-1] != self.index_of[NOT]) | (self._rows[:-1] != self._rows[1:])
+        return may_start
+
+    def find(self, words: Sequence[str]) -> tuple[Ints, Ints, Ints]:
+        """For each time that these words follow one another: the tweet's row, and the first and the last token."""
+        last = len(words) - 1
+        starts = np.flatnonzero(self._may_start[: max(len(self._ids) - last, 0)])
+        for shift, word in enumerate(words):
+            starts = starts[self._ids[starts + shift] == self.index_of.get(word, PASSED_OVER)]
+        starts = starts[self._rows[starts + last] == self._rows[starts]]
+        tokens = np.flatnonzero(self._is_counted)
+        return self._rows[starts], tokens[starts], tokens[starts + last]
+
+    def spell(self, codes: Ints, n: int) -> list[str]:
+        firsts, seconds = ([self.words[index] for index in part.tolist()] for part in np.divmod(codes, len(self.words)))
+        return firsts if n == 1 else list(map(" ".join, zip(firsts, seconds, strict=True)))
+
+    def holdings(self, n: int, order: Ints) -> Iterator[tuple[Ints, Ints]]:
+        """Yields batches of the codes of terms and the rows of the tweets that hold them, each pair once.
+
+        They are sorted by code, and then as `order` sorts the tweets. A term's tweets are all in one batch.
+        """
+        ranks = np.argsort(order).astype(np.int32)[self._rows]
+        may_start = self._may_start
+        if n == 2:
+            may_start = may_start[:-1] & (self._ids[1:] >= 0) & (self._rows[:-1] == self._rows[1:])
+        firsts = self._ids[: len(may_start)]
+        for low, high in self._word_ranges(len(order)):
+            starts = np.flatnonzero(may_start & (firsts >= low) & (firsts < high))
+            codes = (self._ids[starts] - low).astype(np.int64) * len(self.words)
+            if n == 2:
+                codes += self._ids[starts + 1]
+            keys = np.sort(codes * len(order) + ranks[starts])
+            codes, held_by = np.divmod(keys[changes(keys)], len(order))
+            if len(codes):
+                yield codes + low * len(self.words), order[held_by]
+
+    def _word_ranges(self, tweets: int) -> Iterator[tuple[int, int]]:
+        """Slices of the words, to bound the memory of a sort and keep its keys within 63 bits."""
+        totals = np.cumsum(np.bincount(self._ids[self._ids >= 0], minlength=len(self.words)))
+        widest = max(2**62 // max(len(self.words) * tweets, 1), 1)
+        low = 0
+        while low < len(self.words):
+            high = min(int(np.searchsorted(totals, totals[low] + _TOKENS_PER_SORT, "right")), low + widest)
+            yield low, high
+            low = high
