@@ -4,5 +4,5 @@ import globals from "globals";
 export default [
   { ignores: [".venv", "build"] },
   js.configs.recommended,
-  { files: ["corpus/**/*.js"], languageOptions: { sourceType: "script", globals: globals.browser } },
+  { files: ["corpus/**/*.js"], languageOptions: { sourceType: "module", globals: globals.browser } },
 ];

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from corpus.analysis.confounds import provenance, provenance_warnings
+from corpus.classes import is_sentiment
 from corpus.errors import CorpusError, FatalError
 from corpus.filters.api import pass_request
 from corpus.filters.funnel import funnel
@@ -78,6 +79,7 @@ class Building(Feature):
         recipe: FilePath | None = None,
         collection: str | None = None,
         label_map: Mapping[str, str] | None = None,
+        classes: Names | None = None,
         replace_labels: bool = False,
         origin: str | None = None,
         platform: str | None = None,
@@ -111,6 +113,8 @@ class Building(Feature):
             listed(labels),
             tagger,
         )
+        if classes and not recipe:
+            steps = _with_classes_placed(steps)
         if not recipe:
             return self._build(files, name, steps, experiment)
         if replace(steps, filtering=replace(steps.filtering, held_out=True)) != _Steps():
@@ -171,7 +175,7 @@ class Building(Feature):
         vocabulary = open_vocabulary(self._workspace, snapshot, borrowing=False)
         ranking = ranking_of(store, vocabulary, "lemma", 1, TermOptions())
         scores, was_run = self._baseline(snapshot) if experiment else (None, False)
-        if ranking.caveat and not ranking.is_by_polarity:
+        if ranking.caveat and not ranking.is_by_polarity and is_sentiment(snapshot.classes):
             store.say(ranking.caveat)
         return Build(
             name=name,
@@ -202,6 +206,13 @@ class Building(Feature):
             self._store.say(f"No baseline score: {error}")
             return None, False
         return scores_of(self._store, experiment), was_run
+
+
+def _with_classes_placed(steps: _Steps) -> _Steps:
+    """Classes are those of the cue table if one is given, and otherwise those of the files' labels."""
+    if steps.labelling.cues:
+        return replace(steps, reading=replace(steps.reading, classes=()))
+    return replace(steps, labelling=replace(steps.labelling, classes=()), labellers=steps.labellers or ["imported"])
 
 
 def _first_of_kind(store: Store, names: Sequence[str], kind: str) -> str:

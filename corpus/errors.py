@@ -43,3 +43,7 @@ def check_name(whose: str, name: str, forbidden: str = "") -> None:
 
 def missing_extra(feature: str, extra: str) -> FatalError:
     return FatalError(f'{feature} needs the {extra} extra. In the checkout, run: pip install ".[{extra}]"')
+
+
+class StaleError(CorpusError):
+    """Another answer or ruling has come since the writer looked."""

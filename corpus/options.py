@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any, ClassVar, Self
 
 from corpus.errors import CorpusError, check_choice
-from corpus.scheme import CLASSES, ORIGINS, PLATFORMS
+from corpus.scheme import ORIGINS, PLATFORMS
 
 FilePath = str | PathLike[str]
 Names = str | Iterable[str]
@@ -82,6 +82,7 @@ def flag_of(name: str, declared: Declaration) -> str:
 
 
 _SEED = "Seeds everything that is random."
+_CLASSES = "Classes of your own, instead of positive, negative and neutral."
 _SEEDS = (0, 2**32 - 1)
 _COUNT = (1, 2**31)
 
@@ -94,6 +95,7 @@ class ReadOptions(Options):
     label_map: Mapping[str, str] = option(
         dict, "What a label column's values mean.", metavar="0=negative,1=positive", commas=True
     )
+    classes: Sequence[str] = option(list, _CLASSES, (), metavar="joy,anger,none", commas=True)
     replace_labels: bool = option(bool, "Let these labels replace stored ones that differ.", False)
     origin: str | None = option(
         str, "Who made the labels. By default people if --labels names them, or else unknown.", choices=ORIGINS
@@ -120,6 +122,7 @@ class LabelOptions(Options):
     news_accounts: FilePath | Sequence[str] | None = option(Path, "Accounts, one a line, whose tweets are neutral.")
     cues: FilePath | None = option(Path, "Your own cue table. Start from: corpus cues --save FILE")
     ignore_cues: Sequence[str] = option(list, "Take a weak cue's polarity away.", flag="--ignore-cue", metavar="CUE")
+    classes: Sequence[str] = option(list, _CLASSES, (), metavar="joy,anger,none", commas=True)
 
 
 @dataclass(frozen=True)
@@ -165,9 +168,7 @@ class TrainOptions(Options):
         list, "The lexicons for methods that name none. By default, all.", flag="--lexicon", commas=True
     )
     vectors: str | None = option(str, "The word vectors for vectors and best.", metavar="NAME")
-    classes: Sequence[str] = option(
-        list, "Train and test on these classes only.", CLASSES, commas=True, choices=CLASSES
-    )
+    classes: Sequence[str] = option(list, "Train and test on these classes only.", (), commas=True)
     neutral_share: float | None = option(
         float, "For distant labels: call this share of ordinary tweets, the mildest, neutral.", within=(0, 0.99)
     )
@@ -230,6 +231,9 @@ class TaskOptions(Options):
     where: str | None = option(str, "Only tweets that meet this condition on `tweets`.", metavar="SQL")
     stratify: str | None = option(str, "Take equally many of each.", choices=("label", "month", "year", "collection"))
     review: bool = option(bool, "Take the snapshot's least believable labels first.", False)
+    unsure: str | None = option(str, "Take the tweets that this model is least sure of.", metavar="MODEL")
+    again: bool = option(bool, "Take tweets that another task has drawn too.", False)
+    classes: Sequence[str] = option(list, _CLASSES, (), metavar="joy,anger,none", commas=True)
     hide_cues: bool = option(bool, "Show clean text, without its emoticons.", False)
     seed: int = option(int, "Another seed gives other tweets.", 0, within=_SEEDS)
 

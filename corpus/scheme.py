@@ -8,7 +8,8 @@ NEUTRAL = "neutral"
 MIXED = "mixed"
 CLASSES = (POSITIVE, NEGATIVE, NEUTRAL)
 SKIP = "skip"
-KNOWN_LABELS = (*CLASSES, MIXED, SKIP, "speech")
+OTHER_LABELS = (MIXED, SKIP, "speech")  # which people give, and no snapshot takes
+KNOWN_LABELS = (*CLASSES, *OTHER_LABELS)
 DISPUTED = "disputed"  # a task's outcome until a judge rules. Being no class, it stays out of snapshots.
 SPLITS = ("train", "validation", "test")
 PERIOD_LENGTHS = {"year": 4, "month": 7}  # the characters of a date that name the period
@@ -28,10 +29,6 @@ _LABELS_OF = {
     MODEL: "a model's predictions",
     UNKNOWN: "given labels",
 }
-
-
-# What an annotator presses, or types into a table.
-LABEL_KEYS = {"p": POSITIVE, "n": NEGATIVE, "u": NEUTRAL, "m": MIXED, "s": SKIP}
 
 
 def listed_origins(origins: Iterable[str]) -> str:

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from corpus.errors import CorpusError, check_choice
 from corpus.runtime.arrays import Ints, Mask
-from corpus.scheme import PEOPLE
+from corpus.scheme import DISPUTED, PEOPLE
 from corpus.store import Store
 from corpus.store.records import Snapshot, in_batches
 
@@ -99,11 +99,16 @@ def label_codes(store: Store, labellers: Sequence[str], size: int) -> LabelCodes
     stored = store.labels.labellers()
     for index, name in reversed(list(enumerate(labellers))):  # so that earlier ones overwrite later ones
         for rows in store.labels.batches(name, size):
-            tweets = [tweet for tweet, _ in rows]
+            tweets = np.array([tweet for tweet, _ in rows], int)
             given = np.array([code_of.setdefault(label, len(code_of)) for _, label in rows], np.int32)
             by_people = stored[name].origin == PEOPLE
+            # A dispute hides a computed label, but not one that people have agreed on in another round.
+            stands = (given != code_of.get(DISPUTED, -1)) | ~is_peoples[tweets]
+            tweets = tweets[stands]
+            given = given[stands]
             if by_people:
-                overruled += int((is_peoples[tweets] & (codes[tweets] != given)).sum())
+                is_decided = is_peoples[tweets] & (codes[tweets] != code_of.get(DISPUTED, -1))
+                overruled += int((is_decided & (codes[tweets] != given)).sum())
             codes[tweets] = given
             winners[tweets] = index
             is_peoples[tweets] = by_people

@@ -20,6 +20,7 @@ PERSONAL = {
     "tweet_search": "words",
     "labels": "evidence",
     "annotations": "note",
+    "_earlier_answers": "note",
     "_rejected_records": "raw",
     "_notices": "subject tweet_id",
     "_word_vectors": "word",

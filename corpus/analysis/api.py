@@ -13,6 +13,7 @@ from corpus.analysis.checks import LEAK, Check
 from corpus.analysis.concordance import concordance
 from corpus.analysis.cue_quality import cue_checks, cue_quality, label_check
 from corpus.analysis.trends import term_changes, term_shares
+from corpus.classes import check_sentiment, is_sentiment
 from corpus.errors import CorpusError
 from corpus.options import Names, listed
 from corpus.runtime.frames import to_frame
@@ -50,6 +51,8 @@ class Analysis(Feature):
             for contrast in profile.contrasts_in(table)
             for level in profile.TAG_LEVELS
         }
+        if not is_sentiment(table.classes):
+            self._store.say("Tags are compared only between positive, negative and neutral, so they are left out.")
         curve = profile.growth(table)
         return Stats(profile.sizes(table), curve, profile.growth_verdict(curve), tags)
 
@@ -92,9 +95,12 @@ class Analysis(Feature):
         return Audit(any(check.status == LEAK for check in checks), to_frame(Check._fields, checks), authors, cues)
 
     def _people_to_compare_with(self, snapshot: Snapshot, named: str | None) -> str | None:
+        if not named and not is_sentiment(snapshot.classes):
+            return None
         if not named:
             people = self._store.labels.people()
             return next((used["name"] for used in snapshot.recipe["labellers"] if used["name"] in people), None)
+        check_sentiment(self._store.labels.labeller(named).classes, "measuring cues against people")
         origin = self._store.labels.labeller(named).origin
         if origin in COMPUTED_ORIGINS:
             raise CorpusError(f"--human takes people's labels, and {named!r} holds {whose_labels(origin)}.")

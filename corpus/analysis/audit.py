@@ -9,7 +9,6 @@ from corpus.analysis.checks import LEAK, OK, WARNING, Check
 from corpus.analysis.confounds import Buckets, Predictability, predictability, provenance
 from corpus.analysis.family_checks import family_checks
 from corpus.analysis.text_checks import leftover_checks, marker_checks
-from corpus.scheme import CLASSES
 from corpus.snapshots.verification import Verification, verify_snapshot
 from corpus.store import Store
 from corpus.store.records import Snapshot
@@ -51,9 +50,9 @@ def _text_traits(store: Store, snapshot: Snapshot) -> dict[str, Predictability]:
         traits["length"].add([min(len(member.clean_text) // 10, 30) for member in rows])
         traits["mentions"].add(["@" in member.text for member in rows])
         traits["links"].add(["://" in member.text for member in rows])
-        parts.append(np.array([(CLASSES.index(member.label), member.duplicate_key) for member in rows]))
+        parts.append(np.array([(snapshot.classes.index(member.label), member.duplicate_key) for member in rows]))
     labels, keys = np.concatenate(parts).T
-    return {name: predictability(buckets.array(), labels, keys) for name, buckets in traits.items()}
+    return {name: predictability(buckets.array(), labels, keys, snapshot.classes) for name, buckets in traits.items()}
 
 
 def _confound_checks(traits: dict[str, Predictability]) -> Iterator[Check]:

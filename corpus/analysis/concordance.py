@@ -14,7 +14,6 @@ from corpus.readers.dates import parse_period
 from corpus.runtime.arrays import Ints
 from corpus.runtime.frames import to_frame
 from corpus.russian.taggers import PARTS
-from corpus.scheme import CLASSES
 from corpus.store import Store
 from corpus.store.records import Row, Snapshot, in_batches
 from corpus.terms.token_table import load_analyses, unpack_tokens
@@ -50,7 +49,7 @@ def concordance(
     limit: int | None,
 ) -> pd.DataFrame:
     """Finds a query among a snapshot's tokens, and shows each match with `width` tokens on either side."""
-    check_choice("class", label or CLASSES[0], CLASSES)
+    check_choice("class", label or snapshot.classes[0], snapshot.classes)
     if not 0 < len(query.split()) <= _LONGEST_QUERY:
         raise CorpusError(f"a query is 1 to {_LONGEST_QUERY} tokens, such as: не lemma=любить pos=NOUN")
     since, until = parse_period(since, until)

@@ -8,8 +8,8 @@ from itertools import count
 
 import numpy as np
 
+from corpus.classes import Classes, in_coding_order
 from corpus.runtime.arrays import Ints
-from corpus.scheme import CLASSES
 from corpus.store import Store
 from corpus.store.records import Snapshot
 
@@ -26,7 +26,7 @@ class Predictability:
     set_apart: list[str]  # the classes that it tells nearly without fail
 
 
-def predictability(buckets: Ints, labels: Ints, keys: Ints) -> Predictability:
+def predictability(buckets: Ints, labels: Ints, keys: Ints, classes: Classes) -> Predictability:
     """Cross-validates the plainest model there is: a bucket's commonest class."""
     present, labels = np.unique(labels, return_inverse=True)
     if len(present) < 2:
@@ -41,7 +41,7 @@ def predictability(buckets: Ints, labels: Ints, keys: Ints) -> Predictability:
         guesses = np.isclose(trained, trained.max(1, keepdims=True))  # a tie is shared
         confusion += held_out.T @ (guesses / guesses.sum(1, keepdims=True))
     f1 = 2 * np.diag(confusion) / (confusion.sum(0) + confusion.sum(1))
-    set_apart = [CLASSES[code] for code in present[f1 >= _SET_APART]]
+    set_apart = [classes[code] for code in present[f1 >= _SET_APART]]
     return Predictability(float(f1.mean()), 1 / len(present), set_apart)
 
 
@@ -77,18 +77,18 @@ def provenance(store: Store, snapshot: Snapshot) -> dict[str, Predictability]:
             sources_of[tweet] |= {source}
         sources.add(sources_of.values())
         months.add([date[:7] if date else "" for date in dates])
-        parts.append(np.array([list(map(CLASSES.index, classes)), families]))
+        parts.append(np.array([list(map(snapshot.classes.index, classes)), families]))
     labels, keys = np.hstack(parts)
     return {
-        "source": predictability(sources.array(), labels, keys),
-        "date": predictability(months.array(), labels, keys),
+        "source": predictability(sources.array(), labels, keys, snapshot.classes),
+        "date": predictability(months.array(), labels, keys, snapshot.classes),
     }
 
 
 def provenance_warnings(traits: dict[str, Predictability]) -> list[str]:
     """Warns of the classes that their sources or dates set apart, once for each cause."""
     labels_by_cause = defaultdict(list)
-    for label in reversed(CLASSES):
+    for label in reversed(in_coding_order([label for result in traits.values() for label in result.set_apart])):
         if causes := [f"{name}s" for name, result in traits.items() if label in result.set_apart]:
             labels_by_cause[" and ".join(causes)].append(label)
     warnings = []
@@ -96,6 +96,6 @@ def provenance_warnings(traits: dict[str, Predictability]) -> list[str]:
         likewise = "".join(f", and so does {label}" for label in others)
         warnings.append(
             f"Scores are inflated: the {first} class comes from other {cause} than the rest{likewise}. "
-            "A model can tell it by topic and style, with no sense of sentiment."
+            "A model can tell it by topic and style, with no sense of what it means."
         )
     return warnings

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from corpus.classes import is_sentiment
 from corpus.errors import CorpusError, check_choice
 from corpus.runtime.arrays import Ints
 from corpus.scheme import CLASSES, NEGATIVE, NEUTRAL, POSITIVE
@@ -23,7 +24,7 @@ def sizes(table: TokenTable) -> pd.DataFrame:
     """Tweets, authors and words by class. Words are what clean text keeps: no cues, links, mentions or punctuation."""
     _, forms = table.term_ids("form")
     _, lemmas = table.term_ids("lemma")
-    groups = {label: table.labels == code for code, label in enumerate(CLASSES)}
+    groups = {label: table.labels == code for code, label in enumerate(table.classes)}
     groups["all"] = np.ones(len(table.labels), bool)
     rows = []
     for name, in_group in groups.items():
@@ -83,7 +84,7 @@ def growth_verdict(curve: pd.DataFrame) -> str:
 
 def contrasts_in(table: TokenTable) -> list[str]:
     """The contrasts of which the snapshot has both sides."""
-    present = {CLASSES[code] for code in np.unique(table.labels)}
+    present = {CLASSES[code] for code in np.unique(table.labels)} if is_sentiment(table.classes) else set()
     return [name for name, sides in CONTRASTS.items() if all(present.intersection(side) for side in sides.values())]
 
 

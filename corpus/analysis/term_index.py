@@ -9,7 +9,6 @@ from corpus.analysis.trends import as_lemmas, periods_of, shares_by_period
 from corpus.errors import CorpusError, check_choice
 from corpus.runtime.arrays import Ints, changes
 from corpus.runtime.frames import to_frame
-from corpus.scheme import CLASSES
 from corpus.store import Store
 from corpus.store.records import Snapshot
 from corpus.terms.documents import UNITS
@@ -56,7 +55,7 @@ class TermIndex:
         rows, firsts, lasts = self._stream.find(words)
         has_term = np.bincount(rows, minlength=len(self._dates)) > 0
         term = " ".join(words)
-        months = shares_by_period(term, has_term, self._table.labels, self._months).drop(columns="term")
+        months = shares_by_period(term, has_term, self._table, self._months).drop(columns="term")
         once = np.flatnonzero(changes(rows))
         once = once[np.argsort(self._table.digests[rows[once]])]
         return TermUse(
@@ -83,7 +82,7 @@ class TermIndex:
             forms[tokens[first]] if first == last else f"{forms[tokens[first]]} {forms[tokens[last]]}"
             for first, last in zip(firsts.tolist(), lasts.tolist(), strict=True)
         ]
-        by_class = {label: self._table.labels[rows] == code for code, label in enumerate(CLASSES)}
+        by_class = {label: self._table.labels[rows] == code for code, label in enumerate(self._table.classes)}
         uses = pd.DataFrame({"form": spelt, "row": rows, "tweets": 1, **by_class}).drop_duplicates(["form", "row"])
         counts = uses.drop(columns="row").groupby("form").sum().reset_index()
         return counts.sort_values("tweets", ascending=False, kind="stable")
@@ -98,7 +97,7 @@ class TermIndex:
             (
                 int(table.tweets[row]),
                 self._dates[row],
-                CLASSES[table.labels[row]],
+                table.classes[table.labels[row]],
                 spelt(max(first - _CONTEXT, table.offsets[row]), first),
                 spelt(first, last + 1),
                 spelt(last + 1, min(last + 1 + _CONTEXT, table.offsets[row + 1])),

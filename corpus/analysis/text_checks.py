@@ -7,8 +7,10 @@ from collections.abc import Iterator
 import pandas as pd
 
 from corpus.analysis.checks import LEAK, OK, WARNING, Check
+from corpus.classes import is_sentiment
+from corpus.labels.labellers import frozen_origin
 from corpus.russian.tagging import Tagging
-from corpus.scheme import NEUTRAL
+from corpus.scheme import NEUTRAL, RULE
 from corpus.store import Store
 from corpus.store.records import Snapshot
 from corpus.text.folding import fold
@@ -48,9 +50,15 @@ def marker_checks(store: Store, snapshot: Snapshot) -> Iterator[Check]:
     """Looks for markers that the scanner does not know, which show only by how well they predict the class."""
     members = pd.DataFrame(store.members.columns(snapshot, "digest", "label", "duplicate_key", "clean_text"))
     sample = members.sort_values("digest").drop_duplicates("duplicate_key").groupby("label").head(_SAMPLE_PER_CLASS)
-    yield _giveaway_check(sample)
+    giveaways = _giveaway_check(sample)
+    is_computed = any(frozen_origin(labeller) == RULE for labeller in snapshot.recipe["labellers"])
+    if giveaways.status == LEAK and not is_sentiment(snapshot.classes) and not is_computed:
+        # No one word should mark a sentiment, but "боюсь" may well mark fear.
+        giveaways = giveaways._replace(status=WARNING)
+    yield giveaways
     polar = sample[sample["label"] != NEUTRAL]
-    if polar["label"].nunique() == 2 and polar["label"].value_counts().min() >= 2 * _GIVEAWAY_TWEETS:
+    sizes = polar["label"].value_counts()
+    if is_sentiment(snapshot.classes) and len(sizes) == 2 and sizes.min() >= 2 * _GIVEAWAY_TWEETS:
         f1 = character_model_f1(polar["clean_text"].tolist(), polar["label"].tolist())
         finding = f"tells positive from negative with macro-F1 {f1:.2f}; {_TOO_GOOD} or more means a leak"
         yield Check("character model", LEAK if f1 >= _TOO_GOOD else OK, round(f1, 3), finding)

@@ -5,17 +5,18 @@ from collections.abc import Container, Sequence
 import numpy as np
 import pandas as pd
 
+from corpus.classes import is_sentiment
 from corpus.errors import CorpusError, check_choice
-from corpus.runtime.arrays import Ints, Mask
+from corpus.runtime.arrays import Mask
 from corpus.russian.tagging import Tagging
-from corpus.scheme import CLASSES, NEGATIVE, PERIOD_LENGTHS, POSITIVE
+from corpus.scheme import NEGATIVE, PERIOD_LENGTHS, POSITIVE
 from corpus.store import Store
 from corpus.store.records import Snapshot
 from corpus.terms.counts import count_terms
 from corpus.terms.documents import UNITS
 from corpus.terms.ranking import check_terms
 from corpus.terms.stream import TermStream
-from corpus.terms.token_table import load_tokens
+from corpus.terms.token_table import TokenTable, load_tokens
 from corpus.terms.weights import SIGNIFICANT, log_odds
 from corpus.text.folding import fold
 
@@ -41,7 +42,7 @@ def term_shares(store: Store, snapshot: Snapshot, terms: Sequence[str], unit: st
         if unit == "lemma":
             words = as_lemmas(snapshot, words, stream.index_of)
         has_term = np.isin(np.arange(len(periods)), stream.find(words)[0])
-        frames.append(shares_by_period(" ".join(words), has_term, table.labels, periods))
+        frames.append(shares_by_period(" ".join(words), has_term, table, periods))
     return pd.concat(frames, ignore_index=True)
 
 
@@ -55,8 +56,8 @@ def as_lemmas(snapshot: Snapshot, words: list[str], lemmas: Container[str]) -> l
     return [word if word in lemmas or not word else fold(tagger.read([word])[0][0]) for word in words]
 
 
-def shares_by_period(term: str, has_term: Mask, labels: Ints, periods: pd.Series) -> pd.DataFrame:
-    by_class = {label: has_term & (labels == code) for code, label in enumerate(CLASSES)}
+def shares_by_period(term: str, has_term: Mask, table: TokenTable, periods: pd.Series) -> pd.DataFrame:
+    by_class = {label: has_term & (table.labels == code) for code, label in enumerate(table.classes)}
     frame = pd.DataFrame({"tweets": 1, "with_term": has_term, **by_class}).groupby(periods).sum().reset_index()
     frame.insert(0, "term", term)
     frame.insert(4, "share", frame["with_term"] / frame["tweets"])
@@ -67,6 +68,8 @@ def term_changes(store: Store, old: Snapshot, new: Snapshot, unit: str, n: int, 
     """Terms that are new, gone, or lean beyond chance to one polar class before and the other after."""
     if unit == "lemma" and old.recipe["tagging"]["tagger"] != new.recipe["tagging"]["tagger"]:
         raise CorpusError("the snapshots have different taggers, whose lemmas would look like changes. Use --unit form")
+    if not is_sentiment([*old.classes, *new.classes]):
+        store.say("Only new and gone terms are shown: a change of polarity takes positive and negative tweets.")
     before = _polar_counts(store, old, unit, n)[["tweets", "z"]].add_suffix("_before")
     after = _polar_counts(store, new, unit, n)[["tweets", "z"]].add_suffix("_after")
     both = before.join(after, how="outer").fillna(0).sort_index()
@@ -87,12 +90,12 @@ def _polar_counts(store: Store, snapshot: Snapshot, unit: str, n: int) -> pd.Dat
     batches = count_terms(table, TermStream.as_written(table, unit), n, min_count=1)
     rows = [row for batch in batches for row in zip(batch["term"], batch["label"], batch["a"], strict=True)]
     by_class = pd.DataFrame(rows, columns=["term", "label", "a"]).pivot(index="term", columns="label", values="a")
-    counts = by_class.reindex(columns=list(CLASSES)).fillna(0).astype(int)
+    counts = by_class.reindex(columns=list(table.classes)).fillna(0).astype(int)
     counts["tweets"] = counts.sum(axis=1)
     positives, negatives = np.bincount(table.labels, minlength=2)[:2]
-    polar = counts[counts[POSITIVE] + counts[NEGATIVE] > 0]
     counts["z"] = 0.0
-    if positives and negatives:
+    if is_sentiment(table.classes) and positives and negatives:
+        polar = counts[counts[POSITIVE] + counts[NEGATIVE] > 0]
         z = log_odds(polar[POSITIVE].to_numpy(), polar[NEGATIVE].to_numpy(), positives, negatives)
         counts.loc[polar.index, "z"] = z
     return counts

@@ -1,12 +1,10 @@
 """The measures of agreement. To skip a tweet is to give no opinion of it, so a skip counts in none of them."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping
 from typing import NamedTuple
 
-import numpy as np
 from pandas import DataFrame
 
-from corpus.runtime.arrays import Ints
 from corpus.runtime.frames import to_frame
 from corpus.scheme import KNOWN_LABELS, SKIP
 
@@ -43,19 +41,3 @@ def confusion_table(pairs: Pairs) -> DataFrame:
     labels = [label for label in KNOWN_LABELS if label in used] + sorted(used - set(KNOWN_LABELS))
     rows = [(first, *(pairs.get((first, second), 0) for second in labels)) for first in labels]
     return to_frame(["label", *labels], rows)
-
-
-def krippendorff_alpha(labels_by_tweet: Sequence[Collection[str]]) -> float | None:
-    """Alpha for nominal labels: 1 less the ratio of the disagreement that is observed to that of chance."""
-    comparable = [list(labels) for labels in labels_by_tweet if len(labels) > 1]
-    used = sorted({label for labels in comparable for label in labels})
-    if len(used) < 2:
-        return None
-    counts = np.array([[labels.count(label) for label in used] for labels in comparable])
-    return 1 - sum(map(_disagreement, counts)) / _disagreement(counts.sum(axis=0))
-
-
-def _disagreement(counts: Ints) -> float:
-    """Of some answers, counted by label: the ordered pairs that differ, over the number of answers less one."""
-    answers = counts.sum()
-    return float((answers**2 - (counts**2).sum()) / (answers - 1))

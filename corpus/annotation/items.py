@@ -1,16 +1,20 @@
 """What an annotator or a judge sees of a task's tweets."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from itertools import groupby
 from operator import attrgetter
 from typing import NamedTuple
 
-from corpus.annotation.answers import by_tweet, is_disputed
+from corpus.annotation.answers import REPLACED, votes_of
 from corpus.annotation.people import role_of
 from corpus.identity.versions import standing_version
+from corpus.labels.votes import by_tweet, is_disputed
 from corpus.store import Store
+from corpus.store.records import Row
 from corpus.text.retweets import mask_handles
+from corpus.text.scanner import Scanner
 
 
 class Vote(NamedTuple):
@@ -24,53 +28,88 @@ class Vote(NamedTuple):
 
 @dataclass(frozen=True)
 class Item:
-    """A tweet with one person's own label. Only a judge sees others' labels, in `votes`."""
+    """A tweet with one person's own label, or with its ruling. Only a judge sees others' labels, in `votes`."""
 
     tweet: int
     label: str | None
+    version: str
+    turn: int  # higher for a later answer
     note: str | None = None
+    judge: str | None = None
     votes: list[Vote] = field(default_factory=list)
+    votes_key: str | None = None
+    earlier: list[str | None] = field(default_factory=list)  # the labels that it had, the oldest first
     text: str = ""
     context: str | None = None  # the tweet that it answers
 
 
-def task_items(store: Store, task: str, annotator: str | None, around: int | None) -> tuple[list[Item], int, int]:
-    """An annotator's tweets, or else the disputes; how many are done; and how many there are.
+class Share:
+    """An annotator's tweets or, without an annotator, the disputes."""
 
-    `around` keeps only that many of the last that are done, and of the first that are not.
-    """
-    with store.reading():
-        hides_cues = store.tasks.find(task).settings["hide_cues"]
-        items = _disputes(store, task) if annotator is None else share_of(store, task, annotator)
-        done = [item for item in items if item.label]
-        left = [item for item in items if not item.label]
-        wanted = [*done[-around:], *left[:around]] if around else items
-        return with_texts(store, wanted, hides_cues), len(done), len(items)
+    def __init__(self, store: Store, task: str, annotator: str | None, tweets: Collection[int] | None = None) -> None:
+        self._store = store
+        self._task = store.tasks.find(task)
+        self._annotator = annotator
+        if annotator is None:
+            self.items = _disputes(store.tasks.answers(task, tweets=tweets))
+        else:
+            role_of(store, task, annotator)
+            answers = store.tasks.answers(task, annotator, tweets)
+            self.items = [Item(row.tweet, row.label, row.version, row.turn, row.note) for row in answers]
+
+    @property
+    def done(self) -> list[Item]:
+        """In the order in which they were last answered."""
+        return sorted((item for item in self.items if item.label), key=attrgetter("turn"))
+
+    @property
+    def left(self) -> list[Item]:
+        return [item for item in self.items if not item.label]
+
+    def shown(self, items: Sequence[Item], hides_cues: bool | None = None) -> list[Item]:
+        """Adds the items' texts and their earlier labels. By default the task says whether cues are hidden."""
+        history = by_tweet(self._store.tasks.earlier(self._task.name, [item.tweet for item in items]))
+        with_earlier = [replace(item, earlier=self._earlier(item, history.get(item.tweet, []))) for item in items]
+        hides_cues = self._task.settings["hide_cues"] if hides_cues is None else hides_cues
+        return _with_texts(self._store, with_earlier, bool(hides_cues))
+
+    def _earlier(self, item: Item, history: list[Row]) -> list[str | None]:
+        own = [row for row in history if row.votes == item.votes_key and self._annotator in (None, row.person)]
+        labels = [label for label, _ in groupby([*(row.label for row in own if row.fate == REPLACED), item.label])]
+        return labels[:-1]
 
 
-def share_of(store: Store, task: str, annotator: str) -> list[Item]:
-    role_of(store, task, annotator)
-    return [Item(answer.tweet, answer.label, answer.note) for answer in store.tasks.answers(task, annotator)]
-
-
-def _disputes(store: Store, task: str) -> list[Item]:
+def _disputes(rows: Sequence[Row]) -> list[Item]:
     return [
-        Item(tweet, answers[0].ruling, votes=sorted(Vote(vote.annotator, vote.label, vote.note) for vote in answers))
-        for tweet, answers in by_tweet(store.tasks.answers(task)).items()
+        Item(
+            tweet,
+            answers[0].ruling,
+            answers[0].ruling_version,
+            answers[0].ruling_turn,
+            judge=answers[0].judge,
+            votes=sorted(Vote(vote.annotator, vote.label, vote.note) for vote in answers),
+            votes_key=votes_of(answers),
+        )
+        for tweet, answers in by_tweet(rows).items()
         if is_disputed(answers)
     ]
 
 
-def with_texts(store: Store, items: Sequence[Item], hides_cues: bool) -> list[Item]:
+def _with_texts(store: Store, items: Sequence[Item], hides_cues: bool) -> list[Item]:
     """Adds each tweet's text and that of the tweet that it answers, as they are to be shown."""
-    show: Callable[[str], str] = store.labels.cues().scanner.clean if hides_cues else mask_handles
+    show: Callable[[str], str] = partial(_without_cues, store.labels.cues().scanner) if hides_cues else mask_handles
     tweets = {row.id: row for row in store.tweets.shown([item.tweet for item in items], "id", "text", "reply_to")}
     parents = _texts_of_posts(store, {row.reply_to for row in tweets.values() if row.reply_to})
     contexts = {post_id: show(text) for post_id, text in parents.items()}
     return [
         replace(item, text=show(tweets[item.tweet].text), context=contexts.get(tweets[item.tweet].reply_to))
         for item in items
+        if item.tweet in tweets
     ]
+
+
+def _without_cues(scanner: Scanner, text: str) -> str:
+    return "\n".join(map(scanner.clean, text.splitlines())).strip()
 
 
 def _texts_of_posts(store: Store, post_ids: set[str]) -> dict[str, str]:

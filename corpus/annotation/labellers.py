@@ -5,10 +5,12 @@ from collections.abc import Callable
 from functools import partial
 
 from corpus.annotation.agreement import Pairs
+from corpus.classes import shared_classes
 from corpus.errors import CorpusError
 from corpus.labels.computed import configured, is_computed, labelling_of
 from corpus.labels.new_tweets import LABELLING_COLUMNS
 from corpus.options import LabelOptions
+from corpus.scheme import CLASSES
 from corpus.store import Store
 from corpus.store.records import in_batches
 
@@ -33,6 +35,8 @@ def count_pairs(store: Store, first: str, second: str) -> Pairs:
     with store.reading():
         read_first = label_reader(store, first)
         read_second = label_reader(store, second)
+        stored = store.labels.labellers()
+        shared_classes({name: stored[name].classes if name in stored else CLASSES for name in (first, second)})
         for ids in in_batches(_possibly_shared(store, first, second)):
             seconds = read_second(ids)
             pairs.update((label, seconds[tweet]) for tweet, label in read_first(ids).items() if tweet in seconds)

@@ -1,21 +1,23 @@
 """corpus.labellers. It stands here because annotating alone and agreement are among its methods."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 from pandas import DataFrame
 
 from corpus.annotation.agreement import confusion_table, pair_agreement
 from corpus.annotation.answers import Answer, record_answers, with_stored_notes
-from corpus.annotation.items import share_of, with_texts
+from corpus.annotation.items import Share
 from corpus.annotation.labellers import count_pairs
 from corpus.annotation.sampling import draw
-from corpus.annotation.sheets import keys_of, read_sheet
+from corpus.annotation.sheets import keys_of, read_answers
 from corpus.annotation.tasks import add_to_own_task, is_own_task
 from corpus.labels.api import label_counts
 from corpus.labels.labellers import check_free, set_origin
 from corpus.options import FilePath, Names, TaskOptions
 from corpus.runtime.frames import to_frame
 from corpus.runtime.tables import one_row, rows_where, save_new
+from corpus.scheme import CLASSES
 from corpus.text.cues import default_cues
 from corpus.workspace import Feature
 
@@ -24,6 +26,15 @@ class Labellers(Feature):
     def list(self) -> DataFrame:
         """List the labellers, with their numbers of labels by class and who made them."""
         return label_counts(self._store)
+
+    def classes(self, name: str) -> Sequence[str]:
+        """A labeller's classes. One that does not exist yet would have the usual ones."""
+        stored = self._store.labels.labellers().get(name)
+        return stored.classes if stored else CLASSES
+
+    def known(self) -> Sequence[str]:
+        """Every label that any labeller may give."""
+        return self._store.labels.known()
 
     def set(self, name: str, *, origin: str) -> DataFrame:
         """Say who made its labels: people, rule, model or unknown. Snapshots keep what they were frozen with."""
@@ -54,6 +65,7 @@ class Labellers(Feature):
         seed: int = 0,
         collections: Names | None = None,
         where: str | None = None,
+        classes: Names | None = None,
         hide_cues: bool = False,
         save: FilePath | None = None,
     ) -> DataFrame:
@@ -61,13 +73,14 @@ class Labellers(Feature):
 
         `save` writes it as a table to fill in.
         """
-        options = TaskOptions.among(locals())
+        options = replace(TaskOptions.among(locals()), again=True)  # two people are to get the same tweets
         check_free(self._store, annotator, "human")
         tweets = draw(self._workspace, options)
         add_to_own_task(self._store, annotator, tweets, options)
         with self._store.reading():
-            share = {item.tweet: item for item in share_of(self._store, annotator, annotator)}
-            items = with_texts(self._store, [share[tweet] for tweet in tweets if tweet in share], options.hide_cues)
+            share = Share(self._store, annotator, annotator, tweets)
+            by_number = {item.tweet: item for item in share.items}
+            items = share.shown([by_number[tweet] for tweet in tweets if tweet in by_number], options.hide_cues)
             keys = keys_of(self._store, tweets)
         rows = [(item.tweet, keys[item.tweet], item.label, item.text) for item in items]
         sample = to_frame(["tweet", "key", "label", "text"], rows)
@@ -81,7 +94,7 @@ class Labellers(Feature):
         if isinstance(labels, Mapping):
             answers = [Answer(annotator, int(tweet), label) for tweet, label in labels.items()]
         else:
-            answers = read_sheet(store, labels, annotator)
+            answers = read_answers(store, labels, annotator, annotator)
         with store.brief_transaction():
             shown = [tweet for (tweet,) in store.tweets.shown([answer.tweet for answer in answers], "id")]
             add_to_own_task(store, annotator, shown)

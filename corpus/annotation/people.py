@@ -23,6 +23,12 @@ def role_of(store: Store, task: str, person: str) -> str:
     return str(people[person].role)
 
 
+def stored_name(store: Store, task: str, typed: str) -> str:
+    """Names are one whatever their letter case."""
+    people = store.tasks.people(task)
+    return typed if typed in people else next((name for name in people if name.casefold() == typed.casefold()), typed)
+
+
 def hashed(secret: str) -> str:
     return hashlib.sha256(secret.encode(errors="replace")).hexdigest()
 
@@ -46,15 +52,18 @@ def revoke(store: Store, task: str, person: str) -> None:
 
 
 def hand_over(store: Store, task: str, old: str, new: str) -> int:
-    """Gives `new` what `old` has not answered, unless `new` has it already. Returns how many tweets."""
+    """Gives `new` what `old` has not answered, unless `new` has it already, and ends `old`'s link. Returns how many."""
     check_plain_name("an annotator", new)
     with store.brief_transaction():
-        role_of(store, task, old)
+        if role_of(store, task, old) == JUDGE or old == new:
+            raise CorpusError(f"{old} has no tweets to hand over to {new}.")
         if new not in store.tasks.people(task):
             store.tasks.put_person(task, new, ANNOTATOR)
         if role_of(store, task, new) == JUDGE:
             raise CorpusError(f"{new} is a judge of {task}, who sees the others' labels.")
         tweets = {answer.tweet for answer in store.tasks.answers(task, old) if not answer.label}
         tweets -= {answer.tweet for answer in store.tasks.answers(task, new)}
-        store.tasks.hand_over(task, tweets, old, new)
+        if tweets:
+            store.tasks.hand_over(task, tweets, old, new)
+            revoke(store, task, old)
     return len(tweets)

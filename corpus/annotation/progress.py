@@ -8,15 +8,15 @@ from typing import Any
 
 import pandas as pd
 
-from corpus.annotation.agreement import Agreement, confusion_table, krippendorff_alpha, pair_agreement
-from corpus.annotation.answers import by_tweet, is_disputed, outcome_of
+from corpus.annotation.agreement import Agreement, confusion_table, pair_agreement
+from corpus.labels.votes import by_tweet, is_disputed, krippendorff_alpha, opinions_in, outcome_of
 from corpus.runtime.frames import to_frame
 from corpus.runtime.results import Result
-from corpus.scheme import DISPUTED, SKIP
+from corpus.scheme import DISPUTED, OTHER_LABELS
 from corpus.store import Store
 from corpus.store.records import Row
 
-PROGRESS = ("tweets", "agreed", "settled", "disputed", "waiting")
+PROGRESS = ("tweets", "agreed", "settled", "disputed", "waiting", "no_class")
 
 
 @dataclass(frozen=True, repr=False)
@@ -25,7 +25,9 @@ class TaskDetails(Result):
     settings: dict[str, Any]
     guidelines: str | None  # None stands for the default ones
     progress: pd.DataFrame
+    classes: pd.DataFrame  # the labels that a snapshot would take
     alpha: float | None
+    why_no_alpha: str | None
     people: pd.DataFrame
     pairs: pd.DataFrame
     confusion: pd.DataFrame
@@ -43,6 +45,8 @@ def _state_of(answers: list[Row]) -> str:
         return "waiting"
     if label == DISPUTED:
         return "disputed"
+    if label in OTHER_LABELS:
+        return "no_class"
     return "settled" if is_disputed(answers) else "agreed"
 
 
@@ -51,17 +55,19 @@ def task_details(store: Store, name: str) -> TaskDetails:
         task = store.tasks.find(name)
         people = store.tasks.people(name)
         tweets = by_tweet(store.tasks.answers(name))
-    opinions = [
-        {answer.annotator: answer.label for answer in answers if answer.label not in (None, SKIP)}
-        for answers in tweets.values()
-    ]
+        classes = store.labels.labeller(name).classes
+    outcomes = Counter(map(outcome_of, tweets.values()))
+    opinions = list(map(opinions_in, tweets.values()))
+    alpha = krippendorff_alpha([given.values() for given in opinions])
     pairs_by_people = _pairs_by_people(opinions)
     return TaskDetails(
         name=name,
         settings=task.settings,
         guidelines=task.guidelines,
         progress=to_frame(PROGRESS, [count_progress(tweets)]),
-        alpha=krippendorff_alpha([given.values() for given in opinions]),
+        classes=to_frame(["label", "tweets"], [(label, outcomes[label]) for label in classes]),
+        alpha=alpha,
+        why_no_alpha=None if alpha is not None else _why_no_alpha(task.settings, pairs_by_people),
         people=to_frame(
             ["name", "role", "done", "of", "median_seconds", "agreement", "has_link"],
             [_line_of(person, tweets, pairs_by_people) for person in people.values()],
@@ -75,6 +81,14 @@ def task_details(store: Store, name: str) -> TaskDetails:
 
 
 _PairsByPeople = dict[tuple[str, str], Counter[tuple[str, str]]]
+
+
+def _why_no_alpha(settings: dict[str, Any], pairs_by_people: _PairsByPeople) -> str:
+    if settings.get("overlap", 1) == 1:
+        return "each tweet has one annotator, so there is no agreement to measure"
+    if pairs_by_people:
+        return "everyone has given one and the same label, so agreement cannot be told from chance"
+    return "no tweet has two answers yet, skips aside"
 
 
 def _pairs_by_people(opinions: list[dict[str, str]]) -> _PairsByPeople:

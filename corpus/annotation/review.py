@@ -1,4 +1,4 @@
-"""How believable each of a snapshot's labels is to a model that has not seen that tweet."""
+"""Tweets in the order of a model's doubt: in a snapshot's labels, or in its own verdicts."""
 
 from typing import Any
 
@@ -9,10 +9,11 @@ from corpus.errors import CorpusError
 from corpus.identity.families import near_copies_in
 from corpus.learning.examples import members_of
 from corpus.learning.models.features import features_in_parallel
+from corpus.learning.models.kept import load_predictor
 from corpus.learning.models.word_table import WordTable
 from corpus.learning.outcomes import family_keys_among
 from corpus.runtime.arrays import Ints
-from corpus.store.records import Snapshot
+from corpus.store.records import Snapshot, in_batches
 from corpus.workspace import Workspace
 
 _FOLDS = 5
@@ -39,6 +40,20 @@ def least_believable(workspace: Workspace, snapshot: Snapshot) -> Ints:
                     belief[rows[in_fold]] = (model.predict_proba(ngrams[in_fold]) * is_own).sum(1)
             advance(len(rows))
     return np.asarray(members["tweet"][np.argsort(belief, kind="stable")])
+
+
+def least_sure(workspace: Workspace, model: str, tweets: Ints) -> Ints:
+    """The tweets by the model's margin, the smallest first. Those without words are left out."""
+    predictor = load_predictor(workspace.store, model)
+    margins: dict[int, float] = {}
+    with workspace.track("Predicting", len(tweets)) as advance:
+        for ids in in_batches(np.sort(tweets)):
+            rows = workspace.store.tweets.shown(ids, "id", "text")
+            predictions = zip(rows, predictor([row.text for row in rows]), strict=True)
+            margins |= {row.id: margin for row, (_, margin) in predictions if margin is not None}
+            advance(len(ids))
+    with_words = tweets[np.isin(tweets, list(margins))]
+    return with_words[np.argsort([margins[tweet] for tweet in with_words.tolist()], kind="stable")]
 
 
 def _fit_without_each_fold(snapshot: Snapshot, ngrams: Any, labels: Ints, folds: Ints) -> list[Any]:

@@ -1,6 +1,6 @@
 """Which tweets a task gets, and who sees each."""
 
-from collections import Counter
+from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from itertools import islice
@@ -23,38 +23,66 @@ from corpus.text.folding import duplicate_key
 from corpus.workspace import Workspace
 
 _UNREADABLE = ("undecodable", "non_cyrillic", "other_language", "truncated")
+_MOST_PREDICTED = 100_000
 _ODD = np.uint64(0x9E3779B97F4A7C15)
 
 
 def draw(workspace: Workspace, options: TaskOptions) -> list[int]:
     """Draws tweets that can be read and are unlike each other. With one seed, a larger size only adds to them."""
     store = workspace.store
-    order = _in_order_of_drawing(workspace, options)
+    drawn_before = np.array([] if options.again else store.tasks.drawn(), int)
+    order = _in_order_of_drawing(workspace, options, drawn_before)
     strata = np.array(_strata(store, order, options) if options.stratify else [""] * len(order))
     seen: set[object] = set()
+    deque(_readable(store, drawn_before, seen), maxlen=0)  # so that their copies stay out too
     streams = [_readable(store, order[strata == name], seen) for name in np.unique(strata)]
     chosen = list(islice(_in_turn(streams), options.size))
     if not chosen:
-        raise CorpusError("no tweet was selected that is whole and in Russian.")
+        raise CorpusError(f"no tweets were selected that are {_fit_to_draw(len(drawn_before) > 0)}.")
     if len(chosen) < options.size:
-        store.say(f"Only {len(chosen):,} of the selected tweets are whole, in Russian and unlike each other.")
+        store.say(f"Only {len(chosen):,} of the selected tweets are {_fit_to_draw(len(drawn_before) > 0)}.")
     if options.stratify:  # or a tweet's position would give its stratum away
-        Random(options.seed).shuffle(chosen)
+        return _interleaved(chosen, dict(zip(order.tolist(), strata.tolist(), strict=True)), options.seed)
     return chosen
 
 
-def _in_order_of_drawing(workspace: Workspace, options: TaskOptions) -> Ints:
-    store = workspace.store
-    tweets = select_within(store, Selection(options.collections, where=options.where), options.snapshot)
-    if not options.review:
-        shuffled = (digests_of(store, tweets) ^ digest(f"sample {options.seed}")).view(np.uint64) * _ODD
-        return tweets[np.argsort(shuffled)]
-    if not options.snapshot:
-        raise CorpusError("a review is of a snapshot's labels. Name one with --snapshot.")
-    from corpus.annotation.review import least_believable  # scikit-learn takes a second to load
+def _fit_to_draw(spares_earlier_draws: bool) -> str:
+    """What a tweet must be, in words."""
+    if spares_earlier_draws:
+        return "whole, in Russian, unlike each other and in no other task; --again takes those too"
+    return "whole, in Russian and unlike each other"
 
-    ranked = least_believable(workspace, store.snapshots.find(options.snapshot))
-    return ranked[np.isin(ranked, tweets)]
+
+def _interleaved(tweets: list[int], stratum_of: dict[int, str], seed: int) -> list[int]:
+    """Mixes the strata at random, and keeps the order within each."""
+    queues: defaultdict[str, deque[int]] = defaultdict(deque)
+    for tweet in tweets:
+        queues[stratum_of[tweet]].append(tweet)
+    turns = [stratum_of[tweet] for tweet in tweets]
+    Random(seed).shuffle(turns)
+    return [queues[stratum].popleft() for stratum in turns]
+
+
+def _in_order_of_drawing(workspace: Workspace, options: TaskOptions, drawn_before: Ints) -> Ints:
+    store = workspace.store
+    if options.review and options.unsure:
+        raise CorpusError("choose either --review or --unsure.")
+    if options.review and not options.snapshot:
+        raise CorpusError("a review is of a snapshot's labels. Name one with --snapshot.")
+    tweets = select_within(store, Selection(options.collections, where=options.where), options.snapshot)
+    tweets = np.setdiff1d(tweets, drawn_before)
+    if options.review and options.snapshot:
+        from corpus.annotation.review import least_believable  # scikit-learn takes a second to load
+
+        ranked = least_believable(workspace, store.snapshots.find(options.snapshot))
+        return ranked[np.isin(ranked, tweets)]
+    shuffled = (digests_of(store, tweets) ^ digest(f"sample {options.seed}")).view(np.uint64) * _ODD
+    tweets = tweets[np.argsort(shuffled)]
+    if options.unsure:
+        from corpus.annotation.review import least_sure
+
+        return least_sure(workspace, options.unsure, tweets[: max(_MOST_PREDICTED, 10 * options.size)])
+    return tweets
 
 
 def _in_turn(streams: list[Iterator[int]]) -> Iterator[int]:

@@ -1,58 +1,69 @@
-"""Answers that come back in a spreadsheet, by the `key` that exports have too."""
+"""Answers that come back in a spreadsheet or another tool's file, by the `key` that exports have too."""
 
 import re
 from collections.abc import Iterator
-from typing import NamedTuple
+from pathlib import Path
 
 from corpus.annotation.answers import Answer, label_named
+from corpus.annotation.doccano_files import read_doccano
+from corpus.annotation.label_studio_files import read_label_studio
 from corpus.annotation.people import role_of
+from corpus.annotation.tool_rows import FilledRow
 from corpus.errors import CorpusError
 from corpus.identity.export_keys import digest_of, key_of
 from corpus.options import FilePath
 from corpus.readers.files.lists import read_table
 from corpus.readers.headers import find_fields, plain_name
 from corpus.readers.tables.keyed import KEY
+from corpus.scheme import CLASSES
 from corpus.store import Store
 
 # Version 0.2 wrote keys of these letters: the digits of a tweet's id, and then 24 bits of its digest.
 _EARLIER_LETTERS = "bcdfghjkmnpqrstv"
 _EARLIER_KEY = re.compile(f"row-([{_EARLIER_LETTERS}]{{7,14}})")
+_OTHER_COLUMNS = ("annotator", "assignedto", "note")
 _HEADER_SEARCHED = 20  # rows
+_NAME_THE_ACCOUNTS = "Give each annotator a project of their own, or an account of their name in the task."
 
 
-class FilledRow(NamedTuple):
-    line: int
-    key: str
-    label: str
-    annotator: str
-    note: str
+def read_answers(store: Store, path: FilePath, task: str, annotator: str | None) -> list[Answer]:
+    """Reads every row that has a label or fails, so that one slip does not leave a half-read file.
 
-
-def read_sheet(store: Store, path: FilePath, annotator: str | None) -> list[Answer]:
-    """Reads every row that has a label or fails, so that one slip does not leave a half-read table.
-
-    `annotator` is whose the answers are. Without one, the column of that name says it.
+    `annotator` is whose the answers are. Without one, the file says it.
     """
-    rows = list(_filled_rows(path))
+    rows = _filled_rows(Path(path))
     if not rows:
         raise CorpusError(f"{path}: no label is filled in.")
     tweets = _tweets_by_key(store, {row.key for row in rows})
+    stored = store.labels.labellers().get(task)
+    people = {name.casefold(): name for name in store.tasks.people(task)}
     answers: dict[tuple[str, int], Answer] = {}
+    accounts: dict[tuple[str, int], str] = {}
     for row in rows:
         try:
-            answer = _answer_in(row, tweets, annotator)
-            if answer and answers.setdefault((answer.annotator, answer.tweet), answer).label != answer.label:
-                raise CorpusError("an earlier row gives the same tweet another label.")
+            label = label_named(row.label, stored.classes if stored else CLASSES)
+            person = _whose(row, annotator, people)
+            if tweet := _tweet_of(row, tweets):
+                if accounts.setdefault((person, tweet), row.account) != row.account:
+                    raise CorpusError(f"two accounts answered for {person}. {_NAME_THE_ACCOUNTS}")
+                if answers.setdefault((person, tweet), Answer(person, tweet, label, row.note)).label != label:
+                    raise CorpusError("an earlier row gives the same tweet another label.")
         except CorpusError as error:
             raise CorpusError(f"{path}, row {row.line}: {error} Nothing was stored.") from None
     shown = {tweet for (tweet,) in store.tweets.shown([tweet for _, tweet in answers], "id")}
-    kept = [answer for answer in answers.values() if answer.tweet in shown]
     if gone := sum(tweets[row.key] not in shown for row in rows):
         store.say(f"Left out {gone:,} rows, whose tweets are withdrawn or forgotten since.")
-    return kept
+    return [answer for answer in answers.values() if answer.tweet in shown]
 
 
-def _filled_rows(path: FilePath) -> Iterator[FilledRow]:
+def _filled_rows(path: Path) -> list[FilledRow]:
+    for read in (read_label_studio, read_doccano):
+        if (rows := read(path)) is not None:
+            return rows
+    return list(_rows_of_table(path))
+
+
+def _rows_of_table(path: FilePath) -> Iterator[FilledRow]:
     table = read_table(path)
     top, columns = _find_header(path, table)
     for line, row in enumerate(table[top + 1 :], top + 2):
@@ -61,7 +72,10 @@ def _filled_rows(path: FilePath) -> Iterator[FilledRow]:
             key = next(
                 (cell for cell in map(str.lower, row) if KEY.fullmatch(cell) or _EARLIER_KEY.fullmatch(cell)), ""
             )
-            yield FilledRow(line, key, cells["label"], cells.get("annotator", ""), cells.get("note", ""))
+            # Label Studio puts its own account into `annotator`.
+            account = cells.get("annotator", "") if "assignedto" in cells else ""
+            whose = cells.get("assignedto", cells.get("annotator", ""))
+            yield FilledRow(line, key, cells["label"], whose, cells.get("note", ""), account)
 
 
 def _find_header(path: FilePath, table: list[list[str]]) -> tuple[int, dict[str, int]]:
@@ -71,7 +85,7 @@ def _find_header(path: FilePath, table: list[list[str]]) -> tuple[int, dict[str,
         label = None if is_a_title else find_fields(row, {}).get("label")
         if label is not None:
             names = list(map(plain_name, row))
-            return top, {"label": label} | {name: names.index(name) for name in ("annotator", "note") if name in names}
+            return top, {"label": label} | {name: names.index(name) for name in _OTHER_COLUMNS if name in names}
     raise CorpusError(f"{path}: no column is named label.")
 
 
@@ -89,18 +103,23 @@ def _tweets_by_key(store: Store, keys: set[str]) -> dict[str, int | None]:
     return tweets
 
 
-def _answer_in(row: FilledRow, tweets: dict[str, int | None], annotator: str | None) -> Answer | None:
+def _tweet_of(row: FilledRow, tweets: dict[str, int | None]) -> int | None:
     if not row.key:
         raise CorpusError("its key is missing or was changed.")
     if row.key not in tweets:
         raise CorpusError("its key was changed, or is from another database.")
-    if annotator and row.annotator not in ("", annotator):
-        raise CorpusError(f"it is {row.annotator}'s, not {annotator}'s.")
-    if not (annotator or row.annotator):
+    return tweets[row.key]
+
+
+def _whose(row: FilledRow, annotator: str | None, people: dict[str, str]) -> str:
+    """An account that has the name of one of the task's people speaks for them, whoever's copy it answered."""
+    named = people.get(row.account.partition("@")[0].casefold()) or row.annotator
+    if annotator and named and named.casefold() != annotator.casefold():
+        raise CorpusError(f"it is {named}'s, not {annotator}'s.")
+    person = annotator or named
+    if not person:
         raise CorpusError("it names no annotator. Say whose the table is with --annotator.")
-    label = label_named(row.label)
-    tweet = tweets[row.key]
-    return Answer(annotator or row.annotator, tweet, label, row.note) if tweet else None
+    return person if person in people.values() else people.get(person.casefold(), person)
 
 
 def keys_of(store: Store, tweets: list[int]) -> dict[int, str]:

@@ -1,13 +1,15 @@
 """Making a task, for a team or for one person. The task's outcome is the labeller of the same name."""
 
 from collections.abc import Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 
 from corpus.annotation.answers import Answer
 from corpus.annotation.people import ANNOTATOR, check_plain_name
 from corpus.annotation.sampling import draw, share_out
+from corpus.classes import Classes, checked_classes, classes_in, shared_classes
 from corpus.errors import CorpusError
 from corpus.labels.labellers import claim_labeller
+from corpus.learning.models.kept import description_of, find_model
 from corpus.options import TaskOptions
 from corpus.store import Store
 from corpus.text.storable import storable
@@ -28,14 +30,28 @@ def create_task(
     if len(guidelines or "") > LONGEST_GUIDELINES:
         raise CorpusError(f"the guidelines are over the limit of {LONGEST_GUIDELINES:,} characters.")
     _check_unused(store, name)
+    options = replace(options, classes=_classes_for(store, options))
     shares = share_out(draw(workspace, options), annotators, overlap, options.seed)
     with store.brief_transaction():
         _check_unused(store, name)
-        claim_labeller(store, name, "human")
+        claim_labeller(store, name, "human", classes=options.classes)
         store.tasks.add(name, storable(guidelines or "").strip() or None, asdict(options) | {"overlap": overlap})
         store.tasks.add_tweets(name, shares)
         for person in annotators:
             store.tasks.put_person(name, person, ANNOTATOR)
+
+
+def _classes_for(store: Store, options: TaskOptions) -> Classes:
+    """Those that are given, or else those of the model or the snapshot that the tweets are drawn by."""
+    given = checked_classes(options.classes)
+    if options.unsure:
+        return given or classes_in(description_of(store, find_model(store, options.unsure).name))
+    if not options.snapshot:
+        return given
+    snapshot = store.snapshots.find(options.snapshot)
+    if options.review and given:
+        shared_classes({"the review": given, snapshot.name: snapshot.classes})
+    return given or snapshot.classes
 
 
 def _check_annotators(annotators: Sequence[str], overlap: int) -> None:
@@ -63,20 +79,36 @@ def add_to_own_task(store: Store, annotator: str, tweets: Sequence[int], options
     """Gives someone who annotates alone these tweets, in a task that grows with every sample that they draw."""
     with store.brief_transaction():
         if not is_own_task(store, annotator):
-            _start_own_task(store, annotator)
+            is_new = annotator not in store.labels.labellers()
+            _start_own_task(store, annotator, _classes_for(store, options) if options and is_new else ())
         if options:
+            claim_labeller(store, annotator, "human", classes=checked_classes(options.classes))
             # Once any label was given without its cues, the cues are no part of what was judged.
             hides_cues = options.hide_cues or store.tasks.find(annotator).settings["hide_cues"]
             store.tasks.change_settings(annotator, asdict(options) | {"hide_cues": hides_cues, "overlap": 1})
         store.tasks.add_tweets(annotator, [(tweet, [annotator]) for tweet in tweets])
 
 
-def _start_own_task(store: Store, annotator: str) -> None:
+def _start_own_task(store: Store, annotator: str, classes: Classes) -> None:
     """Makes the task. Labels that they have already, from a recipe or an earlier version, become its first answers."""
     store.labels.check_no_task(annotator)
-    claim_labeller(store, annotator, "human")
+    claim_labeller(store, annotator, "human", classes=classes)
     store.tasks.add(annotator, None, {"alone": True, "hide_cues": False})
     store.tasks.put_person(annotator, annotator, ANNOTATOR)
     labels = [row for rows in store.labels.batches(annotator, store.tweets.last_id() + 1) for row in rows]
     store.tasks.add_tweets(annotator, [(tweet, [annotator]) for tweet, _ in labels])
     store.tasks.answer(annotator, [Answer(annotator, tweet, label)._asdict() for tweet, label in labels])
+
+
+def labellers_to_freeze(store: Store, task: str, with_other_rounds: bool) -> list[str]:
+    """For a review, the task and then its snapshot's labellers. For a round, the task and perhaps the earlier ones."""
+    settings = store.tasks.find(task).settings
+    if settings.get("review"):
+        return [task, *(used["name"] for used in store.snapshots.find(settings["snapshot"]).recipe["labellers"])]
+    labellers = store.labels.labellers()
+    rounds = [
+        name
+        for name, other in reversed(store.tasks.all().items())
+        if set(labellers[name].classes) == set(labellers[task].classes) and not other.settings.get("review")
+    ]
+    return list(dict.fromkeys([task, *rounds])) if with_other_rounds else [task]

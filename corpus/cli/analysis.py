@@ -47,6 +47,8 @@ def vocab(
     terms = corpus.vocab(snapshot, unit=unit.value, n=n, top=15 if top is None else top, **vars(choosing))
     if format is Format.table and "low" in terms:  # the example needs the room
         terms = terms.drop(columns=["neutral", "a", "c", "log_odds"])
+    if format is Format.table and len(terms):
+        terms = terms.dropna(axis=1, how="all")
     print_frame(terms, format)
 
 

@@ -73,7 +73,7 @@ def _print_build(built: "Build", db: str, format: Format, experiment: str) -> No
     _print_sources(built.sources.assign(source=file_names), title="Records")
     print_frame(built.funnel[(built.funnel["all"] > 0) | (built.funnel["step"] == "kept")], title=FUNNEL)
     print_frame(built.classes, title=f"Snapshot {built.name} ({built.content_hash[:12]})")
-    print(f"\nTop terms by {'polarity' if 'low' in built.terms else 'RF'}")
+    print(f"\nTop terms by {'polarity' if 'low' in built.terms else 'their counts'}")
     print_facts({str(label): ", ".join(terms) for label, terms in built.terms.groupby("label", sort=False)["term"]})
     if built.scores is not None:
         _print_baseline(built.scores)

@@ -1,6 +1,6 @@
 """How a function becomes a command: it is given the open database, and its classes of options become flags."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from functools import wraps
 from inspect import Parameter, Signature, signature
@@ -64,7 +64,8 @@ def command(
         def run(**given: Any) -> None:
             db = given["db"] if takes_db else given.pop("db")
             workers = {name: given.pop(name) for name in _WORKERS if parallel}
-            given |= {name: _take_options(options, given) for name, options in option_classes.items()}
+            flags = {flag: given.pop(flag) for flag in _flags_of(option_classes.values())}
+            given |= {name: _options_from(options, flags) for name, options in option_classes.items()}
             may_be_absent = _holds(needs_no_data, given)
             create = _holds(creates, given) and not may_be_absent
             with _opened(_class_asked_for(first), db, create, may_be_absent, **workers) as corpus:
@@ -82,6 +83,10 @@ def command(
 
 def _holds(condition: Condition, given: dict[str, Any]) -> bool:
     return condition(given) if callable(condition) else condition
+
+
+def _flags_of(option_classes: Iterable[type[Options]]) -> set[str]:
+    return {name for options in option_classes for name in options.declarations()}
 
 
 def _is_options(parameter: Parameter) -> bool:
@@ -110,7 +115,7 @@ def _as_typer_parameters(own: list[Parameter], parallel: bool, takes_db: bool) -
         parameters += [_parameter(name, annotation, None) for name, annotation in _WORKERS.items()]
     if not takes_db:
         parameters.append(_parameter("db", Db, DEFAULT_DB))
-    return parameters
+    return list({parameter.name: parameter for parameter in parameters}.values())  # two classes may share a flag
 
 
 def _parameter(name: str, annotation: Any, default: Any) -> Parameter:
@@ -138,11 +143,11 @@ def _flag(name: str, declared: Declaration, default: Any) -> Parameter:
     return _parameter(name, Annotated[kind, Option(flag, metavar=metavar, help=description)], default)
 
 
-def _take_options(options: type[Options], given: dict[str, Any]) -> Options:
-    """Takes a class's options out of the command's arguments."""
+def _options_from(options: type[Options], given: dict[str, Any]) -> Options:
+    """Gathers a class's options among the command's flags."""
     values = {}
     for name, declared in options.declarations().items():
-        value = commas(given.pop(name)) if declared.commas else given.pop(name)
+        value = commas(given[name]) if declared.commas else given[name]
         values[name] = _pairs(flag_of(name, declared), value or []) if declared.kind is dict else value
     return options(**values)
 

@@ -5,15 +5,14 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from corpus.cli.annotating import Question, ask
+from corpus.cli.annotating import how_to_fill_in
 from corpus.cli.app import ANNOTATE, LOOK, Output, app, group
+from corpus.cli.asking import answering, ask, ruling
 from corpus.cli.commands import command, commas
 from corpus.cli.output import Format, print_frame, print_rows, print_sections, printable, say
 from corpus.options import TaskOptions
-from corpus.scheme import LABEL_KEYS
 
 if TYPE_CHECKING:
-    from corpus.annotation.items import Item
     from corpus.corpus import Corpus
 
 commands = group("task", ANNOTATE, "Annotate as a team: share a sample out, measure agreement and settle disputes.")
@@ -74,50 +73,44 @@ def show(
     print_sections(
         {name: (title, table) for name, (title, table) in sections.items() if len(table) or name == part}, part, format
     )
-
-
-def _as_question(item: "Item") -> Question:
-    parts = [f"(answers: {item.context})"] if item.context else []
-    parts += [item.text, *(f"[{vote}]" for vote in item.votes)]
-    return Question(item.tweet, "  ".join(parts), item.label)
+    if details.why_no_alpha:
+        say(f"There is no alpha: {details.why_no_alpha}.")
 
 
 @command(commands)
 def annotate(corpus: "Corpus", task: Task, annotator: Person) -> None:
     """Label your share in the terminal, one key a tweet."""
     items = corpus.tasks.items(task, annotator)[0]
-    notes = {item.tweet: item.note for item in items}
     print(*map(printable, corpus.tasks.guidelines(task)["en"].splitlines()), sep="\n")
-    ask(
-        list(map(_as_question, items)),
-        task,
-        lambda tweet, label: corpus.tasks.annotate(task, annotator, tweet, label, note=notes[tweet]),
-    )
+    ask(corpus, task, items, answering(corpus, task, annotator))
 
 
 @command(commands, name="export")
 def export_(
     corpus: "Corpus",
     task: Task,
-    file: Annotated[Path, Argument(help="A new CSV file.")],
+    file: Annotated[Path, Argument(help="A new file.")],
+    as_: Annotated[str, Option("--as", metavar="table|label-studio|doccano", help="Who is to read it.")] = "table",
     annotator: Annotated[str | None, Option(metavar="NAME", help="Only this annotator's share.")] = None,
 ) -> None:
-    """Write a task's tweets as a table to fill in."""
-    rows = corpus.tasks.export_answers(task, file, annotator=annotator)
-    say(f"Wrote {rows:,} rows to {file}. Fill in label with: {', '.join(LABEL_KEYS.values())}.")
+    """Write a task's tweets as a table to fill in, or for Label Studio or doccano."""
+    rows = corpus.tasks.export_answers(task, file, annotator=annotator, format=as_)
+    say(f"Wrote {rows:,} rows to {file}.")
+    if as_ == "table":
+        say(how_to_fill_in(corpus, task))
 
 
 @command(commands, name="import")
 def import_(
     corpus: "Corpus",
     task: Task,
-    file: Annotated[Path, Argument(help="A filled-in table or workbook.")],
+    file: Annotated[Path, Argument(help="A filled-in table, or an export of Label Studio or doccano.")],
     annotator: Annotated[str | None, Option(metavar="NAME", help="Whose it is, if no column says.")] = None,
     replace_labels: Annotated[
         bool, Option("--replace-labels", help="Let these answers replace stored ones that differ.")
     ] = False,
 ) -> None:
-    """Read a filled-in table back, by its key column."""
+    """Read answers back, by their keys."""
     stored = corpus.tasks.import_answers(task, file, annotator=annotator, replace_labels=replace_labels)
     say(f"Stored {stored:,} answers in {task!r}.")
 
@@ -129,10 +122,16 @@ def disputes(corpus: "Corpus", task: Task, format: Output = Format.table) -> Non
 
 
 @command(commands)
+def history(corpus: "Corpus", task: Task, format: Output = Format.table) -> None:
+    """List the answers and rulings that were replaced, lapsed or came too late."""
+    print_frame(corpus.tasks.history(task), format)
+
+
+@command(commands)
 def judge(corpus: "Corpus", task: Task, name: Annotated[str, Option(help="The judge's name.")] = "owner") -> None:
     """Settle the disputes in the terminal, one key each."""
     items = corpus.tasks.items(task, None)[0]
-    ask(list(map(_as_question, items)), task, lambda tweet, label: corpus.tasks.settle(task, tweet, label, judge=name))
+    ask(corpus, task, items, ruling(corpus, task, name), judge=name)
 
 
 @command(commands)
@@ -156,8 +155,8 @@ def revoke(corpus: "Corpus", task: Task, person: Person) -> None:
 
 @command(commands)
 def hand_over(corpus: "Corpus", task: Task, old: Person, new: Annotated[str, Argument(help="Who takes over.")]) -> None:
-    """Give one annotator's unanswered tweets to another, who may be new to the task."""
-    say(f"Gave {corpus.tasks.hand_over(task, old, new):,} tweets to {new}.")
+    """Give one annotator's unanswered tweets to another, who may be new to the task, and end their link."""
+    say(corpus.tasks.after_hand_over(task, old, new, corpus.tasks.hand_over(task, old, new)))
 
 
 @command(commands)

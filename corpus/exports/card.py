@@ -5,13 +5,16 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from corpus.analysis.confounds import provenance, provenance_warnings
+from corpus.classes import is_sentiment
+from corpus.exports.credit import account_of_task
 from corpus.exports.examples import Examples
+from corpus.exports.libsvm import label_numbers
 from corpus.exports.tables import TABLE_FORMATS
 from corpus.filters.funnel import funnel
 from corpus.labels.labellers import COMPUTED_KINDS, frozen_origin
 from corpus.runtime.frames import escaped, plain_rows
-from corpus.scheme import CLASSES, MODEL, PEOPLE, RULE, UNKNOWN
-from corpus.snapshots.summary import describe
+from corpus.scheme import MODEL, PEOPLE, RULE, UNKNOWN
+from corpus.snapshots.summary import describe, public_names
 
 SIGNATURE = "Exported by senticorpus."
 
@@ -51,11 +54,14 @@ _BIASES = {
 
 def dataset_card(examples: Examples, format: str, files: Mapping[str, str], written: Mapping[str, Counter[str]]) -> str:
     """The text of README.md. By split, `files` has the file's name and `written` its number of tweets by label."""
+    classes = examples.snapshot.classes
+    subject = "for sentiment" if is_sentiment(classes) else f"as {_text(', '.join(classes))}"
     lines = [
         *_header(examples, format, files, written),
-        f"\n# {_text(examples.snapshot.name)}\n\nRussian tweets labelled for sentiment. {SIGNATURE}\n",
+        f"\n# {_text(examples.snapshot.name)}\n\nRussian tweets labelled {subject}. {SIGNATURE}\n",
         *_sizes(examples, format, written),
         *_contents(examples, format),
+        *_annotation(examples),
         *_recipe(examples),
         *_funnel(examples),
         *_biases(examples),
@@ -97,8 +103,9 @@ def _features(types: Mapping[str, str]) -> Iterator[str]:
 
 
 def _sizes(examples: Examples, format: str, written: Mapping[str, Counter[str]]) -> Iterator[str]:
-    rows = [[split, *(counts[label] for label in CLASSES)] for split, counts in written.items()]
-    yield from _table(["split", *CLASSES], rows)
+    classes = examples.snapshot.classes
+    rows = [[split, *(counts[label] for label in classes)] for split, counts in written.items()]
+    yield from _table(["split", *classes], rows)
     yield f"\nMembers left out because they were deleted: {examples.deleted:,}."
     unwritten = examples.sizes.total() - sum(counts.total() for counts in written.values())
     if unwritten:
@@ -116,12 +123,22 @@ def _contents(examples: Examples, format: str) -> Iterator[str]:
             yield "\nThe text has no emoticons, brackets, mentions or links."
         yield "Authors, where given, are keyed pseudonyms."
     if format == "libsvm":
-        yield "Labels are 1 (positive), -1 (negative) and 0 (neutral). Line N of features.txt names feature N."
+        numbers = ", ".join(f"{number} ({label})" for label, number in label_numbers(examples.snapshot.classes).items())
+        yield f"Labels are {numbers}. Line N of features.txt names feature N."
+
+
+def _annotation(examples: Examples) -> Iterator[str]:
+    for name, facts in sorted(examples.snapshot.recipe.get("tasks", {}).items()):
+        yield f"\n## Annotation: {_text(public_names(examples.snapshot)[name])}\n"
+        yield from (f"- {sentence}" for sentence in account_of_task(facts))
+        yield "\nThe guidelines:\n"
+        yield from (f"    {escaped(line)}".rstrip() for line in facts["guidelines"].splitlines())  # as code, so as text
 
 
 def _recipe(examples: Examples) -> Iterator[str]:
     yield "\n## Recipe\n"
-    yield from (f"- {name}: {_text(line)}" for name, line in describe(examples.store, examples.snapshot).items())
+    lines = describe(examples.store, examples.snapshot, for_others=True)
+    yield from (f"- {name}: {_text(line)}" for name, line in lines.items())
     yield "\nTo build it again from the same inputs: `corpus build FILE... --recipe recipe.toml --name NAME`"
 
 

@@ -14,5 +14,5 @@ def write_fasttext(examples: Examples, split: str, path: Path) -> Iterator[str]:
         for label, _, tokens in examples.tagged(split):
             # fastText takes any word with the prefix as a label.
             words = (fold(form).replace(_PREFIX, "label__") for form, *_ in tokens)
-            file.write(f"{_PREFIX}{label} {' '.join(words)}\n")
+            file.write(f"{_PREFIX}{label.replace(' ', '_')} {' '.join(words)}\n")
             yield label

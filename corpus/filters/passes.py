@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from corpus.classes import Classes, shared_classes
 from corpus.deletion.withdrawal import apply_notices
 from corpus.filters.aliases import Aliases
 from corpus.filters.group_rules import KEPT, Facts
@@ -18,10 +19,11 @@ from corpus.identity.versions import superseded
 from corpus.labels.computed import catch_up, is_computed, set_up
 from corpus.labels.labellers import COMPUTED_KINDS
 from corpus.labels.new_tweets import AfterLabelling, read_new_tweets
+from corpus.labels.task_facts import RANDOM, way_of_drawing
 from corpus.options import FilterOptions, LabelOptions
 from corpus.runtime.arrays import Mask
 from corpus.runtime.digests import to_json
-from corpus.scheme import CLASSES, COMPUTED_ORIGINS, PEOPLE, SPLITS
+from corpus.scheme import COMPUTED_ORIGINS, PEOPLE, SPLITS
 from corpus.selection import Codes, Selection, label_codes, matching, select, sources_of
 from corpus.store import Store
 from corpus.store.records import Labeller
@@ -68,6 +70,7 @@ class Pass:
     recipe: dict[str, Any]
     cues: CueTable
     labellers: list[Labeller]
+    classes: Classes  # those of the labels that a snapshot takes
     labels: list[str]
     rules: tuple[str, ...]
     facts: Facts
@@ -94,7 +97,7 @@ class Pass:
             counts = np.bincount(step_codes, minlength=len(self.labels)).tolist()
             for label, count in zip(self.labels, counts, strict=True):
                 # A zero is worth showing only for a class, and for a rule that the user chose.
-                if count or (label in CLASSES and rule not in STANDING_RULES):
+                if count or (label in self.classes and rule not in STANDING_RULES):
                     rows.append(FunnelRow(step, rule, label, count))
         return rows
 
@@ -105,6 +108,7 @@ class _Plan:
 
     request: PassRequest
     labellers: list[Labeller]
+    classes: Classes
     cues: CueTable
     preset: str
     chosen: tuple[str, ...]  # the rules that the recipe lists
@@ -145,6 +149,7 @@ def run_pass(workspace: Workspace, request: PassRequest, for_tagger: TaggerInput
         recipe=_recipe(store, plan),
         cues=plan.cues,
         labellers=plan.labellers,
+        classes=plan.classes,
         labels=candidates.labels,
         rules=plan.rules,
         facts=candidates.facts,
@@ -163,11 +168,13 @@ def _plan(store: Store, request: PassRequest) -> _Plan:
         set_up(store, name, LabelOptions()) if is_computed(store, name) else store.labels.labeller(name)
         for name in request.labellers
     ]
+    classes = shared_classes({labeller.name: labeller.classes for labeller in labellers})
     preset = request.options.filters or _default_preset(labellers)
     chosen = rules_for(preset, request.options)
     return _Plan(
         request=request,
         labellers=labellers,
+        classes=tuple(name for name in classes if any(name in labeller.classes for labeller in labellers)),
         cues=_cues(store, labellers),
         preset=preset,
         chosen=chosen,
@@ -195,7 +202,7 @@ def _label_and_filter_each(workspace: Workspace, plan: _Plan, for_tagger: Tagger
     in_sources = select(store, replace(request.selection, where=None), withdrawn_too=True)
     size = len(in_sources)
     trusts_labels = all(labeller.kind in COMPUTED_KINDS for labeller in plan.labellers)
-    runner = RuleRunner(plan.limits, plan.cues, plan.rules, trusts_labels)
+    runner = RuleRunner(plan.limits, plan.cues, plan.rules, plan.classes, trusts_labels)
     collector = FactCollector(workspace, runner, in_sources, for_tagger)
     _label_new_tweets(workspace, plan.labellers, collector)
 
@@ -331,6 +338,8 @@ def _frozen_labeller(store: Store, labeller: Labeller) -> dict[str, Any]:
     task = store.tasks.all().get(labeller.name)
     if task and task.settings["hide_cues"]:
         settings = settings | {"hide_cues": True}
+    if task and way_of_drawing(task.settings) != RANDOM:
+        settings = settings | {"drawn": way_of_drawing(task.settings)}
     return {"name": labeller.name, "kind": labeller.kind, "origin": labeller.origin, "settings": settings}
 
 

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from corpus.classes import Classes
 from corpus.filters.group_rules import FACTS, KEPT, Facts
 from corpus.filters.rules import NOT_A_CLASS, TWEET_RULES
 from corpus.filters.tweet_rules import Candidate, mixed
@@ -20,7 +21,6 @@ from corpus.options import FilterOptions
 from corpus.runtime.arrays import Ints, Mask
 from corpus.runtime.digests import digest
 from corpus.russian.tagging import Tagging
-from corpus.scheme import CLASSES
 from corpus.store.records import StoredTweet, in_batches, unpacked
 from corpus.tagging.tagged_tweets import untagged
 from corpus.tagging.tokenised import SpanSpool, tokenise
@@ -55,6 +55,7 @@ class RuleRunner:
     limits: FilterOptions
     cues: CueTable
     rules: tuple[str, ...]
+    classes: Classes
     trusts_labels: bool  # a distant labeller has looked for mixed cues already
 
     def run_packed(self, batch: LabelledBatch) -> FilteredBatch:
@@ -82,7 +83,7 @@ class RuleRunner:
             clean_text = scanner.clean(tweet.text)
             label = labels[tweet.id]
             candidate = Candidate(tweet.text, clean_text, label, tweet.lang, tweet.truncated)
-            is_class = label in CLASSES
+            is_class = label in self.classes
             rule = KEPT if is_class else not_a_class
             for index, check in checks_of_a_class if is_class else checks:
                 if check(candidate, limits, cues):

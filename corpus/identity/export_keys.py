@@ -10,9 +10,10 @@ from corpus.errors import CorpusError
 from corpus.options import FilePath
 from corpus.readers.files.lists import read_table
 from corpus.readers.headers import plain_name
-from corpus.readers.labels import class_named
+from corpus.readers.labels import label_named_among
 from corpus.readers.records import Tweet
 from corpus.readers.tables.keyed import KEY, PREDICTIONS
+from corpus.scheme import CLASSES
 
 _ROWS_SEARCHED_FOR_HEADER = 20
 _NUMBER = re.compile(r"[-+\d.]+")
@@ -52,7 +53,7 @@ def as_returned_row(tweet: Tweet) -> ReturnedRow | None:
     return ReturnedRow(digest_of(cells["key"]), prediction, tweet)
 
 
-def read_keyed(path: FilePath) -> dict[int, str]:
+def read_keyed(path: FilePath, classes: Sequence[str] = CLASSES) -> dict[int, str]:
     """Reads labels by digest from a file with `key` and a column of predictions. One bad row refuses the whole."""
     rows = _read_rows(path)
     header_index = _find_header(path, rows)
@@ -69,9 +70,9 @@ def read_keyed(path: FilePath) -> dict[int, str]:
         where = f"{path}, row {line}"
         if not KEY.fullmatch(key):
             raise CorpusError(f"{where}: its key is missing or was changed.")
-        if _NUMBER.fullmatch(answer):
-            raise CorpusError(f"{where}: {answer} could mean any class. Write positive, negative or neutral.")
-        label = class_named(answer) or answer
+        label = label_named_among(answer, classes)
+        if _NUMBER.fullmatch(label) and label not in classes:
+            raise CorpusError(f"{where}: {answer} could mean any class. Write one of: {', '.join(classes)}.")
         if labels.setdefault(digest_of(key), label) != label:
             raise CorpusError(f"{where}: an earlier row gives the same key another label.")
     if not labels:

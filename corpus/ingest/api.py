@@ -32,6 +32,7 @@ class Ingesting(Feature):
         dry_run: bool = False,
         collection: str | None = None,
         label_map: Mapping[str, str] | None = None,
+        classes: Names | None = None,
         replace_labels: bool = False,
         origin: str | None = None,
         platform: str | None = None,
@@ -48,11 +49,11 @@ class Ingesting(Feature):
         """
         options = ReadOptions.among(locals())
         if dry_run:
-            return self._preview(files, options)
+            return self._preview(files, options, labels)
         return tally_frame(ingest(self._workspace, files, options, labels))
 
-    def _preview(self, files: Inputs, options: ReadOptions) -> DataFrame:
-        previews = preview(self._workspace, files, options)
+    def _preview(self, files: Inputs, options: ReadOptions, labeller: str) -> DataFrame:
+        previews = preview(self._workspace, files, options, labeller)
         for note in column_notes(tally_frame([tally for tally, _ in previews])):
             self._store.say(note)
         filled = dict.fromkeys(name for _, batch in previews for name in batch.columns if name not in _NOT_SHOWN)

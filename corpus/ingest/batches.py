@@ -27,13 +27,11 @@ from corpus.readers.records import (
     Unread,
 )
 from corpus.readers.scopes import in_file
-from corpus.scheme import KNOWN_LABELS, MIXED
+from corpus.scheme import MIXED
 from corpus.text.storable import storable
 
 View = TypeVar("View")
 
-# Remarks, which are shown after "N tweets".
-NO_CLASS = "have the label {!r}, which is no class and stays out of snapshots"
 DISAGREEING = "came again with another label, and are now mixed"
 _GARBLED = (
     "look like UTF-8 that was once saved again in a Windows encoding (РџСЂРёРІРµС‚), and filters will drop them. "
@@ -129,7 +127,6 @@ def make_batch(
             tweets.append(record)
     if tweets:
         _fill_columns(batch, tweets, file_mark)
-        _remark_on_labels(batch)
         _remark_on_mojibake(batch)
         _merge_repeats(batch)
     return batch
@@ -213,12 +210,6 @@ def _scope_ids(batch: Batch, file_mark: str) -> None:
         columns["account"] = list(map(scoped_account, platforms, columns["author"], batch.column("account")))
     for name in columns.keys() & {*POST_IDS, "account", "retweeted_account"}:
         columns[name] = [cell and in_file(cell, file_mark) for cell in columns[name]]
-
-
-def _remark_on_labels(batch: Batch) -> None:
-    for label, count in Counter(batch.columns.get("label", ())).items():
-        if label and label not in KNOWN_LABELS:
-            batch.remarks[NO_CLASS.format(label)] += count
 
 
 def _remark_on_mojibake(batch: Batch) -> None:

@@ -10,12 +10,14 @@ from typing import Any
 
 from xxhash import xxh3_128
 
+from corpus.classes import checked_classes
 from corpus.ingest.batches import Batch, make_batch, parse_batch
+from corpus.ingest.imported_labels import remark_on_labels
 from corpus.ingest.loading import FILE_MARK_LENGTH, Loader
 from corpus.ingest.readings import language_of, other_readings, reading_of, source_fingerprint, with_stored_platform
 from corpus.ingest.tallies import Tally
 from corpus.ingest.walking import InputWalker, OnOpen
-from corpus.labels.labellers import PREDICTED, check_free, check_origin
+from corpus.labels.labellers import PREDICTED, check_classes, check_free, check_origin
 from corpus.options import ReadOptions
 from corpus.readers.files.formats import open_contents
 from corpus.readers.files.inputs import Opened, inputs_of
@@ -40,12 +42,13 @@ def ingest(
     `inherited` gives new sources' tweets the digests of senticorpus_2, which a recipe of that time expects.
     """
     store = workspace.store
+    options = _with_classes(store, labeller, options)
     inputs = inputs_of(given, options)
     sizes = [source.size for source in inputs]
     total_size = sum(sizes) if all(sizes) else None
     with store.writing(), workspace.track("Ingesting", total_size) as advance:
         _check_labeller(store, labeller, options)
-        loader = Loader(store, labeller, options.replace_labels, options.origin)
+        loader = Loader(store, labeller, options.replace_labels, options.origin, options.classes)
         ingester = _FileIngester(workspace, loader, options, inherited)
         walker = InputWalker(ingester.store_file, options.collection, store.say, advance)
         walker.walk(inputs)
@@ -53,8 +56,9 @@ def ingest(
     return walker.tallies_or_error()
 
 
-def preview(workspace: Workspace, given: Any, options: ReadOptions) -> list[tuple[Tally, Batch]]:
+def preview(workspace: Workspace, given: Any, options: ReadOptions, labeller: str) -> list[tuple[Tally, Batch]]:
     """Reads the first records of each source as ingest would, and stores nothing."""
+    options = _with_classes(workspace.store, labeller, options)
     batches: dict[str, Batch] = {}
 
     def preview_file(opened: Opened, collection: str, on_open: OnOpen) -> Tally:
@@ -65,6 +69,7 @@ def preview(workspace: Workspace, given: Any, options: ReadOptions) -> list[tupl
             records = (record for parse in contents.jobs for record in parse())
             batch = make_batch(list(islice(records, _RECORDS_PREVIEWED)), language_of(options))
         batches[opened.name] = batch
+        remark_on_labels(batch.columns.get("label", ()), options.classes, tally)
         tally.count(batch)
         tally.known += len(batch.returned)
         return tally
@@ -80,6 +85,14 @@ def _check_labeller(store: Store, labeller: str, options: ReadOptions) -> None:
     kind = PREDICTED if stored and stored.kind == PREDICTED else "imported"
     check_free(store, labeller, kind)
     check_origin(store, labeller, options.origin)
+    check_classes(store, labeller, options.classes)
+
+
+def _with_classes(store: Store, labeller: str, options: ReadOptions) -> ReadOptions:
+    """A labeller's own classes need to be said only once."""
+    stored = store.labels.labellers().get(labeller)
+    own = stored.settings.get("classes", ()) if stored else ()
+    return replace(options, classes=checked_classes(options.classes) or own)
 
 
 def _note_contents(tally: Tally, contents: Contents) -> None:

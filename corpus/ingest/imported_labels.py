@@ -1,17 +1,19 @@
 """Storing the labels and predictions that come with a file's records."""
 
 import shlex
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterable, Sequence
 
 from corpus.identity.export_keys import ReturnedRow
-from corpus.ingest.batches import DISAGREEING, NO_CLASS
+from corpus.ingest.batches import DISAGREEING
 from corpus.ingest.tallies import Tally
 from corpus.labels.labellers import PREDICTED, claim_labeller
-from corpus.readers.labels import class_named
-from corpus.scheme import KNOWN_LABELS, MIXED, PEOPLE
+from corpus.readers.labels import label_named_among
+from corpus.scheme import CLASSES, MIXED, OTHER_LABELS, PEOPLE
 from corpus.store import Store
 
 _CONTRADICTED = "had another label under {!r}, and are now mixed. To correct them, run it with --replace-labels"
+_NO_CLASS = "have the label {!r}, which is no class and stays out of snapshots. For classes of your own: --classes"
 _REPLACED = "had their label replaced"
 _PREDICTION_STORED = "came back with a prediction, which is now their label under {!r}"
 
@@ -19,8 +21,9 @@ _PREDICTION_STORED = "came back with a prediction, which is now their label unde
 class LabelImporter:
     """Stores one ingest's labels. One that contradicts a stored label makes it mixed, unless it `replaces` it."""
 
-    def __init__(self, store: Store, labeller: str, replaces: bool, origin: str | None) -> None:
+    def __init__(self, store: Store, labeller: str, replaces: bool, origin: str | None, classes: Sequence[str]) -> None:
         self._store = store
+        self._classes = classes
         self._labeller = labeller
         self._replaces = replaces
         self._origin = origin
@@ -30,6 +33,9 @@ class LabelImporter:
     def claim(self, tally: Tally) -> None:
         """Registers the labeller, and this source as one of its own. Call it before storing the source's labels."""
         self._claim(self._labeller, "imported", tally)
+
+    def remark_on(self, labels: Iterable[str | None], tally: Tally) -> None:
+        remark_on_labels(labels, self._classes, tally)
 
     def add_new(self, rows: Sequence[int], labels: Sequence[str | None]) -> None:
         """Stores the labels of tweets that have just been added."""
@@ -54,17 +60,22 @@ class LabelImporter:
     def add_returned(self, rows: Sequence[tuple[int, ReturnedRow]], tally: Tally) -> None:
         """Stores the predictions beside an export's rows or, if there are none, their labels. Each has its row's id."""
         predictions = [
-            (row, class_named(returned.prediction) or returned.prediction)
+            (row, label_named_among(returned.prediction, self._classes))
             for row, returned in rows
             if returned.prediction
         ]
         labels = [(row, returned.tweet.label) for row, returned in rows if returned.tweet.label]
         if predictions:
-            self._replace_predictions(_one_label_each(predictions, tally), tally)
+            self._replace_predictions(self._agreed(predictions, tally), tally)
         elif labels:
-            agreed = _one_label_each(labels, tally)
+            agreed = self._agreed(labels, tally)
             self.claim(tally)
             self.merge(agreed, tally)
+
+    def _agreed(self, answers: Sequence[tuple[int, str]], tally: Tally) -> dict[int, str]:
+        labels = _one_label_each(answers, tally)
+        self.remark_on(labels.values(), tally)
+        return labels
 
     def _replace_predictions(self, predictions: dict[int, str], tally: Tally) -> None:
         labeller = "predicted" if self._labeller == "imported" else self._labeller
@@ -74,7 +85,7 @@ class LabelImporter:
 
     def _claim(self, labeller: str, kind: str, tally: Tally) -> None:
         store = self._store
-        claim_labeller(store, labeller, kind, self._origin)
+        claim_labeller(store, labeller, kind, self._origin, self._classes)
         store.labels.add_source(labeller, tally.source_id, replaces=self._replaces)
         if not self._has_told_origin and store.labels.labeller(labeller).origin == PEOPLE:
             store.say(
@@ -84,6 +95,13 @@ class LabelImporter:
         self._has_told_origin = True
 
 
+def remark_on_labels(labels: Iterable[str | None], classes: Sequence[str], tally: Tally) -> None:
+    expected = {None, "", *(classes or CLASSES), *OTHER_LABELS}
+    for label, count in Counter(labels).items():
+        if label not in expected:
+            tally.remark(_NO_CLASS.format(label), count)
+
+
 def _one_label_each(answers: Sequence[tuple[int, str]], tally: Tally) -> dict[int, str]:
     """Gives each row one label, which is mixed where its answers differ: a tool returns a row for each annotator."""
     labels: dict[int, str] = {}
@@ -91,5 +109,4 @@ def _one_label_each(answers: Sequence[tuple[int, str]], tally: Tally) -> dict[in
         if labels.setdefault(row, label) not in (label, MIXED):
             labels[row] = MIXED
             tally.remarks[DISAGREEING] += 1
-    tally.remarks.update(NO_CLASS.format(label) for label in labels.values() if label not in KNOWN_LABELS)
     return labels

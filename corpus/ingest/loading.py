@@ -41,11 +41,16 @@ class Loader:
     """Stores the batches of one ingest. Call `finish` after the last."""
 
     def __init__(
-        self, store: Store, labeller: str = "imported", replace_labels: bool = False, origin: str | None = None
+        self,
+        store: Store,
+        labeller: str = "imported",
+        replace_labels: bool = False,
+        origin: str | None = None,
+        classes: Sequence[str] = (),
     ) -> None:
         self.labeller = labeller
         self._store = store
-        self._labels = LabelImporter(store, labeller, replace_labels, origin)
+        self._labels = LabelImporter(store, labeller, replace_labels, origin, classes)
         self._bans = BanFilter(store)
 
     def open(self, name: str, fingerprint: str, format: str, collection: str) -> Tally:
@@ -75,6 +80,7 @@ class Loader:
     def load(self, batch: Batch, tally: Tally) -> None:
         """Stores a batch in one transaction. Each step takes its records out, so that only new tweets are left."""
         store = self._store
+        self._labels.remark_on(batch.columns.get("label", ()), tally)
         with store.transaction():
             if batch.returned:
                 self._load_returned(batch, tally)

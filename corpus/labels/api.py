@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
+from corpus.classes import is_sentiment
 from corpus.labels.computed import label
 from corpus.options import FilePath, LabelOptions, Names, listed
 from corpus.runtime.frames import to_frame
@@ -28,6 +29,7 @@ class LabellingTweets(Feature):
         news_accounts: FilePath | Sequence[str] | None = None,
         cues: FilePath | None = None,
         ignore_cues: Names | None = None,
+        classes: Names | None = None,
     ) -> DataFrame:
         """Label the tweets that are new, or all if a setting changes. Returns the labeller's counts."""
         options = LabelOptions.among(locals())
@@ -37,13 +39,20 @@ class LabellingTweets(Feature):
 
 
 def label_counts(store: Store) -> DataFrame:
-    """Every labeller, with who made its labels and how many it has of each class."""
-    counts: Counter[tuple[str, str]] = Counter()
+    """Every labeller, with who made its labels and how many it has of each class.
+
+    Where any labeller has classes of its own, a last column counts those.
+    """
+    counts: defaultdict[str, Counter[str]] = defaultdict(Counter)
     for name, given, tweets in store.labels.counts():
-        counts[name, given if given in CLASSES else "other"] += tweets
-    columns = [*CLASSES, "other"]
-    rows = [
-        (labeller.name, labeller.kind, labeller.origin, *(counts[labeller.name, column] for column in columns))
-        for labeller in store.labels.labellers().values()
-    ]
-    return to_frame(["labeller", "kind", "origin", *columns], rows)
+        counts[name][given] = tweets
+    rows = []
+    for labeller in store.labels.labellers().values():
+        given = counts[labeller.name]
+        own = [] if is_sentiment(labeller.classes) else labeller.classes
+        by_sentiment = [0 if own else given[name] for name in CLASSES]
+        by_own = ", ".join(f"{given[name]:,} {name}" for name in own) or None
+        other = given.total() - sum(given[name] for name in own or CLASSES)
+        rows.append((labeller.name, labeller.kind, labeller.origin, *by_sentiment, other, by_own))
+    frame = to_frame(["labeller", "kind", "origin", *CLASSES, "other", "own_classes"], rows)
+    return frame if frame["own_classes"].notna().any() else frame.drop(columns="own_classes")

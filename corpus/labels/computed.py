@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from functools import partial
 from typing import Any
 
+from corpus.classes import as_settings, check_sentiment, checked_classes, classes_in, in_coding_order
 from corpus.errors import CorpusError, check_choice
 from corpus.identity.authors import is_listed
 from corpus.labels.labellers import COMPUTED_KINDS, check_free
@@ -83,6 +84,7 @@ def configured(
     inherited = old or stored.get("distant") or Labeller(name, kind, {}, 0, RULE)
     settings = _common_settings(inherited, options)
     if kind == "quiet":
+        check_sentiment(classes_in(settings), "a quiet labeller")
         settings |= _quiet_settings(store, old, lexicons)
     if old and old.settings == settings:
         return old
@@ -97,12 +99,19 @@ def _default_kind(name: str, old: Labeller | None) -> str:
 
 def _common_settings(inherited: Labeller, options: LabelOptions) -> dict[str, Any]:
     """The cues and news accounts: those that the options give, or else the inherited ones."""
-    cues = inherited.cues if options.cues is None else read_cues(options.cues)
+    classes = checked_classes(options.classes) or inherited.classes
+    if options.cues is None and in_coding_order(classes) != in_coding_order(inherited.classes):
+        raise CorpusError("say which cue means which class, in a table of cue and class: --cues FILE")
+    cues = inherited.cues if options.cues is None else read_cues(options.cues, classes)
     cues = cues.ignoring(options.ignore_cues)
     if inherited.settings and inherited.settings.get("scanner") != SCANNER_VERSION:
-        cues = CueTable.of(cues.polarities.items())  # what was a built-in cue may now be the user's own
+        cues = CueTable.of(cues.polarities.items(), classes)  # what was a built-in cue may now be the user's own
     accounts = inherited.news_accounts if options.news_accounts is None else read_accounts(options.news_accounts)
-    return {
+    if NEUTRAL not in classes and accounts:
+        if options.news_accounts:
+            raise CorpusError(f"news accounts give the class {NEUTRAL}, which is not among {', '.join(classes)}.")
+        accounts = []
+    return as_settings(classes) | {
         "scanner": SCANNER_VERSION,
         "cues": dict(cues.polarities),
         "extra_cues": list(cues.extra_cues),

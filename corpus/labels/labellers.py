@@ -1,8 +1,10 @@
 """The kinds of labellers, who made their labels, and the settings that they store."""
 
 import shlex
+from collections.abc import Sequence
 from typing import Any
 
+from corpus.classes import as_settings
 from corpus.errors import CorpusError, check_choice
 from corpus.scheme import MODEL, ORIGINS, PEOPLE, RULE, UNKNOWN
 from corpus.store import Store
@@ -69,7 +71,23 @@ def check_free(store: Store, name: str, kind: str) -> None:
         raise CorpusError(f"the name {name!r} is taken by {taken_by} labels. Choose another.")
 
 
-def claim_labeller(store: Store, name: str, kind: str, origin: str | None = None) -> None:
-    """Registers a labeller, unless its name belongs to another kind."""
+def check_classes(store: Store, name: str, classes: Sequence[str]) -> None:
+    """Refuses other classes than a labeller's. One without its own may get them, unless that strands labels."""
+    stored = store.labels.labellers().get(name)
+    if not stored or not classes or set(classes) == set(stored.classes):
+        return
+    in_use = {label for labeller, label, _ in store.labels.counts() if labeller == name and label in stored.classes}
+    if "classes" in stored.settings or in_use.difference(classes):
+        raise CorpusError(
+            f"{name!r} has the classes {', '.join(stored.classes)}. For other classes, choose another name."
+        )
+
+
+def claim_labeller(store: Store, name: str, kind: str, origin: str | None = None, classes: Sequence[str] = ()) -> None:
+    """Registers a labeller, unless its name belongs to another kind or to other classes."""
     check_free(store, name, kind)
-    store.labels.register(name, kind, origin or usual_origin(name, kind))
+    store.labels.register(name, kind, origin or usual_origin(name, kind), as_settings(classes))
+    stored = store.labels.labeller(name)
+    if classes and set(classes) != set(stored.classes):
+        check_classes(store, name, classes)
+        store.labels.set_settings(name, stored.settings | as_settings(classes))

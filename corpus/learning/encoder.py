@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from corpus.classes import Classes, is_sentiment
 from corpus.errors import CorpusError, missing_extra
 from corpus.runtime.arrays import Ints, Numbers
 from corpus.runtime.progress import Track
@@ -24,7 +25,7 @@ _CLASS_BY_START = {"pos": POSITIVE, "neg": NEGATIVE, "neu": NEUTRAL, "поз": P
 
 
 class Encoder:
-    def __init__(self, name: str, seed: int = 0) -> None:
+    def __init__(self, name: str, seed: int = 0, classes: Classes = CLASSES) -> None:
         try:
             import torch
             import transformers
@@ -36,7 +37,8 @@ class Encoder:
         torch.manual_seed(seed)
         self._random = np.random.default_rng(seed)
         self.device = _best_device()
-        self._tokenizer, network = _load(name)
+        self._tokenizer, network = _load(name, classes)
+        self._size = len(classes)
         self._network: Any = network.to(self.device)
         # Most of a multilingual model's weights, and of little use to tune.
         self._network.get_input_embeddings().requires_grad_(False)
@@ -64,7 +66,7 @@ class Encoder:
         tuned = [weights for weights in self._network.parameters() if weights.requires_grad]
         optimiser = torch.optim.AdamW(tuned, lr=3e-5, fused=True)
         schedule = get_linear_schedule_with_warmup(optimiser, len(batches) // 10, len(batches))
-        rarity = len(labels) / len(CLASSES) / np.maximum(np.bincount(labels, minlength=len(CLASSES)), 1)
+        rarity = len(labels) / self._size / np.maximum(np.bincount(labels, minlength=self._size), 1)
         loss = torch.nn.CrossEntropyLoss(torch.tensor(rarity, dtype=torch.float32, device=self.device))
         self._network.train()
         with track(description, len(texts) * epochs) as advance:
@@ -80,7 +82,7 @@ class Encoder:
     def __call__(self, texts: Sequence[str]) -> Numbers:
         import torch
 
-        scores = np.zeros((len(texts), len(CLASSES)))
+        scores = np.zeros((len(texts), self._size))
         order = np.argsort(list(map(len, texts)), kind="stable")
         self._network.eval()
         with torch.inference_mode():
@@ -101,13 +103,13 @@ class Encoder:
         return packed.getvalue()
 
     @classmethod
-    def unpacked(cls, packed: bytes) -> "Encoder":
+    def unpacked(cls, packed: bytes, classes: Classes = CLASSES) -> "Encoder":
         with TemporaryDirectory(ignore_cleanup_errors=True) as folder, zipfile.ZipFile(io.BytesIO(packed)) as archive:
             files = [file for file in archive.infolist() if file.filename in _FILES]
             if sum(file.file_size for file in files) > _LARGEST:
                 raise CorpusError(f"the encoder is over the limit of {_LARGEST // 2**30} GB.")
             archive.extractall(folder, files)
-            return cls(folder)
+            return cls(folder, classes=classes)
 
 
 def _best_device() -> str:
@@ -130,8 +132,8 @@ def _cuda_works() -> bool:
     return True
 
 
-def _load(name: str) -> tuple[Any, Any]:
-    """The model's tokenizer, and its network with an output for each of CLASSES, in their order."""
+def _load(name: str, classes: Classes) -> tuple[Any, Any]:
+    """The model's tokenizer, and its network with an output for each class, in their order."""
     import torch
     import transformers
 
@@ -140,8 +142,8 @@ def _load(name: str) -> tuple[Any, Any]:
         tokenizer = transformers.AutoTokenizer.from_pretrained(name, trust_remote_code=False)
         network, loading = transformers.AutoModelForSequenceClassification.from_pretrained(
             name,
-            id2label=dict(enumerate(CLASSES)),
-            label2id={label: index for index, label in enumerate(CLASSES)},
+            id2label=dict(enumerate(classes)),
+            label2id={label: index for index, label in enumerate(classes)},
             ignore_mismatched_sizes=True,  # a head for another number of classes starts afresh
             output_loading_info=True,
             use_safetensors=True,
@@ -155,8 +157,8 @@ def _load(name: str) -> tuple[Any, Any]:
         raise _refusal(name, problem)
     if network.config.pad_token_id is None:  # a decoder finds each text's last token by it
         network.config.pad_token_id = tokenizer.pad_token_id
-    if len(own_labels) == len(CLASSES):
-        _adapt_head(network, own_labels)
+    if len(own_labels) == len(classes):
+        _adapt_head(network, own_labels, classes)
     return tokenizer, network
 
 
@@ -191,17 +193,19 @@ def _weights_problem(loading: Mapping[str, Any], network: Any) -> str | None:
     return None
 
 
-def _adapt_head(network: Any, own_labels: Mapping[int, str]) -> None:
-    """Puts a model's own three outputs into our order, by their names. With other names they start afresh."""
+def _adapt_head(network: Any, own_labels: Mapping[int, str], classes: Classes) -> None:
+    """Puts a model's own outputs into our order, by their names. With other names they start afresh."""
     import torch
 
     layers = [layer for layer in network.modules() if isinstance(layer, torch.nn.Linear)]
-    output = [layer for layer in layers if layer.out_features == len(CLASSES)][-1]
-    row_of = {_CLASS_BY_START.get(str(label).lower()[:3]): int(row) for row, label in own_labels.items()}
-    if row_of.keys() != set(CLASSES):
+    output = [layer for layer in layers if layer.out_features == len(classes)][-1]
+    row_of = {str(label).casefold(): int(row) for row, label in own_labels.items()}
+    if is_sentiment(classes):
+        row_of = {_CLASS_BY_START.get(name[:3], name): row for name, row in row_of.items()}
+    if row_of.keys() != set(classes):
         output.reset_parameters()
         return
-    rows = [row_of[label] for label in CLASSES]
+    rows = [row_of[label] for label in classes]
     with torch.no_grad():
         for weights in output.parameters():
             weights.copy_(weights[rows])

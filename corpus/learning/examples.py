@@ -1,9 +1,10 @@
 """Tweets as rows to learn from or to test on."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
+from corpus.classes import Classes, shared_classes
 from corpus.identity.families import FAMILY_COLUMNS, FAMILY_KEYS, FamilyKeys, family_keys_of, members_with_family_keys
 from corpus.runtime.arrays import Ints, Numbers
 from corpus.russian.tagging import Tagging
@@ -18,10 +19,11 @@ EXAMPLE = np.dtype(
         ("tweet", np.int64),
         ("digest", np.int64),
         ("source", np.int64),
-        ("label", np.int64),  # an index into CLASSES
+        ("label", np.int64),  # an index into its snapshot's classes
         ("duplicate_key", np.int64),  # its family's, as the snapshot stored it
         ("split", "U10"),
         ("origin", "U7"),
+        ("is_picked", bool),  # by a review or a model, so that it may not stand for the whole
         ("date", "U10"),
         ("text", object),  # clean
     ]
@@ -44,10 +46,20 @@ def read_members(store: Store, snapshot: Snapshot) -> Examples:
     examples[list(FAMILY_KEYS.names or ())] = family_keys
     for name in ("tweet", *as_stored):
         examples[name] = members[name]
-    examples["label"] = list(map(CLASSES.index, members["label"]))
+    examples["label"] = list(map(snapshot.classes.index, members["label"]))
+    examples["is_picked"] = np.isin(examples["tweet"], _picked(store, snapshot))
     examples["date"] = [date or "" for date in members["created_at"]]
     examples["text"] = members["clean_text"]
     return examples
+
+
+def _picked(store: Store, snapshot: Snapshot) -> list[int]:
+    labellers = [labeller["name"] for labeller in snapshot.recipe["labellers"] if "drawn" in labeller["settings"]]
+    return store.recipes.labelled_by(snapshot, labellers) if labellers else []
+
+
+def classes_of(snapshots: Iterable[Snapshot]) -> Classes:
+    return shared_classes({snapshot.name: snapshot.classes for snapshot in snapshots})
 
 
 def members_of(store: Store, snapshot: Snapshot) -> Examples:
@@ -71,5 +83,5 @@ def as_neutral(workspace: Workspace, tweets: Ints, tagging: Tagging) -> Examples
         for tweet, digest, source, text, *post in workspace.store.tweets.shown(ids, *columns):
             if clean_text := scanner.clean(text):
                 family_keys = family_keys_of(scanner, clean_text, text, *post)
-                rows.append((*family_keys, tweet, digest, source, neutral, 0, "", RULE, "", clean_text))
+                rows.append((*family_keys, tweet, digest, source, neutral, 0, "", RULE, False, "", clean_text))
     return np.sort(np.array(rows, EXAMPLE), order="digest")

@@ -69,12 +69,12 @@ class Linear:
         scores = self(unlabelled)[:, 0]
         return self.shifted(-np.median(scores)).scaled(deviation / scores.std() if scores.std() > 1e-6 else 0)
 
-    def for_all_classes(self, known: Sequence[int]) -> "Linear":
-        """Gives a classifier of some classes an output for each of CLASSES.
+    def for_all_classes(self, known: Sequence[int], size: int) -> "Linear":
+        """Gives a classifier of some classes an output for each of all `size`.
 
         Of two classes, scikit-learn scores only the second: the first gets the opposite score.
         """
-        columns = np.eye(len(CLASSES))[list(known)]
+        columns = np.eye(size)[list(known)]
         mix = columns if len(known) > 2 else np.diff(columns, axis=0)
         return self.mixed(mix).shifted(np.where(columns.any(0), 0, NEVER))
 

@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from corpus.classes import Classes
 from corpus.runtime.arrays import Ints, Numbers
 from corpus.scheme import CLASSES
 
 _RESAMPLES = 2000
-_N = len(CLASSES)
 
 
 @dataclass(frozen=True)
@@ -40,24 +40,33 @@ def majority_f1(truth: Ints) -> float:
 
 
 def _confusion(truth: Ints, predicted: Ints) -> Numbers:
-    return np.bincount(truth * _N + predicted, minlength=_N**2).reshape(_N, _N)
+    size = max(truth.max(), predicted.max()) + 1
+    return np.bincount(truth * size + predicted, minlength=size**2).reshape(size, size)
 
 
-def _resample(cells: Ints, size: int, keys: Ints, seed: int) -> Numbers:
-    """Counts of each cell in each resample. Duplicates are drawn together, since they are one observation."""
+def _resampled_f1(truth: Ints, predictions: list[Ints], keys: Ints, seed: int) -> list[Numbers]:
+    """Each prediction's macro-F1 on the same resamples. Duplicates are drawn together: they are one observation."""
+    cells, cell_of_tweet = np.unique(np.column_stack([truth, *predictions]), axis=0, return_inverse=True)
     groups = np.unique(keys, return_inverse=True)[1]
-    counts = np.zeros((groups.max() + 1, size), np.int32)
-    np.add.at(counts, (groups, cells), 1)
+    counts = np.zeros((groups.max() + 1, len(cells)), np.int32)
+    np.add.at(counts, (groups, cell_of_tweet.ravel()), 1)
     patterns, times = np.unique(counts, axis=0, return_counts=True)
-    return np.asarray(np.random.default_rng(seed).multinomial(len(counts), times / len(counts), _RESAMPLES) @ patterns)
+    resampled = np.random.default_rng(seed).multinomial(len(counts), times / len(counts), _RESAMPLES) @ patterns
+    size = cells.max() + 1
+    scores = []
+    for predicted in cells.T[1:]:
+        confusions = np.zeros((size, size, _RESAMPLES), int)
+        np.add.at(confusions, (cells[:, 0], predicted), resampled.T)
+        scores.append(_macro_f1(confusions.transpose(2, 0, 1)))
+    return scores
 
 
-def score(truth: Ints, predicted: Ints, keys: Ints, seed: int) -> Scores:
+def score(truth: Ints, predicted: Ints, keys: Ints, seed: int, classes: Classes = CLASSES) -> Scores:
     confusion = _confusion(truth, predicted)
     precision, recall, f1 = _measures(confusion)
     present = np.flatnonzero(confusion.sum(1))
-    resampled = _resample(truth * _N + predicted, _N**2, keys, seed).reshape(-1, _N, _N)
-    low, high = np.quantile(_macro_f1(resampled), [0.025, 0.975])
+    [resampled] = _resampled_f1(truth, [predicted], keys, seed)
+    low, high = np.quantile(resampled, [0.025, 0.975])
     overall = {
         "accuracy": (truth == predicted).mean(),
         "precision": precision[present].mean(),
@@ -70,7 +79,7 @@ def score(truth: Ints, predicted: Ints, keys: Ints, seed: int) -> Scores:
     return Scores(
         {name: float(value) for name, value in overall.items()},
         [
-            (CLASSES[code], float(precision[code]), float(recall[code]), float(f1[code]), int(confusion[code].sum()))
+            (classes[code], float(precision[code]), float(recall[code]), float(f1[code]), int(confusion[code].sum()))
             for code in present
         ],
     )
@@ -78,8 +87,8 @@ def score(truth: Ints, predicted: Ints, keys: Ints, seed: int) -> Scores:
 
 def paired_difference(truth: Ints, first: Ints, second: Ints, keys: Ints, seed: int = 0) -> dict[str, float]:
     """The second's macro-F1 less the first's on the same resamples, its 95% interval and a two-sided p."""
-    cubes = _resample((truth * _N + first) * _N + second, _N**3, keys, seed).reshape(-1, _N, _N, _N)
-    differences = _macro_f1(cubes.sum(2)) - _macro_f1(cubes.sum(3))
+    of_first, of_second = _resampled_f1(truth, [first, second], keys, seed)
+    differences = of_second - of_first
     low, high = np.quantile(differences, [0.025, 0.975])
     tail = min((differences <= 0).sum(), (differences >= 0).sum())
     first_f1 = macro_f1(truth, first)

@@ -3,6 +3,7 @@
 import base64
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from secrets import token_hex
 from typing import Any, Protocol
 from urllib.parse import urlencode
 
@@ -86,6 +87,11 @@ class Form:
     fields: Sequence[Field]
     posts: bool = False
     title: str = ""
+
+
+def posting_form(path: str, button: str, fields: Sequence[Field], title: str = "") -> Form:
+    """A form that changes something. It bears a mark of its own, so that a double click sends it once."""
+    return Form(path, button, [*fields, Field("once", "", "hidden", usual=token_hex(8))], True, title)
 
 
 @dataclass

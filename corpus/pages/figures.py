@@ -9,15 +9,16 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from matplotlib import rc_context
+from matplotlib import colormaps, rc_context
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter, StrMethodFormatter
 
-from corpus.scheme import CLASSES
+from corpus.classes import is_sentiment
 
 SIGNATURE = "<!-- Drawn by senticorpus. -->"
 COLOURS = {"positive": "#0072b2", "negative": "#d55e00", "neutral": "#999999", "emotional": "#009e73"}
+_OWN_COLOURS = [colormaps[name](number) for name in ("tab10", "tab20b") for number in range(colormaps[name].N)]
 _STYLE: Any = {
     "svg.hashsalt": "senticorpus",  # the same bytes on every run
     "text.parse_math": False,  # a $ in a name is a $
@@ -65,13 +66,14 @@ def _months_to_scale(months: list[str]) -> tuple[list[str], list[int]]:
 
 def _stack_classes(axes: Axes, heights: pd.DataFrame, ticks: list[int]) -> None:
     below = np.zeros(len(heights))
-    for label in (label for label in CLASSES if label in heights):
+    for number, label in enumerate(heights.columns):
+        colour = COLOURS[label] if is_sentiment(list(heights.columns)) else _OWN_COLOURS[number]
         drawn = np.flatnonzero(heights[label])
-        axes.bar(drawn, heights[label].to_numpy()[drawn], bottom=below[drawn], label=label, color=COLOURS[label])
+        axes.bar(drawn, heights[label].to_numpy()[drawn], bottom=below[drawn], label=label, color=colour)
         below = below + heights[label].to_numpy()
     axes.set_xticks(ticks, heights.index[ticks], rotation=30, ha="right")
     axes.set(xlim=(-1, len(heights)), ylim=(0, below.max() * 1.05))
-    axes.legend(ncols=3, loc="lower center", bbox_to_anchor=(0.5, 1))
+    axes.legend(ncols=5, loc="lower center", bbox_to_anchor=(0.5, 1))
 
 
 @_drawing()
@@ -79,7 +81,7 @@ def classes_over_time(months: pd.DataFrame) -> str:
     """Stacks the classes by month. Empty months keep their place, and tweets without a date stand apart at the end."""
     counts = months.set_index("month")
     span, ticks = _months_to_scale(list(counts.index))
-    counts = counts.reindex(span, fill_value=0)
+    counts = counts.drop(columns="all").reindex(span, fill_value=0)
     axes = _axes()
     _stack_classes(axes, counts, ticks)
     axes.set(ylabel="tweets")
@@ -159,7 +161,9 @@ def trend(months: pd.DataFrame) -> str:
     """Stacks the classes of a term's tweets, as shares of each month's tweets."""
     counts = months.set_index("period")
     span, ticks = _months_to_scale(list(counts.index))
-    shares = counts[list(CLASSES)].div(counts["tweets"], axis=0).reindex(span, fill_value=0)
+    shares = (
+        counts.drop(columns=["tweets", "with_term", "share"]).div(counts["tweets"], axis=0).reindex(span, fill_value=0)
+    )
     axes = _axes(2.6)
     _stack_classes(axes, shares.loc[:, shares.any()], ticks)
     axes.set(ylabel="share of the month's tweets")

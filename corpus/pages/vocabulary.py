@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import pandas as pd
 
+from corpus.classes import is_sentiment
 from corpus.options import TermOptions
 from corpus.pages.blocks import Note, PageBlock, Plot, Query, Table, address
 from corpus.pages.polarity_map import MOST_POINTS, polarity_map
@@ -34,6 +35,8 @@ def report_blocks(workspace: Workspace, snapshot: Snapshot) -> Iterator[PageBloc
     if words.is_by_polarity:
         yield from map_of(words, has_links=False)
         views = {"top-lemmas": ("Lemmas by polarity", words), "top-bigrams": ("Bigrams by polarity", bigrams)} | views
+    elif not is_sentiment(snapshot.classes):
+        views = {"top-lemmas": ("Lemmas by log-odds", words), "top-bigrams": ("Bigrams by log-odds", bigrams)} | views
     for name, (title, ranking) in views.items():
         yield terms_table(name, title, ranking, ranking.readable(ranking.top_of_each_class(_TERMS_SHOWN)))
 

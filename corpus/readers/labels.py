@@ -1,10 +1,12 @@
 """Label columns as people fill them in."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from itertools import chain
 
+from corpus.classes import is_sentiment
 from corpus.errors import CorpusError
+from corpus.options import ReadOptions
 from corpus.readers.values import cell_text, is_missing
 from corpus.scheme import MIXED, NEGATIVE, NEUTRAL, POSITIVE
 
@@ -83,15 +85,24 @@ def _is_plain(cell: object) -> bool:
     return not is_missing(cell) and not isinstance(cell, list | dict)
 
 
-def given_meanings(label_map: Mapping[str, str]) -> dict[str, str]:
-    """Brings --label-map to the spelling of `label_key`, and to the names of our classes."""
-    return {label_key(key): class_named(label.strip()) or label.strip().casefold() for key, label in label_map.items()}
+def given_meanings(options: ReadOptions) -> dict[str, str]:
+    """What --label-map and --classes say, by `label_key`. A class of the user's own is taken for no other word."""
+    own = {} if is_sentiment(options.classes) else {label_key(name): name for name in options.classes}
+    return own | {label_key(key): label_named_among(label, options.classes) for key, label in options.label_map.items()}
 
 
-def label_meanings(column: str, cells: Iterable[object], label_map: Mapping[str, str]) -> dict[str, str]:
+def label_named_among(word: str, classes: Collection[str]) -> str:
+    """The label that a word stands for where these are the classes. An unknown word stands for itself."""
+    key = word.strip().casefold()
+    if is_sentiment(classes):
+        return class_named(key) or key
+    return next((name for name in classes if label_key(name) == label_key(key)), None) or class_named(key) or key
+
+
+def label_meanings(column: str, cells: Iterable[object], options: ReadOptions) -> dict[str, str]:
     """Works out what the numbers in a label column mean, or raises an error that asks for --label-map."""
-    if label_map:
-        return given_meanings(label_map)
+    if given := given_meanings(options):
+        return given
     keys = {label_key(cell) for cell in chain.from_iterable(map(labels_in, cells)) if _is_plain(cell)}
     numbers = {key for key in keys if _NUMBER.fullmatch(key)}
     named = class_named(re.sub(r"(?i)^is[ _]?", "", column.strip()))

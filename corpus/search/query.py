@@ -10,7 +10,7 @@ from corpus.labels.computed import is_computed, label
 from corpus.options import LabelOptions
 from corpus.readers.dates import parse_period
 from corpus.russian.dictionary import russian_dictionary
-from corpus.scheme import KNOWN_LABELS
+from corpus.scheme import CLASSES, KNOWN_LABELS, OTHER_LABELS
 from corpus.search.index import update_index
 from corpus.selection import Selection, sources_of
 from corpus.store import Store
@@ -103,7 +103,7 @@ def narrowing_of(
     store: Store, label: str | None, labellers: list[str], since: str | None, until: str | None, collections: list[str]
 ) -> Narrowing:
     """Checks and gathers a search's options."""
-    check_choice("label", label or KNOWN_LABELS[0], KNOWN_LABELS)
+    check_choice("label", label or KNOWN_LABELS[0], store.labels.known())
     sources = sources_of(store, Selection(collections)) if collections else []
     return Narrowing(label, labellers, *parse_period(since, until), sources)
 
@@ -119,20 +119,25 @@ def search(workspace: Workspace, query: str, narrowing: Narrowing, limit: int | 
 
 def made_ready(workspace: Workspace, narrowing: Narrowing) -> Narrowing:
     """Settles whose labels count, and catches up with new tweets."""
-    narrowing = replace(narrowing, labellers=_labellers(workspace.store, narrowing.labellers))
+    narrowing = replace(narrowing, labellers=_labellers(workspace.store, narrowing))
     _update_if_free(workspace, narrowing)
     return narrowing
 
 
-def _labellers(store: Store, named: Sequence[str]) -> Sequence[str]:
+def _labellers(store: Store, narrowing: Narrowing) -> Sequence[str]:
     """Whose labels count: those of the named labellers, or else people's, then distant and imported ones."""
-    if named:
+    if named := narrowing.labellers:
         for name in named:
             if not is_computed(store, name):
                 store.labels.labeller(name)  # refuses an unknown name
         return named
     names = [*store.labels.people(), "distant"]
-    if "imported" in store.labels.labellers():
+    stored = store.labels.labellers()
+    if narrowing.label and narrowing.label not in OTHER_LABELS:  # another scheme's label must not hide this one
+        names = [name for name in names if narrowing.label in (stored[name].classes if name in stored else CLASSES)]
+        if narrowing.label not in CLASSES:
+            return list(dict.fromkeys(names + [name for name in stored if narrowing.label in stored[name].classes]))
+    if "imported" in stored:
         names.append("imported")
     return list(dict.fromkeys(names))
 

@@ -9,15 +9,18 @@ from typing import Any
 
 import numpy as np
 
+from corpus.classes import Classes, in_coding_order
 from corpus.errors import CorpusError, check_name
 from corpus.filters.aliases import Aliases
 from corpus.filters.group_rules import KEPT, Facts
 from corpus.filters.passes import Pass, PassRequest, run_pass, splits_of, store_pass
 from corpus.filters.rule_runner import TaggerInput
+from corpus.filters.rules import NOT_A_CLASS
+from corpus.labels.task_facts import facts_of_tasks
 from corpus.runtime.arrays import Ints
 from corpus.russian.taggers import tagger_version
 from corpus.russian.tagging import Tagging
-from corpus.scheme import CLASSES, PEOPLE, SPLITS
+from corpus.scheme import DISPUTED, OTHER_LABELS, PEOPLE, SPLITS
 from corpus.selection import sources_of
 from corpus.snapshots.freezing import freeze_recipe
 from corpus.snapshots.verification import content_hash
@@ -35,7 +38,8 @@ class _Members:
     """The tweets that a pass kept. Every array has a row for each."""
 
     facts: Facts
-    labels: Ints  # indexes CLASSES
+    classes: Classes
+    labels: Ints  # indexes `classes`
     splits: Ints  # indexes SPLITS
     split_keys: Ints
     winners: Ints  # indexes the pass's labellers
@@ -63,6 +67,7 @@ def create_snapshot(workspace: Workspace, name: str, request: PassRequest, tagge
 
         workspace.workers.close()  # new ones will tag, without the memory that scanning took
         tagger_id, _ = tag(workspace, tagging, members.facts["tweet"], spool)
+        _say_what_is_no_class(store, outcome)
         recipe = _recipe(store, request, outcome, members, tagging)
         return _store_snapshot(store, name, outcome, members, recipe, tagger_id), True
 
@@ -73,27 +78,35 @@ def _members(store: Store, outcome: Pass) -> _Members:
     if not is_kept.any():
         raise CorpusError(f"the snapshot would be empty: {_why_empty(store, outcome)}")
     facts = outcome.facts[is_kept]
-    class_of_label = np.array([CLASSES.index(label) if label in CLASSES else -1 for label in outcome.labels])
+    classes = in_coding_order(outcome.classes)
+    class_of_label = np.array([classes.index(label) if label in classes else -1 for label in outcome.labels])
     labels = class_of_label[facts["label"]]
     split_keys = outcome.split_keys[is_kept]
     splits = splits_of(split_keys)
     winners = outcome.winners[is_kept]
     return _Members(
         facts=facts,
+        classes=classes,
         labels=labels,
         splits=splits,
         split_keys=split_keys,
         winners=winners,
         origins=[outcome.labellers[index].origin for index in winners.tolist()],
-        content_hash=content_hash(facts["digest"], labels, splits),
+        content_hash=content_hash(facts["digest"], labels, splits, classes),
     )
+
+
+def _say_what_is_no_class(store: Store, outcome: Pass) -> None:
+    if strays := sorted(set(outcome.labels) - {*outcome.classes, *OTHER_LABELS, DISPUTED}):
+        store.say(f"These labels are no class, and stay out: {', '.join(strays[:10])}. See --classes of corpus ingest.")
 
 
 def _why_empty(store: Store, outcome: Pass) -> str:
     if len(outcome.facts):
         dropped = Counter(outcome.rules[rule] for rule in outcome.facts["rule"].tolist())
         counts = ", ".join(f"{rule}: {count:,}" for rule, count in dropped.most_common())
-        return f"the filters dropped every tweet ({counts})."
+        advice = " If its labels are classes of your own, ingest them with --classes." if NOT_A_CLASS in dropped else ""
+        return f"the filters dropped every tweet ({counts}).{advice}"
     if not outcome.unlabelled:
         return "no tweet was selected."
     used = [labeller.name for labeller in outcome.labellers]
@@ -140,6 +153,7 @@ def _recipe(store: Store, request: PassRequest, outcome: Pass, members: _Members
         "last_tweet": store.tweets.last_id(),
         "source_ids": sources_of(store, request.selection),
         "emoji": version("emoji"),
+        "tasks": facts_of_tasks(store, outcome.recipe["labellers"]),
         "keeps_cues": _people_saw_cues(outcome, members),
     }
 
@@ -175,7 +189,7 @@ def _member_batches(members: _Members, aliases: Aliases) -> Iterator[Columns]:
         rows = slice(start, start + _ROWS_PER_INSERT)
         yield {
             "tweet": members.facts["tweet"][rows].tolist(),
-            "label": [CLASSES[label] for label in members.labels[rows].tolist()],
+            "label": [members.classes[label] for label in members.labels[rows].tolist()],
             "split": [SPLITS[split] for split in members.splits[rows].tolist()],
             "origin": members.origins[rows],
             "duplicate_key": members.split_keys[rows].tolist(),

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from corpus.classes import as_settings
 from corpus.filters.passes import Pass
 from corpus.filters.rules import DELETED, HELD_OUT
 from corpus.labels.labellers import COMPUTED_KINDS, usual_origin
@@ -54,19 +55,21 @@ def _files_hold_its_labels(store: Store, labeller: Labeller, selected: set[int],
 def _inputs(store: Store, sources: list[Row], labellers: list[str]) -> list[dict[str, Any]]:
     """How to read each source: once for each of these labellers that it gave labels to, or else as it was read."""
     sources_by_labeller = {name: store.labels.sources(name) for name in labellers}
-    origins = {labeller.name: labeller.origin for labeller in store.labels.labellers().values()}
+    stored = store.labels.labellers()
     inputs = []
     for source in sources:
         names = [name for name, its_sources in sources_by_labeller.items() if source.id in its_sources]
         if not names:
             names = [(source.reading or {}).get("labels", "imported")]
-        # A labeller that was dropped held nothing out, and must not in a rebuild.
-        inputs += [_input(source, name, origins.get(name, UNKNOWN)) for name in names]
+        inputs += [_input(source, name, stored.get(name)) for name in names]
     return inputs
 
 
-def _input(source: Row, labeller: str, origin: str) -> dict[str, Any]:
-    reading = {name: value for name, value in (source.reading or {}).items() if name != "labels"}
+def _input(source: Row, labeller: str, stored: Labeller | None) -> dict[str, Any]:
+    reading = {name: value for name, value in (source.reading or {}).items() if name not in ("labels", "classes")}
+    reading |= as_settings(stored.classes if stored else ())
+    # A labeller that was dropped held nothing out, and must not in a rebuild.
+    origin = stored.origin if stored else UNKNOWN
     if origin != usual_origin(labeller, "imported"):
         reading["origin"] = origin
     return {"source": source.id, "labeller": labeller, "checksum": source.checksum, "reading": reading}

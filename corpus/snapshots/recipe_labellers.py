@@ -2,12 +2,13 @@
 
 from typing import Any
 
+from corpus.classes import as_settings
 from corpus.errors import CorpusError
 from corpus.identity.export_keys import digest_of
 from corpus.labels.computed import configured
 from corpus.labels.labellers import COMPUTED_KINDS, claim_labeller, usual_origin
 from corpus.options import LabelOptions
-from corpus.scheme import RULE
+from corpus.scheme import CLASSES, RULE
 from corpus.snapshots.recipes import RecipeLabeller
 from corpus.store import Store
 from corpus.terms.lexicons import load_lexicons
@@ -22,7 +23,7 @@ def labeller_for(store: Store, wanted: RecipeLabeller, suffix: str) -> str:
         return _with_settings(store, wanted, suffix)
     if wanted.labels or wanted.kind != "imported":
         return _with_labels(store, wanted, suffix)
-    claim_labeller(store, wanted.name, wanted.kind, wanted.origin)  # even if its file is missing
+    claim_labeller(store, wanted.name, wanted.kind, wanted.origin, wanted.classes)  # even if its file is missing
     return wanted.name
 
 
@@ -44,10 +45,11 @@ def _settings(store: Store, wanted: RecipeLabeller) -> dict[str, Any]:
     for name, content_hash in wanted.lexicons.items():
         if name not in store.lexicons.hashes() or load_lexicons(store, [name])[0].content_hash != content_hash:
             raise CorpusError(f"the recipe needs its lexicon {name}. Add it: corpus lexicon add FILE --name {name}")
-    cues = CueTable.of(wanted.cues.items())
+    cues = CueTable.of(wanted.cues.items(), wanted.classes or CLASSES)
     options = LabelOptions(news_accounts=wanted.news_accounts)
     settings = configured(store, _NO_LABELLER, options, wanted.kind, list(wanted.lexicons)).settings
-    return settings | {"cues": dict(cues.polarities), "extra_cues": list(cues.extra_cues)}
+    settings.pop("classes", None)
+    return settings | as_settings(wanted.classes) | {"cues": dict(cues.polarities), "extra_cues": list(cues.extra_cues)}
 
 
 def _with_labels(store: Store, wanted: RecipeLabeller, suffix: str) -> str:
@@ -59,10 +61,17 @@ def _with_labels(store: Store, wanted: RecipeLabeller, suffix: str) -> str:
     for labeller in store.labels.labellers().values():
         hides_cues = tasks.get(labeller.name, labeller).settings.get("hide_cues", False)
         is_alike = labeller.kind == wanted.kind and labeller.origin == origin and hides_cues == wanted.hide_cues
-        if is_alike and store.labels.of(labeller.name, store.labels.labelled_by([labeller.name])) == labels:
+        has_its_classes = set(labeller.classes) == set(wanted.classes or CLASSES)
+        if (
+            is_alike
+            and has_its_classes
+            and store.labels.of(labeller.name, store.labels.labelled_by([labeller.name])) == labels
+        ):
             return labeller.name
     name = _free_name(store, wanted.name, suffix)
-    settings = {"hide_cues": True} if wanted.hide_cues else {}
+    settings = as_settings(wanted.classes) | {
+        name: value for name in ("hide_cues", "drawn") if (value := getattr(wanted, name))
+    }
     with store.transaction():
         store.labels.register(name, wanted.kind, origin, settings)
         store.labels.add(name, labels)

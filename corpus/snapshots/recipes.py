@@ -8,6 +8,7 @@ from typing import Any, Literal
 import msgspec
 import tomli_w
 
+from corpus.classes import checked_classes
 from corpus.errors import CorpusError
 from corpus.filters.rules import DELETED, HELD_OUT, rules_for
 from corpus.identity.export_keys import key_of
@@ -15,6 +16,7 @@ from corpus.labels.labellers import COMPUTED_KINDS, frozen_origin
 from corpus.options import FilePath, FilterOptions, Options, ReadOptions
 from corpus.readers.tables.keyed import KEY
 from corpus.russian.taggers import tagger_version
+from corpus.snapshots.summary import public_names
 from corpus.store import Store
 from corpus.store.records import Row, Snapshot
 
@@ -39,7 +41,9 @@ class RecipeLabeller(msgspec.Struct, forbid_unknown_fields=True, omit_defaults=T
     name: str
     kind: Literal["distant", "quiet", "imported", "human", "model"]
     origin: Literal["people", "rule", "model", "unknown"] | None = None  # format 1 has none
+    classes: list[str] = []
     hide_cues: bool = False
+    drawn: Literal["review", "unsure"] | None = None  # where its tweets are no random sample
     news_accounts: list[str] = []
     lexicons: dict[str, str] = {}  # content hashes
     cues: dict[str, str] = {}
@@ -99,7 +103,7 @@ def _input(frozen: Row) -> Input:
 
 def recipe_labeller(frozen: dict[str, Any]) -> RecipeLabeller:
     """A labeller as a snapshot's row describes it, without its labels."""
-    names = "hide_cues", "news_accounts", "lexicons", "cues"
+    names = "classes", "hide_cues", "drawn", "news_accounts", "lexicons", "cues"
     settings = {name: frozen["settings"][name] for name in names if frozen["settings"].get(name)}
     return RecipeLabeller(frozen["name"], frozen["kind"], frozen_origin(frozen), **settings)  # type: ignore[arg-type]
 
@@ -112,6 +116,7 @@ def recipe_of(store: Store, snapshot: Snapshot) -> Recipe:
     for labeller in labellers:
         given = store.recipes.labels(snapshot, labeller.name)
         labeller.labels = dict(sorted((key_of(digest), label) for digest, label in given))
+        labeller.name = public_names(snapshot)[labeller.name]
     made_with = {"senticorpus": stored["senticorpus"], "tagger": tagging["version"], "emoji": stored.get("emoji")}
     inputs = {repr(input_): input_ for input_ in map(_input, store.recipes.inputs(snapshot))}  # without repeats
     has_cue_table = any(labeller.kind in COMPUTED_KINDS for labeller in labellers)
@@ -157,6 +162,7 @@ def _check_recipe(recipe: Recipe) -> None:
     keys = recipe.held_out + recipe.deleted
     for labeller in recipe.labellers:
         keys.extend(labeller.labels)
+        labeller.classes = list(checked_classes(labeller.classes))
     if not recipe.labellers or not all(map(KEY.fullmatch, keys)):
         raise CorpusError("its labellers or keys are missing or were changed")
 

@@ -5,11 +5,12 @@ from __future__ import annotations
 from pathlib import PurePath
 from typing import TYPE_CHECKING, Any
 
+from corpus.classes import is_sentiment
 from corpus.labels.labellers import frozen_origin
 from corpus.options import FilterOptions
 from corpus.runtime.digests import fingerprint
 from corpus.runtime.frames import cross_table
-from corpus.scheme import CLASSES, SPLITS
+from corpus.scheme import SPLITS
 from corpus.store import Store
 from corpus.store.records import Snapshot
 
@@ -21,7 +22,7 @@ def class_sizes(store: Store, snapshot: Snapshot) -> pd.DataFrame:
     """Members by class and split."""
     counts = {(label, split): count for label, split, count in store.members.counts(snapshot, "label", "split")}
     present = {label for label, _ in counts}
-    return cross_table("label", counts, [label for label in CLASSES if label in present], list(SPLITS))
+    return cross_table("label", counts, [label for label in snapshot.classes if label in present], list(SPLITS))
 
 
 def classes_by_month(store: Store, snapshot: Snapshot) -> pd.DataFrame:
@@ -30,12 +31,21 @@ def classes_by_month(store: Store, snapshot: Snapshot) -> pd.DataFrame:
     counts = {(month or "no date", label): count for month, label, count in rows}
     months = sorted({month for month, _ in counts})
     present = {label for _, label in counts}
-    return cross_table("month", counts, months, [label for label in CLASSES if label in present])
+    return cross_table("month", counts, months, [label for label in snapshot.classes if label in present])
 
 
-def describe(store: Store, snapshot: Snapshot) -> dict[str, str]:
+def public_names(snapshot: Snapshot) -> dict[str, str]:
+    """What an export calls each labeller. That of someone who annotated alone has their own name, which stays here."""
+    alone = [name for name, facts in snapshot.recipe.get("tasks", {}).items() if facts["alone"]]
+    names = {labeller["name"]: labeller["name"] for labeller in snapshot.recipe["labellers"]}
+    return names | {name: f"annotator-{number}" for number, name in enumerate(sorted(alone), 1)}
+
+
+def describe(store: Store, snapshot: Snapshot, for_others: bool = False) -> dict[str, str]:
     """The recipe in a few lines. `snapshots.recipe` has all of it."""
     recipe = snapshot.recipe
+    names = public_names(snapshot) if for_others else {}
+    labellers = [used | {"name": names.get(used["name"], used["name"])} for used in recipe["labellers"]]
     near_copies = recipe["filters"].get("near_copies")
     lines = {
         "content hash": snapshot.content_hash,
@@ -43,7 +53,8 @@ def describe(store: Store, snapshot: Snapshot) -> dict[str, str]:
         "sources": ", ".join(_source_names(store, snapshot)),
         "collections": ", ".join(recipe["collections"]),
         "where": recipe["where"],
-        "labels": ", then ".join(map(_describe_labeller, recipe["labellers"])),
+        "labels": ", then ".join(map(_describe_labeller, labellers)),
+        "classes": None if is_sentiment(snapshot.classes) else ", ".join(snapshot.classes),
         "filters": _describe_rules(recipe["filters"]),
         "near copies": f"{near_copies:.0%} of word pairs make one family" if near_copies else None,
         "tagger": f"{recipe['tagging']['tagger']} ({recipe['tagging']['version']})",

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from corpus.classes import Classes, is_sentiment
 from corpus.identity.tweets import IDENTITY, tweet_digest
 from corpus.ingest.inherited import earlier_digest
 from corpus.runtime.arrays import Ints
@@ -25,13 +26,14 @@ class Verification:
     altered: int
 
 
-def content_hash(digests: Ints, labels: Ints, splits: Ints) -> str:
+def content_hash(digests: Ints, labels: Ints, splits: Ints, classes: Classes = CLASSES) -> str:
     """SHA-256 of every member's digest, class and split, sorted. It holds no row id and no text."""
     members = np.empty(len(digests), _MEMBER)
     members["digest"] = digests
     members["label"] = labels
     members["split"] = splits
-    return hashlib.sha256(members[np.lexsort((splits, labels, digests))].tobytes()).hexdigest()
+    names = "" if is_sentiment(classes) else ",".join(classes)
+    return hashlib.sha256(members[np.lexsort((splits, labels, digests))].tobytes() + names.encode()).hexdigest()
 
 
 def verify_snapshot(store: Store, name: str) -> Verification:
@@ -42,9 +44,10 @@ def verify_snapshot(store: Store, name: str) -> Verification:
     altered = 0
     with store.reading():
         snapshot = store.snapshots.find(name)
+        classes = snapshot.classes
         for rows in store.members.batches(snapshot, "digest", "label", "split", "withdrawn", withdrawn_too=True):
-            valid = [row for row in rows if row.digest is not None and row.label in CLASSES and row.split in SPLITS]
-            hashed = [(row.digest, CLASSES.index(row.label), SPLITS.index(row.split)) for row in valid]
+            valid = [row for row in rows if row.digest is not None and row.label in classes and row.split in SPLITS]
+            hashed = [(row.digest, classes.index(row.label), SPLITS.index(row.split)) for row in valid]
             parts.append(np.array(hashed, np.int64).reshape(-1, 3))
             reasons = [row.withdrawn for row in valid if row.withdrawn]
             without_text = reasons.count(ERASED)
@@ -52,7 +55,8 @@ def verify_snapshot(store: Store, name: str) -> Verification:
             deleted += len(reasons) - without_text
             altered += len(rows) - without_text - _count_unaltered(store, valid)
     members = np.concatenate(parts)
-    intact = not altered and content_hash(*members.T) == snapshot.content_hash
+    digests, labels, splits = members.T
+    intact = not altered and content_hash(digests, labels, splits, classes) == snapshot.content_hash
     return Verification(name, intact, len(members), erased, deleted, altered)
 
 

@@ -14,6 +14,7 @@ from corpus.store.tables import (
     METADATA,
     annotations,
     dropped,
+    earlier_answers,
     entities,
     experiments,
     frozen,
@@ -37,6 +38,7 @@ from corpus.store.tables import (
 )
 from corpus.store.tags import Tags
 
+_OF_TASKS = (annotations, task_tweets, earlier_answers)
 _SETTINGS = (
     snapshots.c.recipe,
     passes.c.recipe,
@@ -88,7 +90,7 @@ class Erasure(Queries):
         self._tags.index.restore()
         for ids in in_batches(erased):
             self.db.run(update(tweets).where(self.db.among(tweets.c.id, ids)).values(blanks))
-            for table in (labels, frozen, entities, predictions, annotations, task_tweets, recipe_labels):
+            for table in (labels, frozen, entities, predictions, recipe_labels, *_OF_TASKS):
                 self.db.run(delete(table).where(self.db.among(table.c.tweet, ids)))
             memberships = members.c.snapshot.in_(select(snapshots.c.id)), self.db.among(members.c.tweet, ids)
             self.db.run(update(members).where(*memberships).values(author=None, author_id=None))

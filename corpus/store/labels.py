@@ -6,7 +6,7 @@ from typing import Any
 from sqlalchemy import delete, func, select, update
 
 from corpus.errors import CorpusError, check_choice
-from corpus.scheme import COMPUTED_ORIGINS, PEOPLE
+from corpus.scheme import COMPUTED_ORIGINS, KNOWN_LABELS, PEOPLE
 from corpus.store.engine import Queries
 from corpus.store.records import Labeller, Row, by_column
 from corpus.store.tables import annotations, label_sources, labellers, labels, tasks
@@ -30,6 +30,11 @@ class Labels(Queries):
         """The cue table of the labeller `distant`, or the built-in one."""
         distant = self.labellers().get("distant")
         return distant.cues if distant else default_cues()
+
+    def known(self) -> list[str]:
+        """Every label that any labeller may give."""
+        own = (name for labeller in self.labellers().values() for name in labeller.classes)
+        return list(dict.fromkeys([*KNOWN_LABELS, *own]))
 
     def news_accounts(self) -> list[str]:
         """The news accounts of the labeller `distant`."""
@@ -56,6 +61,9 @@ class Labels(Queries):
 
     def set_origin(self, name: str, origin: str) -> None:
         self.db.run(update(labellers).where(labellers.c.name == name).values(origin=origin))
+
+    def set_settings(self, name: str, settings: dict[str, Any]) -> None:
+        self.db.run(update(labellers).where(labellers.c.name == name).values(settings=settings))
 
     def add_source(self, name: str, source: int, replaces: bool) -> None:
         """Records that a source gave the labeller labels. That it once replaced any is never unrecorded."""

@@ -7,7 +7,7 @@ and a tweet's row is never deleted.
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import ForeignKey, Index, sql
+from sqlalchemy import BigInteger, ForeignKey, Index, sql
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
 from corpus.store.columns import CLUSTERED, QUERYABLE_JSON, Base, Big, ExactMoment, Id, Key, View, joined
@@ -255,6 +255,8 @@ class TaskTweet(Base):
     place: Mapped[int]
     ruling: Mapped[str | None]
     judge: Mapped[str | None]
+    version: Mapped[str] = mapped_column(server_default="")
+    turn: Mapped[int] = mapped_column(BigInteger, server_default="0")
 
 
 class Annotation(Base):
@@ -266,3 +268,5 @@ class Annotation(Base):
     note: Mapped[str | None]
     seconds: Mapped[float | None]
     made_at: Mapped[datetime | None]
+    version: Mapped[str] = mapped_column(server_default="")
+    turn: Mapped[int] = mapped_column(BigInteger, server_default="0")

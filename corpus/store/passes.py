@@ -28,6 +28,9 @@ class Passes(Queries):
                 self.db.insert(dropped, by_column("tweet rule", rows), **{"pass": pass_id})
         return pass_id
 
+    def recipe(self, filter_pass: int) -> dict[str, Any]:
+        return dict(self.db.value(select(passes.c.recipe).where(passes.c.id == filter_pass)))
+
     def funnel(self, filter_pass: int) -> list[Row]:
         """A pass's rows of rule, label and tweets, step by step."""
         steps = select(*funnels.c["rule", "label", "tweets"]).where(funnels.c["pass"] == filter_pass)

@@ -1,6 +1,6 @@
 """The parts of a snapshot's recipe that are too long for its row. They are written once, when it is frozen."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
 from sqlalchemy import select
@@ -33,6 +33,11 @@ class Recipes(Queries):
         query = query.join_from(recipe_labels, tweets, tweets.c.id == recipe_labels.c.tweet)
         chosen = recipe_labels.c.snapshot == snapshot.id, recipe_labels.c.labeller == labeller
         return self.db.tuples(query.where(*chosen, is_shown(tweets.c.id)))
+
+    def labelled_by(self, snapshot: Snapshot, labellers: Collection[str]) -> list[int]:
+        """The tweets that have their label from one of these, whose labels the recipe holds."""
+        chosen = recipe_labels.c.snapshot == snapshot.id, recipe_labels.c.labeller.in_(labellers)
+        return self.db.column(select(recipe_labels.c.tweet).where(*chosen))
 
     def exclusions(self, snapshot: Snapshot, rule: str) -> list[int]:
         """The digests of the tweets that the rule left out."""

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from msgspec import Struct, msgpack
 
+from corpus.classes import Classes, classes_in, in_coding_order
 from corpus.text.cues import CueTable, default_cues
 
 if TYPE_CHECKING:
@@ -35,6 +36,16 @@ class Snapshot:
     tagger: int
     filter_pass: int
 
+    @property
+    def classes(self) -> Classes:
+        """In the order that numbers them."""
+        return classes_of_recipe(self.recipe)
+
+
+def classes_of_recipe(recipe: dict[str, Any]) -> Classes:
+    """The classes of a snapshot's or a filter pass's labellers."""
+    return in_coding_order(classes_in(recipe["labellers"][0]["settings"]))
+
 
 @dataclass(frozen=True)
 class Labeller:
@@ -43,6 +54,10 @@ class Labeller:
     settings: dict[str, Any]
     labelled_through: int
     origin: str
+
+    @property
+    def classes(self) -> Classes:
+        return classes_in(self.settings)
 
     @property
     def cues(self) -> CueTable:

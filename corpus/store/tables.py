@@ -244,6 +244,14 @@ model_parts = _table(
     _required("content", LargeBinary),
 )
 # `link` is the SHA-256 of the secret in a person's link, so reading the database gives no one a link.
+# Answers and rulings that stand no more. A ruling has `votes`, which is a hash of the answers that it was given on.
+earlier_answers = _table(
+    "_earlier_answers",
+    Column("task", Text, ForeignKey("tasks.name", ondelete="CASCADE"), primary_key=True),
+    *(_key("tweet"), _key("number"), _required("person", Text), _required("fate", Text)),
+    *(Column(name, Text) for name in ("label", "note", "votes")),
+    Column("ended_at", Moment, nullable=False),
+)
 task_people = _table(
     "_task_people",
     Column("task", Text, ForeignKey("tasks.name", ondelete="CASCADE"), primary_key=True),

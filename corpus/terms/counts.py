@@ -5,7 +5,6 @@ from collections.abc import Iterator
 import numpy as np
 
 from corpus.runtime.arrays import Ints, changes
-from corpus.scheme import CLASSES
 from corpus.store.records import Columns
 from corpus.terms.stream import TermStream
 from corpus.terms.token_table import TokenTable
@@ -29,7 +28,7 @@ def count_terms(table: TokenTable, stream: TermStream, n: int, min_count: int) -
             sizes = class_sizes[labels]
             yield {
                 "term": stream.spell(codes[starts[part]], n),
-                "label": [CLASSES[label] for label in labels.tolist()],
+                "label": [table.classes[label] for label in labels.tolist()],
                 "a": a.tolist(),
                 "c": c.tolist(),
                 "rf": rf(a, c).tolist(),

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from corpus.classes import is_sentiment
 from corpus.runtime.arrays import Ints, Numbers
 from corpus.scheme import CLASSES
 from corpus.store.records import Columns
@@ -102,13 +103,15 @@ class UnitEntries:
     def _measures(self, evidence: Evidence, polarities: Polarities) -> dict[str, Any]:
         """Each term's side with its counts, weights and example."""
         labels = self._witnesses.table.labels
+        classes = self._witnesses.table.classes
         sides = np.where(polarities.lean == 0, evidence.tweets.argmax(1), np.where(polarities.lean > 0, *SIDES))
         on_its_side = np.arange(len(sides)), sides
         a = evidence.tweets[on_its_side]
         c = evidence.tweets.sum(1) - a
-        sizes = np.bincount(labels, minlength=len(CLASSES))[sides]
-        columns = dict(zip(CLASSES, evidence.tweets.T, strict=True)) | {
-            "label": np.array(CLASSES, object)[sides],
+        sizes = np.bincount(labels, minlength=len(classes))[sides]
+        by_sentiment = evidence.tweets.T if is_sentiment(classes) else np.zeros((len(CLASSES), len(a)), int)
+        columns = dict(zip(CLASSES, by_sentiment, strict=True)) | {
+            "label": np.array(classes, object)[sides],
             "a": a,
             "c": c,
             "rf": rf(a, c),

@@ -4,6 +4,7 @@ from dataclasses import dataclass, fields
 
 import numpy as np
 
+from corpus.classes import is_sentiment
 from corpus.runtime.arrays import Ints, Numbers, changes, numbered
 from corpus.scheme import CLASSES, NEGATIVE, POSITIVE
 from corpus.terms.strata import has_both_sides, pool_one_sided
@@ -53,7 +54,7 @@ class Witnesses:
         return np.asarray(weights * np.minimum(1, most / of_voice)[self.voices])
 
     def _strata(self, sources: Ints) -> Ints:
-        is_polar = np.isin(self.table.labels, SIDES)
+        is_polar = np.isin(self.table.labels, SIDES) & is_sentiment(self.table.classes)
         sides = self.is_positive[is_polar]
         groups = pool_one_sided(sides, sources[is_polar])
         is_compared = has_both_sides(sides, groups)[groups]
@@ -92,8 +93,9 @@ def _evidence_in(witnesses: Witnesses, codes: Ints, rows: Ints, min_authors: int
     authors = authors[authors >= min_authors]
     codes, terms = np.unique(codes[is_kept], return_inverse=True)
     rows = rows[is_kept]
-    term_classes = terms * len(CLASSES) + witnesses.table.labels[rows]
-    tweets = np.bincount(term_classes, minlength=len(codes) * len(CLASSES)).reshape(-1, len(CLASSES))
+    classes = len(witnesses.table.classes)
+    term_classes = terms * classes + witnesses.table.labels[rows]
+    tweets = np.bincount(term_classes, minlength=len(codes) * classes).reshape(-1, classes)
     examples = _examples(witnesses.table, term_classes, rows, tweets.size).reshape(tweets.shape)
 
     is_compared = witnesses.strata[rows] != _NO_STRATUM

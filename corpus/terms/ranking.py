@@ -5,11 +5,12 @@ from dataclasses import dataclass, replace
 
 import pandas as pd
 
+from corpus.classes import is_sentiment
 from corpus.errors import CorpusError, check_choice
 from corpus.options import TermOptions
 from corpus.runtime.frames import to_frame
 from corpus.russian.taggers import PARTS
-from corpus.scheme import CLASSES, NEGATIVE, NEUTRAL, POSITIVE
+from corpus.scheme import NEGATIVE, NEUTRAL, POSITIVE
 from corpus.store import Store
 from corpus.store.records import MIN_COUNT, Row, Snapshot, Stage, Window, in_batches
 from corpus.store.terms import TermChoice
@@ -57,7 +58,7 @@ class Ranking:
 
     def top_of_each_class(self, top: int | None) -> pd.DataFrame:
         """As `measures`, class after class."""
-        labels = [self.choice.label] if self.choice.label else CLASSES
+        labels = [self.choice.label] if self.choice.label else self.vocabulary.snapshot.classes
         parts = [
             self.vocabulary.terms.listed(self.vocabulary.snapshot, replace(self.choice, label=label), Window(limit=top))
             for label in labels
@@ -79,6 +80,8 @@ class Ranking:
     def caveat(self) -> str | None:
         """What a reader should know of how far the corpus supports polarity."""
         name = self.vocabulary.snapshot.name
+        if not is_sentiment(self.vocabulary.snapshot.classes):
+            return f"Polarity is only for positive against negative, and {name} has classes of its own."
         if self.vocabulary.stage == Stage.UNSUPPORTED:
             return (
                 f"{name} is too small or too one-sided for polarity, which takes {FEWEST_OF_A_SIDE} {POSITIVE} and "
@@ -99,7 +102,7 @@ def rank_terms(
     workspace: Workspace, snapshot: Snapshot, unit: str, n: int, options: TermOptions, weighed: bool = False
 ) -> Ranking:
     """Makes the vocabulary ready for these options. With `weighed`, its polarities are final in any ranking."""
-    choice = choose_terms(workspace.store, unit, n, options)
+    choice = choose_terms(workspace.store, snapshot, unit, n, options)
     borrowing = weighed or choice.rank == "polarity"
     if asks_for_rare_terms(choice):
         vocabulary = with_rare_terms(workspace, snapshot, unit, n, borrowing)
@@ -110,24 +113,25 @@ def rank_terms(
 
 def ranking_of(store: Store, vocabulary: Vocabulary, unit: str, n: int, options: TermOptions) -> Ranking:
     """A vocabulary without polarities is ranked by RF instead."""
-    if vocabulary.stage == Stage.UNSUPPORTED and options.rank == "polarity":
+    lacks_polarity = vocabulary.stage == Stage.UNSUPPORTED and is_sentiment(vocabulary.snapshot.classes)
+    if lacks_polarity and options.rank == "polarity":
         options = replace(options, rank="rf")
-    return Ranking(store, vocabulary, choose_terms(store, unit, n, options))
+    return Ranking(store, vocabulary, choose_terms(store, vocabulary.snapshot, unit, n, options))
 
 
 def asks_for_rare_terms(choice: TermChoice) -> bool:
     return choice.min_count < MIN_COUNT or (choice.min_authors or USUAL_AUTHORS) < FEWEST_STORED_AUTHORS
 
 
-def choose_terms(store: Store, unit: str, n: int, options: TermOptions) -> TermChoice:
+def choose_terms(store: Store, snapshot: Snapshot, unit: str, n: int, options: TermOptions) -> TermChoice:
     check_terms(unit, n)
-    check_choice("class", options.label or POSITIVE, CLASSES)
+    check_choice("class", options.label or snapshot.classes[0], snapshot.classes)
     parts = [part.strip().upper() for listed in options.pos for part in listed.split(",")]
     for part in parts:
         check_choice("part of speech", part, [*PARTS, "ALL"])
-    # The neutral class has no side to lean to.
-    rank = "log-odds" if options.rank == "polarity" and options.label == NEUTRAL else options.rank
-    is_by_polarity = rank == "polarity"
+    has_sides = is_sentiment(snapshot.classes) and options.label != NEUTRAL
+    is_by_polarity = options.rank == "polarity"  # and so with its filters, even where log-odds stand in
+    rank = "log-odds" if is_by_polarity and not has_sides else options.rank
     usual_authors = min(USUAL_AUTHORS, options.min_count or USUAL_AUTHORS)  # or a low count would change nothing
     named_parts = [] if "ALL" in parts else parts
     return TermChoice(

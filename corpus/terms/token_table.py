@@ -9,9 +9,9 @@ from typing import NamedTuple
 import numpy as np
 from msgspec import json
 
+from corpus.classes import Classes
 from corpus.identity.authors import AUTHOR, author_key
 from corpus.runtime.arrays import Ints
-from corpus.scheme import CLASSES
 from corpus.store import Store
 from corpus.store.records import Snapshot, in_batches
 from corpus.terms.documents import BREAK, UNITS, Document, term_of
@@ -62,7 +62,7 @@ class TokenTable:
     """A row for each member that is not withdrawn. `tokens` index `analyses`, tweet after tweet."""
 
     tweets: Ints
-    labels: Ints  # indices into CLASSES
+    labels: Ints  # indices into `classes`
     digests: Ints
     authors: Ints  # hashes, or 0 where the author is unknown
     families: Ints  # the stored duplicate keys
@@ -70,6 +70,7 @@ class TokenTable:
     offsets: Ints
     tokens: Ints
     analyses: Analyses
+    classes: Classes
 
     @cached_property
     def rows(self) -> Ints:
@@ -113,7 +114,7 @@ def load_tokens(store: Store, snapshot: Snapshot) -> TokenTable:
         for ids, labels, digests, families, sources, tokens, *author in store.members.column_batches(
             snapshot, *columns
         ):
-            classes = list(map(CLASSES.index, labels))
+            classes = list(map(snapshot.classes.index, labels))
             facts.append(np.array([ids, classes, digests, list(map(author_key, *author)), families, sources]))
             parts.append(unpack_tokens(tokens))
         analysis_ids, lengths = map(np.concatenate, zip(*parts, strict=True))
@@ -122,7 +123,7 @@ def load_tokens(store: Store, snapshot: Snapshot) -> TokenTable:
         analyses = load_analyses(store, np.flatnonzero(is_used))
     indices = (np.cumsum(is_used, dtype=np.int32) - 1)[analysis_ids]
     offsets = np.concatenate([[0], np.cumsum(lengths)])
-    return TokenTable(*np.hstack(facts), offsets=offsets, tokens=indices, analyses=analyses)  # type: ignore[misc]
+    return TokenTable(*np.hstack(facts), offsets=offsets, tokens=indices, analyses=analyses, classes=snapshot.classes)  # type: ignore[misc]
 
 
 def load_analyses(store: Store, ids: Ints) -> Analyses:

@@ -1,12 +1,13 @@
 """The cue table: which cues mean what."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 from importlib.resources import files
 
+from corpus.classes import is_sentiment
 from corpus.errors import CorpusError
-from corpus.scheme import MIXED, NEGATIVE, POSITIVE
+from corpus.scheme import CLASSES, MIXED, NEGATIVE, POSITIVE
 from corpus.text.scanner import Scanner, scanner_for
 from corpus.text.spans import Span
 
@@ -24,13 +25,16 @@ class CueTable:
     extra_cues: tuple[str, ...] = ()
 
     @classmethod
-    def of(cls, rows: Iterable[tuple[str, str]]) -> "CueTable":
-        """Makes a table from rows of a cue, in any of its spellings, and its polarity."""
+    def of(cls, rows: Iterable[tuple[str, str]], classes: Sequence[str] = CLASSES) -> "CueTable":
+        """Makes a table from rows of a cue, in any of its spellings, and its polarity or class."""
+        meanings = (POSITIVE, NEGATIVE) if is_sentiment(classes) else [name for name in classes if name != NO_POLARITY]
         polarities: dict[str, str] = {}
         extra = set()
         for cue, polarity in rows:
-            if polarity not in (POSITIVE, NEGATIVE, NO_POLARITY):
-                raise CorpusError(f"the cue {cue} has the polarity {polarity!r}. Use positive, negative or none.")
+            if polarity not in (*meanings, NO_POLARITY):
+                raise CorpusError(
+                    f"the cue {cue} has the polarity {polarity!r}. Use {', '.join(meanings)} or none, or see --classes."
+                )
             if len(cue.split()) != 1:
                 raise CorpusError(f"the cue {cue!r} is empty or holds a space.")
             name = _known_name(cue)

@@ -16,7 +16,7 @@ from corpus.errors import FatalError
 from corpus.pages.blocks import Note, Page
 from corpus.pages.snapshot import SECTIONS
 from corpus.pages.templating import STATIC
-from corpus.web import desk, reading, snapshots, tasks, vocabulary
+from corpus.web import desk, new_task, reading, snapshots, tasks, vocabulary
 from corpus.web.guard import Guard
 from corpus.web.jobs import Jobs, UnfinishedError
 from corpus.web.rendering import refusal, rendered
@@ -33,11 +33,11 @@ _VIEWS: dict[str, View] = {
     "/vocabulary": vocabulary.entries,
     "/experiment": snapshots.experiment,
     "/term": vocabulary.term,
-    "/tasks": tasks.task_list,
+    "/tasks": new_task.task_list,
     "/task": tasks.task_page,
-    "/task/made": tasks.made,
+    "/task/made": new_task.made,
 }
-_ACTIONS: dict[str, View] = {"/tasks": tasks.create, "/task": tasks.change, "/try": reading.try_text}
+_ACTIONS: dict[str, View] = {"/tasks": new_task.create, "/task": tasks.change, "/try": reading.try_text}
 
 
 def _answer(view: View, visit: Visit) -> Response:

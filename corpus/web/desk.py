@@ -1,7 +1,7 @@
-"""The page at which an annotator or a judge works, and the two calls that it makes."""
+"""The page at which an annotator or a judge works, and the calls that it makes."""
 
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Callable, Mapping
+from typing import Annotated, Any
 
 import msgspec
 from starlette.concurrency import run_in_threadpool
@@ -10,11 +10,14 @@ from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
 from corpus import Corpus, CorpusError
-from corpus.errors import FatalError
+from corpus.annotation.items import Share
+from corpus.classes import answers_for, is_sentiment
+from corpus.errors import FatalError, StaleError
 from corpus.runtime.digests import fingerprint
 from corpus.web.rendering import html, refusal
 
 _AHEAD = 10  # tweets that the page holds, so that it never waits for a save
+_LISTED = 50
 _ENDED = (
     "Ссылка больше не действует. Попросите новую у организатора.",
     "This link works no more. Ask whoever runs the task for a new one.",
@@ -23,26 +26,73 @@ _ENDED = (
 Person = tuple[str, str, str]  # task, name and role
 
 
+_Version = Annotated[str, msgspec.Meta(pattern="^[0-9a-z]{0,40}$")]
+
+
 class _Answer(msgspec.Struct):
-    tweet: int
+    """Without `seen`, it may only be the tweet's first answer."""
+
+    tweet: Annotated[int, msgspec.Meta(gt=0, lt=2**31)]
     label: str | None
     note: str | None = None
     seconds: float | None = None
+    seen: list[_Version] = msgspec.field(default_factory=lambda: [""])
+    version: _Version = ""
 
 
-def _work(corpus: Corpus, person: Person, body: bytes | None) -> Any:
+def _share(corpus: Corpus, person: Person, tweets: list[int] | None = None) -> Share:
     task, name, role = person
-    if body is None:
-        items, done, total = corpus.tasks.items(task, None if role == "judge" else name, around=_AHEAD)
-        return {"items": list(map(vars, items)), "done": done, "total": total}
+    return corpus.tasks.share(task, None if role == "judge" else name, tweets)
+
+
+def _next_items(corpus: Corpus, person: Person) -> dict[str, Any]:
+    """The last that are done, and the first that are not."""
+    share = _share(corpus, person)
+    items = share.shown([*share.done[-_AHEAD:], *share.left[:_AHEAD]])
+    return {"items": list(map(vars, items)), "done": len(share.done), "total": len(share.items)}
+
+
+def _answers(corpus: Corpus, person: Person, query: Mapping[str, str]) -> dict[str, Any]:
+    """Some of those that are done, the latest first."""
+    share = _share(corpus, person)
+    chosen = [item for item in reversed(share.done) if query.get("label", "") in ("", item.label)]
+    skipped = msgspec.convert(query.get("skip", "0"), Annotated[int, msgspec.Meta(ge=0)], strict=False)
+    return {"items": list(map(vars, share.shown(chosen[skipped:][:_LISTED]))), "total": len(chosen)}
+
+
+def _save(corpus: Corpus, person: Person, body: bytes) -> Response:
+    """Answers 409 with the item as it stands, if another answer has come since the page looked."""
+    task, name, role = person
     answer = msgspec.json.decode(body, type=_Answer)
-    if not 0 < answer.tweet < 2**31:
-        raise CorpusError("there is no such tweet.")
-    if role == "judge":
-        corpus.tasks.settle(task, answer.tweet, answer.label, judge=name)
-    else:
-        corpus.tasks.annotate(task, name, answer.tweet, answer.label, note=answer.note, seconds=answer.seconds)
-    return {}
+    tasks = corpus.tasks
+    try:
+        if role == "judge":
+            tasks.settle(task, answer.tweet, answer.label, judge=name, seen=answer.seen, version=answer.version)
+        else:
+            tasks.annotate(task, name, **msgspec.structs.asdict(answer))
+    except StaleError:
+        share = _share(corpus, person, [answer.tweet])
+        return JSONResponse({"items": list(map(vars, share.shown(share.items)))}, 409)
+    return JSONResponse({})
+
+
+def _page(corpus: Corpus, person: Person, link: str) -> Response:
+    """The owner has no link."""
+    task, name, role = person
+    classes = corpus.labellers.classes(task)
+    return html(
+        "desk",
+        task=task,
+        name=name,
+        role=role,
+        is_owner=not link,
+        guidelines=corpus.tasks.guidelines(task),
+        answers=answers_for(classes),
+        has_own_classes=not is_sentiment(classes),
+        # What waits in the browser must not be sent to another task of the same name.
+        outbox=fingerprint([*person, corpus.tasks.made_at(task)]),
+        link=fingerprint(link)[:8],
+    )
 
 
 def routes(corpus: Corpus) -> list[Route]:
@@ -50,21 +100,20 @@ def routes(corpus: Corpus) -> list[Route]:
         return corpus.tasks.holder(request.path_params["secret"])
 
     def as_owner(request: Request) -> Person | None:
-        return request.query_params.get("name", "").replace("\0", ""), "owner", "judge"
+        task = request.query_params.get("name", "").replace("\0", "")
+        return (task, "owner", "judge") if task in corpus.tasks.names() else None
 
     def answer(who: Callable[[Request], Person | None], request: Request, body: bytes | None) -> Response:
         try:
             if (person := who(request)) is None:
                 return refusal(403, *_ENDED)
-            if body is not None or "items" in request.query_params:
-                return JSONResponse(_work(corpus, person, body))
-            task, name, role = person
-            # The outbox outlives a link, and must not be sent to another task of the same name.
-            outbox = fingerprint([*person, corpus.tasks.made_at(task)])
-            guidelines = corpus.tasks.guidelines(task)
-            return html(
-                "desk", task=task, name=name, role=role, guidelines=guidelines, outbox=outbox, is_owner=who is as_owner
-            )
+            if body is not None:
+                return _save(corpus, person, body)
+            if "items" in request.query_params:
+                return JSONResponse(_next_items(corpus, person))
+            if "answers" in request.query_params:
+                return JSONResponse(_answers(corpus, person, request.query_params))
+            return _page(corpus, person, request.path_params.get("secret", ""))
         except FatalError:  # its message names the database
             return JSONResponse({"error": "the database does not answer"}, 503)
         except (CorpusError, msgspec.DecodeError, UnicodeError, RecursionError) as error:

@@ -4,6 +4,7 @@ import time
 from collections import OrderedDict
 from collections.abc import Callable, Hashable
 from concurrent.futures import Future
+from contextlib import nullcontext
 from dataclasses import dataclass, field
 from threading import Lock, Semaphore, Thread
 from typing import Any
@@ -63,12 +64,16 @@ class Jobs:
             if key not in self._jobs or not self._jobs[key].serves(wanted.version):
                 self._jobs[key] = wanted
                 # A daemon, so that Ctrl-C does not wait for an audit.
-                Thread(target=self._run, args=(wanted.future, work), daemon=True).start()
+                Thread(target=self._run, args=(wanted.future, work, wanted.stamp is not None), daemon=True).start()
             self._jobs.move_to_end(key)
             return self._jobs[key]
 
-    def _run(self, future: Future[Any], work: Callable[[], Any]) -> None:
-        with self._turns:
+    def kept(self, key: Hashable) -> Job | None:
+        with self._lock:
+            return self._jobs.get(key)
+
+    def _run(self, future: Future[Any], work: Callable[[], Any], takes_turns: bool) -> None:
+        with self._turns if takes_turns else nullcontext():
             try:
                 future.set_result(work())
             except Exception as error:

@@ -4,7 +4,6 @@ import pandas as pd
 
 from corpus import CorpusError
 from corpus.pages.blocks import Facts, Field, Form, Note, Page, PageBlock, Table, address, to_tweet
-from corpus.scheme import KNOWN_LABELS
 from corpus.web.visit import Visit
 
 _LONGEST_TRIED = 20_000
@@ -52,7 +51,7 @@ def search(visit: Visit) -> Page:
     collections = collections_of(visit)["collection"]
     fields = [
         Field("q", "Words", hint='кот "не люблю" хорош*'),
-        Field("label", "Label", choices=["", *KNOWN_LABELS], hint="any"),
+        Field("label", "Label", choices=["", *corpus.labellers.known()], hint="any"),
         Field("collection", "Collection", choices=["", *collections], hint="any"),
         Field("since", "From", "date"),
         Field("until", "Before", "date"),

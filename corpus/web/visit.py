@@ -3,10 +3,12 @@
 from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
+from secrets import token_hex
 from typing import Any, TypeVar
 
 from corpus import Corpus, CorpusError
 from corpus.pages.blocks import address
+from corpus.runtime.digests import fingerprint
 from corpus.web.jobs import Job, Jobs
 
 Value = TypeVar("Value")
@@ -51,9 +53,16 @@ class Visit:
         """The same for work that reads only snapshots or models, which most writes leave alone."""
         return self._result(Job(what, self._stamp, None), work, arguments)
 
-    def once(self, what: str, key: str, work: Callable[[], object]) -> None:
-        """Runs work that writes, unless it has been begun under this key."""
-        self.jobs.job(Job(what, None, None), key, work).result(is_patient=False)
+    def act(self, what: str, work: Callable[[], object]) -> str:
+        """Begins a form's work, unless the same form has been sent before. Returns the key for `outcome`."""
+        key = fingerprint([self["once"] or token_hex(), sorted(self.query.items())])
+        self.jobs.job(Job(what, None, None), key, work)
+        return key
+
+    def outcome(self, key: str) -> Any:
+        """What the work of `act` returned, or None if that is no longer kept. See `Job.result`."""
+        job = self.jobs.kept(key)
+        return job and job.result(is_patient=False)
 
     def _result(self, wanted: Job, work: Callable[..., Value], arguments: tuple[object, ...]) -> Value:
         job = self.jobs.job(wanted, (wanted.what, repr(arguments)), lambda: work(*arguments))

@@ -6,6 +6,7 @@ import pandas as pd
 
 from corpus.analysis.concordance import is_in_period
 from corpus.analysis.term_index import TermUse
+from corpus.classes import in_coding_order
 from corpus.options import TermOptions
 from corpus.pages import figures
 from corpus.pages.blocks import Facts, Field, Form, Note, Page, PageBlock, Plot, Table, address, to_tweet
@@ -13,18 +14,15 @@ from corpus.pages.vocabulary import map_of, term_address, terms_table
 from corpus.readers.dates import parse_period
 from corpus.runtime.frames import to_frame
 from corpus.russian.taggers import PARTS
-from corpus.scheme import CLASSES
 from corpus.store.records import Row
 from corpus.terms.ranking import USUAL_AUTHORS, Ranking
 from corpus.text.folding import fold
 from corpus.web.snapshots import snapshot_page
 from corpus.web.visit import Visit
 
-_CLASS = Field("label", "Class", choices=["", *CLASSES], hint="any")
 _FILTERS = [
     Field("name", "", "hidden"),
     Field("holds", "Term holds"),
-    _CLASS,
     Field("pos", "Part of speech", choices=["", "all", *PARTS], hint="the usual"),
     Field("unit", "Unit", choices=["lemma", "form"]),
     Field("n", "Words", choices=["1", "2"]),
@@ -35,7 +33,6 @@ _FILTERS = [
 ]
 _LINE_FILTERS = [
     *(Field(name, "", "hidden") for name in ("name", "term", "unit", "written")),
-    _CLASS,
     Field("since", "From", "date"),
     Field("until", "Before", "date"),
 ]
@@ -43,6 +40,10 @@ _LINE_FILTERS = [
 
 def _ranking(visit: Visit, n: int, options: TermOptions) -> Ranking:
     return visit.frozen("Ranking terms", visit.corpus.ranking, visit["name"], visit["unit"] or "lemma", n, options)
+
+
+def _class_field(ranking: Ranking) -> Field:
+    return Field("label", "Class", choices=["", *ranking.vocabulary.snapshot.classes], hint="any")
 
 
 def entries(visit: Visit) -> Page:
@@ -55,7 +56,7 @@ def entries(visit: Visit) -> Page:
         slang=bool(visit["slang"]),
     )
     ranking = _ranking(visit, visit.number("n", 1), options).narrowed(holds=fold(visit["holds"]))
-    page = snapshot_page(visit, Form("/vocabulary", "Filter", _FILTERS))
+    page = snapshot_page(visit, Form("/vocabulary", "Filter", [_class_field(ranking), *_FILTERS]))
     if ranking.caveat:
         page.blocks.append(Note(ranking.caveat, "warning"))
     if ranking.is_by_polarity:
@@ -82,7 +83,7 @@ def term(visit: Visit) -> Page:
         Facts("", _facts(use, entry)),
         *_neighbours(ranking, entry),
         Plot("trend", "The share of each month's tweets that hold it, by class.", figures.trend(use.months)),
-        Form("/term", "Filter", _LINE_FILTERS, title="Lines"),
+        Form("/term", "Filter", [_class_field(ranking), *_LINE_FILTERS], title="Lines"),
         _lines(visit, use),
         Table("forms", "Forms", use.forms, "A tweet with two of the forms counts for both."),
         Table("trend", "By month", use.months),
@@ -92,12 +93,14 @@ def term(visit: Visit) -> Page:
 
 def _facts(use: TermUse, entry: Row | None) -> dict[str, str]:
     classes = use.lines["label"].value_counts()
-    by_class = ", ".join(f"{classes[label]:,} {label}" for label in CLASSES if label in classes)
+    by_class = ", ".join(
+        f"{classes[label]:,} {label}" for label in in_coding_order(list(classes.index)) if label in classes
+    )
     facts = {"polarity": "none, as too few authors use it", "tweets": f"{len(use.lines):,}: {by_class}"}
     if not entry:
         return facts
     if entry.polarity is None:
-        facts["polarity"] = "none, as the snapshot is too small or too one-sided"
+        facts["polarity"] = "none, as the snapshot has too few positive and negative tweets"
     else:
         facts["polarity"] = f"{entry.polarity:+.2f}, with a 95% interval from {entry.low:+.2f} to {entry.high:+.2f}"
     if entry.term != use.term:

@@ -1,4 +1,5 @@
-"""The time of an edit, whose post a forward is, who made a label, all that a recipe needs, and polarity.
+"""The time of an edit, whose post a forward is, who made a label, all that a recipe needs, polarity,
+and the versions of answers.
 
 What was stored keeps its identity and digest. Sources and bans are marked as inherited, so that a file that comes
 again can be compared with them as it was read then.
@@ -21,7 +22,14 @@ down_revision = "senticorpus_2"
 
 INT, BIG, TEXT, BYTES = sa.Integer(), sa.BigInteger(), sa.Text(), sa.LargeBinary()
 TIME = sa.DateTime().with_variant(sa.Text(), "sqlite")
-NEW_TABLES = ("_label_sources", "_recipe_inputs", "_recipe_labels", "_recipe_exclusions", "_entries")
+NEW_TABLES = (
+    "_label_sources",
+    "_recipe_inputs",
+    "_recipe_labels",
+    "_recipe_exclusions",
+    "_entries",
+    "_earlier_answers",
+)
 ORIGIN_OF_KIND = {"distant": "rule", "quiet": "rule", "human": "people", "imported": "people", "model": "model"}
 POLARITY_OF_A_TERM = """(SELECT e.polarity FROM _entries e
     WHERE e.snapshot = t.snapshot AND e.unit = t.unit AND e.n = t.n AND e.term = coalesce(t.headword, t.term)
@@ -39,6 +47,7 @@ def upgrade() -> None:
     op.add_column("_rejected_records", sa.Column("digest", BIG))
     _add_tables()
     _add_entries()
+    _keep_earlier_answers()
     _store_origins()
     _freeze_recipes()
     _identify_models()
@@ -140,6 +149,19 @@ def _add_entries() -> None:
         *(_required(name, INT) for name in ("authors", "content", "slang", "example")),
         sa.Column("neighbours", TEXT),
         sqlite_with_rowid=False,
+    )
+
+
+def _keep_earlier_answers() -> None:
+    for table in ("annotations", "task_tweets"):
+        op.add_column(table, sa.Column("version", TEXT, nullable=False, server_default=""))
+        op.add_column(table, sa.Column("turn", BIG, nullable=False, server_default="0"))
+    op.create_table(
+        "_earlier_answers",
+        _part_of("task", "tasks.name", TEXT),
+        *(_key("tweet", INT), _key("number", INT), _required("person", TEXT), _required("fate", TEXT)),
+        *(sa.Column(name, TEXT) for name in ("label", "note", "votes")),
+        _required("ended_at", TIME),
     )
 
 

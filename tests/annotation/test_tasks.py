@@ -27,7 +27,7 @@ def test_a_sample_is_seeded_shared_out_evenly_and_readable(corpus, said):
     assert details.progress["tweets"][0] == 30 and "Only 30" in said[-1] and list(details.people["of"]) == [20, 20, 20]
     assert set(Counter(tweet for name in "abc" for tweet in tweets_of(corpus, "t", name)).values()) == {2}
     for name, seed in (("one", 0), ("same", 0), ("other", 1)):
-        corpus.tasks.create(name, "a", size=9, seed=seed, stratify="label")
+        corpus.tasks.create(name, "a", size=9, seed=seed, again=True, stratify="label")
     assert tweets_of(corpus, "one", "a") == tweets_of(corpus, "same", "a") != tweets_of(corpus, "other", "a")
     cues = Counter(item.text[-2:] if ":" in item.text[-2:] else "" for item in corpus.tasks.items("one", "a")[0])
     assert cues == {":)": 3, ":(": 3, "": 3}
@@ -82,7 +82,7 @@ def test_only_agreed_and_settled_labels_reach_a_snapshot(corpus):
         "a: positive (почему); b: neutral",
     }
     corpus.tasks.settle("t", 2, "neutral")
-    assert corpus.tasks.list().to_numpy().tolist() == [["t", 6, 1, 1, 1, 3]]
+    assert corpus.tasks.list().to_numpy().tolist() == [["t", 6, 1, 1, 1, 3, 0]]
     corpus.snapshots.create("s", labels=["t", "distant"], tagger="pymorphy")
     # Tweet 5 has one answer of two, which holds it out under its distant label.
     assert rows(corpus, "SELECT tweet, label FROM snapshot_tweets ORDER BY 1") == [(1, "negative"), (2, "neutral")]

@@ -1,3 +1,5 @@
+import os
+import shutil
 import subprocess
 import sys
 import time
@@ -6,11 +8,14 @@ from typing import NamedTuple
 
 import pytest
 import requests
+from playwright.sync_api import expect, sync_playwright
 
 from tests.support import moods
 from tests.support.tweets import id_of, status
 
 HOSTILE = '<img src=x onerror="document.title=1"> =СУММ(1) совсем обычный текст про кота и про погоду :)'
+
+expect.set_options(timeout=30_000)
 
 
 class Served(NamedTuple):
@@ -63,3 +68,32 @@ def served_lite(lite):
     fill(lite)
     with serving("corpus.db") as server:
         yield server
+
+
+@pytest.fixture(scope="module")
+def browser():
+    path = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
+    if path is None:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("Chromium is not installed")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=path, args=["--disable-quic", "--disable-gpu"])
+
+
+@pytest.fixture
+def tab(browser):
+    contexts, errors = [], []
+
+    def open_(address, script=None, **device):
+        contexts.append(browser.new_context(**device))
+        page = contexts[-1].new_page()
+        page.on("pageerror", lambda error: errors.append(error))
+        page.on("console", lambda message: "Content Security Policy" in message.text and errors.append(message.text))
+        if script:
+            page.add_init_script(script)
+        page.goto(address)
+        return page
+
+    yield open_
+    for context in contexts:
+        context.close()
+    assert not errors

@@ -74,7 +74,7 @@ def test_nothing_opens_without_its_secret_or_from_another_site(served_lite, lite
         )
     assert owner.post(f"{origin}/tasks", {"name": "x" * 300_000}).status_code == 413
     assert owner.post(origin + path, b"[" * 100_000).status_code == 400
-    assert owner.post(f"{origin}/task", {"name": "t", "person": "a", "do": "revoke"}).ok
+    assert owner.post(f"{origin}/task", {"name": "t", "person": "a", "action": "link", "do": "revoke"}).ok
     assert stranger.get(f"{origin}{path}?items").status_code == 403
     served_lite.process.terminate()
     logs = "".join(served_lite.process.communicate())

@@ -9,7 +9,6 @@ from corpus.learning.experiments.results import ExperimentDetails, compare, deta
 from corpus.learning.models.scoring import score_outside_model
 from corpus.learning.outcomes import scores_of
 from corpus.options import FilePath, Names, TrainOptions, listed
-from corpus.scheme import CLASSES
 from corpus.workspace import Feature
 
 
@@ -25,7 +24,7 @@ class Experiments(Feature):
         methods: Names = "bow",
         lexicons: Names | None = None,
         vectors: str | None = None,
-        classes: Names = CLASSES,
+        classes: Names | None = None,
         neutral_share: float | None = None,
         folds: int = 5,
         seed: int = 0,
@@ -46,7 +45,7 @@ class Experiments(Feature):
         methods: Names = "bow",
         lexicons: Names | None = None,
         vectors: str | None = None,
-        classes: Names = CLASSES,
+        classes: Names | None = None,
         neutral_share: float | None = None,
         folds: int = 5,
         seed: int = 0,

@@ -8,7 +8,6 @@ from corpus.errors import CorpusError
 from corpus.identity.families import families, near_copies_in
 from corpus.learning.examples import EXAMPLE, read_members
 from corpus.runtime.arrays import Ints
-from corpus.scheme import CLASSES
 from corpus.selection import matching
 from corpus.store import Store
 from corpus.store.records import Snapshot
@@ -33,7 +32,7 @@ class Pool:
         """Adds its members in digest order, so that results do not depend on the order of ingestion."""
         members = read_members(self.store, snapshot)
         order = np.argsort(members["digest"])
-        order = order[np.isin(members["label"][order], [CLASSES.index(label) for label in classes])]
+        order = order[np.isin(members["label"][order], [snapshot.classes.index(label) for label in classes])]
         self.documents += load_tokens(self.store, snapshot).documents(order.tolist(), members["text"][order].tolist())
         self.examples = np.concatenate([self.examples, members[order]])
         return np.arange(len(self.examples) - len(order), len(self.examples))

@@ -7,13 +7,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from corpus.classes import in_coding_order
 from corpus.errors import CorpusError
 from corpus.learning.outcomes import scores_of
 from corpus.learning.scores import paired_difference
 from corpus.runtime.arrays import PACKED
 from corpus.runtime.frames import to_frame
 from corpus.runtime.results import Result
-from corpus.scheme import CLASSES, listed_origins, whose_labels
+from corpus.scheme import listed_origins, whose_labels
 from corpus.store import Store
 from corpus.store.records import Row
 
@@ -57,13 +58,15 @@ def details(store: Store, experiment: int, top: int) -> ExperimentDetails:
     confusion = []
     features = []
     errors = []
+    cells_of = {score.id: results.confusion(score.id) for score in results.scores(experiment)}
+    names = in_coding_order([name for cells in cells_of.values() for pair in cells for name in pair])
     for score in results.scores(experiment):
         result = score.method, score.train, score.test
         classes += [
-            (*result, *row) for row in sorted(results.class_scores(score.id), key=lambda row: CLASSES.index(row.label))
+            (*result, *row) for row in sorted(results.class_scores(score.id), key=lambda row: names.index(row.label))
         ]
-        cells = results.confusion(score.id)
-        lines = {label: [cells.get((label, predicted), 0) for predicted in CLASSES] for label in CLASSES}
+        cells = cells_of[score.id]
+        lines = {label: [cells.get((label, predicted), 0) for predicted in names] for label in names}
         confusion += [(*result, label, *line) for label, line in lines.items() if any(line)]
         features += [(*result, *row) for row in results.top_features(score.id, 0 if hides_features else top)]
         errors += [(*result, *row) for row in results.surest_errors(score.id, top)]
@@ -71,7 +74,7 @@ def details(store: Store, experiment: int, top: int) -> ExperimentDetails:
         configuration,
         scores_of(store, experiment),
         to_frame([*_RESULT, "label", "precision", "recall", "f1", "support"], classes),
-        to_frame([*_RESULT, "label", *(f"as_{label}" for label in CLASSES)], confusion),
+        to_frame([*_RESULT, "label", *(f"as_{label}" for label in names)], confusion),
         to_frame([*_RESULT, "label", "block", "feature", "weight"], features),
         to_frame([*_RESULT, "tweet", "label", "predicted", "margin", "text"], errors),
     )
@@ -100,12 +103,10 @@ def _comparison(store: Store, first: Row, second: Row) -> dict[str, Any] | None:
     shared = [row for row in store.results.predictions(first.id) if (row.tweet, row.label) in by_second]
     if not shared:
         return None
-    difference = paired_difference(
-        truth=np.array([CLASSES.index(row.label) for row in shared]),
-        first=np.array([CLASSES.index(row.predicted) for row in shared]),
-        second=np.array([CLASSES.index(by_second[row.tweet, row.label]) for row in shared]),
-        keys=np.array([row.duplicate_key for row in shared]),
-    )
+    labels = [(row.label, row.predicted, by_second[row.tweet, row.label]) for row in shared]
+    names = in_coding_order([name for three in labels for name in three])
+    truth, of_first, of_second = np.array([list(map(names.index, three)) for three in labels]).T
+    difference = paired_difference(truth, of_first, of_second, np.array([row.duplicate_key for row in shared]))
     return {
         "first": f"{first.experiment}: {first.method} on {first.train}",
         "second": f"{second.experiment}: {second.method} on {second.train}",

@@ -1,7 +1,7 @@
 """Running an experiment, and storing it whole or not at all."""
 
 from collections.abc import Iterator
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from functools import partial
 from importlib.metadata import version
 from typing import Any
@@ -9,8 +9,9 @@ from typing import Any
 import numpy as np
 from xxhash import xxh3_64_hexdigest
 
-from corpus.errors import CorpusError
-from corpus.learning.examples import family_keys_in
+from corpus.classes import Classes, check_sentiment
+from corpus.errors import CorpusError, check_choice
+from corpus.learning.examples import classes_of, family_keys_in
 from corpus.learning.experiments.plans import Drift, TrainAndTest
 from corpus.learning.experiments.pool import Pool
 from corpus.learning.linear import NEUTRAL_CODE
@@ -27,7 +28,7 @@ from corpus.options import TrainOptions
 from corpus.runtime.arrays import PACKED, Ints, Numbers
 from corpus.runtime.progress import Advance
 from corpus.russian.tagging import Tagging
-from corpus.scheme import CLASSES, NEUTRAL
+from corpus.scheme import NEUTRAL
 from corpus.store import Store
 from corpus.store.records import Row, Snapshot
 from corpus.terms.documents import Document, documents_of
@@ -73,7 +74,7 @@ def run_experiment(
         trained_on = np.unique(setup.pool.examples["tweet"][setup.trained]).astype(PACKED).tobytes()
         experiment = store.results.add_experiment(protocol, configuration, trained_on)
         for outcome in outcomes:
-            store_outcome(store, experiment, outcome, options.seed)
+            store_outcome(store, experiment, outcome, setup.classes, options.seed)
         for name, packed in models.items():
             check_new_model_name(store, name)
             keep_model(store, name, packed, experiment)
@@ -95,8 +96,9 @@ class _Setup:
         store = workspace.store
         self._workspace = workspace
         self._plan = plan
-        self._options = options
         self._snapshots = {name: store.snapshots.find(name) for name in plan.snapshots}
+        self.classes = classes_of(self._snapshots.values())
+        self._options = options = _fitted_to(self.classes, options)
         self._default_lexicons = list(options.lexicons or store.lexicons.hashes())
         self._lexicons = load_lexicons(store, _lexicons_used(methods, self._default_lexicons))
         self._vectors = _vectors_used(store, methods, options)
@@ -140,7 +142,7 @@ class _Setup:
         for trial in self.trials:
             train = np.concatenate([fold.train for fold in trial.folds])
             test = np.concatenate([fold.test for fold in trial.folds])
-            if one_sided := self._classes_learnt(train) ^ _classes_in(examples["label"][test]):
+            if one_sided := self._classes_learnt(train) ^ self._classes_in(test):
                 yield f"Only one side has {' and '.join(sorted(one_sided))} tweets, so scores are low. See --classes."
             if self._vectors:
                 trained_until = max(examples["date"][train], default="")
@@ -151,8 +153,11 @@ class _Setup:
                         "See vectors train --where."
                     )
 
+    def _classes_in(self, rows: Ints) -> set[str]:
+        return {self.classes[label] for label in np.unique(self.pool.examples["label"][rows])}
+
     def _classes_learnt(self, rows: Ints) -> set[str]:
-        classes = _classes_in(self.pool.examples["label"][rows])
+        classes = self._classes_in(rows)
         if self._options.neutral_share is None:
             return classes
         return classes | {NEUTRAL} if self._options.neutral_share else classes - {NEUTRAL}
@@ -161,6 +166,7 @@ class _Setup:
         return Trainer(
             texts=Texts(self.pool.documents + self._unlabelled_documents()),
             labels=self.pool.examples["label"].copy(),
+            classes=self.classes,
             options=self._options,
             lexicons={lexicon.name: lexicon.with_lemmas() for lexicon in self._lexicons},
             default_lexicons=self._default_lexicons,
@@ -181,8 +187,13 @@ class _Setup:
         return documents
 
 
-def _classes_in(labels: Ints) -> set[str]:
-    return {CLASSES[label] for label in np.unique(labels)}
+def _fitted_to(classes: Classes, options: TrainOptions) -> TrainOptions:
+    """Fills in the classes to use, and refuses options that these classes do not allow."""
+    for name in options.classes:
+        check_choice("class", name, classes)
+    if options.neutral_share is not None:
+        check_sentiment(classes, "--neutral-share")
+    return replace(options, classes=options.classes or classes)
 
 
 def _fingerprint(digests: Ints) -> str:
@@ -219,7 +230,7 @@ def _outcomes(setup: _Setup, trainer: Trainer, method: Method, advance: Advance)
                 trained_on = fold.train
                 model = trainer.fit(method, fold.train)
             if not predictions:
-                features = top_features(model, trainer.texts, _TOP_FEATURES)
+                features = top_features(model, trainer.texts, setup.classes, _TOP_FEATURES)
             predictions.append(trainer.predict(model, fold.test))
             advance(1)
         tested = np.concatenate([fold.test for fold in trial.folds])
@@ -241,7 +252,7 @@ def _model_to_keep(setup: _Setup, trainer: Trainer, method: Method, configuratio
     """The model that was tested or, after cross-validation, one trained on every row."""
     trial = setup.trials[0]
     rows = np.unique(np.concatenate([fold.train for fold in trial.folds]))
-    model = Model(setup.tagging, trainer.fit(method, rows), np.unique(setup.pool.examples["key"][rows]))
+    model = Model(setup.tagging, trainer.fit(method, rows), np.unique(setup.pool.examples["key"][rows]), setup.classes)
     account = {"used": [f"the method {method.name}, on {len(rows):,} tweets of {trial.train}"]}
     # The plan stays behind, since its conditions may name an author who is forgotten later.
     return pack(model, account, {name: value for name, value in configuration.items() if name != "plan"})

@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
+from corpus.classes import Classes
 from corpus.learning.linear import Features, Linear
 from corpus.learning.methods.texts import MEASURE_NAMES, HashedVectors, Texts, pick_columns
 from corpus.learning.outcomes import TopFeature
 from corpus.runtime.arrays import Ints, Numbers
-from corpus.scheme import CLASSES
 from corpus.terms.lexicons import Lexicon
 from corpus.terms.words import Hashes
 
@@ -72,10 +72,10 @@ def block_features(blocks: Iterable[Block], texts: Texts, rows: Ints) -> Feature
     return {block: block.matrix(texts, rows) for block in blocks}
 
 
-def top_features(model: Linear, texts: Texts, top: int) -> list[TopFeature]:
+def top_features(model: Linear, texts: Texts, classes: Classes, top: int) -> list[TopFeature]:
     """For each class, the features that speak for it most."""
     found = []
-    for code, label in enumerate(CLASSES):
+    for code, label in enumerate(classes):
         best = []
         for block, weights in model.weights.items():
             columns = np.argsort(-weights[:, code], kind="stable")[:top]

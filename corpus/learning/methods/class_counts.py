@@ -13,11 +13,11 @@ _AT_ONCE = 8000
 class ClassCounts:
     """Tweets and mentions by class and term. TF-ICF needs no more, so a new collection costs only its own tweets."""
 
-    def __init__(self, matrix: Any, labels: Ints) -> None:
+    def __init__(self, matrix: Any, labels: Ints, classes: int = len(CLASSES)) -> None:
         self._matrix = matrix
         self._labels = labels
         self._counted = np.zeros(len(labels), bool)
-        self.tweets = np.zeros((len(CLASSES), matrix.shape[1]), np.int32)
+        self.tweets = np.zeros((classes, matrix.shape[1]), np.int32)
         self.mentions = np.zeros_like(self.tweets)
 
     def add(self, rows: Ints, sign: int = 1) -> None:

@@ -8,6 +8,7 @@ import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.svm import LinearSVC
 
+from corpus.classes import Classes, check_sentiment
 from corpus.errors import CorpusError
 from corpus.learning.linear import (
     NEGATIVE_CODE,
@@ -35,7 +36,6 @@ from corpus.learning.methods.texts import (
 )
 from corpus.options import TrainOptions
 from corpus.runtime.arrays import Ints, Mask, Numbers
-from corpus.scheme import CLASSES
 from corpus.terms import weights
 from corpus.terms.lexicons import OWN_VOCABULARY, Lexicon
 from corpus.terms.vectors.stored import Vectors, lexicon_direction
@@ -59,6 +59,7 @@ class Trainer:
 
     texts: Texts
     labels: Ints  # of the first rows. Any further rows are unlabelled, and set the neutral threshold.
+    classes: Classes
     options: TrainOptions
     lexicons: dict[str, Lexicon]  # each with its terms' lemmas
     default_lexicons: list[str]
@@ -66,19 +67,20 @@ class Trainer:
     _class_counts: dict[str, ClassCounts] = field(default_factory=dict)
 
     def fit(self, method: Method, rows: Ints) -> Linear:
-        """A model with a score for each of CLASSES."""
+        """A model with a score for each class."""
         classes = np.unique(self.labels[rows]).tolist()
         self._check_classes(classes, len(rows))
         if self.options.neutral_share is not None:
             return self._fit_with_neutral_share(method, rows, self.options.neutral_share)
         if method.is_untrained:
+            check_sentiment(self.classes, f"the method {method.name}")
             polarity = self._lexicon_score(method, rows)
             if NEUTRAL_CODE not in classes:
                 return polar_classes(polarity.scaled(0.5)).shifted([0, 0, NEVER])
             return polar_classes(polarity).shifted([0, 0, _LEXICON_THRESHOLD])
         cost = _BEST_COST if method.is_best else 1.0
         svm = self._svm(method, self._blocks(method, rows), rows, self.labels[rows], cost, method.is_best)
-        return svm.for_all_classes(classes)
+        return svm.for_all_classes(classes, len(self.classes))
 
     def predict(self, model: Linear, rows: Ints) -> tuple[Ints, Numbers]:
         return verdicts(model(block_features(model.weights, self.texts, rows)))
@@ -90,7 +92,7 @@ class Trainer:
             needed = "two classes"
         else:
             return
-        present = " and ".join(CLASSES[label] for label in classes) or "none"
+        present = " and ".join(self.classes[label] for label in classes) or "none"
         raise CorpusError(f"training needs {needed}, and the {tweets:,} tweets left to train on have {present}.")
 
     def _svm(
@@ -154,7 +156,7 @@ class Trainer:
         if kind not in self._class_counts:
             if not len(self.texts.counts(kind).terms):
                 raise CorpusError("the tweets have no words left after cleaning.")
-            self._class_counts[kind] = ClassCounts(self.texts.counts(kind).matrix, self.labels)
+            self._class_counts[kind] = ClassCounts(self.texts.counts(kind).matrix, self.labels, len(self.classes))
         self._class_counts[kind].move_to(rows)
         return self._class_counts[kind]
 
@@ -195,6 +197,7 @@ class Trainer:
 
     def _own_lexicon(self, rows: Ints) -> Lexicon:
         """Weighs a word by its RF for positive less its RF for negative."""
+        check_sentiment(self.classes, f"the lexicon {OWN_VOCABULARY!r}")
         tweets = self._counts_in(WORDS, rows).tweets
         is_kept = tweets.sum(0) >= _OWN_LEXICON_MIN_COUNT
         relevance = weights.rf(tweets[:, is_kept], (tweets.sum(0) - tweets)[:, is_kept])

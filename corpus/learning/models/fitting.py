@@ -3,14 +3,19 @@
 Its weights were chosen as docs/models.md says.
 """
 
+import warnings
 from typing import Any
 
 import numpy as np
+from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression, Ridge
+from sklearn.svm import LinearSVC
 from sklearn.utils.class_weight import compute_sample_weight
 
+from corpus.classes import Classes, is_sentiment
 from corpus.learning.linear import (
     NEUTRAL_CODE,
+    NEVER,
     POSITIVE_CODE,
     Features,
     Linear,
@@ -67,7 +72,8 @@ def _fit(estimator: Any, features: Features, targets: Numbers, weights: Numbers,
     used = np.flatnonzero(np.bincount(features["ngrams"].indices, minlength=1))  # most columns are empty
     blocks = {"ngrams": features["ngrams"][:, used]}
     blocks |= {name: (features[name] * scale).astype(np.float32) for name, scale in scales.items()}
-    estimator.fit(side_by_side(list(blocks.values())), targets, weights)
+    with warnings.catch_warnings(category=ConvergenceWarning, action="ignore"):
+        estimator.fit(side_by_side(list(blocks.values())), targets, weights)
 
     widths = {name: matrix.shape[1] for name, matrix in blocks.items()}
     learnt = Linear.fitted(widths, estimator.coef_, estimator.intercept_)
@@ -112,26 +118,34 @@ def _polarity(features: Features, is_positive: Numbers, weights: Numbers, unlabe
     return votes.scaled(1 / max(votes(unlabelled).std(), 1e-6)) + _by_measures({"swearing": -1})
 
 
-def fit_people(features: Features, labels: Ints, distant: Linear | None) -> Linear:
+def fit_people(features: Features, labels: Ints, classes: Classes, distant: Linear | None) -> Linear:
     """Fits a logistic regression in which the distant model gives two features, so that a few labels only correct it.
 
     Those are s = (positive - negative, positive + negative). The regression scores x·W + s·V, and as s = x·D is linear
-    too, the whole is the one linear model x·(W + D·V).
+    too, the whole is the one linear model x·(W + D·V). With classes of the user's own, s has a score for each.
     """
-    scales = {"measures": 1, "vectors": 1}
-    head_start = distant.mixed([[1, 1], [-1, 1], [0, 0]]) if distant else None
+    if is_sentiment(classes):
+        estimator = LogisticRegression(max_iter=200)
+        scales = {"measures": 1.0, "vectors": 1.0}
+        looseness = 0.8 if distant else 2
+        head_start = distant and distant.mixed([[1, 1], [-1, 1], [0, 0]])
+    else:  # with many small classes, an SVM does better
+        estimator = LinearSVC(dual=True, tol=0.01, random_state=0)
+        scales = {"measures": 0.3, "vectors": 0.3}
+        looseness = 0.5
+        head_start = distant and distant.mixed(np.diag(distant.bias > NEVER / 2))
     if head_start:
         features = {**features, "distant": head_start(features)}
         scales["distant"] = 1
     # The factor stands for C, which scikit-learn 1.10 replaces by alpha.
-    weights = (0.8 if distant else 2) * compute_sample_weight("balanced", labels)
-    model = _fit(LogisticRegression(max_iter=200), features, labels, weights, scales)
+    weights = looseness * compute_sample_weight("balanced", labels)
+    model = _fit(estimator, features, labels, weights, scales)
     if head_start:
         own = dict(model.weights)
         of_the_distant_scores = own.pop("distant")
         model = Linear(own, model.bias) + head_start.mixed(of_the_distant_scores)
 
-    classes = np.unique(labels).tolist()
-    if len(classes) == 2:  # its one score is the gap between the two, which each gets half of
+    known = np.unique(labels).tolist()
+    if len(known) == 2:  # its one score is the gap between the two, which each gets half of
         model = model.scaled(0.5)
-    return model.for_all_classes(classes)
+    return model.for_all_classes(known, len(classes))

@@ -13,7 +13,6 @@ from corpus.errors import CorpusError, check_choice, check_name
 from corpus.learning.models.model import Classifier
 from corpus.learning.models.packing import PackedModel, unpack_model
 from corpus.learning.models.released import open_released
-from corpus.scheme import CLASSES
 from corpus.store import Store
 from corpus.store.records import KeptModel
 
@@ -54,7 +53,7 @@ class Predictor:
                 [texts[index] or "" for index in with_words], [clean_texts[index] for index in with_words]
             )
             for index, label, margin in zip(with_words, labels.tolist(), margins.tolist(), strict=True):
-                predictions[index] = CLASSES[label], margin
+                predictions[index] = self.model.classes[label], margin
         return predictions
 
 

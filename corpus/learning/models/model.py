@@ -6,6 +6,7 @@ from typing import Protocol
 
 import numpy as np
 
+from corpus.classes import Classes
 from corpus.learning.encoder import Encoder
 from corpus.learning.linear import Linear, verdicts
 from corpus.learning.methods.texts import Texts
@@ -21,6 +22,9 @@ class Classifier(Protocol):
     def tagging(self) -> Tagging:
         """How its training texts were cleaned and tagged, and so how any text must be."""
 
+    @property
+    def classes(self) -> Classes: ...
+
     def predict(self, texts: Sequence[str], clean_texts: Sequence[str]) -> tuple[Ints, Numbers]:
         """Each text's class and margin."""
 
@@ -32,11 +36,15 @@ class Model:
     tagging: Tagging
     linear: Linear
     keys: Ints  # the duplicate keys of its training texts
+    classes: Classes
     words: WordTable | None = None
     encoder: Encoder | None = field(default=None, repr=False)
+    reads_cues: bool = False
 
     def scores(self, texts: Sequence[str], clean_texts: Sequence[str]) -> Numbers:
         """A score for each text and class. An encoder's are added to the linear model's."""
+        if self.reads_cues:
+            clean_texts = list(map(self.tagging.make_scanner().with_cues, texts))
         if self.words:
             features = features_of(clean_texts, self.words)
         else:

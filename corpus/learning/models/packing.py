@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from corpus.classes import as_settings, checked_classes, classes_in
 from corpus.learning.encoder import Encoder
 from corpus.learning.linear import Linear
 from corpus.learning.methods.blocks import Block, MeasureBlock, TermBlock
@@ -35,6 +36,7 @@ class PackedModel:
 def pack(model: Model, account: dict[str, list[str]], configuration: dict[str, Any]) -> PackedModel:
     """`account` and `configuration` say how it was made, and travel with it."""
     description: dict[str, Any] = {"tagging": vars(model.tagging), "account": account, "configuration": configuration}
+    description |= as_settings(model.classes) | ({"reads_cues": True} if model.reads_cues else {})
     arrays: Arrays = {"keys": model.keys}
     if model.words:
         weights = model.linear.weights
@@ -61,12 +63,14 @@ def unpack_model(packed: PackedModel) -> Model:
     arrays: Arrays = dict(np.load(io.BytesIO(packed.arrays), allow_pickle=False))
     tagging = Tagging.of(description["tagging"])
     keys = arrays.pop("keys")
+    classes = checked_classes(classes_in(description))
     if description["format"] == BLOCKS_FORMAT:
-        return Model(tagging, _linear_over_blocks(description["blocks"], arrays), keys)
+        return Model(tagging, _linear_over_blocks(description["blocks"], arrays), keys, classes)
     dense = arrays.pop("dense")
     weights = {"ngrams": arrays.pop("ngrams"), "measures": dense[: len(MEASURES)], "vectors": dense[len(MEASURES) : -1]}
-    encoder = Encoder.unpacked(packed.encoder) if packed.encoder else None
-    return Model(tagging, Linear(weights, dense[-1]), keys, WordTable(**arrays), encoder)
+    reads_cues = bool(description.get("reads_cues"))
+    encoder = Encoder.unpacked(packed.encoder, classes) if packed.encoder else None
+    return Model(tagging, Linear(weights, dense[-1]), keys, classes, WordTable(**arrays), encoder, reads_cues)
 
 
 def _fields_of(block: Block) -> dict[str, Any]:

@@ -8,6 +8,7 @@ from typing import Any
 
 import pandas as pd
 
+from corpus.classes import as_settings
 from corpus.errors import CorpusError
 from corpus.labels.labellers import PREDICTED, check_free
 from corpus.learning.models.kept import Predictor, load_predictor
@@ -159,4 +160,5 @@ def _claim_for(store: Store, labeller: str, model: Predictor, replace_labels: bo
             f"{labeller!r} holds {held:,} of another model's labels, or of this one before it was trained "
             "again. Choose another name, or add --replace-labels to delete them all."
         )
-    store.labels.start_afresh(labeller, PREDICTED, MODEL, {"model": model.name, "content_hash": model.content_hash})
+    settings = as_settings(model.model.classes) | {"model": model.name, "content_hash": model.content_hash}
+    store.labels.start_afresh(labeller, PREDICTED, MODEL, settings)

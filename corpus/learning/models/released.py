@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 
+from corpus.classes import Classes
 from corpus.errors import CorpusError
 from corpus.learning.linear import NEGATIVE_CODE, NEUTRAL_CODE, POSITIVE_CODE, Linear, verdicts
 from corpus.learning.methods.blocks import Block, MeasureBlock, TermBlock, block_features
@@ -19,6 +20,7 @@ from corpus.learning.methods.texts import STYLE, HashedVectors, Texts, hashed_le
 from corpus.learning.models.packing import PackedModel
 from corpus.runtime.arrays import Ints, Numbers
 from corpus.russian.tagging import Tagging
+from corpus.scheme import CLASSES
 from corpus.store import Store
 from corpus.terms.documents import documents_of
 from corpus.terms.lexicons import Lexicon
@@ -35,10 +37,14 @@ class ReleasedModel:
     """
 
     tagging: Tagging
-    classes: list[int]
+    known: list[int]  # the classes that the classifier has seen
     classifier: Linear | None
     voters: list[Linear]
     threshold: float | None
+
+    @property
+    def classes(self) -> Classes:
+        return CLASSES
 
     def predict(self, texts: Sequence[str], clean_texts: Sequence[str]) -> tuple[Ints, Numbers]:
         tagged = Texts(documents_of(self.tagging, texts))
@@ -48,7 +54,7 @@ class ReleasedModel:
 
         if self.classifier and not self.voters:
             columns, margins = verdicts(scores_by(self.classifier))
-            return np.array(self.classes)[columns], margins
+            return np.array(self.known)[columns], margins
         polarity = np.sum([scores_by(voter)[:, 0] for voter in self.voters], axis=0)
         labels = np.where(polarity >= 0, POSITIVE_CODE, NEGATIVE_CODE)
         feeling = np.abs(polarity)

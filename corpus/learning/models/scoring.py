@@ -1,18 +1,23 @@
 """Scoring a kept model, or an outside one, on a snapshot. The result is an experiment like any other."""
 
+from dataclasses import replace
+
 import numpy as np
 
+from corpus.classes import is_sentiment, shared_classes
 from corpus.errors import CorpusError
 from corpus.identity.export_keys import read_keyed
 from corpus.identity.families import FamilyKeys, load_family_keys, near_copies_in, related
 from corpus.identity.training_records import TrainingRecord
+from corpus.learning.cue_evidence import may_be_made_by_cues
 from corpus.learning.examples import Examples, family_keys_in, members_of
+from corpus.learning.linear import NEUTRAL_CODE
 from corpus.learning.models.kept import Predictor, find_model, load_predictor
 from corpus.learning.models.model import Model
 from corpus.learning.outcomes import Outcome, family_keys_among, store_outcome
 from corpus.options import FilePath
 from corpus.runtime.arrays import PACKED, Ints, Numbers
-from corpus.scheme import CLASSES, NEUTRAL, PEOPLE, listed_origins, whose_labels
+from corpus.scheme import PEOPLE, listed_origins, whose_labels
 from corpus.store import Store
 from corpus.store.records import KeptModel, Snapshot, in_batches
 from corpus.workspace import Workspace
@@ -26,6 +31,7 @@ def score_kept_model(workspace: Workspace, name: str, snapshot_name: str) -> int
     snapshot = store.snapshots.find(snapshot_name)
     kept = find_model(store, name)
     predictor = load_predictor(store, name)
+    shared_classes({f"the model {name}": predictor.model.classes, snapshot.name: snapshot.classes})
     members = members_of(store, snapshot)
     seen, train_size = _seen_in_training(workspace, kept, predictor, family_keys_in(members))
     unseen = np.sort(members[~related(members, seen, near_copies_in([snapshot]))], order="tweet")
@@ -35,6 +41,14 @@ def score_kept_model(workspace: Workspace, name: str, snapshot_name: str) -> int
         store.say(f"Left out {len(members) - len(unseen):,} tweets that {name} was trained on, or copies of them.")
     _say_whose_labels(store, predictor, snapshot, unseen)
 
+    model = predictor.model
+    if (
+        isinstance(model, Model)
+        and model.reads_cues
+        and may_be_made_by_cues(store, unseen, model.tagging.make_scanner())
+    ):
+        store.say("Cues may have made these labels, so the model is not shown them.")
+        predictor = replace(predictor, model=replace(model, reads_cues=False))
     predicted, margins = _predict(workspace, predictor, unseen["tweet"])
     train = " + ".join(snapshots_behind(store, kept)) or "elsewhere"
     keys = family_keys_among(unseen, near_copies_in([snapshot]))
@@ -55,7 +69,9 @@ def _predict(workspace: Workspace, predictor: Predictor, tweets: Ints) -> tuple[
             predictions += predictor([texts.get(tweet) for tweet in ids])
             advance(len(ids))
     # A text without words shows the model no feeling, and must count all the same.
-    labels = np.array([CLASSES.index(label or NEUTRAL) for label, _ in predictions])
+    classes = predictor.model.classes
+    wordless = NEUTRAL_CODE if is_sentiment(classes) else predictor.model.predict([""], [""])[0][0]
+    labels = np.array([classes.index(label) if label else wordless for label, _ in predictions])
     return labels, np.array([margin or 0.0 for _, margin in predictions])
 
 
@@ -92,11 +108,11 @@ def _say_whose_labels(store: Store, model: Predictor, snapshot: Snapshot, tested
 def score_outside_model(store: Store, path: FilePath, snapshot_name: str, method: str) -> int:
     """Scores a file of predictions by the export's key. Returns the experiment's id."""
     snapshot = store.snapshots.find(snapshot_name)
-    given = read_keyed(path)
+    given = read_keyed(path, snapshot.classes)
     if not method.strip() or not method.isprintable():
         raise CorpusError("give the method a name.")
     tested = _members_answered(store, snapshot, given, path)
-    predicted = np.array([CLASSES.index(given[digest]) for digest in tested["digest"].tolist()])
+    predicted = np.array([snapshot.classes.index(given[digest]) for digest in tested["digest"].tolist()])
     keys = family_keys_among(tested, near_copies_in([snapshot]))
     outcome = Outcome(method, "outside", snapshot.name, "test", 0, tested, keys, predicted, np.zeros(len(tested)))
     return _store_as_experiment(store, snapshot, outcome)
@@ -108,8 +124,8 @@ def _members_answered(store: Store, snapshot: Snapshot, given: dict[int, str], p
     split_of_digest = dict(zip(every["digest"], every["split"], strict=True))
     if foreign := given.keys() - split_of_digest.keys():
         raise CorpusError(f"{path}: {len(foreign):,} of its {len(given):,} keys are of no member of {snapshot.name}.")
-    if others := sorted(set(given.values()) - set(CLASSES)):
-        raise CorpusError(f"{path}: {others[0]!r} is not a class. Use {', '.join(CLASSES)}.")
+    if others := sorted(set(given.values()) - set(snapshot.classes)):
+        raise CorpusError(f"{path}: {others[0]!r} is not a class. Use {', '.join(snapshot.classes)}.")
 
     splits = sorted({split_of_digest[digest] for digest in given})
     members = members_of(store, snapshot)
@@ -128,5 +144,5 @@ def _store_as_experiment(store: Store, snapshot: Snapshot, outcome: Outcome) -> 
     configuration = {"methods": [outcome.method], "plan": {}, "snapshots": {snapshot.name: snapshot.content_hash}}
     with store.transaction():
         experiment = store.results.add_experiment("test", configuration, b"")
-        store_outcome(store, experiment, outcome)
+        store_outcome(store, experiment, outcome, snapshot.classes)
     return experiment

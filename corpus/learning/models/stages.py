@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from corpus.classes import Classes, is_sentiment
 from corpus.errors import CorpusError
 from corpus.identity.families import FamilyKeys, families, peoples_family_keys, related
 from corpus.learning.encoder import Encoder
@@ -62,6 +63,7 @@ class Stages:
 
     workspace: Workspace
     options: ModelOptions
+    classes: Classes
     tagging: Tagging
     words: WordTable
     near_copies: float
@@ -79,8 +81,11 @@ class Stages:
         """Fits the first stage, without the families of what people labelled. `snapshot` says what is unlabelled."""
         peoples = np.concatenate([family_keys_in(people), peoples_family_keys(self.workspace, self.tagging.extra_cues)])
         members = members[~related(members, peoples, self.near_copies)]
+        if not is_sentiment(self.classes):
+            self.distant_examples = _thinned(members, self.classes)
+            return self.learn_peoples_labels(self.distant_examples, None)
         train, test = self._split(members)
-        train = _thinned(train)
+        train = _thinned(train, self.classes)
         self._account_for_distant(train)
 
         taken = np.concatenate([family_keys_in(members), family_keys_in(people)])
@@ -102,7 +107,7 @@ class Stages:
         counts = np.bincount(train["label"], minlength=len(CLASSES))
         if min(counts[POSITIVE_CODE], counts[NEGATIVE_CODE]) < _FEWEST_OF_A_CLASS:
             raise CorpusError(f"a model needs {_FEWEST_OF_A_CLASS} positive and as many negative tweets to train on.")
-        self.used.append(f"{_by_class(train)} tweets with {_whose(train)}, balanced within each source")
+        self.used.append(f"{_by_class(train, self.classes)} tweets with {_whose(train)}, balanced within each source")
         if MODEL in train["origin"]:
             self.not_measured.append(
                 "Whether those predictions are right. A score on them shows only that it copies them."
@@ -143,30 +148,38 @@ class Stages:
             self.held_out = HeldOut("held-out polarity", test, scores)
 
     def learn_peoples_labels(self, people: Examples, distant: Linear | None) -> Linear:
-        if shortage := shortage_of(people):
+        if shortage := shortage_of(people, self.classes):
             raise CorpusError(shortage)
-        if absent := [name for code, name in enumerate(CLASSES) if code not in people["label"]]:
+        if absent := [name for code, name in enumerate(self.classes) if code not in people["label"]]:
             self.not_measured.append(f"Among {_whose(people)} no tweet is {absent[0]}, so the model calls none that.")
-        self.used.append(f"{_by_class(people)} tweets with {_whose(people)}")
+        self.used.append(f"{_by_class(people, self.classes)} tweets with {_whose(people)}")
         features = self._features(people)
-        self.held_out = HeldOut("cross-validation", people, self._cross_validated(people, features, distant))
-        return fit_people(features, people["label"], distant)
+        if people["is_picked"].all():
+            self.not_measured.append("A score against people, since none of their tweets was drawn at random.")
+        else:
+            self.held_out = HeldOut("cross-validation", people, self._cross_validated(people, features, distant))
+        return fit_people(features, people["label"], self.classes, distant)
 
     def _cross_validated(self, people: Examples, features: Features, distant: Linear | None) -> Numbers:
         """Each tweet's scores by a model that has seen nothing of its family."""
         grouped = families(people, near_copies=self.near_copies)
         folds = grouped.numbers % _FOLDS
-        scores = np.zeros((len(people), len(CLASSES)))
+        scores = np.zeros((len(people), len(self.classes)))
         for fold in np.unique(folds):
             is_train = ~grouped.related_to(np.flatnonzero(folds == fold))
             if len(set(people["label"][is_train])) > 1:
-                model = fit_people(rows_of(features, is_train), people["label"][is_train], distant)
+                model = fit_people(rows_of(features, is_train), people["label"][is_train], self.classes, distant)
                 scores[folds == fold] = model(rows_of(features, folds == fold))
         return scores
 
     def fine_tune(self, encoder: Encoder, distant: Linear | None, people: Examples) -> Linear:
         """Fine-tunes the encoder on whatever labels there are. Returns the linear model to stand beside it."""
         size = self.options.examples or (_EXAMPLES_ON_A_CPU if encoder.device == "cpu" else _EXAMPLES_ON_A_GPU)
+        if not is_sentiment(self.classes):  # its stages for distant labels rest on calm and feeling
+            has_people = len(people) > 0
+            return self._fine_tune_on_people(
+                encoder, distant if has_people else None, people if has_people else self.distant_examples
+            )
         if distant:
             self._fine_tune_on_distant(encoder, distant, size)
         if len(people) or not distant:
@@ -200,21 +213,22 @@ class Stages:
         linear = self.learn_peoples_labels(train, distant).scaled(_PEOPLES_WEIGHT)
         encoder.fine_tune(train["text"].tolist(), train["label"], 3, _whose(train).capitalize(), self.workspace.track)
         self.used.append(f"the same to teach the encoder {self.options.encoder}")
+        test = test[~test["is_picked"]]
         self.held_out = HeldOut("held-out", test, self._scores_together(linear, encoder, test)) if len(test) else None
         return linear
 
     def _scores_together(self, linear: Linear, encoder: Encoder, examples: Examples) -> Numbers:
         texts: Sequence[str] = examples["text"].tolist()
-        return Model(self.tagging, linear, examples["key"], self.words, encoder).scores(texts, texts)
+        return Model(self.tagging, linear, examples["key"], self.classes, self.words, encoder).scores(texts, texts)
 
 
-def shortage_of(people: Examples) -> str | None:
+def shortage_of(people: Examples, classes: Classes) -> str | None:
     """Why these labels are too few to learn from, if they are."""
     if (np.bincount(people["label"]) >= _FEWEST_OF_A_CLASS).sum() >= 2:
         return None
     return (
         f"it takes {_FEWEST_OF_A_CLASS} labels in each of two classes, and there are only {len(people):,} tweets "
-        f"with {_whose(people)}: {_by_class(people)}."
+        f"with {_whose(people)}: {_by_class(people, classes)}."
     )
 
 
@@ -222,18 +236,18 @@ def _whose(examples: Examples) -> str:
     return whose_labels(listed_origins(examples["origin"].tolist()))
 
 
-def _by_class(examples: Examples) -> str:
-    counts = np.bincount(examples["label"], minlength=len(CLASSES))
-    return ", ".join(f"{count:,} {name}" for name, count in zip(CLASSES, counts, strict=True) if count)
+def _by_class(examples: Examples, classes: Classes) -> str:
+    counts = np.bincount(examples["label"], minlength=len(classes))
+    return ", ".join(f"{count:,} {name}" for name, count in zip(classes, counts, strict=True) if count)
 
 
 def _first_of_each_class(rows: Ints, labels: Ints, each: int) -> Ints:
     return np.concatenate([rows[labels[rows] == code][:each] for code in range(len(CLASSES))])
 
 
-def _thinned(examples: Examples) -> Examples:
+def _thinned(examples: Examples, classes: Classes) -> Examples:
     """Keeps at most so many, and cuts the largest classes of the largest sources first, in digest order."""
-    cells = source_groups(examples["label"] == POSITIVE_CODE, examples["source"]) * len(CLASSES) + examples["label"]
+    cells = source_groups(examples["label"] == POSITIVE_CODE, examples["source"]) * len(classes) + examples["label"]
     order = np.argsort(cells, kind="stable")
     rank_in_cell = np.arange(len(cells)) - np.searchsorted(cells[order], cells[order])
     return np.asarray(examples[np.sort(order[np.argsort(rank_in_cell, kind="stable")[:_MOST_LABELLED]])])

@@ -1,14 +1,16 @@
 """`model train`: the best model that the database allows, and a plain account of it."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 
 import numpy as np
 
+from corpus.classes import check_sentiment, is_sentiment
 from corpus.errors import CorpusError, check_name
 from corpus.identity.families import near_copies_in
+from corpus.learning.cue_evidence import may_be_made_by_cues, with_their_cues
 from corpus.learning.encoder import Encoder
-from corpus.learning.examples import Examples, members_of, united
+from corpus.learning.examples import Examples, classes_of, members_of, united
 from corpus.learning.linear import NEUTRAL_CODE, Linear, verdicts
 from corpus.learning.models.kept import keep_model
 from corpus.learning.models.model import Model
@@ -52,17 +54,25 @@ def train_model(workspace: Workspace, name: str, snapshot_names: Sequence[str], 
     snapshots = list(map(store.snapshots.find, dict.fromkeys([*snapshot_names, *options.people])))
     if not snapshots:
         raise CorpusError("name a snapshot to train on. See: corpus snapshot list")
+    classes = classes_of(snapshots)
+    if options.neutral_share is not None or options.unlabelled:
+        check_sentiment(classes, "setting a neutral threshold")
     distant, people = _by_stage(store, snapshots, options.people)
     if not distant.snapshots and not people.snapshots:
         raise CorpusError(f"no tweet of {', '.join(snapshot.name for snapshot in snapshots)} is left.")
-    encoder = Encoder(options.encoder, options.seed) if options.encoder else None
+    encoder = Encoder(options.encoder, options.seed, classes) if options.encoder else None
     lexicons = load_lexicons(store)
     with workspace.track("Learning words", None):
         words = learn_words(workspace, lexicons, load_vectors(store, options.vectors) if options.vectors else None)
 
     tagging = Tagging.of((distant.snapshots or snapshots)[0].recipe["tagging"])
     used = _sources_of_words(lexicons, words, options)
-    stages = Stages(workspace, options, tagging, words.table, near_copies_in(snapshots), used)
+    stages = Stages(workspace, options, classes, tagging, words.table, near_copies_in(snapshots), used)
+    scanner = tagging.make_scanner()
+    reads_cues = not is_sentiment(classes) and len(people.examples) > 0
+    reads_cues = reads_cues and not may_be_made_by_cues(store, people.examples, scanner)
+    if reads_cues:
+        people = replace(people, examples=with_their_cues(store, people.examples, scanner))
     linear, last = _run_stages(stages, distant, people, encoder)
     learnt_from = np.concatenate([stages.distant_examples, last])
     account = _account(name, stages, learnt_from, has_lexicons=bool(lexicons), words=words)
@@ -72,16 +82,20 @@ def train_model(workspace: Workspace, name: str, snapshot_names: Sequence[str], 
         "snapshots": {snapshot.name: snapshot.content_hash for snapshot in snapshots},
         "lexicons": {lexicon.name: lexicon.content_hash for lexicon in lexicons},
     }
-    packed = pack(Model(tagging, linear, np.unique(learnt_from["key"]), words.table, encoder), account, configuration)
+    packed = pack(
+        Model(tagging, linear, np.unique(learnt_from["key"]), classes, words.table, encoder, reads_cues),
+        account,
+        configuration,
+    )
 
     with store.transaction():
         store.erasure.check_none_since(erasures, "the model was trained")
         trained_on = np.unique(learnt_from["tweet"]).astype(PACKED).tobytes()
         experiment = store.results.add_experiment("model", configuration, trained_on)
         if stages.held_out:
-            tested_on = people.snapshots if len(last) else distant.snapshots
+            tested_on = people.snapshots if len(last) and not last["is_picked"].all() else distant.snapshots
             outcome = _outcome(name, stages.held_out, snapshots, tested_on, len(learnt_from))
-            store_outcome(store, experiment, outcome)
+            store_outcome(store, experiment, outcome, classes)
         keep_model(store, name, packed, experiment)
 
 
@@ -99,9 +113,9 @@ def _by_stage(store: Store, snapshots: Sequence[Snapshot], vouched_for: Sequence
     has_people = any(PEOPLE in members["origin"] for members in parts)
     first = []
     last = []
-    for members in parts:
+    for snapshot, members in zip(snapshots, parts, strict=True):
         is_last = members["origin"] == (PEOPLE if has_people else UNKNOWN)
-        if not has_people and NEUTRAL_CODE not in members["label"][is_last]:
+        if not has_people and is_sentiment(snapshot.classes) and NEUTRAL_CODE not in members["label"][is_last]:
             is_last[:] = False
         first.append(members[~is_last])
         last.append(members[is_last])
@@ -117,7 +131,7 @@ def _run_stages(
     with stages.workspace.track("Training", None):
         if distant.snapshots:
             linear = stages.learn_distant_labels(distant.snapshots[0], distant.examples, last)
-            if len(last) and (shortage := shortage_of(last)):
+            if len(last) and (shortage := shortage_of(last, stages.classes)):
                 stages.not_measured.append(f"Nothing was learnt from the last stage's labels: {shortage}")
                 last = last[:0]
         if len(last) and not encoder:
@@ -146,7 +160,7 @@ def _account(
     """What the model used, what would help it most, and what could not be measured."""
     would_help = []
     not_measured = list(stages.not_measured)
-    if not has_lexicons:
+    if not has_lexicons and is_sentiment(stages.classes):
         would_help.append(_GET_A_LEXICON)
     if UNKNOWN in learnt_from["origin"]:
         not_measured.append("Who made the given labels. If people did, train with: --people SNAPSHOT")

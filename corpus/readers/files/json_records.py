@@ -192,7 +192,7 @@ def _unread_beside(wrapper: Json, conventions: Conventions, prefix: str = "") ->
 
 def examine(first_records: Iterable[bytes], options: ReadOptions, companions: Companions) -> Sample:
     """Works out, from a file's first records, its format and how its rows, labels and dates are read."""
-    conventions = Conventions(options, given_meanings(options.label_map), companions=companions)
+    conventions = Conventions(options, given_meanings(options), companions=companions)
     values = []
     for raw in first_records:
         with suppress(ValueError, RecursionError):  # parsing will reject it

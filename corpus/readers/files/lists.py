@@ -2,7 +2,7 @@
 
 import csv
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from os import PathLike
 from pathlib import Path
@@ -14,10 +14,11 @@ from corpus.readers.files.containers import Member, chunks_of, spooled, unpack
 from corpus.readers.files.delimited import separator_of, split_rows
 from corpus.readers.files.spreadsheets import sheets
 from corpus.readers.headers import plain_name
-from corpus.readers.labels import class_named
+from corpus.readers.labels import label_named_among
 from corpus.readers.platforms.known import PLATFORM_READERS
 from corpus.readers.streams import as_utf8, unix_newlines
 from corpus.readers.values import cell_text, is_rounded_id, parse_id
+from corpus.scheme import CLASSES
 from corpus.text.cues import CueTable
 
 Id = TypeVar("Id")
@@ -155,7 +156,7 @@ def read_ids(path: FilePath, read: Callable[[object], Id]) -> list[Id]:
     return ids
 
 
-def read_cues(path: FilePath) -> CueTable:
+def read_cues(path: FilePath, classes: Sequence[str] = CLASSES) -> CueTable:
     """Reads a column of cues and a column of polarities, as `corpus cues` writes them."""
     rows = [(line, row) for line, row in enumerate(read_table(path, "\t,;"), 1) if any(row)]
     first_row, column = _polarity_column([row for _, row in rows[:10]])
@@ -165,11 +166,11 @@ def read_cues(path: FilePath) -> CueTable:
             raise CorpusError(f"{path}, line {line}: a row needs a cue and its polarity.")
         cue = row[0 if column else 1]
         # Our own CSV puts ' before -_- so that a spreadsheet does not take it for a formula.
-        cues.append((re.sub("^'(?=[=+@-])", "", cue), class_named(row[column]) or row[column].lower()))
+        cues.append((re.sub("^'(?=[=+@-])", "", cue), label_named_among(row[column], classes)))
     try:
         if not cues:
             raise CorpusError("it lists no cues.")
-        return CueTable.of(cues)
+        return CueTable.of(cues, classes)
     except CorpusError as error:
         raise CorpusError(f"{path}: {error}") from None
 
@@ -178,6 +179,7 @@ def _polarity_column(top: list[list[str]]) -> tuple[int, int]:
     """Finds the first row of cues, and the column of their polarities. Without a header, it is the second."""
     for index, row in enumerate(top):
         names = list(map(plain_name, row))
-        if "polarity" in names:
-            return index + 1, names.index("polarity")
+        for name in ("polarity", "class", "label"):
+            if name in names:
+                return index + 1, names.index(name)
     return 0, 1

@@ -19,7 +19,7 @@ SIGNATURE = b"PAR1"
 
 
 def read_parquet(file: IO[bytes], options: ReadOptions) -> Contents:
-    batches = _batches(file, given_meanings(options.label_map))
+    batches = _batches(file, given_meanings(options))
     header, first_rows = next(batches, ((), []))
     layout = layout_under(header, first_rows, options)
     if layout is None:

@@ -1,14 +1,16 @@
 """Working out, from the values in a table's columns, how to read them and whose platform they are."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections import Counter
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 
+from corpus.classes import is_sentiment
 from corpus.errors import CorpusError
 from corpus.options import ReadOptions
 from corpus.readers.dates import is_day_first
 from corpus.readers.headers import is_bare_id, is_sure, last_resort_for, plain_name
-from corpus.readers.labels import class_named, given_meanings, label_meanings, labels_in
+from corpus.readers.labels import class_named, given_meanings, label_key, label_meanings, labels_in
 from corpus.readers.lookalikes import holds_classes
 from corpus.readers.platforms import youtube_takeout
 from corpus.readers.tables import keyed, label_studio, toloka
@@ -70,14 +72,14 @@ def _label_meanings(layout: Layout, rows: Sequence[Cells], options: ReadOptions)
     column = layout.fields["label"]
     name = layout.header[column] if layout.header else str(column + 1)
     class_columns = [other for other in layout.header if class_named(other)]
-    if name in class_columns and len(class_columns) > 1 and not options.label_map:
+    if name in class_columns and len(class_columns) > 1 and not given_meanings(options):
         raise CorpusError(
             f"the columns {', '.join(class_columns)} each name a class, so a 0 in one says nothing.\n"
             f"Make one column of labels, or read one class: --column label={name} --label-map 1={name},0="
         )
     if plain_name(name) == "ttype":
-        return RUTWEETCORP_LABELS | given_meanings(options.label_map)
-    return label_meanings(name, _cells(layout, "label", rows), options.label_map)
+        return RUTWEETCORP_LABELS | given_meanings(options)
+    return label_meanings(name, _cells(layout, "label", rows), options)
 
 
 def with_platform(layout: Layout, rows: Sequence[Cells], options: ReadOptions) -> Layout:
@@ -111,8 +113,10 @@ def _corrected_fields(layout: Layout, rows: Sequence[Cells], options: ReadOption
     fields = dict(layout.fields)
     if not _has_handles(layout, options) and _are_handles(layout, values("author_id")):
         fields["author"] = fields.pop("author_id")
-    if not options.label_map and _are_not_labels(layout, values("label")):
+    if not given_meanings(options) and _are_not_labels(layout, values("label")):
         del fields["label"]
+    if "label" not in fields.keys() | options.columns.keys() and not is_sentiment(options.classes):
+        fields |= _column_of_classes(rows, fields.values(), options.classes)
     # Comments may carry the id of the post that they stand under.
     if _column_name(layout, "tweet_id") == "postid" and _repeat_often(values("tweet_id")):
         own_id = next((column for column, name in enumerate(layout.header) if is_bare_id(name)), None)
@@ -122,6 +126,14 @@ def _corrected_fields(layout: Layout, rows: Sequence[Cells], options: ReadOption
         elif re.search("comment|коммент", _column_name(layout, "text")):
             fields["reply_to"] = fields.pop("tweet_id")
     return fields
+
+
+def _column_of_classes(rows: Sequence[Cells], taken: Collection[int], classes: Sequence[str]) -> dict[str, int]:
+    """The label's field, if just one free column mostly holds the user's own classes, whatever it is named."""
+    keys = set(map(label_key, classes))
+    matches = Counter(column for row in rows for column, cell in enumerate(row) if label_key(cell) in keys)
+    columns = [column for column, count in matches.items() if 2 * count > len(rows) and column not in taken]
+    return {"label": columns[0]} if len(columns) == 1 else {}
 
 
 def _column_name(layout: Layout, field: str) -> str:

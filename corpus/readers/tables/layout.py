@@ -112,7 +112,7 @@ RUTWEETCORP_LABELS = {"1": POSITIVE, "-1": NEGATIVE, "0": "", "2": ""}
 
 def rutweetcorp_layout(options: ReadOptions, shift: int = 0) -> Layout:
     fields = {name: index for index, name in enumerate(_RUTWEETCORP_COLUMNS.split(), shift)}
-    meanings = RUTWEETCORP_LABELS | given_meanings(options.label_map)
+    meanings = RUTWEETCORP_LABELS | given_meanings(options)
     return Layout("RuTweetCorp", fields, 12 + shift, meanings=meanings, platform="x")
 
 

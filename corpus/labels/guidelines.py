@@ -1,6 +1,9 @@
 """What annotators read where a task has no guidelines of its own."""
 
-DEFAULT = {
+from corpus.scheme import CLASSES
+from corpus.store import Store
+
+_FOR_SENTIMENT = {
     "ru": """Оцените, какое чувство или оценку выражает автор, а не то, хороша ли сама новость.
 
 Позитивный: радость, похвала, благодарность, надежда, нежность.
@@ -24,3 +27,31 @@ Label irony by what it means: «ну спасибо, удружили» is negat
 The post that the author answers is there for context only: do not judge it.
 Work alone. If in doubt, choose the nearest label and leave a note.""",
 }
+
+
+_FOR_OWN_CLASSES = {
+    "ru": """Выберите один класс, который лучше всего подходит к сообщению: {classes}.
+
+Смешанный: подходят несколько, и ни один не перевешивает.
+Пропустить: текст непонятен или написан не по-русски.
+
+Сообщение, на которое отвечает автор, дано только для контекста: его оценивать не нужно.
+Работайте самостоятельно. Если сомневаетесь, выберите ближайшее и оставьте заметку.""",
+    "en": """Choose the one class that fits the post best: {classes}.
+
+Mixed: several fit, and none outweighs the others.
+Skip: the text cannot be understood, or is not in Russian.
+
+The post that the author answers is there for context only: do not judge it.
+Work alone. If in doubt, choose the nearest label and leave a note.""",
+}
+
+
+def guidelines_of(store: Store, task: str) -> dict[str, str]:
+    """By language."""
+    if own := store.tasks.find(task).guidelines:
+        return dict.fromkeys(_FOR_SENTIMENT, own)
+    classes = store.labels.labeller(task).classes
+    if set(classes) == set(CLASSES):
+        return dict(_FOR_SENTIMENT)
+    return {language: text.format(classes=", ".join(classes)) for language, text in _FOR_OWN_CLASSES.items()}
