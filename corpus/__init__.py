@@ -6,8 +6,9 @@ from corpus.errors import CorpusError
 
 if TYPE_CHECKING:
     from corpus.corpus import Corpus
+    from corpus.learning.models.files import load_model
 
-__all__ = ["Corpus", "CorpusError"]
+__all__ = ["Corpus", "CorpusError", "load_model"]
 
 
 def __getattr__(name: str) -> object:
@@ -16,4 +17,8 @@ def __getattr__(name: str) -> object:
         from corpus.corpus import Corpus
 
         return Corpus
+    if name == "load_model":
+        from corpus.learning.models.files import load_model
+
+        return load_model
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

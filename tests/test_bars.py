@@ -61,8 +61,10 @@ def test_model_train_against_people(lite, data):
         tagger="pymorphy",
         experiment=False,
     )
-    data_sets.add_lexicons(lite)
     data_sets.freeze_halves(lite, tagger="pymorphy")
+    assert "the corpus's own lexicon" in " ".join(lite.models.train("m", "ru").used)
+    assert lite.models.test("m", "reported")["macro_f1"][0] >= 0.55
+    data_sets.add_lexicons(lite)
     scores = []
     for people in (None, "thousand"):
         lite.models.train("m", "ru", people=people)

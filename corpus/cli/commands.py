@@ -161,7 +161,9 @@ def _opened(kind: type[Connection], db: str, create: bool, may_be_absent: bool, 
             except NoDatabaseError:
                 if not may_be_absent:
                     raise
-                corpus = kind(Path(stack.enter_context(TemporaryDirectory()), "empty.db"), say=lambda _: None)
+                empty = Path(stack.enter_context(TemporaryDirectory()), "empty.db")
+                kind(empty, say=lambda _: None).close()  # that it is made is no news
+                corpus = kind(empty, say=say, track=bars)
             yield stack.enter_context(corpus)
     except KeyboardInterrupt:
         say("Interrupted. What was stored is intact: run the command again to finish.")

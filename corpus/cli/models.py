@@ -104,11 +104,18 @@ def drop(corpus: "Corpus", name: Name) -> None:
     say(f"Dropped the model {name!r}.")
 
 
-@command(app, LEARN)
+def _needs_no_database(given: dict[str, Any]) -> bool:
+    is_saved = given["model"] and (Path(given["model"]).is_file() or given["model"].endswith(".zip"))
+    return bool(is_saved and (given["texts"] or given["file"]))
+
+
+@command(app, LEARN, needs_no_data=_needs_no_database)
 def predict(
     corpus: "Corpus",
     texts: Annotated[list[str] | None, Argument(metavar="TEXT...", help="Texts; - reads one a line.")] = None,
-    model: Annotated[str | None, Option(metavar="NAME", help="The kept model, where there are several.")] = None,
+    model: Annotated[
+        str | None, Option(metavar="NAME|FILE", help="A kept model, where there are several, or a saved one.")
+    ] = None,
     file: Annotated[list[str] | None, Option(help="A file that ingest reads; - is standard input.")] = None,
     snapshot: Annotated[str | None, Option(help="This snapshot's members.")] = None,
     stored: Annotated[bool, Option("--stored", help="All stored tweets.")] = False,
@@ -122,7 +129,7 @@ def predict(
     ] = False,
     format: Output = Format.table,
 ) -> None:
-    """Label texts, a file or stored tweets with a kept model. Emoticons are removed first, as in training."""
+    """Label texts, a file or stored tweets with a model. A saved one needs no database."""
     if named := next((text for text in texts or () if "." in text and len(text) < 200 and Path(text).is_file()), None):
         raise CorpusError(f"{named} is a file. To predict its rows, run: corpus predict --file {named}")
     given = _lines() if texts == ["-"] else texts or None

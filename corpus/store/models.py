@@ -1,11 +1,9 @@
 """Kept models."""
 
-import hashlib
-
 from sqlalchemy import delete, select
 
 from corpus.store.engine import Queries
-from corpus.store.records import KeptModel, now
+from corpus.store.records import KeptModel, model_hash, now
 from corpus.store.tables import model_parts, models
 
 _PART = 2**22  # neither database holds a gigabyte in one cell
@@ -37,14 +35,12 @@ class Models(Queries):
         self, name: str, experiment: int | None, description: str, arrays: bytes, encoder: bytes, training: bytes | None
     ) -> None:
         """Stores a model in the place of any other of that name."""
-        content = hashlib.sha256(description.encode() + arrays)
-        content.update(encoder)
         with self.db.transaction():
             self.drop(name)
             self.db.put(
                 models,
                 name=name,
-                content_hash=content.hexdigest(),
+                content_hash=model_hash(description, arrays, encoder),
                 experiment=experiment,
                 created_at=now(),
                 description=description,

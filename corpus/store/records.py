@@ -1,5 +1,6 @@
 """What the store hands out. Worker processes import this, so it needs no SQLAlchemy."""
 
+import hashlib
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -141,3 +142,9 @@ class Window:
     order: str = ""
     offset: int = 0
     limit: int | None = None
+
+
+def model_hash(description: str, arrays: bytes, encoder: bytes) -> str:
+    content = hashlib.sha256(description.encode() + arrays)
+    content.update(encoder)
+    return content.hexdigest()

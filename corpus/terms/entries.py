@@ -65,13 +65,13 @@ class UnitEntries:
 
     def batches(self) -> Iterator[tuple[int, Columns]]:
         """Yields n and rows by column. A negated word is listed both among the words and among the bigrams."""
-        yield 1, self._word_columns()
+        yield 1, self.word_columns()
         bigrams = self._bigram_columns()
         yield 2, bigrams
         negated = [row for row, term in enumerate(bigrams["term"]) if term.startswith(f"{NOT} ")]
         yield 1, {name: [cells[row] for row in negated] for name, cells in bigrams.items()}
 
-    def _word_columns(self) -> Columns:
+    def word_columns(self) -> Columns:
         headwords = self._headwords
         indices = self._indices.tolist()
         return self._measures(self._evidence, self._polarities) | {

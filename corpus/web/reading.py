@@ -121,7 +121,7 @@ def try_text(visit: Visit) -> Page:
     if models:
         predict = visit.frozen("Loading the model", corpus.models.predictor, visit["model"] or models[0])
         [(label, margin)] = predict([text])
-        opinion = f"{label}, by a margin of {margin:.2f}" if label else "none, as the text has no words"
+        opinion = f"{label}, by a margin of {margin:.2f}" if label else "none, as the text has nothing that it reads"
     facts = {"by its cues": details.label or "no label", "by the model": opinion, "clean text": details.clean_text}
     page.blocks += [
         Facts("", facts),

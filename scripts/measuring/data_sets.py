@@ -1,6 +1,7 @@
 """The shared data sets as the measurements use them."""
 
 import csv
+import random
 
 from corpus.readers.values import parse_text
 from corpus.scheme import CLASSES
@@ -60,3 +61,19 @@ def freeze_halves(corpus, tagger="context"):
     for name, part in {"thousand": halves[0][:1000], "settings": halves[0][1000:], "reported": halves[1]}.items():
         corpus.ingest(part, collection=name, labels=name, origin="people")
         corpus.snapshots.create(name, collections=name, labels=name, tagger=tagger)
+
+
+def freeze_teacher(corpus):
+    """Turns the settings' half into a model's labels, 15% of them changed at random, instead of people's."""
+    query = """SELECT text, label FROM tweets JOIN labels ON tweet = id
+        WHERE labeller IN ('thousand', 'settings') ORDER BY id"""
+    chance = random.Random(0)
+    rows = [
+        {"text": text, "label": chance.choice(sorted({*CLASSES} - {label})) if chance.random() < 0.15 else label}
+        for text, label in corpus.sql(query).to_numpy()
+        if label in CLASSES
+    ]
+    for name in ("thousand", "settings"):
+        corpus.labellers.drop(name)
+    corpus.ingest(rows, collection="teacher", labels="teacher", origin="model")
+    corpus.snapshots.create("teacher", collections="teacher", labels="teacher", filters="none")

@@ -14,6 +14,7 @@ from corpus.errors import CorpusError, check_choice
 from corpus.learning.examples import classes_of, family_keys_in
 from corpus.learning.experiments.plans import Drift, TrainAndTest
 from corpus.learning.experiments.pool import Pool
+from corpus.learning.familiarity import UsualWords
 from corpus.learning.linear import NEUTRAL_CODE
 from corpus.learning.methods.blocks import top_features
 from corpus.learning.methods.fitting import Trainer
@@ -252,7 +253,9 @@ def _model_to_keep(setup: _Setup, trainer: Trainer, method: Method, configuratio
     """The model that was tested or, after cross-validation, one trained on every row."""
     trial = setup.trials[0]
     rows = np.unique(np.concatenate([fold.train for fold in trial.folds]))
-    model = Model(setup.tagging, trainer.fit(method, rows), np.unique(setup.pool.examples["key"][rows]), setup.classes)
+    examples = setup.pool.examples[rows]
+    usual = UsualWords.of([examples["text"].tolist()])
+    model = Model(setup.tagging, trainer.fit(method, rows), np.unique(examples["key"]), setup.classes, usual=usual)
     account = {"used": [f"the method {method.name}, on {len(rows):,} tweets of {trial.train}"]}
     # The plan stays behind, since its conditions may name an author who is forgotten later.
     return pack(model, account, {name: value for name, value in configuration.items() if name != "plan"})

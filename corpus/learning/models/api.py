@@ -6,7 +6,8 @@ from pathlib import Path
 from pandas import DataFrame
 
 from corpus.learning.models.files import load_file, save_file
-from corpus.learning.models.kept import Predictor, description_of, find_model, load_predictor
+from corpus.learning.models.kept import description_of, find_model, load_predictor
+from corpus.learning.models.predictor import Predictor
 from corpus.learning.models.scoring import score_kept_model, snapshots_behind
 from corpus.learning.outcomes import scores_of
 from corpus.options import FilePath, ModelOptions, Names, listed

@@ -3,7 +3,9 @@
 import json
 import math
 import zipfile
+from dataclasses import replace
 from io import BytesIO
+from pathlib import Path
 
 import numpy as np
 
@@ -11,21 +13,21 @@ from corpus.errors import CorpusError
 from corpus.identity.families import load_family_keys
 from corpus.identity.training_records import TrainingRecord
 from corpus.learning.models.kept import (
-    Predictor,
     check_new_model_name,
     description_of,
     find_model,
     keep_model,
+    load_predictor,
     read_packed,
-    undamaged,
 )
 from corpus.learning.models.packing import FORMATS, PackedModel, unpack_model
+from corpus.learning.models.predictor import Predictor, undamaged
 from corpus.options import FilePath
 from corpus.runtime.arrays import PACKED
 from corpus.runtime.digests import to_json
 from corpus.selection import digests_of
 from corpus.store import Store
-from corpus.store.records import KeptModel
+from corpus.store.records import KeptModel, model_hash
 from corpus.workspace import Workspace
 
 _DESCRIPTION = "model.json"
@@ -68,12 +70,38 @@ def _training_of(workspace: Workspace, kept: KeptModel) -> TrainingRecord:
 def load_file(store: Store, path: FilePath, name: str) -> None:
     """Keeps a file's model under this name, if it is whole and gives an answer."""
     check_new_model_name(store, name)
-    with undamaged(f"{path} is no file of corpus model save. It"), zipfile.ZipFile(path) as archive:
-        packed, training = _read_parts(path, archive)
-        Predictor(name, unpack_model(packed))(["проверка"])
+    packed, training, _ = _opened(path)
     with store.transaction():
         check_new_model_name(store, name)
         keep_model(store, name, packed, None, training)
+
+
+def load_model(path: FilePath) -> Predictor:
+    """Open a file of `corpus model save`, with no database. Its `predict` takes texts."""
+    return _opened(path)[2]
+
+
+def _opened(path: FilePath) -> tuple[PackedModel, bytes, Predictor]:
+    """A file's parts, and its model if that gives an answer."""
+    if not Path(path).is_file():
+        raise CorpusError(f"there is no file {path}.")
+    with undamaged(f"{path} is no file of corpus model save. It"), zipfile.ZipFile(path) as archive:
+        packed, training = _read_parts(path, archive)
+        content_hash = model_hash(packed.description, packed.arrays, packed.encoder)
+        predictor = Predictor(Path(path).stem, unpack_model(packed), content_hash)
+        predictor(["проверка"])
+    return packed, training, predictor
+
+
+def kept_or_saved(store: Store, name: FilePath | None) -> Predictor:
+    """The kept model of this name or, if there is none, the one in this file."""
+    if (
+        name is not None
+        and str(name) not in store.models.all()
+        and (Path(name).is_file() or Path(name).suffix == ".zip")
+    ):
+        return replace(load_model(name), say=store.say)
+    return load_predictor(store, None if name is None else str(name))
 
 
 def _read_parts(path: FilePath, archive: zipfile.ZipFile) -> tuple[PackedModel, bytes]:

@@ -1,4 +1,4 @@
-"""Fitting the linear model of `model train`: to distant labels, and then to people's.
+"""Fitting the linear model of `model train`: to distant labels, then to a model's, and then to people's.
 
 Its weights were chosen as docs/models.md says.
 """
@@ -13,6 +13,7 @@ from sklearn.svm import LinearSVC
 from sklearn.utils.class_weight import compute_sample_weight
 
 from corpus.classes import Classes, is_sentiment
+from corpus.learning.cue_evidence import CUE_COLUMNS, KINDS_OF_CUES
 from corpus.learning.linear import (
     NEUTRAL_CODE,
     NEVER,
@@ -26,9 +27,13 @@ from corpus.learning.linear import (
 )
 from corpus.learning.models.features import BITS, MEASURES, STYLE_MEASURES
 from corpus.runtime.arrays import Ints, Numbers
+from corpus.scheme import CLASSES
 from corpus.terms.strata import has_both_sides, pool_one_sided
 
 _SPREAD_VOTE = 0.15
+_FOR_NOISY_LABELS = 0.3  # a model's labels are held to less than people's
+# For positive, negative and neutral.
+_CUE_VOTES = {"smiling bracket": (2, 0, 0), "positive": (3, 0, 0), "negative": (0, 3, 0)}
 # In standard deviations of polarity.
 _SIGNS_OF_FEELING = {
     "most positive": 1.2,
@@ -118,34 +123,48 @@ def _polarity(features: Features, is_positive: Numbers, weights: Numbers, unlabe
     return votes.scaled(1 / max(votes(unlabelled).std(), 1e-6)) + _by_measures({"swearing": -1})
 
 
-def fit_people(features: Features, labels: Ints, classes: Classes, distant: Linear | None) -> Linear:
-    """Fits a logistic regression in which the distant model gives two features, so that a few labels only correct it.
+def with_cue_votes(distant: Linear) -> Linear:
+    """A model cannot learn what cues mean from labels that they made, so each kind of cue gets a set weight."""
+    weights = np.zeros((CUE_COLUMNS, len(CLASSES)), np.float32)
+    weights[: len(KINDS_OF_CUES)] = [_CUE_VOTES[kind] for kind in KINDS_OF_CUES]
+    return distant + Linear({"cues": weights}, np.zeros(len(CLASSES)))
 
-    Those are s = (positive - negative, positive + negative). The regression scores x·W + s·V, and as s = x·D is linear
-    too, the whole is the one linear model x·(W + D·V). With classes of the user's own, s has a score for each.
+
+def fit_labels(
+    features: Features, labels: Ints, classes: Classes, earlier: Linear | None, are_noisy: bool = False
+) -> Linear:
+    """Fits a classifier in which the earlier stage's model gives a few features, so that a few labels only correct it.
+
+    The classifier scores x·W + s·V. As those features s = x·D are linear too, the whole is the one linear model
+    x·(W + D·V).
     """
     if is_sentiment(classes):
         estimator = LogisticRegression(max_iter=200)
-        scales = {"measures": 1.0, "vectors": 1.0}
-        looseness = 0.8 if distant else 2
-        head_start = distant and distant.mixed([[1, 1], [-1, 1], [0, 0]])
+        scales = {"measures": 1.0, "vectors": 1.0} | ({"cues": 0.5} if "cues" in features else {})
+        looseness = 0.8 if earlier else 2
     else:  # with many small classes, an SVM does better
         estimator = LinearSVC(dual=True, tol=0.01, random_state=0)
         scales = {"measures": 0.3, "vectors": 0.3}
         looseness = 0.5
-        head_start = distant and distant.mixed(np.diag(distant.bias > NEVER / 2))
+    head_start = earlier and _as_head_start(earlier, classes)
     if head_start:
-        features = {**features, "distant": head_start(features)}
-        scales["distant"] = 1
+        features = {**features, "earlier": head_start(features)}
+        scales["earlier"] = 1
     # The factor stands for C, which scikit-learn 1.10 replaces by alpha.
-    weights = looseness * compute_sample_weight("balanced", labels)
+    weights = looseness * (_FOR_NOISY_LABELS if are_noisy else 1) * compute_sample_weight("balanced", labels)
     model = _fit(estimator, features, labels, weights, scales)
     if head_start:
         own = dict(model.weights)
-        of_the_distant_scores = own.pop("distant")
-        model = Linear(own, model.bias) + head_start.mixed(of_the_distant_scores)
+        of_the_earlier_scores = own.pop("earlier")
+        model = Linear(own, model.bias) + head_start.mixed(of_the_earlier_scores)
 
     known = np.unique(labels).tolist()
     if len(known) == 2:  # its one score is the gap between the two, which each gets half of
         model = model.scaled(0.5)
     return model.for_all_classes(known, len(classes))
+
+
+def _as_head_start(earlier: Linear, classes: Classes) -> Linear:
+    """For sentiment, polarity and feeling; otherwise each class's score. A class that it never gives counts as 0."""
+    known = earlier.mixed(np.diag(earlier.bias > NEVER / 2))
+    return known.mixed([[1, 1], [-1, 1], [0, -2]]) if is_sentiment(classes) else known

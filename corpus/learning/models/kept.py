@@ -1,69 +1,15 @@
 """Models that are kept in the database by name."""
 
 import json
-import lzma
-import zipfile
-import zlib
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass
 from typing import Any
 
 from corpus.errors import CorpusError, check_choice, check_name
 from corpus.learning.models.model import Classifier
 from corpus.learning.models.packing import PackedModel, unpack_model
+from corpus.learning.models.predictor import Predictor, undamaged
 from corpus.learning.models.released import open_released
 from corpus.store import Store
 from corpus.store.records import KeptModel
-
-# What zipfile, json and NumPy raise for bytes that are not what they should be.
-_DAMAGE = (
-    ValueError,
-    LookupError,
-    TypeError,
-    AttributeError,
-    EOFError,
-    RuntimeError,
-    zipfile.BadZipFile,
-    zlib.error,
-    lzma.LZMAError,
-)
-
-Prediction = tuple[str | None, float | None]  # label and margin
-
-
-@dataclass(frozen=True)
-class Predictor:
-    """A kept model as a function of texts."""
-
-    name: str
-    model: Classifier
-    content_hash: str = ""
-
-    def __call__(self, texts: Sequence[str | None]) -> list[Prediction]:
-        """Each text's label and margin. A text without a word gets neither: its emoticons are not looked at."""
-        scanner = self.model.tagging.make_scanner()
-        clean_texts = [scanner.clean(text) if text else "" for text in texts]
-        with_words = [index for index, text in enumerate(clean_texts) if any(map(str.isalnum, text))]
-        predictions: list[Prediction] = [(None, None)] * len(texts)
-        if not with_words:
-            return predictions
-        with undamaged(f"the model {self.name!r}"):
-            labels, margins = self.model.predict(
-                [texts[index] or "" for index in with_words], [clean_texts[index] for index in with_words]
-            )
-            for index, label, margin in zip(with_words, labels.tolist(), margins.tolist(), strict=True):
-                predictions[index] = self.model.classes[label], margin
-        return predictions
-
-
-@contextmanager
-def undamaged(what: str) -> Iterator[None]:
-    """Turns the failure to read a model's bytes into a message."""
-    try:
-        yield
-    except _DAMAGE:
-        raise CorpusError(f"{what} is damaged, or holds something other than plain numbers.") from None
 
 
 def find_model(store: Store, name: str | None) -> KeptModel:
@@ -107,4 +53,4 @@ def load_predictor(store: Store, name: str | None) -> Predictor:
         with undamaged(f"the model {kept.name!r}"):
             has_a_format = "format" in json.loads(packed.description)
             model: Classifier = unpack_model(packed) if has_a_format else open_released(store, packed)
-    return Predictor(kept.name, model, kept.content_hash)
+    return Predictor(kept.name, model, kept.content_hash, store.say)

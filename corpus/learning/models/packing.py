@@ -9,6 +9,7 @@ import numpy as np
 
 from corpus.classes import as_settings, checked_classes, classes_in
 from corpus.learning.encoder import Encoder
+from corpus.learning.familiarity import UsualWords
 from corpus.learning.linear import Linear
 from corpus.learning.methods.blocks import Block, MeasureBlock, TermBlock
 from corpus.learning.methods.texts import HashedVectors
@@ -19,9 +20,9 @@ from corpus.runtime.digests import to_json
 from corpus.russian.tagging import Tagging
 from corpus.terms.lexicons import Lexicon
 
-WORD_TABLE_FORMAT = "senticorpus model 1"
-BLOCKS_FORMAT = "senticorpus model 2"
-FORMATS = (WORD_TABLE_FORMAT, BLOCKS_FORMAT)
+# Each later format adds parts that an earlier version would pass over, and so answer wrongly.
+FORMATS = ("senticorpus model 1", "senticorpus model 2", "senticorpus model 3")
+_PLAIN_FIELDS = ("reads_cues", "cues", "temperature")
 
 Arrays = dict[str, Any]
 
@@ -36,16 +37,16 @@ class PackedModel:
 def pack(model: Model, account: dict[str, list[str]], configuration: dict[str, Any]) -> PackedModel:
     """`account` and `configuration` say how it was made, and travel with it."""
     description: dict[str, Any] = {"tagging": vars(model.tagging), "account": account, "configuration": configuration}
-    description |= as_settings(model.classes) | ({"reads_cues": True} if model.reads_cues else {})
-    arrays: Arrays = {"keys": model.keys}
+    description |= as_settings(model.classes) | {name: getattr(model, name) for name in _PLAIN_FIELDS}
+    description["format"] = FORMATS[-1]
+    arrays: Arrays = {"keys": model.keys} | (vars(model.usual) if model.usual else {})
     if model.words:
         weights = model.linear.weights
-        description["format"] = WORD_TABLE_FORMAT
+        arrays |= {"cues": weights["cues"]} if "cues" in weights else {}
         arrays |= vars(model.words)
         arrays["ngrams"] = weights["ngrams"]
         arrays["dense"] = np.vstack([weights["measures"], weights["vectors"], model.linear.bias]).astype(np.float32)
     else:
-        description["format"] = BLOCKS_FORMAT
         description["blocks"] = []
         arrays["bias"] = model.linear.bias
         for number, (block, block_weights) in enumerate(model.linear.weights.items()):
@@ -61,16 +62,18 @@ def pack(model: Model, account: dict[str, list[str]], configuration: dict[str, A
 def unpack_model(packed: PackedModel) -> Model:
     description = json.loads(packed.description)
     arrays: Arrays = dict(np.load(io.BytesIO(packed.arrays), allow_pickle=False))
-    tagging = Tagging.of(description["tagging"])
-    keys = arrays.pop("keys")
     classes = checked_classes(classes_in(description))
-    if description["format"] == BLOCKS_FORMAT:
-        return Model(tagging, _linear_over_blocks(description["blocks"], arrays), keys, classes)
+    common: dict[str, Any] = {name: description[name] for name in _PLAIN_FIELDS if name in description}
+    common |= {"tagging": Tagging.of(description["tagging"]), "keys": arrays.pop("keys"), "classes": classes}
+    if "usual_words" in arrays:
+        common["usual"] = UsualWords(arrays.pop("usual_words"), arrays.pop("profiles"))
+    if "blocks" in description:
+        return Model(linear=_linear_over_blocks(description["blocks"], arrays), **common)
     dense = arrays.pop("dense")
-    weights = {"ngrams": arrays.pop("ngrams"), "measures": dense[: len(MEASURES)], "vectors": dense[len(MEASURES) : -1]}
-    reads_cues = bool(description.get("reads_cues"))
+    weights: Arrays = {block: arrays.pop(block) for block in ("ngrams", "cues") if block in arrays}
+    weights |= {"measures": dense[: len(MEASURES)], "vectors": dense[len(MEASURES) : -1]}
     encoder = Encoder.unpacked(packed.encoder, classes) if packed.encoder else None
-    return Model(tagging, Linear(weights, dense[-1]), keys, classes, WordTable(**arrays), encoder, reads_cues)
+    return Model(linear=Linear(weights, dense[-1]), words=WordTable(**arrays), encoder=encoder, **common)
 
 
 def _fields_of(block: Block) -> dict[str, Any]:

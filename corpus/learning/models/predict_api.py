@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from corpus.ingest.api import Inputs
 from corpus.labels.api import label_counts
-from corpus.options import Names
+from corpus.options import FilePath, Names
 from corpus.runtime.tables import rows_where
 from corpus.store.records import Row
 from corpus.workspace import Feature
@@ -21,7 +21,7 @@ class Predicting(Feature):
         self,
         texts: Iterable[str | None] | None = None,
         *,
-        model: str | None = None,
+        model: FilePath | None = None,
         file: Inputs | None = None,
         snapshot: str | None = None,
         stored: bool = False,
@@ -35,7 +35,7 @@ class Predicting(Feature):
         save: str | None = None,
         replace_labels: bool = False,
     ) -> DataFrame:
-        """Apply a kept model to texts, a `file`, a `snapshot` or all that is `stored`. A Series keeps its index.
+        """Apply a model to texts, a `file`, a `snapshot` or all that is `stored`. A Series keeps its index.
 
         `save` stores the labels under a labeller, and returns its counts instead. If that holds another model's
         labels, it takes `replace_labels=True`.
@@ -52,7 +52,7 @@ class Predicting(Feature):
         self,
         texts: Iterable[str | None] | None = None,
         *,
-        model: str | None = None,
+        model: FilePath | None = None,
         file: Inputs | None = None,
         snapshot: str | None = None,
         stored: bool = False,

@@ -11,13 +11,13 @@ import pandas as pd
 from corpus.classes import as_settings
 from corpus.errors import CorpusError
 from corpus.labels.labellers import PREDICTED, check_free
-from corpus.learning.models.kept import Predictor, load_predictor
-from corpus.options import ReadOptions, listed
+from corpus.learning.models.files import kept_or_saved
+from corpus.learning.models.predictor import Predictor
+from corpus.options import FilePath, ReadOptions, listed
 from corpus.readers.files.formats import open_contents
 from corpus.readers.files.inputs import Input, Opened, Opener, inputs_of
 from corpus.readers.records import Reject, Skipped, Tweet, UnrecognisedError
 from corpus.readers.scopes import without_file
-from corpus.readers.values import parse_text
 from corpus.runtime.arrays import Ints
 from corpus.runtime.frames import to_frame
 from corpus.scheme import MODEL
@@ -27,18 +27,15 @@ from corpus.store.records import BATCH, Row, in_batches
 from corpus.text.storable import storable
 from corpus.workspace import Workspace
 
-_OF_TEXTS = ("label", "margin", "text")
-_OF_FILES = ("source", "line", "post_id", "created_at", *_OF_TEXTS)
-_OF_TWEETS = ("tweet", "post_id", "created_at", *_OF_TEXTS)
-
-_BATCH = 1000  # its arrays stay in the processor's cache
+_OF_FILES = ("source", "line", "post_id", "created_at")
+_OF_TWEETS = ("tweet", "post_id", "created_at")
 
 
 @dataclass(frozen=True)
 class Request:
     """What to predict: texts, or files, or stored tweets."""
 
-    model: str | None
+    model: FilePath | None
     texts: Any
     file: Any
     reading: ReadOptions
@@ -62,14 +59,17 @@ class Request:
 
 def predict_rows(workspace: Workspace, request: Request) -> tuple[Sequence[str], Iterator[Row]]:
     """The names of the columns, and a row for each text, record or tweet."""
-    model = load_predictor(workspace.store, request.model)
+    model = kept_or_saved(workspace.store, request.model)
+    columns = [*model.columns, "text"]
+    if not model.has_probabilities:
+        workspace.store.say(f"{model.name} has no probabilities, which take people's labels. The margin is not one.")
     if request.file is not None:
         inputs = inputs_of(request.file, request.reading)
-        return _OF_FILES, _with_predictions(model, _records_in(workspace.store, inputs, request.reading))
+        return [*_OF_FILES, *columns], model.of_rows(_records_in(workspace.store, inputs, request.reading))
     if request.texts is not None:
-        return _OF_TEXTS, _of_texts(model, [request.texts] if isinstance(request.texts, str) else request.texts)
+        return columns, model.of_texts(request.texts)
     tweets = select_within(workspace.store, request.selection, request.snapshot)
-    return _OF_TWEETS, _of_tweets(workspace, model, tweets)
+    return [*_OF_TWEETS, *columns], _of_tweets(workspace, model, tweets)
 
 
 def predict_table(workspace: Workspace, request: Request) -> pd.DataFrame:
@@ -78,30 +78,10 @@ def predict_table(workspace: Workspace, request: Request) -> pd.DataFrame:
     given = request.file
     if request.texts is not None:
         given = request.texts
-        table = table[["text", "label", "margin"]]
+        table = table[["text", *table.columns[:-1]]]
     if isinstance(given, pd.Series | pd.DataFrame) and len(given) == len(table):
         return table.set_axis(given.index)
     return table
-
-
-def _with_predictions(model: Predictor, rows: Iterable[Sequence[Any]]) -> Iterator[Row]:
-    """Puts the label and the margin into each row, before the text that it ends in."""
-    rows = iter(rows)
-    while batch := list(islice(rows, _BATCH)):
-        for row, prediction in zip(batch, model([row[-1] for row in batch]), strict=True):
-            yield *row[:-1], *prediction, row[-1]
-
-
-def _of_texts(model: Predictor, texts: Iterable[Any]) -> Iterator[Row]:
-    """Each text is read as ingest would read it, and shown as it was given."""
-    rows = ((text, text and parse_text(text)) for text in map(_as_text, texts))
-    return ((label, margin, given) for given, label, margin, _ in _with_predictions(model, rows))
-
-
-def _as_text(given: Any) -> str | None:
-    if not pd.api.types.is_scalar(given) or isinstance(given, bytes):
-        raise CorpusError(f"a text to predict must be a string, not {type(given).__name__}.")
-    return None if pd.isna(given) else storable(str(given))
 
 
 def _records_in(store: Store, inputs: Iterable[Input], options: ReadOptions) -> Iterator[Row]:
@@ -128,24 +108,26 @@ def _records_of(opened: Opened, options: ReadOptions) -> Iterator[Row]:
 
 
 def _of_tweets(workspace: Workspace, model: Predictor, tweets: Ints) -> Iterator[Row]:
-    with workspace.track("Predicting", len(tweets)) as advance:
-        for ids in in_batches(tweets):
-            rows = workspace.store.tweets.shown(ids, "id", "post_id", "created_at", "text")
-            yield from _with_predictions(model, rows)
-            advance(len(ids))
+    def rows() -> Iterator[Row]:
+        with workspace.track("Predicting", len(tweets)) as advance:
+            for ids in in_batches(tweets):
+                yield from workspace.store.tweets.shown(ids, "id", "post_id", "created_at", "text")
+                advance(len(ids))
+
+    return model.of_rows(rows())
 
 
 def save_predictions(workspace: Workspace, request: Request, labeller: str, replace_labels: bool) -> None:
     if request.texts is not None or request.file is not None:
         raise CorpusError("only stored tweets can keep labels. Ingest them, and add --stored or --collection.")
     store = workspace.store
-    model = load_predictor(store, request.model)
+    model = kept_or_saved(store, request.model)
     tweets = select_within(store, request.selection, request.snapshot)
     with store.writing():
         _claim_for(store, labeller, model, replace_labels)
         rows = _of_tweets(workspace, model, tweets)
         while batch := list(islice(rows, BATCH)):
-            store.labels.replace(labeller, {row[0]: row[_OF_TWEETS.index("label")] for row in batch})
+            store.labels.replace(labeller, {row[0]: row[len(_OF_TWEETS)] for row in batch})
 
 
 def _claim_for(store: Store, labeller: str, model: Predictor, replace_labels: bool) -> None:

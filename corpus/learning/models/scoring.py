@@ -12,8 +12,9 @@ from corpus.identity.training_records import TrainingRecord
 from corpus.learning.cue_evidence import may_be_made_by_cues
 from corpus.learning.examples import Examples, family_keys_in, members_of
 from corpus.learning.linear import NEUTRAL_CODE
-from corpus.learning.models.kept import Predictor, find_model, load_predictor
+from corpus.learning.models.kept import find_model, load_predictor
 from corpus.learning.models.model import Model
+from corpus.learning.models.predictor import Predictor
 from corpus.learning.outcomes import Outcome, family_keys_among, store_outcome
 from corpus.options import FilePath
 from corpus.runtime.arrays import PACKED, Ints, Numbers
@@ -44,11 +45,11 @@ def score_kept_model(workspace: Workspace, name: str, snapshot_name: str) -> int
     model = predictor.model
     if (
         isinstance(model, Model)
-        and model.reads_cues
+        and model.sees_cues
         and may_be_made_by_cues(store, unseen, model.tagging.make_scanner())
     ):
         store.say("Cues may have made these labels, so the model is not shown them.")
-        predictor = replace(predictor, model=replace(model, reads_cues=False))
+        predictor = replace(predictor, model=model.blind_to_cues())
     predicted, margins = _predict(workspace, predictor, unseen["tweet"])
     train = " + ".join(snapshots_behind(store, kept)) or "elsewhere"
     keys = family_keys_among(unseen, near_copies_in([snapshot]))

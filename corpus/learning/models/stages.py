@@ -1,6 +1,6 @@
-"""The stages of `model train`: distant labels, people's labels, and an encoder that learns from both."""
+"""The stages of `model train`: distant labels, a model's labels, people's labels, and an encoder beside them."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -9,6 +9,7 @@ import numpy as np
 from corpus.classes import Classes, is_sentiment
 from corpus.errors import CorpusError
 from corpus.identity.families import FamilyKeys, families, peoples_family_keys, related
+from corpus.learning.cue_evidence import cue_features, texts_of
 from corpus.learning.encoder import Encoder
 from corpus.learning.examples import Examples, as_neutral, family_keys_in, united
 from corpus.learning.linear import (
@@ -22,12 +23,11 @@ from corpus.learning.linear import (
     with_neutral_share,
 )
 from corpus.learning.models.features import features_in_parallel
-from corpus.learning.models.fitting import fit_distant, fit_people, source_groups
-from corpus.learning.models.model import Model
+from corpus.learning.models.fitting import fit_distant, fit_labels, source_groups
 from corpus.learning.models.word_table import WordTable
 from corpus.learning.unlabelled import sample_unlabelled
 from corpus.options import ModelOptions
-from corpus.runtime.arrays import Ints, Numbers
+from corpus.runtime.arrays import Ints, Mask, Numbers
 from corpus.russian.tagging import Tagging
 from corpus.scheme import CLASSES, MODEL, listed_origins, whose_labels
 from corpus.store.records import Snapshot
@@ -47,6 +47,7 @@ _EXAMPLES_ON_A_GPU = 30_000
 # How much the linear model's scores count beside an encoder's.
 _DISTANT_WEIGHT = 4
 _PEOPLES_WEIGHT = 3
+_ONLY_COPIES = "Whether those predictions are right. A score on them shows only that it copies them."
 
 
 class HeldOut(NamedTuple):
@@ -68,27 +69,39 @@ class Stages:
     words: WordTable
     near_copies: float
     used: list[str]
+    cues: Mapping[str, str] | None  # their polarities, if the model is to see them
     not_measured: list[str] = field(default_factory=list)
     distant_examples: Examples = field(default_factory=lambda: united([]))  # and unlabelled ones, as neutral
     threshold_examples: Examples = field(default_factory=lambda: united([]))
+    teachers_examples: Examples = field(default_factory=lambda: united([]))
+    seen_besides: Ints = field(default_factory=lambda: np.zeros(0, int))  # tweets that only the table of words has seen
     neutral_share: float = 0
     held_out: HeldOut | None = None  # of the latest stage
 
     def _features(self, examples: Examples) -> Features:
         return features_in_parallel(self.workspace, examples, self.words)
 
-    def learn_distant_labels(self, snapshot: Snapshot, members: Examples, people: Examples) -> Linear:
-        """Fits the first stage, without the families of what people labelled. `snapshot` says what is unlabelled."""
+    def _features_with_cues(self, examples: Examples) -> Features:
+        if self.cues is None:
+            return self._features(examples)
+        texts = texts_of(self.workspace.store, examples)
+        return {**self._features(examples), "cues": cue_features(texts, self.tagging.make_scanner(), self.cues)}
+
+    def apart_from_people(self, members: Examples, people: Examples) -> Examples:
+        """Leaves out the families of these people's tweets, and of all else that people labelled."""
         peoples = np.concatenate([family_keys_in(people), peoples_family_keys(self.workspace, self.tagging.extra_cues)])
-        members = members[~related(members, peoples, self.near_copies)]
+        return np.asarray(members[~related(members, peoples, self.near_copies)])
+
+    def learn_distant_labels(self, snapshot: Snapshot, members: Examples, later: Examples) -> Linear:
+        """Fits the first stage. `snapshot` says what is unlabelled, and `later` are the other stages' examples."""
         if not is_sentiment(self.classes):
             self.distant_examples = _thinned(members, self.classes)
-            return self.learn_peoples_labels(self.distant_examples, None)
-        train, test = self._split(members)
+            return self.learn_labels(self.distant_examples, None)
+        train, test = self.split(members)
         train = _thinned(train, self.classes)
         self._account_for_distant(train)
 
-        taken = np.concatenate([family_keys_in(members), family_keys_in(people)])
+        taken = np.concatenate([family_keys_in(members), family_keys_in(later)])
         calm = self._take_unlabelled(snapshot, taken, test if len(test) >= _FEWEST_UNLABELLED else members)
         self.distant_examples = train = np.concatenate([train, calm])
         for_the_threshold = self._features(self.threshold_examples)
@@ -98,7 +111,7 @@ class Stages:
         self._test_polarity(model, test)
         return model
 
-    def _split(self, examples: Examples) -> tuple[Examples, Examples]:
+    def split(self, examples: Examples) -> tuple[Examples, Examples]:
         """The test split, and before it all that is of no family with it."""
         test = examples[examples["split"] == "test"]
         return examples[~related(examples, test, self.near_copies)], test
@@ -109,9 +122,7 @@ class Stages:
             raise CorpusError(f"a model needs {_FEWEST_OF_A_CLASS} positive and as many negative tweets to train on.")
         self.used.append(f"{_by_class(train, self.classes)} tweets with {_whose(train)}, balanced within each source")
         if MODEL in train["origin"]:
-            self.not_measured.append(
-                "Whether those predictions are right. A score on them shows only that it copies them."
-            )
+            self.not_measured.append(_ONLY_COPIES)
 
     def _take_unlabelled(self, snapshot: Snapshot, taken: FamilyKeys, stand_ins: Examples) -> Examples:
         """Sets some unlabelled tweets aside for the neutral threshold, and returns the rest as examples of calm."""
@@ -147,54 +158,72 @@ class Stages:
             scores[:, NEUTRAL_CODE] = -np.inf
             self.held_out = HeldOut("held-out polarity", test, scores)
 
-    def learn_peoples_labels(self, people: Examples, distant: Linear | None) -> Linear:
-        if shortage := shortage_of(people, self.classes):
-            raise CorpusError(shortage)
-        if absent := [name for code, name in enumerate(self.classes) if code not in people["label"]]:
-            self.not_measured.append(f"Among {_whose(people)} no tweet is {absent[0]}, so the model calls none that.")
-        self.used.append(f"{_by_class(people, self.classes)} tweets with {_whose(people)}")
-        features = self._features(people)
-        if people["is_picked"].all():
-            self.not_measured.append("A score against people, since none of their tweets was drawn at random.")
-        else:
-            self.held_out = HeldOut("cross-validation", people, self._cross_validated(people, features, distant))
-        return fit_people(features, people["label"], self.classes, distant)
+    def learn_teachers_labels(self, members: Examples, earlier: Linear | None, is_last: bool) -> Linear:
+        """Learns from a model's labels, which are many and better than cues', but no measure of the truth."""
+        self.teachers_examples = _thinned(members, self.classes)
+        if is_last:
+            self.not_measured.append(_ONLY_COPIES)
+        return self.learn_labels(self.teachers_examples, earlier, are_noisy=True, is_scored=is_last)
 
-    def _cross_validated(self, people: Examples, features: Features, distant: Linear | None) -> Numbers:
+    def learn_labels(
+        self, examples: Examples, earlier: Linear | None, are_noisy: bool = False, is_scored: bool = True
+    ) -> Linear:
+        """Corrects the earlier stage's model, if there is one, by labels of every class."""
+        if shortage := shortage_of(examples, self.classes):
+            raise CorpusError(shortage)
+        if absent := [name for code, name in enumerate(self.classes) if code not in examples["label"]]:
+            self.not_measured.append(f"Among {_whose(examples)} no tweet is {absent[0]}, so the model calls none that.")
+        self.used.append(f"{_by_class(examples, self.classes)} tweets with {_whose(examples)}")
+        features = self._features_with_cues(examples)
+
+        def fit(rows: Mask | slice) -> Linear:
+            return fit_labels(rows_of(features, rows), examples["label"][rows], self.classes, earlier, are_noisy)
+
+        if examples["is_picked"].all():
+            self.not_measured.append("A score against people, since none of their tweets was drawn at random.")
+        elif is_scored:
+            self.held_out = HeldOut("cross-validation", examples, self._cross_validated(examples, features, fit))
+        return fit(slice(None))
+
+    def _cross_validated(self, examples: Examples, features: Features, fit: Callable[[Mask], Linear]) -> Numbers:
         """Each tweet's scores by a model that has seen nothing of its family."""
-        grouped = families(people, near_copies=self.near_copies)
+        grouped = families(examples, near_copies=self.near_copies)
         folds = grouped.numbers % _FOLDS
-        scores = np.zeros((len(people), len(self.classes)))
+        scores = np.zeros((len(examples), len(self.classes)))
         for fold in np.unique(folds):
             is_train = ~grouped.related_to(np.flatnonzero(folds == fold))
-            if len(set(people["label"][is_train])) > 1:
-                model = fit_people(rows_of(features, is_train), people["label"][is_train], self.classes, distant)
-                scores[folds == fold] = model(rows_of(features, folds == fold))
+            if len(set(examples["label"][is_train])) > 1:
+                scores[folds == fold] = fit(is_train)(rows_of(features, folds == fold))
         return scores
 
-    def fine_tune(self, encoder: Encoder, distant: Linear | None, people: Examples) -> Linear:
+    def fine_tune(self, encoder: Encoder, earlier: Linear | None, people: Examples) -> Linear:
         """Fine-tunes the encoder on whatever labels there are. Returns the linear model to stand beside it."""
         size = self.options.examples or (_EXAMPLES_ON_A_CPU if encoder.device == "cpu" else _EXAMPLES_ON_A_GPU)
-        if not is_sentiment(self.classes):  # its stages for distant labels rest on calm and feeling
-            has_people = len(people) > 0
-            return self._fine_tune_on_people(
-                encoder, distant if has_people else None, people if has_people else self.distant_examples
-            )
-        if distant:
-            self._fine_tune_on_distant(encoder, distant, size)
-        if len(people) or not distant:
-            return self._fine_tune_on_people(encoder, distant, people)
-        linear = distant.scaled(_DISTANT_WEIGHT)
+        # Its stages for distant labels rest on calm and feeling, which a teacher or other classes make needless.
+        of_every_class = self.teachers_examples
+        if not len(of_every_class) and not is_sentiment(self.classes):
+            of_every_class = self.distant_examples
+        if len(of_every_class):
+            taught = of_every_class[:size]
+            encoder.fine_tune(taught["text"].tolist(), taught["label"], 1, "Computed labels", self.workspace.track)
+            self.used.append(f"the encoder {self.options.encoder}, taught {len(taught):,} of those")
+        elif earlier:
+            self._fine_tune_on_distant(encoder, earlier, size)
+        if len(people) or not earlier:
+            return self._fine_tune_on_people(encoder, earlier, people)
+        self.held_out = None  # it was the linear model's
+        if len(of_every_class):
+            return earlier.scaled(_PEOPLES_WEIGHT)
+        linear = earlier.scaled(_DISTANT_WEIGHT)
         with self.workspace.track("Setting the threshold", None):
             scores = self._scores_together(linear, encoder, self.threshold_examples[: size // 2])
-        self.held_out = None  # it was the linear model's
         return with_neutral_share(linear, scores, self.neutral_share)
 
     def _fine_tune_on_distant(self, encoder: Encoder, distant: Linear, size: int) -> None:
         """First on distant labels, and then on the linear model's surest verdicts on other unlabelled tweets."""
         texts = self.distant_examples["text"]
         labels = self.distant_examples["label"]
-        guesses, margins = verdicts(distant(self._features(self.distant_examples)))
+        guesses, margins = verdicts(distant(self._features_with_cues(self.distant_examples)))
         each = size // len(CLASSES)
         # An unlabelled tweet stands for neutral only where the linear model agrees.
         first = _first_of_each_class(np.flatnonzero((labels != NEUTRAL_CODE) | (guesses == NEUTRAL_CODE)), labels, each)
@@ -209,8 +238,8 @@ class Stages:
         )
 
     def _fine_tune_on_people(self, encoder: Encoder, distant: Linear | None, people: Examples) -> Linear:
-        train, test = self._split(people)
-        linear = self.learn_peoples_labels(train, distant).scaled(_PEOPLES_WEIGHT)
+        train, test = self.split(people)
+        linear = self.learn_labels(train, distant).scaled(_PEOPLES_WEIGHT)
         encoder.fine_tune(train["text"].tolist(), train["label"], 3, _whose(train).capitalize(), self.workspace.track)
         self.used.append(f"the same to teach the encoder {self.options.encoder}")
         test = test[~test["is_picked"]]
@@ -218,8 +247,7 @@ class Stages:
         return linear
 
     def _scores_together(self, linear: Linear, encoder: Encoder, examples: Examples) -> Numbers:
-        texts: Sequence[str] = examples["text"].tolist()
-        return Model(self.tagging, linear, examples["key"], self.classes, self.words, encoder).scores(texts, texts)
+        return np.asarray(linear(self._features_with_cues(examples)) + encoder(examples["text"].tolist()))
 
 
 def shortage_of(people: Examples, classes: Classes) -> str | None:

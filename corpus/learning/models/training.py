@@ -1,22 +1,27 @@
 """`model train`: the best model that the database allows, and a plain account of it."""
 
-from collections.abc import Sequence
-from dataclasses import asdict, dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, replace
 
 import numpy as np
 
 from corpus.classes import check_sentiment, is_sentiment
 from corpus.errors import CorpusError, check_name
 from corpus.identity.families import near_copies_in
+from corpus.learning.calibration import FEWEST_LABELS, fit_temperature
 from corpus.learning.cue_evidence import may_be_made_by_cues, with_their_cues
 from corpus.learning.encoder import Encoder
-from corpus.learning.examples import Examples, classes_of, members_of, united
-from corpus.learning.linear import NEUTRAL_CODE, Linear, verdicts
+from corpus.learning.examples import Examples, classes_of
+from corpus.learning.familiarity import UsualWords
+from corpus.learning.linear import Linear, verdicts
+from corpus.learning.models.by_stage import ByStage, Labelled, by_stage
+from corpus.learning.models.fitting import with_cue_votes
 from corpus.learning.models.kept import keep_model
 from corpus.learning.models.model import Model
+from corpus.learning.models.own_lexicon import own_lexicon
 from corpus.learning.models.packing import pack
 from corpus.learning.models.stages import HeldOut, Stages, shortage_of
-from corpus.learning.models.word_table import FEWEST_WORDS, LearntWords, learn_words
+from corpus.learning.models.word_table import FEWEST_WORDS, LearntWords, WordTable, learn_words
 from corpus.learning.outcomes import Outcome, family_keys_among, store_outcome
 from corpus.options import ModelOptions
 from corpus.runtime.arrays import PACKED
@@ -26,6 +31,7 @@ from corpus.store import Store
 from corpus.store.records import Snapshot
 from corpus.terms.lexicons import Lexicon, load_lexicons
 from corpus.terms.vectors.stored import load_vectors
+from corpus.text.cues import default_cues
 from corpus.workspace import Workspace
 
 _GET_A_LEXICON = (
@@ -33,18 +39,6 @@ _GET_A_LEXICON = (
     "and run: corpus lexicon add FILE --name NAME"
 )
 _GET_LABELS = "People's labels, of which 1,000 are enough. Gather them with corpus task create, and add: --people"
-
-
-@dataclass(frozen=True)
-class _Labelled:
-    """The examples for one stage, and the snapshots that gave any."""
-
-    snapshots: list[Snapshot]
-    examples: Examples
-
-    @classmethod
-    def of(cls, snapshots: Sequence[Snapshot], parts: Sequence[Examples]) -> "_Labelled":
-        return cls([snapshot for snapshot, part in zip(snapshots, parts, strict=True) if len(part)], united(parts))
 
 
 def train_model(workspace: Workspace, name: str, snapshot_names: Sequence[str], options: ModelOptions) -> None:
@@ -57,85 +51,130 @@ def train_model(workspace: Workspace, name: str, snapshot_names: Sequence[str], 
     classes = classes_of(snapshots)
     if options.neutral_share is not None or options.unlabelled:
         check_sentiment(classes, "setting a neutral threshold")
-    distant, people = _by_stage(store, snapshots, options.people)
-    if not distant.snapshots and not people.snapshots:
+    labelled = by_stage(store, snapshots, options.people)
+    if not any(stage.snapshots for stage in labelled):
         raise CorpusError(f"no tweet of {', '.join(snapshot.name for snapshot in snapshots)} is left.")
     encoder = Encoder(options.encoder, options.seed, classes) if options.encoder else None
     lexicons = load_lexicons(store)
+    tagging = Tagging.of((labelled.distant.snapshots or snapshots)[0].recipe["tagging"])
+    labelled, cues, reads_cues = _with_cues_if_fair(store, labelled, snapshots, tagging)
+    stages = Stages(workspace, options, classes, tagging, WordTable.empty(), near_copies_in(snapshots), [], cues)
+    labelled = _kept_apart(stages, labelled)
     with workspace.track("Learning words", None):
-        words = learn_words(workspace, lexicons, load_vectors(store, options.vectors) if options.vectors else None)
+        words = _learn_words(stages, labelled.distant, lexicons)
 
-    tagging = Tagging.of((distant.snapshots or snapshots)[0].recipe["tagging"])
-    used = _sources_of_words(lexicons, words, options)
-    stages = Stages(workspace, options, classes, tagging, words.table, near_copies_in(snapshots), used)
-    scanner = tagging.make_scanner()
-    reads_cues = not is_sentiment(classes) and len(people.examples) > 0
-    reads_cues = reads_cues and not may_be_made_by_cues(store, people.examples, scanner)
-    if reads_cues:
-        people = replace(people, examples=with_their_cues(store, people.examples, scanner))
-    linear, last = _run_stages(stages, distant, people, encoder)
-    learnt_from = np.concatenate([stages.distant_examples, last])
-    account = _account(name, stages, learnt_from, has_lexicons=bool(lexicons), words=words)
+    linear, last = _run_stages(stages, labelled, encoder)
+    by_stages = [stages.distant_examples, stages.teachers_examples, last]
+    learnt_from = np.concatenate(by_stages)
+    model = Model(
+        tagging=tagging,
+        linear=linear,
+        keys=np.unique(learnt_from["key"]),
+        classes=classes,
+        words=stages.words,
+        encoder=encoder,
+        reads_cues=reads_cues,
+        cues=cues if "cues" in linear.weights else None,
+        temperature=_temperature(stages.held_out),
+        usual=UsualWords.of([examples["text"].tolist() for examples in by_stages]),
+    )
+    account = _account(name, stages, model, learnt_from, has_lexicons=bool(lexicons), words=words)
     configuration = asdict(options) | {
         "methods": [name],
         "plan": {},
         "snapshots": {snapshot.name: snapshot.content_hash for snapshot in snapshots},
         "lexicons": {lexicon.name: lexicon.content_hash for lexicon in lexicons},
     }
-    packed = pack(
-        Model(tagging, linear, np.unique(learnt_from["key"]), classes, words.table, encoder, reads_cues),
-        account,
-        configuration,
-    )
+    packed = pack(model, account, configuration)
 
     with store.transaction():
         store.erasure.check_none_since(erasures, "the model was trained")
-        trained_on = np.unique(learnt_from["tweet"]).astype(PACKED).tobytes()
-        experiment = store.results.add_experiment("model", configuration, trained_on)
-        if stages.held_out:
-            tested_on = people.snapshots if len(last) and not last["is_picked"].all() else distant.snapshots
-            outcome = _outcome(name, stages.held_out, snapshots, tested_on, len(learnt_from))
-            store_outcome(store, experiment, outcome, classes)
+        # The corpus's own lexicon has seen more of the distant labels than the regression has.
+        seen = np.concatenate([learnt_from["tweet"], stages.seen_besides])
+        experiment = store.results.add_experiment("model", configuration, np.unique(seen).astype(PACKED).tobytes())
+        if held_out := stages.held_out:
+            tested = held_out.examples["tweet"]
+            tested_on = next(stage for stage in reversed(labelled) if np.isin(tested, stage.examples["tweet"]).all())
+            store_outcome(
+                store, experiment, _outcome(name, held_out, snapshots, tested_on.snapshots, len(learnt_from)), classes
+            )
         keep_model(store, name, packed, experiment)
 
 
-def _by_stage(store: Store, snapshots: Sequence[Snapshot], vouched_for: Sequence[str]) -> tuple[_Labelled, _Labelled]:
-    """Parts the members into those for the first stage and those for the last one, which gives the score.
-
-    People's labels come last. Where there are none, given labels do if they tell neutral tweets apart.
-    """
-    parts = [members_of(store, snapshot) for snapshot in snapshots]
-    for snapshot, members in zip(snapshots, parts, strict=True):
-        if snapshot.name in vouched_for:
-            members["origin"][members["origin"] == UNKNOWN] = PEOPLE
-            if len(members) and PEOPLE not in members["origin"]:
-                raise CorpusError(f"--people takes people's labels, and those of {snapshot.name} were computed.")
-    has_people = any(PEOPLE in members["origin"] for members in parts)
-    first = []
-    last = []
-    for snapshot, members in zip(snapshots, parts, strict=True):
-        is_last = members["origin"] == (PEOPLE if has_people else UNKNOWN)
-        if not has_people and is_sentiment(snapshot.classes) and NEUTRAL_CODE not in members["label"][is_last]:
-            is_last[:] = False
-        first.append(members[~is_last])
-        last.append(members[is_last])
-    return _Labelled.of(snapshots, first), _Labelled.of(snapshots, last)
+def _with_cues_if_fair(
+    store: Store, labelled: ByStage, snapshots: Sequence[Snapshot], tagging: Tagging
+) -> tuple[ByStage, Mapping[str, str] | None, bool]:
+    """How the model is to see cues: for sentiment by this table of polarities, or else within its texts."""
+    scanner = tagging.make_scanner()
+    later = np.concatenate([labelled.teacher.examples, labelled.last.examples])
+    if may_be_made_by_cues(store, later, scanner):
+        return labelled, None, False
+    if is_sentiment(snapshots[0].classes):
+        tables = (used["settings"].get("cues") for snapshot in snapshots for used in snapshot.recipe["labellers"])
+        return labelled, dict(next(filter(None, tables), default_cues().polarities)), False
+    teacher, last = (replace(stage, examples=with_their_cues(store, stage.examples, scanner)) for stage in labelled[1:])
+    return ByStage(labelled.distant, teacher, last), None, len(later) > 0
 
 
-def _run_stages(
-    stages: Stages, distant: _Labelled, people: _Labelled, encoder: Encoder | None
-) -> tuple[Linear, Examples]:
+def _kept_apart(stages: Stages, labelled: ByStage) -> ByStage:
+    """No stage learns from the families that a later one is scored on."""
+    teachers = stages.apart_from_people(labelled.teacher.examples, labelled.last.examples)
+    if len(teachers) and (shortage := shortage_of(teachers, stages.classes)) and len(labelled.distant.examples):
+        stages.not_measured.append(f"Nothing was learnt from the model's labels: {shortage}")
+        teachers = teachers[:0]
+    distant = stages.apart_from_people(labelled.distant.examples, np.concatenate([teachers, labelled.last.examples]))
+    return ByStage(
+        replace(labelled.distant, examples=distant), replace(labelled.teacher, examples=teachers), labelled.last
+    )
+
+
+def _learn_words(stages: Stages, distant: Labelled, lexicons: Sequence[Lexicon]) -> LearntWords:
+    """Gives the stages their table of words. Without a stored lexicon, the corpus's own stands in if it has vectors."""
+    store = stages.workspace.store
+    options = stages.options
+    words = learn_words(stages.workspace, load_vectors(store, options.vectors) if options.vectors else None)
+    stages.used += _sources_of_words(lexicons, words, options)
+    if not lexicons and words.vectors.words and distant.snapshots and is_sentiment(stages.classes):
+        training = stages.split(distant.examples)[0]["tweet"]
+        largest = max(distant.snapshots, key=lambda snapshot: snapshot.tweets)
+        if own := own_lexicon(store, largest, training, words.vectors):
+            lexicons = [own]
+            stages.seen_besides = training
+            stages.used.append(f"the corpus's own lexicon of {len(own.weights):,} terms")
+    stages.words = words.table(lexicons)
+    return words
+
+
+def _temperature(held_out: HeldOut | None) -> float | None:
+    """Only people's labels on random tweets can say how often the model is right."""
+    if held_out is None:
+        return None
+    is_fair = (held_out.examples["origin"] == PEOPLE) & ~held_out.examples["is_picked"]
+    if is_fair.sum() < FEWEST_LABELS:
+        return None
+    return fit_temperature(held_out.scores[is_fair], held_out.examples["label"][is_fair])
+
+
+def _run_stages(stages: Stages, labelled: ByStage, encoder: Encoder | None) -> tuple[Linear, Examples]:
     """The linear model, and the examples that its last stage learnt from."""
-    last = people.examples
+    distant, teachers, last = (stage.examples for stage in labelled)
+    has_a_start = bool(labelled.distant.snapshots) or len(teachers) > 0
+    if has_a_start and len(last) and (shortage := shortage_of(last, stages.classes)):
+        stages.not_measured.append(f"Nothing was learnt from the last stage's labels: {shortage}")
+        last = last[:0]
+    if not has_a_start and not len(last):
+        raise CorpusError("people have labelled all of its tweets, or their copies. Name their snapshot to train on.")
     linear = None
     with stages.workspace.track("Training", None):
-        if distant.snapshots:
-            linear = stages.learn_distant_labels(distant.snapshots[0], distant.examples, last)
-            if len(last) and (shortage := shortage_of(last, stages.classes)):
-                stages.not_measured.append(f"Nothing was learnt from the last stage's labels: {shortage}")
-                last = last[:0]
+        if labelled.distant.snapshots:
+            later = np.concatenate([teachers, labelled.last.examples])
+            linear = stages.learn_distant_labels(labelled.distant.snapshots[0], distant, later)
+            if stages.cues is not None:
+                linear = with_cue_votes(linear)
+        if len(teachers):
+            linear = stages.learn_teachers_labels(teachers, linear, is_last=not len(last))
         if len(last) and not encoder:
-            linear = stages.learn_peoples_labels(last, linear)
+            linear = stages.learn_labels(last, linear)
     stages.workspace.workers.close()
     if encoder:
         linear = stages.fine_tune(encoder, linear, last)
@@ -148,14 +187,14 @@ def _sources_of_words(lexicons: Sequence[Lexicon], words: LearntWords, options: 
     if lexicons:
         used.append(f"the lexicons {', '.join(lexicon.name for lexicon in lexicons)}")
     if options.vectors:
-        used.append(f"the vectors {options.vectors}, of {words.with_vectors:,} lemmas")
-    elif words.with_vectors:
-        used.append(f"vectors of {words.with_vectors:,} words, trained on {words.tweets:,} tweets")
+        used.append(f"the vectors {options.vectors}, of {len(words.vectors.words):,} lemmas")
+    elif words.vectors.words:
+        used.append(f"vectors of {len(words.vectors.words):,} words, trained on {words.tweets:,} tweets")
     return used
 
 
 def _account(
-    name: str, stages: Stages, learnt_from: Examples, has_lexicons: bool, words: LearntWords
+    name: str, stages: Stages, model: Model, learnt_from: Examples, has_lexicons: bool, words: LearntWords
 ) -> dict[str, list[str]]:
     """What the model used, what would help it most, and what could not be measured."""
     would_help = []
@@ -167,11 +206,14 @@ def _account(
     if PEOPLE not in learnt_from["origin"]:
         would_help.append(_GET_LABELS)
         not_measured.append(f"How often people agree with it. With their labels: corpus model test {name} SNAPSHOT")
-    if not words.with_vectors:
+    if not words.vectors.words:
         would_help.append(
             f"More text: word vectors take {FEWEST_WORDS:,} words, and there are {words.running_words:,}."
         )
-    return {"used": stages.used, "would_help": would_help, "not_measured": not_measured}
+    if model.temperature is None:
+        not_measured.append(f"Probabilities, which take {FEWEST_LABELS} people's labels on random tweets.")
+    used = [*stages.used, "a text's cues, as evidence"] if model.sees_cues else stages.used
+    return {"used": used, "would_help": would_help, "not_measured": not_measured}
 
 
 def _outcome(

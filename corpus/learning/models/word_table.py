@@ -51,29 +51,34 @@ class WordTable:
 
 @dataclass(frozen=True)
 class LearntWords:
-    """A word table, with how much it was learnt from."""
+    """The stored tweets as words, and their vectors."""
 
-    table: WordTable
+    text: RunningText
+    vectors: Vectors
     tweets: int
-    running_words: int
-    with_vectors: int
+
+    @property
+    def running_words(self) -> int:
+        return int(self.text.counts.sum())
+
+    def table(self, lexicons: Sequence[Lexicon]) -> WordTable:
+        """Spreads the lexicons' weights over the vectors."""
+        return _table_of(self.text, _mean_weights(lexicons), self.vectors)
 
 
-def learn_words(workspace: Workspace, lexicons: Sequence[Lexicon], given: Vectors | None) -> LearntWords:
-    """Trains vectors on the stored tweets, unless some are given, and spreads the lexicons' weights over them."""
+def learn_words(workspace: Workspace, given: Vectors | None) -> LearntWords:
+    """Trains vectors on the stored tweets, unless some are given."""
     store = workspace.store
     with store.reading():
         # What people labelled stays out, so that a test on it is a test on unseen text.
         tweets = sample_tweets(store, Selection(), store.labels.labelled_by(store.labels.people()), _MOST_TWEETS)
         text = read_running_text(workspace, tweets, "lemma")
-    running_words = int(text.counts.sum())
     vectors = Vectors.of({}, "lemma", 0)
     if given:
         vectors = given.by_lemma().centred()
-    elif running_words >= FEWEST_WORDS:
+    elif text.counts.sum() >= FEWEST_WORDS:
         vectors = svd_vectors(text, _OWN_VECTORS)
-    table = _table_of(text, _mean_weights(lexicons), vectors)
-    return LearntWords(table, len(tweets), running_words, len(vectors.words))
+    return LearntWords(text, vectors, len(tweets))
 
 
 def _table_of(text: RunningText, lexicon: dict[str, float], vectors: Vectors) -> WordTable:

@@ -98,7 +98,7 @@ def test_a_saved_model_predicts_alike_elsewhere_and_holds_no_words_or_pickle(qui
 
 
 def test_a_series_keeps_its_index_and_a_text_without_words_gets_no_label(quick):
-    texts = pd.Series([TEXTS[0], None, ":(", " ", TEXTS[1]], index=[7, 3, 9, 1, 4])
+    texts = pd.Series([TEXTS[0], None, "@kot", " ", TEXTS[1]], index=[7, 3, 9, 1, 4])
     labels = quick.predict(texts)["label"]
     assert labels.dropna().to_dict() == {7: "positive", 4: "negative"} and list(labels.index) == list(texts.index)
     with pytest.raises(CorpusError, match="column of texts"):

@@ -1,0 +1,144 @@
+"""A model as a function of texts. It needs no database."""
+
+import logging
+import lzma
+import zipfile
+import zlib
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from itertools import islice
+from typing import Any
+
+import pandas as pd
+
+from corpus.classes import Classes
+from corpus.errors import CorpusError
+from corpus.learning.calibration import probabilities
+from corpus.learning.familiarity import FAR, FEWEST_TEXTS
+from corpus.learning.linear import verdicts
+from corpus.learning.models.model import Classifier, Model
+from corpus.readers.values import parse_text
+from corpus.runtime.frames import to_frame
+from corpus.store.records import Row
+from corpus.text.storable import storable
+
+# What zipfile, json and NumPy raise for bytes that are not what they should be.
+_DAMAGE = (
+    ValueError,
+    LookupError,
+    TypeError,
+    AttributeError,
+    EOFError,
+    RuntimeError,
+    zipfile.BadZipFile,
+    zlib.error,
+    lzma.LZMAError,
+)
+
+
+_BATCH = 1000  # its arrays stay in the processor's cache
+_log = logging.getLogger("corpus")
+
+Prediction = tuple[str | None, float | None]  # label and margin
+
+
+@dataclass(frozen=True)
+class Predictor:
+    name: str
+    model: Classifier
+    content_hash: str = ""
+    say: Callable[[str], None] = _log.warning
+
+    @property
+    def classes(self) -> Classes:
+        return self.model.classes
+
+    @property
+    def has_probabilities(self) -> bool:
+        return isinstance(self.model, Model) and self.model.temperature is not None
+
+    @property
+    def columns(self) -> list[str]:
+        """Those of one prediction."""
+        return ["label", "margin", *(f"p_{name}" for name in self.classes if self.has_probabilities)]
+
+    def __call__(self, texts: Sequence[str | None]) -> list[Prediction]:
+        """Each text's label and margin. A text with nothing that the model reads gets neither."""
+        return [(label, margin) for label, margin, *_ in self._predictions(texts)]
+
+    def predict(self, texts: str | Iterable[Any]) -> pd.DataFrame:
+        """A row for each text, with its label, margin and any probabilities. A Series keeps its index."""
+        if isinstance(texts, pd.DataFrame | Mapping):
+            raise CorpusError("give the column of texts, such as frame['text'].")
+        table = to_frame([*self.columns, "text"], self.of_texts(texts))[["text", *self.columns]]
+        return table.set_axis(texts.index) if isinstance(texts, pd.Series) else table
+
+    def of_texts(self, texts: str | Iterable[Any]) -> Iterator[Row]:
+        """Each text is read as ingest would read it, and shown as it was given."""
+        rows = (
+            (text, text and parse_text(text)) for text in map(_as_text, [texts] if isinstance(texts, str) else texts)
+        )
+        return ((*prediction, given) for given, *prediction, _ in self.of_rows(rows))
+
+    def of_rows(self, rows: Iterable[Sequence[Any]]) -> Iterator[Row]:
+        """Puts the prediction into each row, before the text that it ends in."""
+        rows = iter(rows)
+        batch = list(islice(rows, _BATCH))
+        self._say_if_unfamiliar([row[-1] for row in batch if row[-1]])
+        while batch:
+            for row, prediction in zip(batch, self._predictions([row[-1] for row in batch]), strict=True):
+                yield *row[:-1], *prediction, row[-1]
+            batch = list(islice(rows, _BATCH))
+
+    def _say_if_unfamiliar(self, texts: list[str]) -> None:
+        usual = self.model.usual if isinstance(self.model, Model) else None
+        distinct = set(map(self.model.tagging.make_scanner().clean, texts)) if usual else ()
+        if usual and len(distinct) >= FEWEST_TEXTS and (likeness := usual.likeness(list(distinct))) < FAR:
+            self.say(
+                f"These texts are unlike those that {self.name} trained on: their words' likeness is {likeness:.2f}, "
+                f"where under {FAR} is far. Its scores do not hold for them, so have people label a sample."
+            )
+
+    def _predictions(self, texts: Sequence[str | None]) -> list[tuple[Any, ...]]:
+        model = self.model
+        scanner = model.tagging.make_scanner()
+        sees_cues = isinstance(model, Model) and model.sees_cues
+        given = [text or "" for text in texts]
+        clean_texts = list(map(scanner.clean, given))
+        readable = [
+            index
+            for index, clean_text in enumerate(clean_texts)
+            if any(map(str.isalnum, clean_text)) or (sees_cues and scanner.cues(given[index]))
+        ]
+        predictions: list[tuple[Any, ...]] = [(None,) * len(self.columns)] * len(texts)
+        if readable:
+            with undamaged(f"the model {self.name!r}"):
+                made = self._verdicts([given[index] for index in readable], [clean_texts[index] for index in readable])
+                for index, (label, *numbers) in zip(readable, made, strict=True):
+                    predictions[index] = model.classes[label], *numbers
+        return predictions
+
+    def _verdicts(self, texts: list[str], clean_texts: list[str]) -> Iterator[tuple[Any, ...]]:
+        model = self.model
+        if isinstance(model, Model) and model.temperature is not None:
+            scores = model.scores(texts, clean_texts)
+            columns = [*verdicts(scores), *probabilities(scores, model.temperature).T]
+        else:
+            columns = list(model.predict(texts, clean_texts))
+        return zip(*(column.tolist() for column in columns), strict=True)
+
+
+def _as_text(given: Any) -> str | None:
+    if not pd.api.types.is_scalar(given) or isinstance(given, bytes):
+        raise CorpusError(f"a text to predict must be a string, not {type(given).__name__}.")
+    return None if pd.isna(given) else storable(str(given))
+
+
+@contextmanager
+def undamaged(what: str) -> Iterator[None]:
+    """Turns the failure to read a model's bytes into a message."""
+    try:
+        yield
+    except _DAMAGE:
+        raise CorpusError(f"{what} is damaged, or holds something other than plain numbers.") from None
