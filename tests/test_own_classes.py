@@ -130,3 +130,39 @@ def test_emotions_against_people(lite, data):
         lite.build(data / "emotions" / f"{name}.csv", name, labels=name, classes=classes, experiment=False)
     lite.models.train("m", "train")
     assert lite.models.test("m", "test")["macro_f1"][0] >= 0.865
+
+
+def test_a_class_is_asked_for_in_any_letter_case(own):
+    assert own.vocab("s", label="Other", top=1)["term"].tolist() == ["кошмар"]
+    assert len(own.search("кошмар", label="OTHER", limit=None)) == 40
+    assert len(own.analysis.concordance("s", "кошмар", label="Other", limit=None)) == 40
+
+
+@pytest.mark.parametrize(
+    ("classes", "cell", "label"),
+    [
+        ("joy,anger", ["Спорт", "Joy"], "joy"),
+        ("joy,anger", ["positive", "joy"], "joy"),
+        ("joy,anger", "joy#anger", "mixed"),
+        ("positive,negative,sarcasm", ["positive", "sarcasm"], "mixed"),
+    ],
+)
+def test_of_several_labels_the_own_classes_count(lite, classes, cell, label):
+    lite.ingest([{"text": filler(1), "label": cell}], labels="people", classes=classes)
+    assert rows(lite, "SELECT label FROM labels") == [(label,)]
+
+
+def test_a_column_for_each_class_is_read_one_at_a_time(lite):
+    Path("wide.csv").write_text(f"text,Joy,Anger\n{filler(1)},1,0\n{filler(2)},0,1\n")
+    with pytest.raises(CorpusError, match="--column label=Joy --classes yes,no"):
+        lite.ingest("wide.csv", labels="joy", classes="joy,anger")
+    lite.ingest("wide.csv", labels="joy", columns={"label": "Joy"}, classes="yes,no")
+    assert rows(lite, "SELECT label FROM labels ORDER BY tweet") == [("yes",), ("no",)]
+
+
+def test_a_colleagues_table_comes_back_with_its_classes(lite, cli):
+    lite.ingest([{"text": filler(1)}])
+    lite.labellers.sample("me", classes="joy,anger").assign(label="Joy").to_csv("filled.csv")
+    cli("annotate", "--annotator", "you", "--from-table", "filled.csv", "--classes", "joy,anger", "--db", "corpus.db")
+    assert lite.labellers.classes("you") == ("joy", "anger")
+    assert rows(lite, "SELECT labeller, label FROM labels") == [("you", "joy")]

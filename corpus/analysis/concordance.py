@@ -49,6 +49,7 @@ def concordance(
     limit: int | None,
 ) -> pd.DataFrame:
     """Finds a query among a snapshot's tokens, and shows each match with `width` tokens on either side."""
+    label = label and label.casefold()
     check_choice("class", label or snapshot.classes[0], snapshot.classes)
     if not 0 < len(query.split()) <= _LONGEST_QUERY:
         raise CorpusError(f"a query is 1 to {_LONGEST_QUERY} tokens, such as: не lemma=любить pos=NOUN")

@@ -22,6 +22,7 @@ LONGEST_NOTE = 2000
 # What became of an answer or a ruling that stands no more.
 REPLACED = "replaced"
 LATE = "came late"
+HANDED_OVER = "handed over"
 LAPSED = "lapsed"  # an annotator changed an answer that the judge had seen
 
 _A_BREAK = 300  # seconds, beyond which a tweet's time says nothing of pace
@@ -96,9 +97,10 @@ def _sorted_out(
         is_same = (answer.label, answer.note) == (stored.label, stored.note)
         if answer.version == stored.version or (is_same and answer.seen is None):  # it is sent again
             continue
-        if answer.is_late_for(stored.version) and not is_same:
+        if answer.is_late_for(stored.version):  # even if it is the same, or its page could go on to undo the newer one
             late.append(stored)
-            ended.append(_earlier(answer.tweet, answer.annotator, LATE, answer.label, answer.note))
+            if not is_same:
+                ended.append(_earlier(answer.tweet, answer.annotator, LATE, answer.label, answer.note))
             continue
         accepted.append(answer)
         if not is_same and (stored.version or stored.label):
@@ -153,14 +155,23 @@ def record_ruling(store: Store, task: str, ruling: Answer) -> None:
             return
         votes = votes_of(answers)
         if not ruling.is_late_for(stored.ruling_version):
-            if stored.ruling:
-                store.tasks.add_earlier(task, [_earlier(tweet, stored.judge, REPLACED, stored.ruling, votes=votes)])
+            # That a ruling was taken back is kept too, or undoing the next one would bring it back.
+            if stored.ruling or any(row.votes == votes for row in store.tasks.earlier(task, [tweet])):
+                replaced = _earlier(tweet, stored.judge or judge, REPLACED, stored.ruling, votes=votes)
+                store.tasks.add_earlier(task, [replaced])
             store.tasks.rule(task, tweet, judge if ruling.label else None, ruling.label, ruling.version)
             store.labels.replace(task, {tweet: ruling.label or DISPUTED})
             return
         store.tasks.add_earlier(task, [_earlier(tweet, judge, LATE, ruling.label, votes=votes)])
     what = f"{stored.judge} has ruled {stored.ruling}" if stored.ruling else "its answers or its ruling have changed"
     raise StaleError(f"since that dispute was shown, {what}.")
+
+
+def keep_notes(store: Store, task: str, annotator: str, tweets: Collection[int]) -> None:
+    """Puts into the history the notes on unanswered tweets that are about to go to someone else."""
+    store.tasks.hold(task, tweets)
+    noted = [row for row in store.tasks.answers(task, annotator, tweets) if row.note and not row.label]
+    store.tasks.add_earlier(task, [_earlier(row.tweet, annotator, HANDED_OVER, None, row.note) for row in noted])
 
 
 def with_stored_notes(store: Store, task: str, answers: Sequence[Answer]) -> list[Answer]:

@@ -20,6 +20,8 @@ FORMATS = ("table", "label-studio", "doccano")
 def write_shares(store: Store, task: str, path: Path, annotator: str | None, format: str) -> int:
     """A table has the answers so far too. The tools get only what is unanswered. Returns the number of rows."""
     check_choice("format", format, FORMATS)
+    if format == "table" and path.suffix.lower() in (".json", ".jsonl"):
+        raise CorpusError(f"{path}: a table is written as CSV. For JSON, add --as label-studio or --as doccano.")
     rows = []
     with store.reading():
         store.tasks.find(task)

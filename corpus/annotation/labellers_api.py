@@ -12,9 +12,10 @@ from corpus.annotation.labellers import count_pairs
 from corpus.annotation.sampling import draw
 from corpus.annotation.sheets import keys_of, read_answers
 from corpus.annotation.tasks import add_to_own_task, is_own_task
+from corpus.classes import checked_classes
 from corpus.labels.api import label_counts
-from corpus.labels.labellers import check_free, set_origin
-from corpus.options import FilePath, Names, TaskOptions
+from corpus.labels.labellers import check_free, claim_labeller, set_origin
+from corpus.options import FilePath, Names, TaskOptions, listed
 from corpus.runtime.frames import to_frame
 from corpus.runtime.tables import one_row, rows_where, save_new
 from corpus.scheme import CLASSES
@@ -88,16 +89,20 @@ class Labellers(Feature):
             save_new(sample.drop(columns="tweet"), save)
         return sample
 
-    def annotate(self, annotator: str, labels: Mapping[int, str | None] | FilePath) -> int:
+    def annotate(
+        self, annotator: str, labels: Mapping[int, str | None] | FilePath, *, classes: Names | None = None
+    ) -> int:
         """Store someone's labels, by `tweets.id` or from a filled-in table. None takes one back. Returns how many."""
         store = self._store
+        given = checked_classes(listed(classes or []))
         if isinstance(labels, Mapping):
             answers = [Answer(annotator, int(tweet), label) for tweet, label in labels.items()]
         else:
-            answers = read_answers(store, labels, annotator, annotator)
+            answers = read_answers(store, labels, annotator, annotator, given or self.classes(annotator))
         with store.brief_transaction():
             shown = [tweet for (tweet,) in store.tweets.shown([answer.tweet for answer in answers], "id")]
             add_to_own_task(store, annotator, shown)
+            claim_labeller(store, annotator, "human", classes=given)
             kept = with_stored_notes(store, annotator, answers)
             record_answers(store, annotator, kept)
         return len(kept)

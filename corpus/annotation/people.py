@@ -3,6 +3,7 @@
 import hashlib
 import secrets
 
+from corpus.annotation.answers import keep_notes
 from corpus.errors import CorpusError, check_name
 from corpus.store import Store
 
@@ -64,6 +65,7 @@ def hand_over(store: Store, task: str, old: str, new: str) -> int:
         tweets = {answer.tweet for answer in store.tasks.answers(task, old) if not answer.label}
         tweets -= {answer.tweet for answer in store.tasks.answers(task, new)}
         if tweets:
+            keep_notes(store, task, old, tweets)
             store.tasks.hand_over(task, tweets, old, new)
             revoke(store, task, old)
     return len(tweets)

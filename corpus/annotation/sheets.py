@@ -1,32 +1,35 @@
 """Answers that come back in a spreadsheet or another tool's file, by the `key` that exports have too."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from corpus.annotation.answers import Answer, label_named
 from corpus.annotation.doccano_files import read_doccano
 from corpus.annotation.label_studio_files import read_label_studio
 from corpus.annotation.people import role_of
-from corpus.annotation.tool_rows import FilledRow
+from corpus.annotation.tool_rows import FilledRow, is_json, read_text_files
 from corpus.errors import CorpusError
 from corpus.identity.export_keys import digest_of, key_of
 from corpus.options import FilePath
 from corpus.readers.files.lists import read_table
 from corpus.readers.headers import find_fields, plain_name
 from corpus.readers.tables.keyed import KEY
-from corpus.scheme import CLASSES
 from corpus.store import Store
+from corpus.store.records import Row
 
 # Version 0.2 wrote keys of these letters: the digits of a tweet's id, and then 24 bits of its digest.
 _EARLIER_LETTERS = "bcdfghjkmnpqrstv"
 _EARLIER_KEY = re.compile(f"row-([{_EARLIER_LETTERS}]{{7,14}})")
 _OTHER_COLUMNS = ("annotator", "assignedto", "note")
+_DEFUSING = re.compile("^'(?=[=+@-])")  # our own CSV puts it before a note that looks like a formula
 _HEADER_SEARCHED = 20  # rows
 _NAME_THE_ACCOUNTS = "Give each annotator a project of their own, or an account of their name in the task."
 
 
-def read_answers(store: Store, path: FilePath, task: str, annotator: str | None) -> list[Answer]:
+def read_answers(
+    store: Store, path: FilePath, task: str, annotator: str | None, classes: Sequence[str]
+) -> list[Answer]:
     """Reads every row that has a label or fails, so that one slip does not leave a half-read file.
 
     `annotator` is whose the answers are. Without one, the file says it.
@@ -35,13 +38,12 @@ def read_answers(store: Store, path: FilePath, task: str, annotator: str | None)
     if not rows:
         raise CorpusError(f"{path}: no label is filled in.")
     tweets = _tweets_by_key(store, {row.key for row in rows})
-    stored = store.labels.labellers().get(task)
     people = {name.casefold(): name for name in store.tasks.people(task)}
     answers: dict[tuple[str, int], Answer] = {}
     accounts: dict[tuple[str, int], str] = {}
     for row in rows:
         try:
-            label = label_named(row.label, stored.classes if stored else CLASSES)
+            label = label_named(row.label, classes)
             person = _whose(row, annotator, people)
             if tweet := _tweet_of(row, tweets):
                 if accounts.setdefault((person, tweet), row.account) != row.account:
@@ -60,6 +62,8 @@ def _filled_rows(path: Path) -> list[FilledRow]:
     for read in (read_label_studio, read_doccano):
         if (rows := read(path)) is not None:
             return rows
+    if any(is_json(file.text) for file in read_text_files(path)):
+        raise CorpusError(f"{path}: this JSON holds no answers as Label Studio or doccano exports them.")
     return list(_rows_of_table(path))
 
 
@@ -75,7 +79,8 @@ def _rows_of_table(path: FilePath) -> Iterator[FilledRow]:
             # Label Studio puts its own account into `annotator`.
             account = cells.get("annotator", "") if "assignedto" in cells else ""
             whose = cells.get("assignedto", cells.get("annotator", ""))
-            yield FilledRow(line, key, cells["label"], whose, cells.get("note", ""), account)
+            note = _DEFUSING.sub("", cells.get("note", ""))
+            yield FilledRow(line, key, cells["label"], whose, note, account)
 
 
 def _find_header(path: FilePath, table: list[list[str]]) -> tuple[int, dict[str, int]]:
@@ -130,15 +135,21 @@ def check_against_stored(store: Store, task: str, answers: list[Answer], may_rep
     """Refuses answers that are no part of the task, and those that would replace stored ones unasked."""
     for person in {answer.annotator for answer in answers}:
         role_of(store, task, person)
-    stored = {(row.annotator, row.tweet): row.label for row in store.tasks.answers(task)}
+    stored = {(row.annotator, row.tweet): row for row in store.tasks.answers(task)}
     if foreign := [answer for answer in answers if (answer.annotator, answer.tweet) not in stored]:
         raise CorpusError(
             f"{len(foreign):,} rows are of tweets that their annotator does not have in {task}, such as one of "
             f"{foreign[0].annotator}'s. Nothing was stored."
         )
-    differing = sum(stored[answer.annotator, answer.tweet] not in (None, answer.label) for answer in answers)
+    differing = sum(_would_replace(answer, stored[answer.annotator, answer.tweet]) for answer in answers)
     if differing and not may_replace:
         raise CorpusError(
-            f"{differing:,} rows differ from answers that are stored, which may be newer. Nothing was stored. "
-            "To replace those, add --replace-labels."
+            f"{differing:,} rows differ from answers that are stored, whose labels or notes may be newer. "
+            "Nothing was stored. To replace those, add --replace-labels."
         )
+
+
+def _would_replace(answer: Answer, stored: Row) -> bool:
+    """A row without a note keeps the stored one."""
+    has_another_note = bool(answer.note and stored.note) and answer.note != stored.note
+    return has_another_note or stored.label not in (None, answer.label)

@@ -80,6 +80,8 @@ def add_to_own_task(store: Store, annotator: str, tweets: Sequence[int], options
     with store.brief_transaction():
         if not is_own_task(store, annotator):
             is_new = annotator not in store.labels.labellers()
+            if is_new:
+                _check_letter_case(store, annotator)
             _start_own_task(store, annotator, _classes_for(store, options) if options and is_new else ())
         if options:
             claim_labeller(store, annotator, "human", classes=checked_classes(options.classes))
@@ -87,6 +89,13 @@ def add_to_own_task(store: Store, annotator: str, tweets: Sequence[int], options
             hides_cues = options.hide_cues or store.tasks.find(annotator).settings["hide_cues"]
             store.tasks.change_settings(annotator, asdict(options) | {"hide_cues": hides_cues, "overlap": 1})
         store.tasks.add_tweets(annotator, [(tweet, [annotator]) for tweet in tweets])
+
+
+def _check_letter_case(store: Store, annotator: str) -> None:
+    """Or "Anna" would label again, as a second person, all that "anna" has."""
+    for name in store.tasks.all():
+        if name.casefold() == annotator.casefold() and is_own_task(store, name):
+            raise CorpusError(f"{name!r} has begun already. To go on, write the name so; or else choose another.")
 
 
 def _start_own_task(store: Store, annotator: str, classes: Classes) -> None:

@@ -122,7 +122,7 @@ class Tasks(Feature):
         """Read a table, or an export of Label Studio or doccano, back by `key`. Returns how many answers it holds."""
         store = self._store
         store.tasks.find(name)
-        answers = read_answers(store, file, name, annotator)
+        answers = read_answers(store, file, name, annotator, store.labels.labeller(name).classes)
         with store.brief_transaction():
             store.tasks.hold(name, {answer.tweet for answer in answers})
             check_against_stored(store, name, answers, may_replace=replace_labels)
@@ -177,10 +177,15 @@ class Tasks(Feature):
     def after_hand_over(self, name: str, old: str, new: str, given: int) -> str:
         """What a hand-over did and what it left, in words."""
         old, new = (stored_name(self._store, name, person) for person in (old, new))
-        words = f"Gave {given:,} tweets to {new}." + (f" The link of {old} works no more." if given else "")
+        people = self._store.tasks.people(name)
+        words = f"Gave {given:,} tweets to {new}."
+        if people[old].link:
+            words += f" The link of {old} still works."
+        elif given:
+            words += f" The link of {old} works no more."
         if left := len(self.share(name, old).left):
             words += f" {left:,} are still with {old}, since {new} has them already. Hand them to someone else."
-        return words if self._store.tasks.people(name)[new].link else f"{words} {new} has no link yet."
+        return words if people[new].link else f"{words} {new} has no link yet."
 
     def drop(self, name: str, *, discard_labels: bool = False) -> None:
         """Delete a task, its annotators' labels and its outcome. Snapshots keep theirs."""

@@ -35,7 +35,8 @@ def annotate(
 ) -> None:
     """Label a seeded sample yourself, one key a tweet. Each label is saved at once; run it again to go on."""
     if from_table:
-        say(f"Stored {corpus.labellers.annotate(annotator, from_table):,} labels under {annotator!r}.")
+        stored = corpus.labellers.annotate(annotator, from_table, classes=classes)
+        say(f"Stored {stored:,} labels under {annotator!r}.")
         return
     sample = corpus.labellers.sample(
         annotator,

@@ -55,8 +55,14 @@ def terms_table(name: str, title: str, ranking: Ranking, content: pd.DataFrame |
         note=_BY_POLARITY if ranking.is_by_polarity else _BY_COUNTS,
         empty="No term matches. Loosen the filters.",
         links={"term": lambda row: term_address(ranking, row["term"], row["label"])},
-        hidden=("neutral", "a", "c", "log_odds") if ranking.is_by_polarity else (),
+        hidden=_hidden_columns(ranking),
     )
+
+
+def _hidden_columns(ranking: Ranking) -> tuple[str, ...]:
+    if ranking.is_by_polarity:
+        return "neutral", "a", "c", "log_odds"
+    return () if is_sentiment(ranking.vocabulary.snapshot.classes) else ("polarity",)
 
 
 def map_of(ranking: Ranking, has_links: bool) -> Iterator[Plot]:

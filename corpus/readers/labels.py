@@ -62,7 +62,8 @@ def parse_label(cell: object, meanings: Mapping[str, str]) -> str | None:
     """
     parts = [cell] if label_key(cell) in meanings else labels_in(cell)
     labels = {label for part in parts if (label := _one_label(part, meanings))}
-    classes = labels & _WORDS.keys()
+    own = {label for label in labels if meanings.get(label_key(label)) == label}  # see `given_meanings`
+    classes = labels & _WORDS.keys() if is_sentiment(own) else own
     if len(classes) > 1:
         return MIXED
     return "#".join(sorted(classes or labels)) or None

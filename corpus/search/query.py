@@ -103,6 +103,7 @@ def narrowing_of(
     store: Store, label: str | None, labellers: list[str], since: str | None, until: str | None, collections: list[str]
 ) -> Narrowing:
     """Checks and gathers a search's options."""
+    label = label and label.casefold()
     check_choice("label", label or KNOWN_LABELS[0], store.labels.known())
     sources = sources_of(store, Selection(collections)) if collections else []
     return Narrowing(label, labellers, *parse_period(since, until), sources)

@@ -125,11 +125,12 @@ def asks_for_rare_terms(choice: TermChoice) -> bool:
 
 def choose_terms(store: Store, snapshot: Snapshot, unit: str, n: int, options: TermOptions) -> TermChoice:
     check_terms(unit, n)
-    check_choice("class", options.label or snapshot.classes[0], snapshot.classes)
+    label = options.label and options.label.casefold()
+    check_choice("class", label or snapshot.classes[0], snapshot.classes)
     parts = [part.strip().upper() for listed in options.pos for part in listed.split(",")]
     for part in parts:
         check_choice("part of speech", part, [*PARTS, "ALL"])
-    has_sides = is_sentiment(snapshot.classes) and options.label != NEUTRAL
+    has_sides = is_sentiment(snapshot.classes) and label != NEUTRAL
     is_by_polarity = options.rank == "polarity"  # and so with its filters, even where log-odds stand in
     rank = "log-odds" if is_by_polarity and not has_sides else options.rank
     usual_authors = min(USUAL_AUTHORS, options.min_count or USUAL_AUTHORS)  # or a low count would change nothing
@@ -138,7 +139,7 @@ def choose_terms(store: Store, snapshot: Snapshot, unit: str, n: int, options: T
         unit=unit,
         n=n,
         rank=rank.replace("-", "_"),
-        label=options.label,
+        label=label,
         min_count=options.min_count or MIN_COUNT,
         min_authors=options.min_authors or (usual_authors if is_by_polarity else None),
         only_content=is_by_polarity and not parts,

@@ -85,7 +85,11 @@ def _freezing(details: TaskDetails) -> Iterator[PageBlock]:
     counts = ", ".join(f"{tweets:,} {label}" for label, tweets in details.classes.to_numpy())
     if details.settings.get("review"):
         old = details.settings["snapshot"]
-        yield Note(f"All is answered. The corrected version has all of {old}, with these reviewed: {counts}.", "ok")
+        yield Note(
+            f"All is answered. The corrected version is {old} made again, with these reviewed: {counts}. "
+            "It leaves out what came out mixed, skipped or disputed, and may hold out what other tasks have labelled.",
+            "ok",
+        )
         yield _form("freeze", "Make the corrected snapshot", Field("snapshot", "Its name", usual=f"{old}-corrected"))
     else:
         yield Note(f"All is answered. A snapshot will have {counts}.", "ok")

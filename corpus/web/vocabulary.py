@@ -6,7 +6,7 @@ import pandas as pd
 
 from corpus.analysis.concordance import is_in_period
 from corpus.analysis.term_index import TermUse
-from corpus.classes import in_coding_order
+from corpus.classes import in_coding_order, is_sentiment
 from corpus.options import TermOptions
 from corpus.pages import figures
 from corpus.pages.blocks import Facts, Field, Form, Note, Page, PageBlock, Plot, Table, address, to_tweet
@@ -70,7 +70,8 @@ def term(visit: Visit) -> Page:
     index = visit.frozen("Reading the snapshot", visit.corpus.term_index, *where)
     use = visit.frozen("Finding the term", lambda typed, *_: index.use_of(typed), visit["term"], *where)
     page = snapshot_page(visit)
-    page.title = f"«{use.term}» in {visit['name']}"
+    shown_term = visit["term"] if use.lines.empty else use.term  # the tagger invents a lemma for any letters
+    page.title = f"«{shown_term}» in {visit['name']}"
     if use.lines.empty:
         page.blocks.append(
             Note("No member holds it.", action=("To the vocabulary", address("/vocabulary", name=where[0])))
@@ -80,7 +81,7 @@ def term(visit: Visit) -> Page:
     ranking = _ranking(visit, 1, TermOptions())
     entry = ranking.entries([use.headword]).get(use.headword)
     page.blocks += [
-        Facts("", _facts(use, entry)),
+        Facts("", _facts(use, entry, is_sentiment(ranking.vocabulary.snapshot.classes))),
         *_neighbours(ranking, entry),
         Plot("trend", "The share of each month's tweets that hold it, by class.", figures.trend(use.months)),
         Form("/term", "Filter", [_class_field(ranking), *_LINE_FILTERS], title="Lines"),
@@ -91,22 +92,27 @@ def term(visit: Visit) -> Page:
     return page
 
 
-def _facts(use: TermUse, entry: Row | None) -> dict[str, str]:
+def _facts(use: TermUse, entry: Row | None, has_sides: bool) -> dict[str, str]:
     classes = use.lines["label"].value_counts()
     by_class = ", ".join(
         f"{classes[label]:,} {label}" for label in in_coding_order(list(classes.index)) if label in classes
     )
-    facts = {"polarity": "none, as too few authors use it", "tweets": f"{len(use.lines):,}: {by_class}"}
+    facts = {"polarity": _polarity(entry)} if has_sides else {}
+    facts["tweets"] = f"{len(use.lines):,}: {by_class}"
     if not entry:
         return facts
-    if entry.polarity is None:
-        facts["polarity"] = "none, as the snapshot has too few positive and negative tweets"
-    else:
-        facts["polarity"] = f"{entry.polarity:+.2f}, with a 95% interval from {entry.low:+.2f} to {entry.high:+.2f}"
     if entry.term != use.term:
         facts["counted under"] = entry.term
     slang = ", and not in the dictionary" if entry.slang else ""
     return facts | {"authors": f"{entry.authors:,}", "part of speech": entry.pos + slang}
+
+
+def _polarity(entry: Row | None) -> str:
+    if not entry:
+        return "none, as too few authors use it"
+    if entry.polarity is None:
+        return "none, as the snapshot has too few positive and negative tweets"
+    return f"{entry.polarity:+.2f}, with a 95% interval from {entry.low:+.2f} to {entry.high:+.2f}"
 
 
 def _neighbours(ranking: Ranking, entry: Row | None) -> Iterator[PageBlock]:
@@ -126,7 +132,7 @@ def _lines(visit: Visit, use: TermUse) -> Table:
     since, until = parse_period(visit["since"] or None, visit["until"] or None)
     lines: pd.DataFrame = use.lines
     if visit["label"]:
-        lines = lines[lines["label"] == visit["label"]]
+        lines = lines[lines["label"] == visit["label"].casefold()]
     if since or until:
         lines = lines.loc[[is_in_period(date, since, until) for date in lines["created_at"].fillna("")]]
     note = f"{len(lines):,} of its {len(use.lines):,} tweets, a line for each, in a random order until you sort them."

@@ -131,3 +131,43 @@ def test_forget_reaches_the_history(corpus):
     assert value(corpus, "SELECT note FROM _earlier_answers") == "цитата из поста"
     corpus.forget(numbers=1)
     assert value(corpus, "SELECT count(*) FROM _earlier_answers") == 0
+
+
+def test_a_ruling_that_was_taken_back_is_not_what_the_next_one_undoes_to(corpus):
+    corpus.ingest([{"text": filler(1)}])
+    corpus.tasks.create("t", ["a", "b"])
+    corpus.tasks.annotate("t", "a", 1, "positive")
+    corpus.tasks.annotate("t", "b", 1, "negative")
+    for judge, label in (("vera", "positive"), ("vera", None), ("gleb", "negative")):
+        corpus.tasks.settle("t", 1, label, judge=judge)
+    assert corpus.tasks.items("t", None)[0][0].earlier == ["positive", None]
+    assert corpus.tasks.history("t")["person"].tolist() == ["vera"]
+
+
+def test_a_hand_over_keeps_the_leavers_notes(corpus):
+    corpus.ingest([{"text": filler(1)}])
+    corpus.tasks.create("t", ["a", "b"])
+    corpus.tasks.link("t", "a")
+    corpus.tasks.annotate("t", "a", 1, None, note="ирония?")
+    assert "The link of a still works" in corpus.tasks.after_hand_over(
+        "t", "a", "b", corpus.tasks.hand_over("t", "a", "b")
+    )
+    corpus.tasks.hand_over("t", "a", "c")
+    assert corpus.tasks.history("t")[["person", "fate", "note"]].to_numpy().tolist() == [
+        ["a", "handed over", "ирония?"]
+    ]
+    assert corpus.tasks.items("t", "c")[0][0].note is None
+
+
+def test_a_sheet_neither_alters_a_note_nor_replaces_a_newer_one(corpus):
+    corpus.ingest([{"text": filler(1)}])
+    corpus.tasks.create("t", "a")
+    corpus.tasks.annotate("t", "a", 1, "positive", note="- так себе")
+    corpus.tasks.export_answers("t", "sheet.csv")
+    corpus.tasks.import_answers("t", "sheet.csv")
+    assert corpus.tasks.history("t").empty
+    corpus.tasks.annotate("t", "a", 1, "positive", note="новее")
+    with pytest.raises(CorpusError, match="--replace-labels"):
+        corpus.tasks.import_answers("t", "sheet.csv")
+    corpus.tasks.import_answers("t", "sheet.csv", replace_labels=True)
+    assert value(corpus, "SELECT note FROM annotations") == "- так себе"

@@ -142,3 +142,22 @@ def test_a_task_goes_to_doccano_and_back_by_its_members_names(pair):
             archive.writestr(f"{member}.jsonl", "\n".join(lines))
     assert pair.tasks.import_answers("t", "back.zip") == 6
     assert set(rows(pair, "SELECT annotator, label FROM annotations")) == {("anna", "joy"), ("boris", "skip")}
+
+
+@pytest.mark.parametrize("tool", ["label-studio", "doccano"])
+def test_a_forgotten_format_and_the_outgoing_file_are_refused(lite, tool):
+    lite.ingest([{"text": filler(number)} for number in range(3)])
+    lite.tasks.create("t", "a")
+    with pytest.raises(CorpusError, match=f"--as {tool}"):
+        lite.tasks.export_answers("t", "out.json")
+    lite.tasks.export_answers("t", "out.json", format=tool)
+    with pytest.raises(CorpusError, match="holds no answers"):
+        lite.tasks.import_answers("t", "out.json")
+
+
+def test_annotating_alone_does_not_begin_again_in_another_letter_case(lite):
+    lite.ingest([{"text": filler(1)}])
+    lite.labellers.sample("anna")
+    with pytest.raises(CorpusError, match="'anna' has begun"):
+        lite.labellers.sample("Anna")
+    assert lite.tasks.names() == ["anna"]

@@ -256,3 +256,20 @@ def test_a_campaign_behind_a_reverse_proxy(lite, serve, tab):
         finally:
             proxy.kill()
     assert labels(lite) == "pnu" and value(lite, "SELECT count(*) FROM labels WHERE labeller = 't'") == 3
+
+
+def test_a_stale_tab_that_gives_the_same_label_cannot_undo_the_newer_answer(served, corpus, tab):
+    corpus.tasks.create("t", "a", size=12)
+    laptop = open_desk(served, corpus, tab)
+    phone = tab(laptop.url, **PHONE)
+    expect(phone.locator("#count")).to_have_text("0 / 12")
+    press(laptop, "ppp", "3 / 12")
+    press(phone, "p", "3 / 12")
+    expect(phone.locator("#undo")).to_be_disabled()
+    assert labels(corpus).startswith("ppp-") and corpus.tasks.history("t").empty
+
+
+def test_a_review_says_what_its_corrected_snapshot_leaves_out(served_lite, lite):
+    lite.tasks.create("t", "a", snapshot="s", review=True, size=1)
+    lite.tasks.annotate("t", "a", lite.tasks.items("t", "a")[0][0].tweet, "skip")
+    assert "leaves out what came out mixed" in served_lite.owner.get(f"{served_lite.origin}/task?name=t").text

@@ -110,3 +110,13 @@ def test_a_tweet_without_an_id_is_forgotten_by_the_number_on_its_page(corpus, db
     assert "no stored tweet has the number 77" in cli("forget", "--number", "77", "--ban", "--db", db).err
     corpus.ingest([*tweets, {"text": "третья запись", "author": "anna"}])
     assert value(corpus, "SELECT count(text) FROM tweets") == 2
+
+
+def test_pages_of_own_classes_say_nothing_of_a_terms_polarity(lite, serve):
+    tweets = [said(n, ("восторг", "злость")[n % 2], ("joy", "anger")[n % 2]) for n in range(40)]
+    lite.build(tweets, "s", labels="people", classes="joy,anger", tagger="pymorphy", experiment=False)
+    with serve("corpus.db") as server:
+        page = ready(server, "/term?name=s&term=восторг&label=Joy").text
+        assert "20 of its 20 tweets" in page and "polarity" not in page
+        assert "order=polarity" not in ready(server, "/vocabulary?name=s").text.replace("=-", "=")
+        assert "«ыыыжщ»" in ready(server, "/term?name=s&term=ыыыжщ").text

@@ -36,6 +36,8 @@ def complete_layout(layout: Layout, rows: Sequence[Cells], options: ReadOptions)
     layout = replace(layout, fields=_corrected_fields(layout, data, options))
     if layout.format in ANNOTATION_TOOLS:
         layout = _with_answers(layout, data)
+    if "label" not in layout.fields.keys() | options.columns.keys() and not is_sentiment(options.classes):
+        _refuse_a_column_for_each_class(layout.header, options.classes)
     if layout.meanings is None and "label" in layout.fields:
         layout = replace(layout, meanings=_label_meanings(layout, data, options))
     layout = replace(layout, day_first=is_day_first(_cells(layout, "created_at", data), options.dates))
@@ -66,6 +68,17 @@ def _with_answers(layout: Layout, rows: Sequence[Cells]) -> Layout:
         if answers is not None:
             fields["label"] = answers
     return replace(layout, fields=fields)
+
+
+def _refuse_a_column_for_each_class(header: Sequence[str], classes: Sequence[str]) -> None:
+    """Sets of emotions often come so: text,anger,fear,joy with a 0 or a 1 in each."""
+    class_columns = [name for name in header if name.strip().casefold() in classes]
+    if len(class_columns) > 1:
+        raise CorpusError(
+            f"the columns {', '.join(class_columns)} each name a class, and a tweet has only one.\n"
+            "Make one column of labels, or read one class: "
+            f"--column label={class_columns[0]} --classes yes,no"
+        )
 
 
 def _label_meanings(layout: Layout, rows: Sequence[Cells], options: ReadOptions) -> Mapping[str, str]:
