@@ -21,6 +21,12 @@ def as_lexicon(ranking: Ranking, top: int | None) -> pd.DataFrame:
     measures = ranking.top_of_each_class(top)
     if measures.empty:
         raise CorpusError(f"no term of {ranking.vocabulary.snapshot.name} is left. See --pos and --min-authors.")
+    if not ranking.is_by_polarity:  # a term is then listed under each class that has it
+        measures = (
+            measures.sort_values(ranking.choice.rank, ascending=False, kind="stable")
+            .drop_duplicates("term")
+            .sort_index()
+        )
     measures = measures.assign(weight=measures["polarity"].astype(float).fillna(0.0))
     for lexicon in load_lexicons(ranking.store):
         ranking.store.say("\n".join(_comparison(measures, lexicon, ranking.choice.n)))
@@ -30,7 +36,7 @@ def as_lexicon(ranking: Ranking, top: int | None) -> pd.DataFrame:
 
 def _comparison(measures: pd.DataFrame, lexicon: Lexicon, n: int) -> Iterator[str]:
     """Says how much of the lexicon our terms cover, where the two disagree, and what it lacks."""
-    ours = measures[measures["weight"] != 0].drop_duplicates("term")
+    ours = measures[measures["weight"] != 0]
     ours = ours.sort_values("weight", key=abs, ascending=False, kind="stable")
     listed_as = ours["term"].where(ours["term"].isin(lexicon.weights.keys()), ours["lemma"])
     their_weights = listed_as.map(lexicon.weights)
