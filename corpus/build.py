@@ -12,6 +12,7 @@ from corpus.analysis.confounds import provenance, provenance_warnings
 from corpus.classes import is_sentiment
 from corpus.errors import CorpusError, FatalError
 from corpus.filters.api import pass_request
+from corpus.filters.function_rules import FunctionRule, GivenRules, function_rules
 from corpus.filters.funnel import funnel
 from corpus.filters.passes import PassRequest
 from corpus.ingest.api import Inputs
@@ -65,6 +66,7 @@ class _Steps:
     filtering: FilterOptions = field(default_factory=FilterOptions)
     labellers: list[str] = field(default_factory=list)
     tagger: str = "context"
+    rules: list[FunctionRule] = field(default_factory=list)
 
 
 class Building(Feature):
@@ -100,6 +102,7 @@ class Building(Feature):
         balance: bool = False,
         near_copies: float = 0.7,
         held_out: bool = True,
+        rules: GivenRules | None = None,
     ) -> Build:
         """Ingest and label the files, freeze their tweets as a snapshot, count its terms and score a baseline.
 
@@ -112,6 +115,7 @@ class Building(Feature):
             FilterOptions.among(locals()),
             listed(labels),
             tagger,
+            function_rules(rules),
         )
         if classes and not recipe:
             steps = _with_classes_placed(steps)
@@ -143,7 +147,7 @@ class Building(Feature):
             sources = [tally.source_id for tally in tallies]
             if is_made_up:
                 store.sources.mark_made_up(sources)
-            request = pass_request(steps.labellers, None, steps.filtering, sources)
+            request = pass_request(steps.labellers, None, steps.filtering, sources, steps.rules)
             if steps.labelling != LabelOptions():
                 labeller = set_up(store, distant, steps.labelling)
                 if distant not in request.labellers:  # or the pass does it

@@ -13,8 +13,8 @@ from corpus.connection import Connection
 from corpus.deletion.api import Forgetting
 from corpus.exports.api import Exporting
 from corpus.filters.api import Filtering
+from corpus.functions.api import LabellingTweets
 from corpus.ingest.api import Ingesting
-from corpus.labels.api import LabellingTweets
 from corpus.learning.models.predict_api import Predicting
 from corpus.maintenance import Maintaining
 from corpus.pages.api import Reporting

@@ -4,7 +4,7 @@ The command line and recipes are derived from these classes. A method of the API
 an editor can complete them, and a test keeps the two alike.
 """
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
 from os import PathLike
 from pathlib import Path
@@ -123,6 +123,32 @@ class LabelOptions(Options):
     cues: FilePath | None = option(Path, "Your own cue table. Start from: corpus cues --save FILE")
     ignore_cues: Sequence[str] = option(list, "Take a weak cue's polarity away.", flag="--ignore-cue", metavar="CUE")
     classes: Sequence[str] = option(list, _CLASSES, (), metavar="joy,anger,none", commas=True)
+
+
+@dataclass(frozen=True)
+class FunctionOptions(Options):
+    """Labelling by a function or an LLM."""
+
+    function: Callable[..., Any] | str | None = option(
+        str, "Label by this function, which takes a DataFrame of tweets.", metavar="FILE.py:NAME"
+    )
+    version: str | None = option(str, "The function's version. By default, the stored one or 1.")
+    origin: str | None = option(str, "What the function's labels count as. By default rule.", choices=ORIGINS)
+    llm: str | None = option(
+        str, "Label by a server with OpenAI's chat API. Its key is read from CORPUS_LLM_KEY.", metavar="URL"
+    )
+    llm_model: str | None = option(str, "The server's model.", metavar="NAME")
+    parallel: int | None = option(int, "Requests to the LLM at a time. By default 4.", within=(1, 64))
+    collections: Sequence[str] = option(list, "Only this collection's tweets.", flag="--collection")
+    where: str | None = option(str, "Only tweets that meet this condition on `tweets`.", metavar="SQL")
+    snapshot: str | None = option(str, "Only its members.")
+    limit: int | None = option(int, "Label at most this many more tweets. An LLM needs it.", within=_COUNT)
+    seed: int | None = option(int, "Take the tweets in this random order. For an LLM the default is 0.", within=_SEEDS)
+    batch_size: int | None = option(
+        int, "Tweets in each commit: 500 for a function, or 10 times --parallel.", within=(1, 100_000)
+    )
+    replace_labels: bool = option(bool, "Delete the labels of another version, model or prompt.", False)
+    dry_run: bool = option(bool, "Count the tweets and show an LLM's first request, but label none.", False)
 
 
 @dataclass(frozen=True)

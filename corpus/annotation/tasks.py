@@ -8,6 +8,7 @@ from corpus.annotation.people import ANNOTATOR, check_plain_name
 from corpus.annotation.sampling import draw, share_out
 from corpus.classes import Classes, checked_classes, classes_in, shared_classes
 from corpus.errors import CorpusError
+from corpus.labels.guidelines import LONGEST_GUIDELINES
 from corpus.labels.labellers import claim_labeller
 from corpus.learning.models.kept import description_of, find_model
 from corpus.options import TaskOptions
@@ -15,7 +16,6 @@ from corpus.store import Store
 from corpus.text.storable import storable
 from corpus.workspace import Workspace
 
-LONGEST_GUIDELINES = 20_000
 _MOST_ANNOTATORS = 100
 _USUAL_OVERLAP = 2
 

@@ -73,3 +73,7 @@ Labels = Annotated[
         help="Whose labels; distant by default. If repeated, the first with a label wins.",
     ),
 ]
+Rules = Annotated[
+    list[str] | None,
+    Option("--rule", metavar="FILE.py:NAME", help="Drop the tweets for which this function returns True. Repeatable."),
+]

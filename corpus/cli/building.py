@@ -1,17 +1,19 @@
 """Commands that run the pipeline's stages."""
 
+import json
 import os
 import shlex
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
-from corpus.cli.app import BUILD, Collections, Labels, Output, Tagger, TaggerName, Where, app
+from corpus.cli.app import BUILD, Collections, Labels, Output, Rules, Tagger, TaggerName, Where, app
 from corpus.cli.commands import DEFAULT_DB, Db, command, commas
 from corpus.cli.output import Format, print_facts, print_frame, print_rows, print_sections, printable, say
 from corpus.errors import CorpusError
-from corpus.options import FilterOptions, LabelOptions, ReadOptions
+from corpus.options import FilterOptions, FunctionOptions, LabelOptions, ReadOptions
+from corpus.runtime.frames import escaped
 from corpus.runtime.tables import rows_by_column
 from corpus.scheme import whose_labels
 
@@ -46,6 +48,7 @@ def build(
         Path | None, Option(metavar="FILE", help="Build again what an export's recipe.toml says.")
     ] = None,
     labels: Labels = None,
+    rule: Rules = None,
     tagger: TaggerName = Tagger.context,
     experiment: Annotated[bool, Option(help="Score a bag-of-words baseline.")] = True,
     format: Output = Format.table,
@@ -54,7 +57,14 @@ def build(
     """Ingest, label, filter, tag and freeze the files' tweets, count their terms and score a baseline."""
     options = vars(reading) | vars(labelling) | vars(filtering)
     built = corpus.build(
-        files or [], name, labels=labels, tagger=tagger.value, experiment=experiment, recipe=recipe, **options
+        files or [],
+        name,
+        labels=labels,
+        tagger=tagger.value,
+        experiment=experiment,
+        recipe=recipe,
+        rules=rule,
+        **options,
     )
     _print_build(built, db, format, f"model train {shlex.quote(name)} {shlex.quote(name)}")
     if built.matches_recipe is False:
@@ -131,19 +141,39 @@ def _print_sources(sources: "DataFrame", title: str | None = None) -> None:
         print(printable(note))
 
 
-@command(app, BUILD, creates=lambda given: given["labelling"] != LabelOptions(), parallel=True)
+def _sets_up_cues(given: dict[str, Any]) -> bool:
+    """Whether `label` has settings to store, which it may do before there are tweets."""
+    return bool(given["labelling"] != LabelOptions() and given["by_function"] == FunctionOptions())
+
+
+@command(app, BUILD, creates=_sets_up_cues, parallel=True)
 def label(
     corpus: "Corpus",
     labelling: LabelOptions,
+    by_function: FunctionOptions,
     name: Annotated[str | None, Option(metavar="LABELLER", help="The labeller's name. By default, its kind.")] = None,
     kind: Annotated[
         str | None, Option(metavar="distant|quiet", help="quiet calls tweets with no sign of feeling neutral.")
     ] = None,
     lexicon: Annotated[list[str] | None, Option(help="For quiet: the lexicons to use. By default, all.")] = None,
+    guidelines: Annotated[
+        Path | None, Option(metavar="FILE", help="For an LLM: plain text, instead of the annotators' usual guidelines.")
+    ] = None,
     format: Output = Format.table,
 ) -> None:
-    """Label tweets by their cues and news accounts. Settings are stored, so a later plain run keeps them."""
-    print_frame(corpus.label(name, kind=kind, lexicons=commas(lexicon), **vars(labelling)), format)
+    """Label tweets by their cues and news accounts, by a function or by an LLM. A later run keeps the settings."""
+    from corpus.readers.files.lists import read_text
+
+    own = read_text(guidelines) if guidelines else None
+    options = vars(labelling) | vars(by_function)
+    result = corpus.label(name, kind=kind, lexicons=commas(lexicon), guidelines=own, **options)
+    if "request" not in result or format is not Format.table:
+        print_frame(result, format)
+        return
+    print_frame(result.drop(columns="request"))
+    if request := result["request"].iloc[0]:
+        print("\nThe first request")
+        print(escaped(json.dumps(json.loads(request), ensure_ascii=False, indent=2)))
 
 
 @command(app, BUILD, "filter", parallel=True)
@@ -152,10 +182,11 @@ def filter_(
     filtering: FilterOptions,
     collection: Collections = None,
     labels: Labels = None,
+    rule: Rules = None,
     format: Output = Format.table,
 ) -> None:
     """Run a filter pass and show its funnel. Nothing is deleted: the verdicts go to `dropped_tweets`."""
-    print_frame(corpus.filter(labels=labels, collections=collection, **vars(filtering)), format, FUNNEL)
+    print_frame(corpus.filter(labels=labels, collections=collection, rules=rule, **vars(filtering)), format, FUNNEL)
 
 
 @command(app, BUILD, parallel=True)

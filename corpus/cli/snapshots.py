@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Context, Option
 
-from corpus.cli.app import BUILD, Collections, Labels, Output, SnapshotName, Tagger, group
+from corpus.cli.app import BUILD, Collections, Labels, Output, Rules, SnapshotName, Tagger, group
 from corpus.cli.building import FUNNEL
 from corpus.cli.commands import command
 from corpus.cli.output import Format, print_facts, print_frame, print_rows, say
@@ -43,13 +43,24 @@ def create(
         Tagger | None, Option(help="context, the default, is the more accurate, pymorphy the faster.")
     ] = None,
     like: Annotated[str | None, Option(metavar="SNAPSHOT", help="Follow its recipe, on what is stored now.")] = None,
+    rule: Rules = None,
+    without_rule: Annotated[
+        list[str] | None, Option(metavar="NAME", help="With --like: leave out this function of its recipe. Repeatable.")
+    ] = None,
     format: Output = Format.table,
 ) -> None:
     """Label, filter, tag and freeze a selection, with splits of 80/10/10."""
     # Only what was typed replaces the values of --like's recipe.
     given = {option: value for option, value in vars(filtering).items() if _was_typed(context, option)}
     created = corpus.snapshots.create(
-        name, labels=labels, collections=collection, tagger=tagger and tagger.value, like=like, **given
+        name,
+        labels=labels,
+        collections=collection,
+        tagger=tagger and tagger.value,
+        like=like,
+        rules=rule,
+        without_rules=without_rule,
+        **given,
     )
     _print(created, format)
 

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from corpus.classes import Classes, shared_classes
 from corpus.deletion.withdrawal import apply_notices
 from corpus.filters.aliases import Aliases
+from corpus.filters.function_rules import FunctionRule, apply_function_rule
 from corpus.filters.group_rules import KEPT, Facts
 from corpus.filters.rule_runner import FactCollector, RuleRunner, TaggerInput
 from corpus.filters.rules import CHAIN, DELETED, GROUP_RULES, HELD_OUT, STANDING_RULES, rules_for, with_standing_rules
@@ -46,6 +47,7 @@ class PassRequest:
     options: FilterOptions = field(default_factory=FilterOptions)
     deleted: Collection[int] = ()
     held_out: Collection[int] = ()
+    function_rules: Sequence[FunctionRule] = ()
 
     def check(self, store: Store) -> None:
         """Refuses a condition that the database cannot run."""
@@ -178,7 +180,7 @@ def _plan(store: Store, request: PassRequest) -> _Plan:
         cues=_cues(store, labellers),
         preset=preset,
         chosen=chosen,
-        rules=with_standing_rules(chosen),
+        rules=with_standing_rules(chosen, [rule.name for rule in request.function_rules]),
         limits=request.options.with_limits(),
     )
 
@@ -275,6 +277,7 @@ def _filter_groups(workspace: Workspace, plan: _Plan, candidates: _Candidates) -
     is_held_out = _held_out(workspace, plan, shown, bridges, has_computed_label)
     shown["rule"][is_held_out] = plan.rules.index(HELD_OUT)
 
+    _apply_function_rules(workspace, plan, shown, candidates.labels)
     _apply_group_rules(plan, shown, shown_families, splits_of(split_keys[is_shown]))
     facts["rule"][is_shown] = shown["rule"]
     return split_keys
@@ -297,6 +300,14 @@ def _held_out(workspace: Workspace, plan: _Plan, facts: Facts, bridges: FamilyKe
         peoples_keys = peoples_family_keys(workspace, plan.cues.extra_cues)
         is_held_out |= has_computed_label & related(facts, peoples_keys, options.near_copies, bridges)
     return is_held_out
+
+
+def _apply_function_rules(workspace: Workspace, plan: _Plan, facts: Facts, labels: list[str]) -> None:
+    """Shows each of the user's rules the rows that the earlier ones have left."""
+    for rule in plan.request.function_rules:
+        left = np.flatnonzero(facts["rule"] == KEPT)
+        is_dropped = apply_function_rule(workspace, rule, facts[left], labels)
+        facts["rule"][left[is_dropped]] = plan.rules.index(rule.name)
 
 
 def _apply_group_rules(plan: _Plan, facts: Facts, their_families: Families, splits: NDArray[np.intp]) -> None:
@@ -323,12 +334,15 @@ def _chain(rows: NDArray[np.intp], their_families: Families, splits: NDArray[np.
 def _recipe(store: Store, plan: _Plan) -> dict[str, Any]:
     selection = plan.request.selection
     thresholds = {name: value for name, value in vars(plan.limits).items() if name not in ("where", "filters")}
+    filters = {"preset": plan.preset, "rules": plan.chosen, **thresholds}
+    if plan.request.function_rules:
+        filters["functions"] = [{"name": rule.name, "version": rule.version} for rule in plan.request.function_rules]
     return {
         "collections": sorted(selection.collections),
         "sources": sorted(source.name for source in store.sources.all() if source.id in selection.sources),
         "where": selection.where,
         "labellers": [_frozen_labeller(store, labeller) for labeller in plan.labellers],
-        "filters": {"preset": plan.preset, "rules": plan.chosen, **thresholds},
+        "filters": filters,
     }
 
 

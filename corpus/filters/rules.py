@@ -4,7 +4,7 @@ To add a rule, write its function in `tweet_rules.py` or `group_rules.py` and gi
 docs/development.md says where a threshold goes.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from corpus.filters import group_rules, tweet_rules
@@ -69,6 +69,11 @@ def rules_for(preset: str, options: FilterOptions) -> tuple[str, ...]:
     return tuple(rule.name for rule in RULES if preset in rule.presets or rule.name in asked)
 
 
-def with_standing_rules(chosen: tuple[str, ...]) -> tuple[str, ...]:
-    """The rules that a pass applies, in order: the chosen ones and those that always apply."""
-    return tuple(rule.name for rule in RULES if rule.always or rule.name in chosen)
+def with_standing_rules(chosen: tuple[str, ...], own: Sequence[str] = ()) -> tuple[str, ...]:
+    """The rules that a pass applies, in order: the chosen ones, those that always apply, and the user's own.
+
+    The user's precede the group rules, so that a tweet which they drop displaces no copy and fills no quota.
+    """
+    names = [rule.name for rule in RULES if rule.always or rule.name in chosen]
+    place = names.index(NOT_A_CLASS) + 1
+    return (*names[:place], *own, *names[place:])

@@ -1,41 +1,17 @@
-"""corpus.label"""
+"""How many labels each labeller has."""
 
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from corpus.classes import is_sentiment
-from corpus.labels.computed import label
-from corpus.options import FilePath, LabelOptions, Names, listed
 from corpus.runtime.frames import to_frame
-from corpus.runtime.tables import rows_where
 from corpus.scheme import CLASSES
 from corpus.store import Store
-from corpus.workspace import Feature
 
 if TYPE_CHECKING:
     from pandas import DataFrame
-
-
-class LabellingTweets(Feature):
-    def label(
-        self,
-        name: str | None = None,
-        *,
-        kind: str | None = None,
-        lexicons: Names | None = None,
-        news_accounts: FilePath | Sequence[str] | None = None,
-        cues: FilePath | None = None,
-        ignore_cues: Names | None = None,
-        classes: Names | None = None,
-    ) -> DataFrame:
-        """Label the tweets that are new, or all if a setting changes. Returns the labeller's counts."""
-        options = LabelOptions.among(locals())
-        name = name or kind or "distant"
-        newly_read = label(self._workspace, name, options, kind, listed(lexicons))
-        return rows_where(label_counts(self._store), "labeller", name).assign(newly_read=newly_read)
 
 
 def label_counts(store: Store) -> DataFrame:

@@ -1,7 +1,11 @@
 """What annotators read where a task has no guidelines of its own."""
 
+from collections.abc import Sequence
+
 from corpus.scheme import CLASSES
 from corpus.store import Store
+
+LONGEST_GUIDELINES = 20_000
 
 _FOR_SENTIMENT = {
     "ru": """Оцените, какое чувство или оценку выражает автор, а не то, хороша ли сама новость.
@@ -51,7 +55,11 @@ def guidelines_of(store: Store, task: str) -> dict[str, str]:
     """By language."""
     if own := store.tasks.find(task).guidelines:
         return dict.fromkeys(_FOR_SENTIMENT, own)
-    classes = store.labels.labeller(task).classes
+    return usual_guidelines(store.labels.labeller(task).classes)
+
+
+def usual_guidelines(classes: Sequence[str]) -> dict[str, str]:
+    """The guidelines for these classes, by language."""
     if set(classes) == set(CLASSES):
         return dict(_FOR_SENTIMENT)
     return {language: text.format(classes=", ".join(classes)) for language, text in _FOR_OWN_CLASSES.items()}

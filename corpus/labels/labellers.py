@@ -13,7 +13,18 @@ from corpus.store import Store
 COMPUTED_KINDS = ("distant", "quiet")
 # The kind whose labels a model gave.
 PREDICTED = "model"
-_ORIGIN_OF_KIND = {"distant": RULE, "quiet": RULE, "imported": PEOPLE, "human": PEOPLE, PREDICTED: MODEL}
+# The kinds whose labels a user's function gave, and a server's LLM.
+FUNCTION = "function"
+LLM = "llm"
+_ORIGIN_OF_KIND = {
+    "distant": RULE,
+    "quiet": RULE,
+    "imported": PEOPLE,
+    "human": PEOPLE,
+    PREDICTED: MODEL,
+    FUNCTION: RULE,
+    LLM: MODEL,
+}
 
 
 def usual_origin(name: str, kind: str) -> str:

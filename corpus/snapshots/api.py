@@ -2,19 +2,21 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from pandas import DataFrame
 
+from corpus.errors import CorpusError
 from corpus.filters.api import pass_request
+from corpus.filters.function_rules import GivenRules, function_rules
 from corpus.filters.funnel import funnel
 from corpus.options import FilterOptions, Names, listed
 from corpus.runtime.frames import record_frame, to_frame
 from corpus.runtime.results import Result
 from corpus.snapshots.create import create_snapshot
 from corpus.snapshots.diff import diff_snapshots
-from corpus.snapshots.replay import request_like
+from corpus.snapshots.replay import check_rules_like, request_like
 from corpus.snapshots.summary import class_sizes, describe
 from corpus.snapshots.verification import verify_snapshot
 from corpus.workspace import Feature
@@ -47,19 +49,28 @@ class Snapshots(Feature):
         balance: bool | None = None,
         near_copies: float | None = None,
         held_out: bool | None = None,
+        rules: GivenRules | None = None,
+        without_rules: Names | None = None,
     ) -> SnapshotDetails:
         """Label, filter, tag and freeze a selection. With several labellers, the first that has a label wins.
 
         The tagger is context by default. `like` takes from another snapshot's recipe whatever is not given.
+        `rules` are functions that take a DataFrame of tweets and return True for each to drop. A recipe holds no code,
+        so with `like` each of its functions must be given again, or be named in `without_rules`.
         """
         arguments = locals()
         given = {option: arguments[option] for option in FilterOptions.declarations() if arguments[option] is not None}
+        if without_rules and not like:
+            raise CorpusError("--without-rule goes only with --like.")
+        own_rules = function_rules(rules)
         request = pass_request(labels, collections, FilterOptions(**given))
         with self._store.writing():
             if like:
                 old = self._store.snapshots.find(like)
+                check_rules_like(self._store, old, own_rules, listed(without_rules))
                 request = request_like(self._store, old, listed(labels), listed(collections), given)
                 tagger = tagger or old.recipe["tagging"]["tagger"]
+            request = replace(request, function_rules=own_rules)
             _, is_new = create_snapshot(self._workspace, name, request, tagger or "context")
         if not is_new:
             self._store.say(f"Nothing changed: the snapshot {name!r} already holds exactly this.")

@@ -12,7 +12,7 @@ from corpus.runtime.arrays import Ints
 from corpus.scheme import UNKNOWN
 from corpus.selection import digests_of
 from corpus.store import Store
-from corpus.store.records import Labeller, Row, Snapshot
+from corpus.store.records import Labeller, Row, Snapshot, functions_of_recipe
 
 
 def freeze_recipe(store: Store, snapshot: Snapshot, outcome: Pass) -> None:
@@ -23,7 +23,8 @@ def freeze_recipe(store: Store, snapshot: Snapshot, outcome: Pass) -> None:
     in_files = _freeze_labels(store, snapshot, outcome, source_ids)
     store.recipes.add_inputs(snapshot, _inputs(store, sources, in_files))
     store.recipes.add_exclusions(snapshot, DELETED, sorted(_withdrawn(store, outcome, source_ids)))
-    store.recipes.add_exclusions(snapshot, HELD_OUT, outcome.dropped_by(HELD_OUT)["digest"].tolist())
+    for rule in (HELD_OUT, *functions_of_recipe(snapshot.recipe)):
+        store.recipes.add_exclusions(snapshot, rule, outcome.dropped_by(rule)["digest"].tolist())
 
 
 def _freeze_labels(store: Store, snapshot: Snapshot, outcome: Pass, sources: set[int]) -> list[str]:

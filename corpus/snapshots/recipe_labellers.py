@@ -9,7 +9,7 @@ from corpus.labels.computed import configured
 from corpus.labels.labellers import COMPUTED_KINDS, claim_labeller, usual_origin
 from corpus.options import LabelOptions
 from corpus.scheme import CLASSES, RULE
-from corpus.snapshots.recipes import RecipeLabeller
+from corpus.snapshots.recipes import DESCRIBING, RecipeLabeller
 from corpus.store import Store
 from corpus.terms.lexicons import load_lexicons
 from corpus.text.cues import CueTable
@@ -57,6 +57,7 @@ def _with_labels(store: Store, wanted: RecipeLabeller, suffix: str) -> str:
     by_digest = {digest_of(key): label for key, label in wanted.labels.items()}
     labels = {tweet: by_digest[digest] for digest, tweet in store.tweets.by_digest(by_digest).items()}
     origin = wanted.origin or usual_origin(wanted.name, wanted.kind)
+    made_by = {name: getattr(wanted, name) for name in DESCRIBING.get(wanted.kind, ())}
     tasks = store.tasks.all()
     for labeller in store.labels.labellers().values():
         hides_cues = tasks.get(labeller.name, labeller).settings.get("hide_cues", False)
@@ -65,6 +66,7 @@ def _with_labels(store: Store, wanted: RecipeLabeller, suffix: str) -> str:
         if (
             is_alike
             and has_its_classes
+            and made_by.items() <= labeller.settings.items()
             and store.labels.of(labeller.name, store.labels.labelled_by([labeller.name])) == labels
         ):
             return labeller.name
@@ -73,7 +75,7 @@ def _with_labels(store: Store, wanted: RecipeLabeller, suffix: str) -> str:
         name: value for name in ("hide_cues", "drawn") if (value := getattr(wanted, name))
     }
     with store.transaction():
-        store.labels.register(name, wanted.kind, origin, settings)
+        store.labels.register(name, wanted.kind, origin, settings | made_by)
         store.labels.add(name, labels)
     return name
 

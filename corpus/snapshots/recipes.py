@@ -10,16 +10,19 @@ import tomli_w
 
 from corpus.classes import checked_classes
 from corpus.errors import CorpusError
+from corpus.filters.function_rules import check_rule_names
 from corpus.filters.rules import DELETED, HELD_OUT, rules_for
 from corpus.identity.export_keys import key_of
-from corpus.labels.labellers import COMPUTED_KINDS, frozen_origin
+from corpus.labels.labellers import COMPUTED_KINDS, FUNCTION, LLM, frozen_origin
 from corpus.options import FilePath, FilterOptions, Options, ReadOptions
 from corpus.readers.tables.keyed import KEY
 from corpus.russian.taggers import tagger_version
 from corpus.snapshots.summary import public_names
 from corpus.store import Store
-from corpus.store.records import Row, Snapshot
+from corpus.store.records import Row, Snapshot, functions_of_recipe
 
+# By kind: the settings that say what gave the labels.
+DESCRIBING = {FUNCTION: ("function", "version"), LLM: ("model", "prompt", "version")}
 _MOST_BYTES = 256 * 2**20
 _HEADER = "# To build it again: corpus build FILE... --recipe recipe.toml --name NAME\n"
 
@@ -39,15 +42,27 @@ class RecipeLabeller(msgspec.Struct, forbid_unknown_fields=True, omit_defaults=T
     """A labeller, with all that it takes to give its labels again."""
 
     name: str
-    kind: Literal["distant", "quiet", "imported", "human", "model"]
+    kind: Literal["distant", "quiet", "imported", "human", "model", "function", "llm"]
     origin: Literal["people", "rule", "model", "unknown"] | None = None  # format 1 has none
     classes: list[str] = []
     hide_cues: bool = False
     drawn: Literal["review", "unsure"] | None = None  # where its tweets are no random sample
+    function: str = ""  # its name, which is never looked up
+    version: str = ""
+    model: str = ""  # an LLM's
+    prompt: str = ""
     news_accounts: list[str] = []
     lexicons: dict[str, str] = {}  # content hashes
     cues: dict[str, str] = {}
     labels: dict[str, str] = {}  # by key, where no input holds them
+
+
+class RecipeRule(msgspec.Struct, forbid_unknown_fields=True):
+    """A filter rule of the user's own, known by its verdicts."""
+
+    name: str
+    version: str
+    dropped: list[str]  # keys
 
 
 class Recipe(msgspec.Struct, forbid_unknown_fields=True, omit_defaults=True):
@@ -59,6 +74,7 @@ class Recipe(msgspec.Struct, forbid_unknown_fields=True, omit_defaults=True):
     filters: dict[str, Any]
     inputs: list[Input]
     labellers: list[RecipeLabeller]
+    rules: list[RecipeRule] = []
     held_out: list[str] = []  # the keys of tweets that people had labelled, and of their relatives
     deleted: list[str] = []  # the keys of tweets that were withdrawn when it was frozen
     held_out_for: list[str] = []  # format 1 names only the labellers
@@ -103,7 +119,8 @@ def _input(frozen: Row) -> Input:
 
 def recipe_labeller(frozen: dict[str, Any]) -> RecipeLabeller:
     """A labeller as a snapshot's row describes it, without its labels."""
-    names = "classes", "hide_cues", "drawn", "news_accounts", "lexicons", "cues"
+    names: tuple[str, ...] = "classes", "hide_cues", "drawn", "news_accounts", "lexicons", "cues"
+    names += DESCRIBING.get(frozen["kind"], ())
     settings = {name: frozen["settings"][name] for name in names if frozen["settings"].get(name)}
     return RecipeLabeller(frozen["name"], frozen["kind"], frozen_origin(frozen), **settings)  # type: ignore[arg-type]
 
@@ -129,6 +146,10 @@ def recipe_of(store: Store, snapshot: Snapshot) -> Recipe:
         filters=filters_of(snapshot),
         inputs=[inputs[key] for key in sorted(inputs)],
         labellers=labellers,
+        rules=[
+            RecipeRule(name, its_version, sorted(map(key_of, store.recipes.exclusions(snapshot, name))))
+            for name, its_version in functions_of_recipe(stored).items()
+        ],
         held_out=sorted(map(key_of, store.recipes.exclusions(snapshot, HELD_OUT))),
         deleted=sorted(map(key_of, store.recipes.exclusions(snapshot, DELETED))),
         own_cues=[] if has_cue_table else list(tagging["extra_cues"]),
@@ -159,7 +180,8 @@ def _check_recipe(recipe: Recipe) -> None:
     _check_options(FilterOptions, recipe.filters)
     for input_ in recipe.inputs:
         _check_options(ReadOptions, input_.reading)
-    keys = recipe.held_out + recipe.deleted
+    check_rule_names([rule.name for rule in recipe.rules])
+    keys = recipe.held_out + recipe.deleted + [key for rule in recipe.rules for key in rule.dropped]
     for labeller in recipe.labellers:
         keys.extend(labeller.labels)
         labeller.classes = list(checked_classes(labeller.classes))

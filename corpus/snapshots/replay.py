@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from corpus.errors import CorpusError
+from corpus.errors import CorpusError, check_choice
+from corpus.filters.function_rules import FunctionRule
 from corpus.filters.passes import PassRequest
 from corpus.filters.rules import DELETED, HELD_OUT
 from corpus.identity.export_keys import digest_of, key_of
@@ -17,7 +18,7 @@ from corpus.selection import Selection
 from corpus.snapshots.recipe_labellers import labeller_for
 from corpus.snapshots.recipes import Input, Recipe, filters_of, recipe_labeller, versions
 from corpus.store import Store
-from corpus.store.records import Snapshot
+from corpus.store.records import Snapshot, functions_of_recipe
 from corpus.workspace import Workspace
 
 _MENDED = (
@@ -78,6 +79,9 @@ def replay(workspace: Workspace, recipe: Recipe, given: Sequence[Any], folder: P
         options,
         deleted=list(map(digest_of, recipe.deleted)),
         held_out=list(map(digest_of, recipe.held_out)),
+        function_rules=[
+            FunctionRule(rule.name, rule.version, dropped=list(map(digest_of, rule.dropped))) for rule in recipe.rules
+        ],
     )
     return Replayed(request, tallies, differences)
 
@@ -195,6 +199,24 @@ def request_like(
     options = FilterOptions(**inherited | given)
     selection = Selection(collections or _collections_like(store, old), where=options.where)
     return PassRequest(selection, labellers or _labellers_like(store, old), options)
+
+
+def check_rules_like(store: Store, old: Snapshot, given: Sequence[FunctionRule], left_out: Sequence[str]) -> None:
+    """Refuses to follow a snapshot without its functions, whose verdicts say nothing of other tweets or labels."""
+    earlier = functions_of_recipe(old.recipe)
+    today = {rule.name: rule.version for rule in given}
+    for name in left_out:
+        check_choice(f"function among the rules of {old.name} named", name, earlier)
+        if name in today:
+            raise CorpusError(f"{name} is given both by --rule and by --without-rule.")
+    for name, version in earlier.items():
+        if name not in today and name not in left_out:
+            raise CorpusError(
+                f"{old.name} was filtered by the function {name}, whose code is not stored.\n"
+                f"Give it again with --rule FILE.py:{name}, or leave it out with --without-rule {name}"
+            )
+        if today.get(name, version) != version:
+            store.say(f"{old.name} was filtered by version {version} of {name}, and this is version {today[name]}.")
 
 
 def _collections_like(store: Store, old: Snapshot) -> Sequence[str]:

@@ -6,13 +6,13 @@ from pathlib import PurePath
 from typing import TYPE_CHECKING, Any
 
 from corpus.classes import is_sentiment
-from corpus.labels.labellers import frozen_origin
+from corpus.labels.labellers import FUNCTION, LLM, frozen_origin
 from corpus.options import FilterOptions
 from corpus.runtime.digests import fingerprint
 from corpus.runtime.frames import cross_table
 from corpus.scheme import SPLITS
 from corpus.store import Store
-from corpus.store.records import Snapshot
+from corpus.store.records import Snapshot, functions_of_recipe
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -56,6 +56,7 @@ def describe(store: Store, snapshot: Snapshot, for_others: bool = False) -> dict
         "labels": ", then ".join(map(_describe_labeller, labellers)),
         "classes": None if is_sentiment(snapshot.classes) else ", ".join(snapshot.classes),
         "filters": _describe_rules(recipe["filters"]),
+        "own rules": ", ".join(f"{name} (version {version})" for name, version in functions_of_recipe(recipe).items()),
         "near copies": f"{near_copies:.0%} of word pairs make one family" if near_copies else None,
         "tagger": f"{recipe['tagging']['tagger']} ({recipe['tagging']['version']})",
         "made by": f"senticorpus {recipe['senticorpus']}",
@@ -83,6 +84,9 @@ def _describe_labeller(frozen: dict[str, Any]) -> str:
     if "cues" in settings:
         cue_table = fingerprint(settings["cues"])[:8]
         return f"{frozen['name']} (cue table {cue_table}, {len(settings['news_accounts'])} news accounts)"
+    if frozen["kind"] in (FUNCTION, LLM):
+        maker = f"LLM {settings['model']}" if frozen["kind"] == LLM else f"function {settings['function']}"
+        return f"{frozen['name']} ({maker}, version {settings['version']}; origin: {frozen_origin(frozen)})"
     return f"{frozen['name']} ({frozen['kind']} labels; origin: {frozen_origin(frozen)})"
 
 

@@ -23,8 +23,10 @@ from corpus.store.tables import (
     labels,
     members,
     models,
+    passed_over,
     passes,
     predictions,
+    recipe_exclusions,
     recipe_labels,
     rejects,
     snapshots,
@@ -90,11 +92,18 @@ class Erasure(Queries):
         self._tags.index.restore()
         for ids in in_batches(erased):
             self.db.run(update(tweets).where(self.db.among(tweets.c.id, ids)).values(blanks))
-            for table in (labels, frozen, entities, predictions, recipe_labels, *_OF_TASKS):
+            for table in (labels, passed_over, frozen, entities, predictions, recipe_labels, *_OF_TASKS):
                 self.db.run(delete(table).where(self.db.among(table.c.tweet, ids)))
             memberships = members.c.snapshot.in_(select(snapshots.c.id)), self.db.among(members.c.tweet, ids)
             self.db.run(update(members).where(*memberships).values(author=None, author_id=None))
             self._tags.remove(ids)
+            self._erase_verdicts(ids)
+
+    def _erase_verdicts(self, ids: Collection[int]) -> None:
+        """Takes what users' functions said of these tweets out of recipes, which now leave them out as deleted."""
+        digests = select(tweets.c.digest).where(self.db.among(tweets.c.id, ids))
+        by_functions = recipe_exclusions.c.rule.not_in(["deleted", "held_out"]), recipe_exclusions.c.digest.in_(digests)
+        self.db.run(update(recipe_exclusions).where(*by_functions).values(rule="deleted"))
 
     def referring(self, columns: Sequence[str], handles: Collection[str], ids: Collection[int]) -> Iterator[Row]:
         """Yields tweet, snapshot and columns of the rows that have `extra` or may refer to these authors.

@@ -3,17 +3,21 @@
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Any
 
-from sqlalchemy import delete, func, select, update
+from sqlalchemy import Select, delete, func, select, update
 
 from corpus.errors import CorpusError, check_choice
 from corpus.scheme import COMPUTED_ORIGINS, KNOWN_LABELS, PEOPLE
 from corpus.store.engine import Queries
 from corpus.store.records import Labeller, Row, by_column
-from corpus.store.tables import annotations, label_sources, labellers, labels, tasks
+from corpus.store.tables import annotations, label_sources, labellers, labels, passed_over, tasks
 from corpus.store.tweets import is_shown
 from corpus.text.cues import CueTable, default_cues
 
 _WIDE_RANGE = 100_000
+
+
+def _seen_by(name: str) -> list[Select[Any]]:
+    return [select(table.c.tweet).where(table.c.labeller == name) for table in (labels, passed_over)]
 
 
 class Labels(Queries):
@@ -81,6 +85,7 @@ class Labels(Queries):
     def start_afresh(self, name: str, kind: str, origin: str, settings: dict[str, Any]) -> None:
         with self.db.transaction():
             self.db.run(delete(labels).where(labels.c.labeller == name))
+            self.db.run(delete(passed_over).where(passed_over.c.labeller == name))
             self.db.put(labellers, name=name, kind=kind, origin=origin, settings=settings, labelled_through=0)
 
     def drop(self, name: str) -> None:
@@ -99,6 +104,19 @@ class Labels(Queries):
 
     def add(self, name: str, given: Mapping[int, str]) -> None:
         self.db.insert(labels, {"tweet": list(given), "label": list(given.values())}, labeller=name)
+
+    def add_seen(self, name: str, given: Mapping[int, str | None]) -> None:
+        """Stores a function's answers on tweets that are new to it. None means that it passed over one."""
+        with self.db.transaction():
+            self.add(name, {tweet: label for tweet, label in given.items() if label})
+            self.db.insert(passed_over, {"tweet": [tweet for tweet in given if not given[tweet]]}, labeller=name)
+
+    def seen_by(self, name: str) -> list[int]:
+        """The tweets that it has labelled or passed over."""
+        return [tweet for query in _seen_by(name) for tweet in self.db.column(query)]
+
+    def count_seen(self, name: str) -> int:
+        return sum(map(self.db.count, _seen_by(name)))
 
     def replace(self, name: str, given: Mapping[int, str | None]) -> None:
         """None takes a label back."""

@@ -47,6 +47,11 @@ def classes_of_recipe(recipe: dict[str, Any]) -> Classes:
     return in_coding_order(classes_in(recipe["labellers"][0]["settings"]))
 
 
+def functions_of_recipe(recipe: dict[str, Any]) -> dict[str, str]:
+    """The version of each filter rule of the user's own, by name, in the order in which they applied."""
+    return {rule["name"]: rule["version"] for rule in recipe["filters"].get("functions", ())}
+
+
 @dataclass(frozen=True)
 class Labeller:
     name: str

@@ -93,6 +93,13 @@ label_sources = _table(
     _part_of("source", "sources"),
     _required("replaces", Integer),
 )
+# The tweets that a function or an LLM has seen and given no label.
+passed_over = _table(
+    "_passed_over",
+    _key("tweet"),
+    Column("labeller", Text, ForeignKey("labellers.name", ondelete="CASCADE"), primary_key=True),
+    clustered=True,
+)
 cursors = _table("_cursors", _part_of("source", "sources"), _required("state", Text))
 entities = _table(
     "_entities", _key("tweet"), _key("kind", Text), _key("value", Text), Column("domain", Text), clustered=True

@@ -24,6 +24,7 @@ INT, BIG, TEXT, BYTES = sa.Integer(), sa.BigInteger(), sa.Text(), sa.LargeBinary
 TIME = sa.DateTime().with_variant(sa.Text(), "sqlite")
 NEW_TABLES = (
     "_label_sources",
+    "_passed_over",
     "_recipe_inputs",
     "_recipe_labels",
     "_recipe_exclusions",
@@ -109,6 +110,9 @@ def _add_tables() -> None:
         _part_of("labeller", "labellers.name", TEXT),
         _part_of("source", "sources.id"),
         _required("replaces", INT),
+    )
+    op.create_table(
+        "_passed_over", _key("tweet", INT), _part_of("labeller", "labellers.name", TEXT), sqlite_with_rowid=False
     )
     op.create_table(
         "_recipe_inputs",

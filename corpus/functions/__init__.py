@@ -1,0 +1,1 @@
+"""The user's own functions, and LLMs, as labellers and filter rules."""
