@@ -25,7 +25,7 @@ def _isolated(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     if sys.version_info >= (3, 14):  # gensim has no wheel there, so a test that reaches it skips
         monkeypatch.setattr("corpus.terms.vectors.skip_gram.missing_extra", lambda *_: pytest.skip("no gensim"))
-    for name in ("CORPUS_DB", "CORPUS_PSEUDONYM_KEY", "X_BEARER_TOKEN", "X_API_URL", "JETSTREAM_URL"):
+    for name in ("CORPUS_DB", "CORPUS_LLM_KEY", "CORPUS_PSEUDONYM_KEY", "X_BEARER_TOKEN", "X_API_URL", "JETSTREAM_URL"):
         monkeypatch.delenv(name, raising=False)
 
 

@@ -9,7 +9,7 @@ from corpus import Corpus, CorpusError, options
 OPTIONS_OF = {
     "build": [options.ReadOptions, options.LabelOptions, options.FilterOptions],
     "ingest": [options.ReadOptions],
-    "label": [options.LabelOptions],
+    "label": [options.LabelOptions, options.FunctionOptions],
     "filter": [options.FilterOptions],
     "snapshots.create": [options.FilterOptions],
     "experiments.run": [options.TrainOptions],
