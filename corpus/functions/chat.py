@@ -127,8 +127,8 @@ class Chat:
 
         if not self._takes_temperature:
             request = {name: value for name, value in request.items() if name != "temperature"}
-        # The client takes these two from the environment, and they are no other server's business.
-        headers = {"OpenAI-Organization": openai.omit, "OpenAI-Project": openai.omit}
+        headers: dict[str, Any] = dict.fromkeys(_headers_from_environment(), openai.omit)
+        headers["Authorization"] = f"Bearer {self._client.api_key}"
         try:
             reply = self._client.chat.completions.with_raw_response.create(**request, extra_headers=headers)
         except openai.APIConnectionError as error:
@@ -182,6 +182,12 @@ def _key() -> str:
     if not key.isascii() or not key.isprintable():
         raise CorpusError(f"{KEY_VARIABLE} holds characters that no key has.")
     return key
+
+
+def _headers_from_environment() -> list[str]:
+    """The headers that the client fills in from variables which were set for OpenAI, and for no other server."""
+    custom = [line.partition(":")[0].strip() for line in os.environ.get("OPENAI_CUSTOM_HEADERS", "").splitlines()]
+    return ["OpenAI-Organization", "OpenAI-Project", *(name for name in custom if name.lower() != "authorization")]
 
 
 def _retry_after(header: str) -> float | None:

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from corpus import Corpus, CorpusError
-from corpus.functions.prompts import class_in
+from corpus.functions.prompts import class_in, masked
 from corpus.labels.guidelines import usual_guidelines
 from corpus.scheme import CLASSES
 from tests.support.fake_llm import FakeLlm, by_keyword, completion, failure
@@ -97,6 +97,7 @@ def test_the_environment_gives_no_address_and_no_other_secret(lite, server, ask,
         monkeypatch.setenv("OPENAI_BASE_URL", other.url)
         for name in ("OPENAI_API_KEY", "OPENAI_ADMIN_KEY", "OPENAI_ORG_ID", "OPENAI_PROJECT_ID"):
             monkeypatch.setenv(name, "private")
+        monkeypatch.setenv("OPENAI_CUSTOM_HEADERS", "X-Gateway: private\nauthorization: private")
         for address in (None, ""):
             with pytest.raises(CorpusError, match="--llm"):
                 ask(lite, llm=address)
@@ -296,3 +297,18 @@ def test_the_missing_extra_is_named(lite, ask, monkeypatch):
 )
 def test_answers(answer, label):
     assert class_in(answer, CLASSES) == label
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "@kot привет :)",
+        "@kot.bsky.social привет :)",
+        "@kot@mastodon.social привет :)",
+        "[id123|Кот], привет :)",
+        "привет kot@example.org :)",
+        "привет t.me/kot :)",
+    ],
+)
+def test_every_platforms_handles_are_masked(text):
+    assert masked(text) == "привет :)"
