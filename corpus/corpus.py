@@ -18,6 +18,7 @@ from corpus.ingest.api import Ingesting
 from corpus.learning.models.predict_api import Predicting
 from corpus.maintenance import Maintaining
 from corpus.pages.api import Reporting
+from corpus.pages.shares_api import Sharing
 from corpus.search.api import Searching
 from corpus.tagging.api import TaggingTweets
 from corpus.terms.api import CountingTerms
@@ -47,6 +48,7 @@ class Corpus(
     Predicting,
     Exporting,
     Reporting,
+    Sharing,
     Forgetting,
     Maintaining,
 ):

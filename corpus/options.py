@@ -282,3 +282,23 @@ class VectorOptions(Options):
     min_count: int = option(int, "Ignore rarer words.", 3, within=_COUNT)
     epochs: int = option(int, "Passes over the tweets.", 15, within=_COUNT)
     seed: int = option(int, _SEED, 0, within=_SEEDS)
+
+
+@dataclass(frozen=True)
+class ShareOptions(Options):
+    labels: Sequence[str] = option(
+        list, "Whose labels to count. By default, distant.", "distant", metavar="LABELLER", commas=True
+    )
+    people: Sequence[str] = option(
+        list, "People's labels on a random sample, to correct the shares by.", (), metavar="LABELLER", commas=True
+    )
+    by: Sequence[str] = option(
+        list, "day, week, month, quarter, year, collection, platform, hashtag or extra.FIELD.", (), metavar="GROUP"
+    )
+    topics: Mapping[str, str] = option(
+        dict, "A group of the posts that a search finds.", flag="--topic", metavar="NAME=SEARCH"
+    )
+    snapshot: str | None = option(str, "Only this snapshot's members.")
+    collections: Sequence[str] = option(list, "Only this collection's tweets.", (), flag="--collection")
+    where: str | None = option(str, "Only tweets that meet this condition on `tweets`.", metavar="SQL")
+    copies: bool = option(bool, "Count every retweet and copy, rather than each text once.", False)

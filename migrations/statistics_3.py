@@ -17,6 +17,7 @@ PERSONAL = {
     "_tagged_tweets": "clean_text",
     "_terms": "term headword",
     "_entries": "term lemma neighbours",
+    "_copy_keys": "keys",
     "tweet_search": "words",
     "labels": "evidence",
     "annotations": "note",

@@ -18,6 +18,8 @@ OPTIONS_OF = {
     "tasks.create": [options.TaskOptions],
     "vectors.train": [options.VectorOptions],
     "lexicons.from_snapshot": [options.TermOptions],
+    "shares": [options.ShareOptions],
+    "telling_terms": [options.ShareOptions],
     "vocab": [options.TermOptions],
 }
 

@@ -32,7 +32,7 @@ def draw(workspace: Workspace, options: TaskOptions) -> list[int]:
     store = workspace.store
     drawn_before = np.array([] if options.again else store.tasks.drawn(), int)
     order = _in_order_of_drawing(workspace, options, drawn_before)
-    strata = np.array(_strata(store, order, options) if options.stratify else [""] * len(order))
+    strata = np.array(strata_of(store, order, options) if options.stratify else [""] * len(order))
     seen: set[object] = set()
     deque(_readable(store, drawn_before, seen), maxlen=0)  # so that their copies stay out too
     streams = [_readable(store, order[strata == name], seen) for name in np.unique(strata)]
@@ -94,7 +94,7 @@ def _in_turn(streams: list[Iterator[int]]) -> Iterator[int]:
                 yield tweet
 
 
-def _strata(store: Store, order: Ints, options: TaskOptions) -> list[str]:
+def strata_of(store: Store, order: Ints, options: TaskOptions) -> list[str]:
     """Each tweet's label, collection, month or year."""
     read = _stratum_reader(store, options)
     strata: dict[int, str] = {}

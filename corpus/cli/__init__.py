@@ -20,6 +20,7 @@ _MODULES = (
     "labellers",
     "collecting",
     "analysis",
+    "shares",
     "annotating",
     "tasks",
     "models",

@@ -18,7 +18,7 @@ from corpus.classes import is_sentiment
 
 SIGNATURE = "<!-- Drawn by senticorpus. -->"
 COLOURS = {"positive": "#0072b2", "negative": "#d55e00", "neutral": "#999999", "emotional": "#009e73"}
-_OWN_COLOURS = [colormaps[name](number) for name in ("tab10", "tab20b") for number in range(colormaps[name].N)]
+OWN_COLOURS = [colormaps[name](number) for name in ("tab10", "tab20b") for number in range(colormaps[name].N)]
 _STYLE: Any = {
     "svg.hashsalt": "senticorpus",  # the same bytes on every run
     "text.parse_math": False,  # a $ in a name is a $
@@ -34,7 +34,7 @@ _one_at_a_time = Lock()
 
 
 @contextmanager
-def _drawing() -> Iterator[None]:
+def drawing() -> Iterator[None]:
     """Sets our style for one thread at a time, since matplotlib's settings are global."""
     with _one_at_a_time, rc_context(_STYLE):
         yield
@@ -44,7 +44,7 @@ def _axes(height: float = 3.0) -> Axes:
     return Figure(figsize=(7, height), layout="constrained").subplots()
 
 
-def _svg(axes: Axes) -> str:
+def svg_of(axes: Axes) -> str:
     text = io.StringIO()
     figure = axes.get_figure(root=True)
     assert figure is not None
@@ -67,7 +67,7 @@ def _months_to_scale(months: list[str]) -> tuple[list[str], list[int]]:
 def _stack_classes(axes: Axes, heights: pd.DataFrame, ticks: list[int]) -> None:
     below = np.zeros(len(heights))
     for number, label in enumerate(heights.columns):
-        colour = COLOURS[label] if is_sentiment(list(heights.columns)) else _OWN_COLOURS[number]
+        colour = COLOURS[label] if is_sentiment(list(heights.columns)) else OWN_COLOURS[number]
         drawn = np.flatnonzero(heights[label])
         axes.bar(drawn, heights[label].to_numpy()[drawn], bottom=below[drawn], label=label, color=colour)
         below = below + heights[label].to_numpy()
@@ -76,7 +76,7 @@ def _stack_classes(axes: Axes, heights: pd.DataFrame, ticks: list[int]) -> None:
     axes.legend(ncols=5, loc="lower center", bbox_to_anchor=(0.5, 1))
 
 
-@_drawing()
+@drawing()
 def classes_over_time(months: pd.DataFrame) -> str:
     """Stacks the classes by month. Empty months keep their place, and tweets without a date stand apart at the end."""
     counts = months.set_index("month")
@@ -87,10 +87,10 @@ def classes_over_time(months: pd.DataFrame) -> str:
     axes.set(ylabel="tweets")
     axes.yaxis.set_major_locator(MaxNLocator(6, integer=True))
     axes.yaxis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))
-    return _svg(axes)
+    return svg_of(axes)
 
 
-@_drawing()
+@drawing()
 def growth(curve: pd.DataFrame) -> str:
     axes = _axes()
     axes.plot([0, *curve["tweets"]], [0, *curve["unique_lemmas"]], color="black", marker="o", markersize=3)
@@ -98,10 +98,10 @@ def growth(curve: pd.DataFrame) -> str:
     for axis in (axes.xaxis, axes.yaxis):
         axis.set_major_locator(MaxNLocator(6, integer=True))
         axis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))
-    return _svg(axes)
+    return svg_of(axes)
 
 
-@_drawing()
+@drawing()
 def parts_of_speech(shares: pd.DataFrame) -> str:
     axes = _axes()
     positions = np.arange(len(shares))
@@ -119,10 +119,10 @@ def parts_of_speech(shares: pd.DataFrame) -> str:
     axes.set(ylabel="share of words")
     axes.yaxis.set_major_formatter(PercentFormatter(1))
     axes.legend()
-    return _svg(axes)
+    return svg_of(axes)
 
 
-@_drawing()
+@drawing()
 def heat_map(matrix: pd.DataFrame, limits: tuple[float, float]) -> str:
     axes = _axes(min(1.6 + 0.35 * len(matrix), 6.5))
     values = matrix.to_numpy(float)
@@ -139,10 +139,10 @@ def heat_map(matrix: pd.DataFrame, limits: tuple[float, float]) -> str:
             if not np.isnan(value):
                 colour = "black" if value > sum(limits) / 2 else "white"
                 axes.text(column + 0.5, row + 0.5, f"{value:.2f}", ha="center", va="center", color=colour)
-    return _svg(axes)
+    return svg_of(axes)
 
 
-@_drawing()
+@drawing()
 def decay(static: pd.DataFrame, updated: pd.DataFrame) -> str:
     """Draws a fixed model against an updated one, as the 2018 paper's Figure 2 does."""
     axes = _axes()
@@ -153,10 +153,10 @@ def decay(static: pd.DataFrame, updated: pd.DataFrame) -> str:
     axes.xaxis.set_major_locator(MaxNLocator(_MOST_TICKS, integer=True))
     axes.set(xlabel="tested on", ylabel="macro-F1")
     axes.legend()
-    return _svg(axes)
+    return svg_of(axes)
 
 
-@_drawing()
+@drawing()
 def trend(months: pd.DataFrame) -> str:
     """Stacks the classes of a term's tweets, as shares of each month's tweets."""
     counts = months.set_index("period")
@@ -168,4 +168,4 @@ def trend(months: pd.DataFrame) -> str:
     _stack_classes(axes, shares.loc[:, shares.any()], ticks)
     axes.set(ylabel="share of the month's tweets")
     axes.yaxis.set_major_formatter(PercentFormatter(1))
-    return _svg(axes)
+    return svg_of(axes)

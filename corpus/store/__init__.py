@@ -13,6 +13,7 @@ class Store:
         from corpus.store import (
             engine,
             erasure,
+            groups,
             labels,
             lexicons,
             members,
@@ -44,6 +45,7 @@ class Store:
         self.tweets = tweets.Tweets(db)
         self.notices = notices.Notices(db)
         self.labels = labels.Labels(db)
+        self.groups = groups.Grouping(db)
         self.passes = passes.Passes(db)
         self.tags = tags.Tags(db)
         self.snapshots = snapshots.Snapshots(db)

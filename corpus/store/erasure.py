@@ -13,6 +13,7 @@ from corpus.store.records import ERASED, Row, in_batches
 from corpus.store.tables import (
     METADATA,
     annotations,
+    copy_keys,
     dropped,
     earlier_answers,
     entities,
@@ -90,6 +91,7 @@ class Erasure(Queries):
         """
         blanks = dict.fromkeys(("text", "tweet_id", "post_id", *METADATA))
         self._tags.index.restore()
+        self.db.run(delete(copy_keys))
         for ids in in_batches(erased):
             self.db.run(update(tweets).where(self.db.among(tweets.c.id, ids)).values(blanks))
             for table in (labels, passed_over, frozen, entities, predictions, recipe_labels, *_OF_TASKS):

@@ -104,6 +104,8 @@ cursors = _table("_cursors", _part_of("source", "sources"), _required("state", T
 entities = _table(
     "_entities", _key("tweet"), _key("kind", Text), _key("value", Text), Column("domain", Text), clustered=True
 )
+# The duplicate keys of the tweets from `first` on, packed. They are computed when they are first needed.
+copy_keys = _table("_copy_keys", _key("first"), _required("keys", LargeBinary))
 analyses = _table(
     "_analyses",
     _key("id"),

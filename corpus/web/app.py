@@ -16,7 +16,7 @@ from corpus.errors import FatalError
 from corpus.pages.blocks import Note, Page
 from corpus.pages.snapshot import SECTIONS
 from corpus.pages.templating import STATIC
-from corpus.web import desk, new_task, reading, snapshots, tasks, vocabulary
+from corpus.web import desk, new_task, reading, shares, snapshots, tasks, vocabulary
 from corpus.web.guard import Guard
 from corpus.web.jobs import Jobs, UnfinishedError
 from corpus.web.rendering import refusal, rendered
@@ -27,6 +27,7 @@ View = Callable[[Visit], Page | str]  # a string is an address to go on to
 _VIEWS: dict[str, View] = {
     "/": reading.home,
     "/search": reading.search,
+    "/shares": shares.shares,
     "/tweet": reading.tweet,
     "/try": reading.try_text,
     **dict.fromkeys(SECTIONS, snapshots.section),

@@ -23,6 +23,7 @@ down_revision = "senticorpus_2"
 INT, BIG, TEXT, BYTES = sa.Integer(), sa.BigInteger(), sa.Text(), sa.LargeBinary()
 TIME = sa.DateTime().with_variant(sa.Text(), "sqlite")
 NEW_TABLES = (
+    "_copy_keys",
     "_label_sources",
     "_passed_over",
     "_recipe_inputs",
@@ -105,6 +106,7 @@ def _find_forwarded_accounts() -> None:
 
 
 def _add_tables() -> None:
+    op.create_table("_copy_keys", _key("first", INT), _required("keys", BYTES))
     op.create_table(
         "_label_sources",
         _part_of("labeller", "labellers.name", TEXT),

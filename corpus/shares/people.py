@@ -1,0 +1,97 @@
+"""People's labels as a sample: which posts they checked, and which posts those can stand for."""
+
+import shlex
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from corpus.annotation.sampling import strata_of
+from corpus.classes import Classes
+from corpus.errors import CorpusError
+from corpus.identity.training_records import TrainingRecord
+from corpus.labels.task_facts import RANDOM, way_of_drawing
+from corpus.options import TaskOptions
+from corpus.runtime.arrays import PACKED, Ints, Mask, numbered
+from corpus.scheme import PEOPLE, whose_labels
+from corpus.selection import Selection, select_within
+from corpus.store import Store
+
+NO_LABEL = -1
+NO_CLASS = -2
+
+
+def coded_labels(store: Store, labellers: Sequence[str], classes: Classes, size: int) -> Ints:
+    """For each `tweets.id`: an index into the classes, or NO_CLASS, or NO_LABEL. The first labeller's class wins."""
+    codes = np.full(size, NO_LABEL, np.int8)
+    for name in reversed(labellers):
+        for label, ids in store.groups.by_label(name).items():
+            ids = ids[ids < size]
+            if label in classes:
+                codes[ids] = classes.index(label)
+            else:
+                codes[ids[codes[ids] == NO_LABEL]] = NO_CLASS
+    return codes
+
+
+@dataclass(frozen=True)
+class Sample:
+    """The arrays go by `tweets.id`. The posts of one stratum had the same chance to be drawn."""
+
+    labels: Ints
+    strata: Ints
+    is_trusted: Mask  # whether the labeller's verdict is one on a post that it never saw
+
+
+def sample_of(store: Store, people: Sequence[str], labellers: Sequence[str], classes: Classes, keys: Ints) -> Sample:
+    for name in people:
+        _check_random(store, name)
+    strata: Ints = np.zeros(len(keys), np.int64)
+    for name in people:
+        own = _strata_of_task(store, name, len(keys))
+        strata = numbered(strata * (own.max() + 1) + own)
+    labels = coded_labels(store, people, classes, len(keys))
+    if unusable := (labels == NO_CLASS).sum():
+        store.say(f"Left out {unusable:,} of people's labels that are no class: skipped, mixed or in dispute.")
+    seen = np.concatenate([_trained_on(store, name, labels) for name in labellers])
+    return Sample(labels, strata, ~np.isin(keys, keys[seen[seen < len(keys)]]))
+
+
+def _check_random(store: Store, name: str) -> None:
+    labeller = store.labels.labeller(name)
+    if labeller.origin != PEOPLE:
+        raise CorpusError(
+            f"--people takes people's labels, and {name!r} holds {whose_labels(labeller.origin)}. "
+            f"If people made them: corpus labeller set {shlex.quote(name)} --origin people"
+        )
+    task = store.tasks.all().get(name)
+    if "drawn" in labeller.settings or (task and way_of_drawing(task.settings) != RANDOM):
+        raise CorpusError(f"the tweets of {name} were picked for being hard, so they cannot stand for the rest.")
+    if not task:
+        store.say(f"{name} is no task, so its tweets are taken on trust as a random sample of each group.")
+
+
+def _strata_of_task(store: Store, name: str, size: int) -> Ints:
+    """0 for the posts that it could not have drawn, or for all if it is no task."""
+    strata = np.zeros(size, np.int64)
+    if task := store.tasks.all().get(name):
+        options = TaskOptions.among(task.settings)
+        frame = select_within(store, Selection(options.collections, where=options.where), options.snapshot)
+        frame = frame[frame < size]
+        strata[frame] = 1 + numbered(np.array(strata_of(store, frame, options))) if options.stratify else 1
+    return strata
+
+
+def _trained_on(store: Store, labeller: str, peoples_labels: Ints) -> Ints:
+    """The tweets that the labeller's model has learnt from. If it is gone, that may be any that people labelled."""
+    content_hash = store.labels.labeller(labeller).settings.get("content_hash")
+    if not content_hash:
+        return np.zeros(0, int)
+    kept = next((model for model in store.models.all().values() if model.content_hash == content_hash), None)
+    if kept and kept.experiment:
+        return np.frombuffer(store.results.training_set(kept.experiment), PACKED)
+    digests = TrainingRecord.unpacked(store.models.training(kept.name)).digests.tolist() if kept else []
+    if digests:
+        return np.array(list(store.tweets.by_digest(digests).values()), int)
+    store.say(f"What the model behind {labeller} trained on is not known here, so people's labels stand alone.")
+    return np.flatnonzero(peoples_labels >= 0)

@@ -1,0 +1,136 @@
+"""The table of shares."""
+
+import shlex
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from corpus.classes import Classes, is_sentiment, shared_classes
+from corpus.errors import CorpusError
+from corpus.labels.computed import is_computed, label
+from corpus.labels.new_tweets import read_new_tweets
+from corpus.options import LabelOptions, ShareOptions
+from corpus.runtime.arrays import Ints, Numbers, numbered
+from corpus.runtime.frames import to_frame
+from corpus.selection import Selection, select_within
+from corpus.shares.copies import copy_keys
+from corpus.shares.estimates import estimate_share, interval
+from corpus.shares.groups import PERIODS, Key, groups_of, kinds_of_groups
+from corpus.shares.people import Sample, coded_labels, sample_of
+from corpus.workspace import Workspace
+
+UNLABELLED = "unlabelled"
+
+_MEASURES = ["tweets", "counted", "checked", "share", "low", "high"]
+_LEAST_COVERED = 0.5
+_ADVISED_SIZE = 200
+
+
+@dataclass(frozen=True)
+class Shares:
+    """The groups with their labels, from which the table and a group's posts and terms are read."""
+
+    options: ShareOptions
+    kinds: list[str]
+    classes: Classes
+    groups: dict[Key, Ints]
+    labels: Ints  # by `tweets.id`, as are the keys
+    copy_keys: Ints
+    sample: Sample | None
+
+    def table(self) -> pd.DataFrame:
+        rows = [(*key, *row) for key, tweets in self.groups.items() for row in self._rows_of(tweets)]
+        frame = to_frame([*["group", "subgroup"][: max(len(self.kinds), 1)], "label", *_MEASURES], rows)
+        return frame.astype(dict.fromkeys(("counted", "share", "low", "high"), float))
+
+    def _rows_of(self, tweets: Ints) -> Iterator[tuple[Any, ...]]:
+        weights = np.ones(len(tweets))
+        if not self.options.copies:
+            texts = pd.factorize(self.copy_keys[tweets])[0]
+            weights /= np.bincount(texts)[texts]
+        codes = self.labels[tweets]
+        counts = np.bincount(codes[codes >= 0], weights[codes >= 0], len(self.classes))
+        checked = int((self.sample.labels[tweets] >= 0).sum()) if self.sample else 0
+        corrected = _corrected(self.sample, tweets, weights, codes, len(self.classes)) if self.sample else []
+        for code, name in enumerate(self.classes):
+            counted = counts[code] / counts.sum() if counts.any() else None
+            yield name, round(counts[code]), counted, checked, *(corrected[code] if corrected else [None] * 3)
+        if (codes < 0).any():
+            yield UNLABELLED, max(round(weights[codes < 0].sum()), 1), None, checked, None, None, None
+
+    @property
+    def advice(self) -> str | None:
+        """Without people's labels: whose opinion this is, and how to get them."""
+        if self.sample:
+            return None
+        options = self.options
+        period = next((kind for kind in self.kinds if kind in PERIODS), None)
+        stratify = {None: "collection" if "collection" in self.kinds else None, "year": "year"}.get(period, "month")
+        size = min(_ADVISED_SIZE * len(self.groups), 100_000, len(np.unique(np.concatenate([*self.groups.values()]))))
+        flags = {"size": size, "stratify": stratify, "snapshot": options.snapshot, "where": options.where}
+        flags["classes"] = None if is_sentiment(self.classes) else ",".join(self.classes)
+        given = [*flags.items(), *(("collection", name) for name in options.collections)]
+        words = " ".join(f"--{flag} {shlex.quote(str(value))}" for flag, value in given if value)
+        low, high = interval(0.3, max(size / len(self.groups), 1))
+        return (
+            f"These are the opinion of {', '.join(options.labels)}, which may be far from people's. "
+            f"To correct them, have people label a sample, and add --people check:\n"
+            f"  corpus task create check --annotator NAME {words}\n"
+            f"With {size // len(self.groups):,} labels in a group, expect about ±{50 * (high - low):.0f} points."
+        )
+
+
+def _corrected(sample: Sample, tweets: Ints, weights: Numbers, codes: Ints, classes: int) -> list[tuple[float, ...]]:
+    """Each class's share and interval, or nothing if the checked posts stand for too little of the group."""
+    is_checked = sample.labels[tweets] >= 0
+    strata = numbered(sample.strata[tweets])
+    checked_in = np.bincount(strata, is_checked)
+    covered = weights[checked_in[strata] > 0].sum() / weights.sum()
+    if covered < _LEAST_COVERED:
+        return []
+    stands_for = (weights * (np.bincount(strata) / np.maximum(checked_in, 1))[strata])[is_checked]
+    is_trusted = sample.is_trusted[tweets] & (checked_in[strata] > 0)
+    estimates = []
+    for code in range(classes):
+        says = codes == code
+        usual = np.average(says[is_trusted], weights=weights[is_trusted]) if is_trusted.any() else 0
+        surplus = ((says - usual) * is_trusted)[is_checked]
+        estimates.append(estimate_share(sample.labels[tweets][is_checked] == code, surplus, stands_for))
+    total = sum(estimate.share for estimate in estimates)
+    bounds = [interval(estimate.share / total, estimate.effective_size) for estimate in estimates]
+    # Posts that nobody could have drawn may be of any class.
+    return [
+        (estimate.share / total, low * covered, high * covered + 1 - covered)
+        for estimate, (low, high) in zip(estimates, bounds, strict=True)
+    ]
+
+
+def compute_shares(workspace: Workspace, options: ShareOptions) -> Shares:
+    store = workspace.store
+    kinds = kinds_of_groups(options.by, options.topics)
+    _catch_up(workspace, options, needs_hashtags="hashtag" in kinds)
+    classes = shared_classes({name: store.labels.labeller(name).classes for name in (*options.labels, *options.people)})
+    keys = copy_keys(workspace)
+    is_chosen = np.zeros(len(keys), bool)
+    chosen = select_within(store, Selection(options.collections, where=options.where), options.snapshot)
+    is_chosen[chosen[chosen < len(keys)]] = True
+    groups = groups_of(workspace, is_chosen, kinds, options.topics) if is_chosen.any() else {}
+    if not groups:
+        raise CorpusError("no post was selected.")
+    labels = coded_labels(store, options.labels, classes, len(keys))
+    sample = sample_of(store, options.people, options.labels, classes, keys) if options.people else None
+    return Shares(options, kinds, classes, groups, labels, keys, sample)
+
+
+def _catch_up(workspace: Workspace, options: ShareOptions, needs_hashtags: bool) -> None:
+    """Labels new tweets and finds their hashtags, if we may write just now."""
+    store = workspace.store
+    with store.writing_if_free() as may_write:
+        for name in options.labels if may_write else ():
+            if is_computed(store, name):
+                label(workspace, name, LabelOptions())
+        if may_write and needs_hashtags:
+            read_new_tweets(workspace)

@@ -1,0 +1,48 @@
+"""What tweets are grouped by. Ids come as one text for each group, which is far quicker than a row for each tweet."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from sqlalchemy import ColumnElement, Text, cast, func, select
+
+from corpus.runtime.arrays import Ints
+from corpus.store.engine import Queries
+from corpus.store.tables import copy_keys, entities, labels, tweets
+
+Groups = dict[str | None, Ints]  # tweets' ids by a value
+
+
+class Grouping(Queries):
+    def _grouped(self, value: ColumnElement[Any], tweet: ColumnElement[int], *conditions: Any) -> Groups:
+        query = select(value.label("grouped_by"), func.aggregate_strings(cast(tweet, Text), ",")).where(*conditions)
+        return {
+            name: np.fromstring(ids, np.int64, sep=",") for name, ids in self.db.tuples(query.group_by("grouped_by"))
+        }
+
+    def by_day(self) -> Groups:
+        return {
+            day and str(day): ids for day, ids in self._grouped(func.date(tweets.c.created_at), tweets.c.id).items()
+        }
+
+    def by_platform(self) -> Groups:
+        return self._grouped(tweets.c.platform, tweets.c.id)
+
+    def by_label(self, labeller: str) -> Groups:
+        return self._grouped(labels.c.label, labels.c.tweet, labels.c.labeller == labeller)
+
+    def by_hashtag(self) -> Groups:
+        return self._grouped(entities.c.value, entities.c.tweet, entities.c.kind == "h")
+
+    def extras(self) -> Iterator[tuple[int, str]]:
+        """Each tweet that has `extra`, with it as JSON."""
+        for in_range in self.db.id_ranges(tweets.c.id, tweets):
+            query = select(tweets.c.id, self.db.plain(tweets.c.extra)).where(in_range, tweets.c.extra.is_not(None))
+            yield from self.db.tuples(query)
+
+    def copy_keys(self) -> bytes:
+        """Those that are stored, from the first tweet on."""
+        return b"".join(self.db.column(select(copy_keys.c["keys"]).order_by(copy_keys.c.first)))
+
+    def add_copy_keys(self, first: int, keys: bytes) -> None:
+        self.db.run(copy_keys.insert().values(first=first, keys=keys))
