@@ -169,6 +169,7 @@ def test_a_double_tap_gives_one_label_and_the_page_stays_usable(lite, serve, tab
             assert desk.evaluate("scrollY") == 0
             expect(button).to_be_enabled()
             desk.keyboard.press("Space")
+            desk.wait_for_timeout(700)  # the page scrolls smoothly
             press(desk, "", f"{done} / 4")
             assert button.bounding_box() == place
         expect(desk.locator("#last")).to_contain_text("Злость")

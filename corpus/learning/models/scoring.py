@@ -40,7 +40,6 @@ def score_kept_model(workspace: Workspace, name: str, snapshot_name: str) -> int
         raise CorpusError(f"{name} was trained on every tweet of {snapshot.name}. Test it on others.")
     if len(unseen) < len(members):
         store.say(f"Left out {len(members) - len(unseen):,} tweets that {name} was trained on, or copies of them.")
-    _say_whose_labels(store, predictor, snapshot, unseen)
 
     model = predictor.model
     if (
@@ -50,6 +49,7 @@ def score_kept_model(workspace: Workspace, name: str, snapshot_name: str) -> int
     ):
         store.say("Cues may have made these labels, so the model is not shown them.")
         predictor = replace(predictor, model=model.blind_to_cues())
+    _say_whose_labels(store, predictor, snapshot, unseen)
     predicted, margins = _predict(workspace, predictor, unseen["tweet"])
     train = " + ".join(snapshots_behind(store, kept)) or "elsewhere"
     keys = family_keys_among(unseen, near_copies_in([snapshot]))

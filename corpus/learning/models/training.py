@@ -212,7 +212,7 @@ def _account(
         )
     if model.temperature is None:
         not_measured.append(f"Probabilities, which take {FEWEST_LABELS} people's labels on random tweets.")
-    used = [*stages.used, "a text's cues, as evidence"] if model.sees_cues else stages.used
+    used = ["a text's cues, as evidence", *stages.used] if model.sees_cues else stages.used
     return {"used": used, "would_help": would_help, "not_measured": not_measured}
 
 
