@@ -49,7 +49,7 @@ def interval(share: float, size: float) -> tuple[float, float]:
     """Wilson's 95% interval, or Clopper and Pearson's where there are too few on one side for that to hold."""
     hits = share * size
     misses = size - hits
-    if min(hits, misses) < _FEWEST_FOR_WILSON:
+    if round(min(hits, misses), 6) < _FEWEST_FOR_WILSON:
         from scipy.special import betaincinv
 
         low = betaincinv(hits, misses + 1, 0.025) if hits > 1e-9 else 0
