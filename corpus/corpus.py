@@ -21,6 +21,7 @@ from corpus.pages.api import Reporting
 from corpus.search.api import Searching
 from corpus.tagging.api import TaggingTweets
 from corpus.terms.api import CountingTerms
+from corpus.updating.api import Updating
 
 if TYPE_CHECKING:
     from corpus.analysis.api import Analysis
@@ -37,6 +38,7 @@ if TYPE_CHECKING:
 class Corpus(
     Connection,
     Building,
+    Updating,
     Ingesting,
     LabellingTweets,
     Filtering,

@@ -70,10 +70,17 @@ def term_changes(store: Store, old: Snapshot, new: Snapshot, unit: str, n: int, 
         raise CorpusError("the snapshots have different taggers, whose lemmas would look like changes. Use --unit form")
     if not is_sentiment([*old.classes, *new.classes]):
         store.say("Only new and gone terms are shown: a change of polarity takes positive and negative tweets.")
-    before = _polar_counts(store, old, unit, n)[["tweets", "z"]].add_suffix("_before")
-    after = _polar_counts(store, new, unit, n)[["tweets", "z"]].add_suffix("_after")
+    check_terms(unit, n)
+    # Counted afresh: the stored vocabulary cannot tell a term that occurs once from one that never does.
+    return changes_between(load_tokens(store, old), load_tokens(store, new), unit, n, top)
+
+
+def changes_between(old: TokenTable, new: TokenTable, unit: str, n: int, top: int | None) -> pd.DataFrame:
+    """The same for any two sets of tweets."""
+    before = _polar_counts(old, unit, n)[["tweets", "z"]].add_suffix("_before")
+    after = _polar_counts(new, unit, n)[["tweets", "z"]].add_suffix("_after")
     both = before.join(after, how="outer").fillna(0).sort_index()
-    size_ratio = max(store.members.count(new), 1) / max(store.members.count(old), 1)
+    size_ratio = max(len(new.tweets), 1) / max(len(old.tweets), 1)
     parts = {
         change: both.loc[strengths.sort_values(ascending=False, kind="stable").index[: top or None]]
         for change, strengths in _changes(both, size_ratio).items()
@@ -82,11 +89,8 @@ def term_changes(store: Store, old: Snapshot, new: Snapshot, unit: str, n: int, 
     return frame.astype({"tweets_before": int, "tweets_after": int})
 
 
-def _polar_counts(store: Store, snapshot: Snapshot, unit: str, n: int) -> pd.DataFrame:
+def _polar_counts(table: TokenTable, unit: str, n: int) -> pd.DataFrame:
     """By term: tweets in all classes, tweets in each polar one, and the z-score of positive against negative."""
-    check_terms(unit, n)
-    # Counted afresh: the stored vocabulary cannot tell a term that occurs once from one that never does.
-    table = load_tokens(store, snapshot)
     batches = count_terms(table, TermStream.as_written(table, unit), n, min_count=1)
     rows = [row for batch in batches for row in zip(batch["term"], batch["label"], batch["a"], strict=True)]
     by_class = pd.DataFrame(rows, columns=["term", "label", "a"]).pivot(index="term", columns="label", values="a")

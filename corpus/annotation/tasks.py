@@ -30,7 +30,7 @@ def create_task(
     if len(guidelines or "") > LONGEST_GUIDELINES:
         raise CorpusError(f"the guidelines are over the limit of {LONGEST_GUIDELINES:,} characters.")
     _check_unused(store, name)
-    options = replace(options, classes=_classes_for(store, options))
+    options = replace(_with_fixed_snapshot(store, options), classes=_classes_for(store, options))
     shares = share_out(draw(workspace, options), annotators, overlap, options.seed)
     with store.brief_transaction():
         _check_unused(store, name)
@@ -39,6 +39,11 @@ def create_task(
         store.tasks.add_tweets(name, shares)
         for person in annotators:
             store.tasks.put_person(name, person, ANNOTATOR)
+
+
+def _with_fixed_snapshot(store: Store, options: TaskOptions) -> TaskOptions:
+    """A task remembers the version that it drew from, since NAME.latest moves on."""
+    return replace(options, snapshot=options.snapshot and store.snapshots.resolve(options.snapshot))
 
 
 def _classes_for(store: Store, options: TaskOptions) -> Classes:
@@ -84,6 +89,7 @@ def add_to_own_task(store: Store, annotator: str, tweets: Sequence[int], options
                 _check_letter_case(store, annotator)
             _start_own_task(store, annotator, _classes_for(store, options) if options and is_new else ())
         if options:
+            options = _with_fixed_snapshot(store, options)
             claim_labeller(store, annotator, "human", classes=checked_classes(options.classes))
             # Once any label was given without its cues, the cues are no part of what was judged.
             hides_cues = options.hide_cues or store.tasks.find(annotator).settings["hide_cues"]

@@ -16,6 +16,7 @@ __all__ = ["app", "main"]
 # Importing a module adds its commands, and --help lists them in this order.
 _MODULES = (
     "building",
+    "updating",
     "snapshots",
     "labellers",
     "collecting",

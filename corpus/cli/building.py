@@ -80,7 +80,7 @@ def _print_build(built: "Build", db: str, format: Format, experiment: str) -> No
             say(warning)
         return
     file_names = built.sources["source"].map(lambda source: Path(source).name)
-    _print_sources(built.sources.assign(source=file_names), title="Records")
+    print_sources(built.sources.assign(source=file_names), title="Records")
     print_frame(built.funnel[(built.funnel["all"] > 0) | (built.funnel["step"] == "kept")], title=FUNNEL)
     print_frame(built.classes, title=f"Snapshot {built.name} ({built.content_hash[:12]})")
     print(f"\nTop terms by {'polarity' if 'low' in built.terms else 'their counts'}")
@@ -130,10 +130,10 @@ def ingest(
     if dry_run or format is not Format.table:
         print_frame(result, format)
     else:
-        _print_sources(result)
+        print_sources(result)
 
 
-def _print_sources(sources: "DataFrame", title: str | None = None) -> None:
+def print_sources(sources: "DataFrame", title: str | None = None) -> None:
     from corpus.ingest.api import column_notes
 
     print_frame(sources.drop(columns=["columns", "left"]), title=title)

@@ -16,7 +16,7 @@ from corpus.ingest.imported_labels import remark_on_labels
 from corpus.ingest.loading import FILE_MARK_LENGTH, Loader
 from corpus.ingest.readings import language_of, other_readings, reading_of, source_fingerprint, with_stored_platform
 from corpus.ingest.tallies import Tally
-from corpus.ingest.walking import InputWalker, OnOpen
+from corpus.ingest.walking import InputWalker, IsRead, OnOpen
 from corpus.labels.labellers import PREDICTED, check_classes, check_free, check_origin
 from corpus.options import ReadOptions
 from corpus.readers.files.formats import open_contents
@@ -35,11 +35,17 @@ _READ_BEFORE = (
 
 
 def ingest(
-    workspace: Workspace, given: Any, options: ReadOptions, labeller: str, inherited: bool = False
+    workspace: Workspace,
+    given: Any,
+    options: ReadOptions,
+    labeller: str,
+    inherited: bool = False,
+    is_read: IsRead | None = None,
 ) -> list[Tally]:
     """Stores the inputs' tweets and notices. A file that fails does not stop the others: errors are raised at the end.
 
     `inherited` gives new sources' tweets the digests of senticorpus_2, which a recipe of that time expects.
+    Files for which `is_read` holds are passed over, and have no tally.
     """
     store = workspace.store
     options = _with_classes(store, labeller, options)
@@ -50,7 +56,7 @@ def ingest(
         _check_labeller(store, labeller, options)
         loader = Loader(store, labeller, options.replace_labels, options.origin, options.classes)
         ingester = _FileIngester(workspace, loader, options, inherited)
-        walker = InputWalker(ingester.store_file, options.collection, store.say, advance)
+        walker = InputWalker(ingester.store_file, options.collection, store.say, advance, is_read)
         walker.walk(inputs)
         loader.finish()
     return walker.tallies_or_error()

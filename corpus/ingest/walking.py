@@ -17,6 +17,8 @@ OnOpen = Callable[[Tally], None]
 # first record, so that a file that fails halfway is accounted for too.
 ReadFile = Callable[[Opened, str, OnOpen], Tally]
 
+IsRead = Callable[[Opened], bool]  # whether a file needs no reading
+
 _SKIPS_SHOWN = 5
 
 
@@ -24,11 +26,18 @@ class InputWalker:
     """Hands each file of the inputs to `read_file`, and gathers the tallies and the failures."""
 
     def __init__(
-        self, read_file: ReadFile, collection: str | None, say: Callable[[str], None], advance: Advance
+        self,
+        read_file: ReadFile,
+        collection: str | None,
+        say: Callable[[str], None],
+        advance: Advance,
+        is_read: IsRead | None = None,
     ) -> None:
         self._read_file = read_file
         self._collection = collection
         self._say = say
+        self._is_read = is_read
+        self._read_before = 0
         self._tallies: list[Tally] = []
         self._failures: list[str] = []
         self._skipped: list[str] = []  # the current input's files that hold no tweets, each with the reason
@@ -47,14 +56,14 @@ class InputWalker:
 
     def tallies_or_error(self) -> list[Tally]:
         """Returns the tallies, or raises all the failures together with what was stored despite them."""
-        if self._tallies and not self._failures:
+        if (self._tallies or self._read_before) and not self._failures:
             return self._tallies
         done = [f"{tally.source}: {tally.stored:,} stored, {tally.known:,} already known" for tally in self._tallies]
         message = "\n".join(self._failures + done)
         raise CorpusError(message or "that file holds no tweets: it completes the ones beside it.")
 
     def _count_outcomes(self) -> int:
-        return len(self._tallies) + len(self._failures) + self._opener.companions_met
+        return len(self._tallies) + len(self._failures) + self._opener.companions_met + self._read_before
 
     def _read_input(self, given: Input) -> None:
         collection = storable(self._collection or given.stem)
@@ -70,6 +79,9 @@ class InputWalker:
 
     def _read_member(self, opened: Opened, collection: str) -> None:
         """Reads a plain file, or one file of an archive."""
+        if self._is_read and self._is_read(opened):
+            self._read_before += 1
+            return
         try:
             tally = self._read_file(opened, collection, self._tallies.append)
         except FatalError:

@@ -85,6 +85,11 @@ def score(truth: Ints, predicted: Ints, keys: Ints, seed: int, classes: Classes 
     )
 
 
+def resampled_f1(truth: Ints, predicted: Ints, keys: Ints, seed: int) -> Numbers:
+    """The macro-F1 of each bootstrap resample, in which tweets with one key are drawn together."""
+    return _resampled_f1(truth, [predicted], keys, seed)[0]
+
+
 def paired_difference(truth: Ints, first: Ints, second: Ints, keys: Ints, seed: int = 0) -> dict[str, float]:
     """The second's macro-F1 less the first's on the same resamples, its 95% interval and a two-sided p."""
     of_first, of_second = _resampled_f1(truth, [first, second], keys, seed)

@@ -95,7 +95,7 @@ class Snapshots(Feature):
         """Show a snapshot's recipe, funnel and class sizes."""
         snapshot = self._store.snapshots.find(name)
         return SnapshotDetails(
-            name=name,
+            name=snapshot.name,
             content_hash=snapshot.content_hash,
             recipe=snapshot.recipe,
             description=describe(self._store, snapshot),

@@ -1,7 +1,7 @@
 """Creating a snapshot: filtering a selection, tagging what is kept, and freezing it."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing
 from dataclasses import dataclass
 from importlib.metadata import version
@@ -25,7 +25,7 @@ from corpus.selection import sources_of
 from corpus.snapshots.freezing import freeze_recipe
 from corpus.snapshots.verification import content_hash
 from corpus.store import Store
-from corpus.store.records import Columns, Snapshot
+from corpus.store.records import LATEST, Columns, Snapshot
 from corpus.tagging.tagged_tweets import tag
 from corpus.tagging.tokenised import SpanSpool
 from corpus.workspace import Workspace
@@ -49,6 +49,8 @@ class _Members:
 
 def check_snapshot_name(name: str) -> None:
     check_name("a snapshot's", name, forbidden="+/\\")
+    if name.endswith(LATEST):
+        raise CorpusError(f"a snapshot's name cannot end in {LATEST}, which stands for the last version of another.")
 
 
 def create_snapshot(workspace: Workspace, name: str, request: PassRequest, tagger: str) -> tuple[Snapshot, bool]:
@@ -70,6 +72,29 @@ def create_snapshot(workspace: Workspace, name: str, request: PassRequest, tagge
         _say_what_is_no_class(store, outcome)
         recipe = _recipe(store, request, outcome, members, tagging)
         return _store_snapshot(store, name, outcome, members, recipe, tagger_id), True
+
+
+def create_version(
+    workspace: Workspace, previous: Snapshot, number: int, request: PassRequest, on_storing: Callable[[], None]
+) -> Snapshot:
+    """Freezes the next version of a line, or returns the previous one if it holds the same.
+
+    `on_storing` runs in the transaction that stores it.
+    """
+    store = workspace.store
+    name = f"{previous.line}.{number}"
+    tagger = previous.recipe["tagging"]["tagger"]
+    check_snapshot_name(name)
+    with store.writing(), closing(SpanSpool()) as spool:
+        outcome = run_pass(workspace, request, TaggerInput(tagger, spool))
+        members = _members(store, outcome)
+        if members.content_hash == previous.content_hash:
+            return previous
+        tagging = Tagging.current(tagger, outcome.cues.extra_cues)
+        tagger_id, _ = tag(workspace, tagging, members.facts["tweet"], spool)
+        _say_what_is_no_class(store, outcome)
+        recipe = _recipe(store, request, outcome, members, tagging) | {"line": previous.line, "version": number}
+        return _store_snapshot(store, name, outcome, members, recipe, tagger_id, on_storing)
 
 
 def _members(store: Store, outcome: Pass) -> _Members:
@@ -146,7 +171,10 @@ def _cleans_alike(store: Store, snapshot: Snapshot, tagging: Tagging) -> bool:
 
 def _recipe(store: Store, request: PassRequest, outcome: Pass, members: _Members, tagging: Tagging) -> dict[str, Any]:
     """The pass's recipe, with the versions and sources that the snapshot was made with."""
+    # No notice or label here says why such tweets are out, so the next version must be told.
+    told = {"given_exclusions": True} if request.deleted or request.held_out else {}
     return outcome.recipe | {
+        **told,
         "tagging": vars(tagging),
         "senticorpus": version("senticorpus"),
         "last_source": store.sources.last_id(),
@@ -165,7 +193,13 @@ def _people_saw_cues(outcome: Pass, members: _Members) -> bool:
 
 
 def _store_snapshot(
-    store: Store, name: str, outcome: Pass, members: _Members, recipe: dict[str, Any], tagger_id: int
+    store: Store,
+    name: str,
+    outcome: Pass,
+    members: _Members,
+    recipe: dict[str, Any],
+    tagger_id: int,
+    on_storing: Callable[[], None] = lambda: None,
 ) -> Snapshot:
     """Stores the pass, the members and the recipe, all or none."""
     with store.transaction():
@@ -180,6 +214,7 @@ def _store_snapshot(
         )
         snapshot = store.snapshots.find(name)
         freeze_recipe(store, snapshot, outcome)
+        on_storing()
     store.tweets.analyse()
     return snapshot
 

@@ -103,7 +103,8 @@ def filters_of(snapshot: Snapshot) -> dict[str, Any]:
     return {name: value for name, value in options.items() if value is not None}
 
 
-def _input(frozen: Row) -> Input:
+def recipe_input(frozen: Row) -> Input:
+    """An input as the store has frozen it."""
     reading = dict(frozen.reading)
     name = reading.pop("file", None) or PureWindowsPath(frozen.name).name  # which knows both kinds of slashes
     returned = reading.pop("returned", False)
@@ -135,7 +136,7 @@ def recipe_of(store: Store, snapshot: Snapshot) -> Recipe:
         labeller.labels = dict(sorted((key_of(digest), label) for digest, label in given))
         labeller.name = public_names(snapshot)[labeller.name]
     made_with = {"senticorpus": stored["senticorpus"], "tagger": tagging["version"], "emoji": stored.get("emoji")}
-    inputs = {repr(input_): input_ for input_ in map(_input, store.recipes.inputs(snapshot))}  # without repeats
+    inputs = {repr(input_): input_ for input_ in map(recipe_input, store.recipes.inputs(snapshot))}  # without repeats
     has_cue_table = any(labeller.kind in COMPUTED_KINDS for labeller in labellers)
     return Recipe(
         format=2,

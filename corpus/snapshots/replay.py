@@ -198,7 +198,7 @@ def request_like(
             del inherited[name]
     options = FilterOptions(**inherited | given)
     selection = Selection(collections or _collections_like(store, old), where=options.where)
-    return PassRequest(selection, labellers or _labellers_like(store, old), options)
+    return PassRequest(selection, labellers or labellers_like(store, old), options)
 
 
 def check_rules_like(store: Store, old: Snapshot, given: Sequence[FunctionRule], left_out: Sequence[str]) -> None:
@@ -229,7 +229,7 @@ def _collections_like(store: Store, old: Snapshot) -> Sequence[str]:
     return collections
 
 
-def _labellers_like(store: Store, old: Snapshot) -> list[str]:
+def labellers_like(store: Store, old: Snapshot) -> list[str]:
     """A snapshot's labellers: computed ones as they were set then, and the others with their labels of today."""
     return [
         labeller_for(store, wanted, old.name) if wanted.kind in COMPUTED_KINDS else wanted.name

@@ -57,7 +57,7 @@ def verify_snapshot(store: Store, name: str) -> Verification:
     members = np.concatenate(parts)
     digests, labels, splits = members.T
     intact = not altered and content_hash(digests, labels, splits, classes) == snapshot.content_hash
-    return Verification(name, intact, len(members), erased, deleted, altered)
+    return Verification(snapshot.name, intact, len(members), erased, deleted, altered)
 
 
 def _count_unaltered(store: Store, members: list[Row]) -> int:

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 
 BATCH = 4000  # tweets in a query, a worker's task and a transaction
 MIN_COUNT = 2  # of stored terms: three quarters of all bigrams occur once, and say nothing of a class
+LATEST = ".latest"  # after a line's name, it stands for the last version
 ERASED = "erased"  # the reason for which a forgotten tweet is withdrawn
 
 OPEN_QUERY = "an open query or transaction still holds their old bytes. When it has ended, run: corpus db prune"
@@ -41,6 +42,24 @@ class Snapshot:
     def classes(self) -> Classes:
         """In the order that numbers them."""
         return classes_of_recipe(self.recipe)
+
+    @property
+    def line(self) -> str:
+        """The name of the snapshot that updates have led from to this one, or else its own."""
+        return str(self.recipe.get("line", self.name))
+
+    @property
+    def version(self) -> int:
+        return int(self.recipe.get("version", 1))
+
+
+@dataclass(frozen=True)
+class LineState:
+    """What one update leaves for the next."""
+
+    last_version: int = 1  # even if it has been dropped
+    waiting_sources: Sequence[int] = ()  # read for the line, and in no version yet
+    unfinished_since: int | None = None  # the version that an interrupted update began with
 
 
 def classes_of_recipe(recipe: dict[str, Any]) -> Classes:

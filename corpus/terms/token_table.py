@@ -1,10 +1,10 @@
 """A snapshot's tokens as flat arrays, which is how they are counted and searched."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from msgspec import json
@@ -106,14 +106,24 @@ def number_terms(terms: Sequence[str | None]) -> Numbered:
     return Numbered(names, np.fromiter(map(indices.__getitem__, terms), np.int32))
 
 
-def load_tokens(store: Store, snapshot: Snapshot) -> TokenTable:
+def _column_batches(
+    store: Store, snapshot: Snapshot, columns: Sequence[str], only: Ints | None
+) -> Iterator[list[Sequence[Any]]]:
+    if only is None:
+        yield from store.members.column_batches(snapshot, *columns)
+        return
+    for ids in in_batches(only):
+        if rows := store.members.fetch(snapshot, ids, "tweet", *columns):
+            yield list(zip(*rows, strict=True))
+
+
+def load_tokens(store: Store, snapshot: Snapshot, only: Ints | None = None) -> TokenTable:
+    """The tokens of a snapshot's members, or only of those with these sorted ids."""
     facts = [np.empty((6, 0), np.int64)]
     parts = [unpack_tokens([])]
     columns = "label", "digest", "duplicate_key", "source", "tokens", *AUTHOR
     with store.reading():
-        for ids, labels, digests, families, sources, tokens, *author in store.members.column_batches(
-            snapshot, *columns
-        ):
+        for ids, labels, digests, families, sources, tokens, *author in _column_batches(store, snapshot, columns, only):
             classes = list(map(snapshot.classes.index, labels))
             facts.append(np.array([ids, classes, digests, list(map(author_key, *author)), families, sources]))
             parts.append(unpack_tokens(tokens))

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 from pandas import DataFrame
 
 from corpus.learning.experiments.plans import Drift, TrainAndTest
@@ -31,7 +33,7 @@ class Experiments(Feature):
     ) -> DataFrame:
         """Cross-validate, or train on some snapshots and test on others. Returns a row per method and test."""
         options = TrainOptions.among(locals())
-        plan = TrainAndTest(listed(train), listed(test), train_where, test_where)
+        plan = TrainAndTest(self._resolved(train), self._resolved(test), train_where, test_where)
         return self._run(plan, options, keep)
 
     def drift(
@@ -52,8 +54,12 @@ class Experiments(Feature):
     ) -> DataFrame:
         """Test every training period against every test period, static and updated. Returns a row per cell."""
         options = TrainOptions.among(locals())
-        plan = Drift(listed(snapshots), by, where, equal_size, min_size)
+        plan = Drift(self._resolved(snapshots), by, where, equal_size, min_size)
         return self._run(plan, options, None)
+
+    def _resolved(self, snapshots: Names | None) -> Sequence[str]:
+        """An experiment remembers the versions that it ran on, since NAME.latest moves on."""
+        return [self._store.snapshots.resolve(name) for name in listed(snapshots)]
 
     def _run(self, plan: TrainAndTest | Drift, options: TrainOptions, keep: str | None) -> DataFrame:
         from corpus.learning.experiments.runner import run_experiment  # scikit-learn takes a second to load

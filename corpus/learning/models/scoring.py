@@ -34,7 +34,7 @@ def score_kept_model(workspace: Workspace, name: str, snapshot_name: str) -> int
     predictor = load_predictor(store, name)
     shared_classes({f"the model {name}": predictor.model.classes, snapshot.name: snapshot.classes})
     members = members_of(store, snapshot)
-    seen, train_size = _seen_in_training(workspace, kept, predictor, family_keys_in(members))
+    seen, train_size = seen_in_training(workspace, kept, predictor, family_keys_in(members))
     unseen = np.sort(members[~related(members, seen, near_copies_in([snapshot]))], order="tweet")
     if not len(unseen):
         raise CorpusError(f"{name} was trained on every tweet of {snapshot.name}. Test it on others.")
@@ -50,7 +50,7 @@ def score_kept_model(workspace: Workspace, name: str, snapshot_name: str) -> int
     ):
         store.say("Cues may have made these labels, so the model is not shown them.")
         predictor = replace(predictor, model=model.blind_to_cues())
-    predicted, margins = _predict(workspace, predictor, unseen["tweet"])
+    predicted, margins = predict_tweets(workspace, predictor, unseen["tweet"])
     train = " + ".join(snapshots_behind(store, kept)) or "elsewhere"
     keys = family_keys_among(unseen, near_copies_in([snapshot]))
     outcome = Outcome(name, train, snapshot.name, "test", train_size, unseen, keys, predicted, margins)
@@ -62,7 +62,8 @@ def snapshots_behind(store: Store, kept: KeptModel) -> list[str]:
     return list(store.results.configuration(kept.experiment)["snapshots"]) if kept.experiment else []
 
 
-def _predict(workspace: Workspace, predictor: Predictor, tweets: Ints) -> tuple[Ints, Numbers]:
+def predict_tweets(workspace: Workspace, predictor: Predictor, tweets: Ints) -> tuple[Ints, Numbers]:
+    """Each tweet's class, as an index into the model's, and its margin."""
     predictions = []
     with workspace.track("Testing", len(tweets)) as advance:
         for ids in in_batches(tweets, _TEXTS_AT_ONCE):
@@ -76,7 +77,7 @@ def _predict(workspace: Workspace, predictor: Predictor, tweets: Ints) -> tuple[
     return labels, np.array([margin or 0.0 for _, margin in predictions])
 
 
-def _seen_in_training(
+def seen_in_training(
     workspace: Workspace, kept: KeptModel, predictor: Predictor, tested: FamilyKeys
 ) -> tuple[FamilyKeys, int]:
     """The family keys of the tweets that the model is known to have seen, and how many it trained on."""

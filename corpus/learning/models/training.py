@@ -45,7 +45,9 @@ def train_model(workspace: Workspace, name: str, snapshot_names: Sequence[str], 
     store = workspace.store
     check_name("a model's", name)
     erasures = store.erasure.count()
-    snapshots = list(map(store.snapshots.find, dict.fromkeys([*snapshot_names, *options.people])))
+    options = replace(options, people=list(map(store.snapshots.resolve, options.people)))
+    names = [*map(store.snapshots.resolve, snapshot_names), *options.people]
+    snapshots = list(map(store.snapshots.find, dict.fromkeys(names)))
     if not snapshots:
         raise CorpusError("name a snapshot to train on. See: corpus snapshot list")
     classes = classes_of(snapshots)

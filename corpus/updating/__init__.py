@@ -1,0 +1,1 @@
+"""Keeping a corpus current: a line of snapshots that share a recipe."""
