@@ -12,6 +12,7 @@ from corpus.ingest.api import Inputs
 from corpus.ingest.tallies import tally_frame
 from corpus.labels.labellers import FUNCTION, LLM, PREDICTED
 from corpus.options import Names, listed
+from corpus.runtime.frames import to_frame
 from corpus.runtime.results import Result
 from corpus.snapshots.replay import check_rules_like
 from corpus.store.records import Snapshot
@@ -110,7 +111,6 @@ class Updating(Feature):
     def _compare(self, previous: Snapshot | None, latest: Snapshot) -> tuple[DataFrame, DataFrame, DataFrame]:
         """The changes in tweets and in terms, and the models' tests. Without a previous version they are empty."""
         from corpus.learning.models.decay import Decay
-        from corpus.runtime.frames import to_frame
         from corpus.updating import changes
         from corpus.updating.model_tests import decay_of_models
 

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from corpus.errors import CorpusError
 from corpus.ingest.files import ingest
 from corpus.ingest.tallies import Tally
-from corpus.options import ReadOptions
+from corpus.options import FilePath, ReadOptions
 from corpus.readers.files.inputs import Opened, checksum_of, inputs_of
 from corpus.selection import sources_of
 from corpus.snapshots.recipes import Input, recipe_input
@@ -31,6 +31,10 @@ def read_new_files(workspace: Workspace, latest: Snapshot, given: Any, collectio
     """Ingests what the line has not read yet."""
     store = workspace.store
     collection = _collection_for(store, latest, collection)
+    if (paths := _paths_among(given)) is not None:
+        given = [path for path in paths if inputs_of(path, ReadOptions())[0].files]  # an empty folder is no fault
+        if not given:
+            return []
     tallies = []
     for way, inputs in _by_way(store, latest, given):
         options = replace(way.options, collection=collection)
@@ -80,24 +84,27 @@ def _by_way(store: Store, latest: Snapshot, given: Any) -> list[tuple[_Way, Any]
     ways = _ways_of(inputs) or [_Way(ReadOptions(), "imported")]
     if len(ways) == 1:
         return [(ways[0], given)]
+    paths = _paths_among(given)
+    if paths is None:
+        raise _unknown_way(latest, "these records")
     groups = []
-    for path in _paths_among(latest, given):
-        ways_of_files = [_ways_for(store, inputs, file) for file in inputs_of(path, ReadOptions())[0].files]
-        if not ways_of_files or not all(ways_of_files):
+    for path in paths:
+        files = inputs_of(path, ReadOptions())[0].files
+        ways_of_files = [_ways_for(store, inputs, file) for file in files]
+        if not all(ways_of_files):
             raise _unknown_way(latest, str(path))
         if all(ways == ways_of_files[0] for ways in ways_of_files):  # so a folder can stay whole
             groups += [(way, [path]) for way in ways_of_files[0]]
         else:
-            files = inputs_of(path, ReadOptions())[0].files
             groups += [(way, [file]) for file, ways in zip(files, ways_of_files, strict=True) for way in ways]
     return groups
 
 
-def _paths_among(latest: Snapshot, given: Any) -> Sequence[Any]:
+def _paths_among(given: Any) -> Sequence[FilePath] | None:
+    """None if records were given."""
     paths = [given] if isinstance(given, str | PathLike) else given
-    if not isinstance(paths, Sequence) or not all(isinstance(path, str | PathLike) for path in paths):
-        raise _unknown_way(latest, "these records")
-    return paths
+    are_paths = isinstance(paths, Sequence) and all(isinstance(path, str | PathLike) for path in paths)
+    return paths if are_paths else None
 
 
 def _ways_for(store: Store, inputs: list[Input], file: str) -> list[_Way]:

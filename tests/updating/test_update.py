@@ -1,11 +1,13 @@
 """`update`: the next version by the same recipe."""
 
+from contextlib import closing
 from pathlib import Path
 
 import pytest
 
 from corpus import Corpus, CorpusError
 from tests.support import moods
+from tests.support.fake_x import TOKEN, FakeX
 from tests.support.tweets import filler, id_of, rows, status, write_lines
 
 QUICK = {"tagger": "pymorphy", "experiment": False}
@@ -48,7 +50,8 @@ def test_with_nothing_new_nothing_changes(corpus):
     assert counts(corpus.update("ru", "in")) == {"added": 20}
     tables = "sources", "snapshots", "passes", "labellers", "_progress", "_collection_sources"
     before = [rows(corpus, f"SELECT * FROM {table}") for table in tables]
-    for files in ("in", None):
+    Path("empty").mkdir()
+    for files in ("in", "empty", None):
         again = corpus.update("ru", files, retrain=True, keep=2)
         assert (again.name, again.changed, len(again.sources)) == ("ru.2", False, 0)
     assert [rows(corpus, f"SELECT * FROM {table}") for table in tables] == before
@@ -69,6 +72,23 @@ def test_a_line_of_files_follows_their_collection_but_not_a_namesake(corpus):
     assert not corpus.update("ru").changed
     corpus.ingest(posts("more.jsonl", 15, 60), collection="posts")
     assert counts(corpus.update("ru")) == {"added": 10}
+
+
+def test_collected_posts_join_a_line_of_files(corpus, monkeypatch):
+    corpus.build(posts("search.jsonl", 30), "ru", filters="none", **QUICK)
+    with closing(FakeX()) as x:
+        monkeypatch.setenv("X_API_URL", x.url)
+        monkeypatch.setenv("X_BEARER_TOKEN", TOKEN)
+        for hours, count in ((5, 12), (1, 15)):
+            x.publish(count, hours=hours)
+            corpus.collect.search("кот", max_posts=100)
+            assert counts(corpus.update("ru")) == {"added": count}
+
+
+def test_added_tweets_may_have_no_terms(corpus):
+    corpus.build(posts("a.jsonl", 30), "ru", filters="none", **QUICK)
+    update = corpus.update("ru", [status(99, "... :)")])
+    assert (counts(update), len(update.terms)) == ({"added": 1}, 0)
 
 
 def table(name, start, column="body"):
