@@ -22,6 +22,7 @@ from corpus.pages.shares_api import Sharing
 from corpus.search.api import Searching
 from corpus.tagging.api import TaggingTweets
 from corpus.terms.api import CountingTerms
+from corpus.updating.api import Updating
 
 if TYPE_CHECKING:
     from corpus.analysis.api import Analysis
@@ -38,6 +39,7 @@ if TYPE_CHECKING:
 class Corpus(
     Connection,
     Building,
+    Updating,
     Ingesting,
     LabellingTweets,
     Filtering,
