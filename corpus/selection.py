@@ -42,8 +42,8 @@ def sources_of(store: Store, selection: Selection) -> list[int]:
 def select(store: Store, selection: Selection, withdrawn_too: bool = False) -> Mask:
     """A mask of the selected tweets. Erased ones are never among them."""
     mask = np.zeros(store.tweets.last_id() + 1, bool)
-    for ids in store.tweets.ids_from(sources_of(store, selection), len(mask)):
-        mask[ids] = True
+    for ids in store.groups.held_by(sources_of(store, selection)):
+        mask[ids[ids < len(mask)]] = True
     if not withdrawn_too:
         mask[[tweet for tweet in store.notices.withdrawn() if tweet < len(mask)]] = False
     if selection.where:

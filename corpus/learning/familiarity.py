@@ -9,7 +9,7 @@ from corpus.runtime.arrays import Ints, Numbers
 from corpus.terms.words import Hashes, SplitTexts, find, hashes_of
 
 FEWEST_TEXTS = 50
-FAR = 0.7  # a cosine
+FAR = 0.8  # a cosine
 
 _COMMONEST = 2000
 _MOST_TEXTS = 10_000

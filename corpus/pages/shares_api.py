@@ -37,8 +37,8 @@ class Sharing(Feature):
 
         shares = compute_shares(self._workspace, options)
         table = shares.table()
-        if shares.advice:
-            self._store.say(shares.advice)
+        if advice := shares.advice:
+            self._store.say(advice)
         if chart:
             from corpus.pages.share_chart import save_chart
 

@@ -66,7 +66,7 @@ def groups_of(
 def _by_one_kind(
     workspace: Workspace, is_chosen: Mask, kind: str, topics: Mapping[str, str]
 ) -> Iterator[tuple[str, Ints]]:
-    """Periods come in their order, topics as they were given, and the rest by size. What has no group comes last."""
+    """Periods and collections come in order, topics as given, and the rest by size. What has none comes last."""
     found = {name: _among(ids, is_chosen) for name, ids in _stored_groups(workspace, kind, topics).items() if name}
     names = [name for name, ids in found.items() if len(ids)]
     if kind == "topic":
@@ -76,7 +76,7 @@ def _by_one_kind(
         return
     names.sort(key=lambda name: (0 if kind in PERIODS else -len(found[name]), name))
     named = names if kind in PERIODS else names[:_MOST_NAMED]
-    yield from ((name, found[name]) for name in named)
+    yield from ((name, found[name]) for name in (sorted(named) if kind == "collection" else named))
     if others := names[len(named) :]:
         yield _OTHERS, np.unique(np.concatenate([found[name] for name in others]))
     is_left = is_chosen.copy()

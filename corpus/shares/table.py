@@ -69,7 +69,7 @@ class Shares:
         options = self.options
         period = next((kind for kind in self.kinds if kind in PERIODS), None)
         stratify = {None: "collection" if "collection" in self.kinds else None, "year": "year"}.get(period, "month")
-        size = min(_ADVISED_SIZE * len(self.groups), 100_000, len(np.unique(np.concatenate([*self.groups.values()]))))
+        size = min(_ADVISED_SIZE * len(self.groups), 100_000, sum(map(len, self.groups.values())))
         flags = {"size": size, "stratify": stratify, "snapshot": options.snapshot, "where": options.where}
         flags["classes"] = None if is_sentiment(self.classes) else ",".join(self.classes)
         given = [*flags.items(), *(("collection", name) for name in options.collections)]

@@ -1,6 +1,6 @@
 """What tweets are grouped by. Ids come as one text for each group, which is far quicker than a row for each tweet."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from typing import Any
 
 import numpy as np
@@ -9,6 +9,7 @@ from sqlalchemy import ColumnElement, Text, cast, func, select
 from corpus.runtime.arrays import Ints
 from corpus.store.engine import Queries
 from corpus.store.tables import copy_keys, entities, labels, tweets
+from corpus.store.tweets import is_from
 
 Groups = dict[str | None, Ints]  # tweets' ids by a value
 
@@ -19,6 +20,15 @@ class Grouping(Queries):
         return {
             name: np.fromstring(ids, np.int64, sep=",") for name, ids in self.db.tuples(query.group_by("grouped_by"))
         }
+
+    def held_by(self, sources: Collection[int]) -> Iterator[Ints]:
+        """Batches of the ids of these sources' tweets, or of all if none is given. Erased ones are left out."""
+        conditions = [tweets.c.text.is_not(None), *([is_from(sources)] if sources else [])]
+        for in_range in self.db.id_ranges(tweets.c.id, tweets):
+            ids = self.db.value(
+                select(func.aggregate_strings(cast(tweets.c.id, Text), ",")).where(in_range, *conditions)
+            )
+            yield np.fromstring(ids or "", np.int64, sep=",")
 
     def by_day(self) -> Groups:
         return {
