@@ -1,25 +1,32 @@
 """What tweets are grouped by. Ids come as one text for each group, which is far quicker than a row for each tweet."""
 
-from collections.abc import Collection, Iterator
-from typing import Any
+from __future__ import annotations
 
-import numpy as np
+from collections.abc import Collection, Iterator
+from typing import TYPE_CHECKING, Any
+
 from sqlalchemy import ColumnElement, Text, cast, func, select
 
-from corpus.runtime.arrays import Ints
 from corpus.store.engine import Queries
 from corpus.store.tables import copy_keys, entities, labels, tweets
 from corpus.store.tweets import is_from
 
-Groups = dict[str | None, Ints]  # tweets' ids by a value
+if TYPE_CHECKING:
+    from corpus.runtime.arrays import Ints
+
+Groups = dict[str | None, "Ints"]  # tweets' ids by a value
+
+
+def _as_array(ids: str | None) -> Ints:
+    import numpy as np  # only now, so that `corpus sql` starts without it
+
+    return np.fromstring(ids or "", np.int64, sep=",")
 
 
 class Grouping(Queries):
     def _grouped(self, value: ColumnElement[Any], tweet: ColumnElement[int], *conditions: Any) -> Groups:
         query = select(value.label("grouped_by"), func.aggregate_strings(cast(tweet, Text), ",")).where(*conditions)
-        return {
-            name: np.fromstring(ids, np.int64, sep=",") for name, ids in self.db.tuples(query.group_by("grouped_by"))
-        }
+        return {name: _as_array(ids) for name, ids in self.db.tuples(query.group_by("grouped_by"))}
 
     def held_by(self, sources: Collection[int]) -> Iterator[Ints]:
         """Batches of the ids of these sources' tweets, or of all if none is given. Erased ones are left out."""
@@ -28,7 +35,7 @@ class Grouping(Queries):
             ids = self.db.value(
                 select(func.aggregate_strings(cast(tweets.c.id, Text), ",")).where(in_range, *conditions)
             )
-            yield np.fromstring(ids or "", np.int64, sep=",")
+            yield _as_array(ids)
 
     def by_day(self) -> Groups:
         return {
