@@ -12,6 +12,7 @@ OTHER_LABELS = (MIXED, SKIP, "speech")  # which people give, and no snapshot tak
 KNOWN_LABELS = (*CLASSES, *OTHER_LABELS)
 DISPUTED = "disputed"  # a task's outcome until a judge rules. Being no class, it stays out of snapshots.
 SPLITS = ("train", "validation", "test")
+NO_DATE = "no date"  # stands for the period of undated tweets
 PERIOD_LENGTHS = {"year": 4, "month": 7}  # the characters of a date that name the period
 
 UNKNOWN = "unknown"  # as a platform, or as the origin of labels

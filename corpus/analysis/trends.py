@@ -9,7 +9,7 @@ from corpus.classes import is_sentiment
 from corpus.errors import CorpusError, check_choice
 from corpus.runtime.arrays import Mask
 from corpus.russian.tagging import Tagging
-from corpus.scheme import NEGATIVE, PERIOD_LENGTHS, POSITIVE
+from corpus.scheme import NEGATIVE, NO_DATE, PERIOD_LENGTHS, POSITIVE
 from corpus.store import Store
 from corpus.store.records import Snapshot
 from corpus.terms.counts import count_terms
@@ -19,8 +19,6 @@ from corpus.terms.stream import TermStream
 from corpus.terms.token_table import TokenTable, load_tokens
 from corpus.terms.weights import SIGNIFICANT, log_odds
 from corpus.text.folding import fold
-
-NO_DATE = "no date"
 
 _EXPECTED = 5  # absence means something only where this many tweets were to be expected
 

@@ -15,6 +15,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter, StrMethodFormatter
 
 from corpus.classes import is_sentiment
+from corpus.scheme import NO_DATE
 
 SIGNATURE = "<!-- Drawn by senticorpus. -->"
 COLOURS = {"positive": "#0072b2", "negative": "#d55e00", "neutral": "#999999", "emotional": "#009e73"}
@@ -44,11 +45,15 @@ def _axes(height: float = 3.0) -> Axes:
     return Figure(figsize=(7, height), layout="constrained").subplots()
 
 
-def svg_of(axes: Axes) -> str:
-    text = io.StringIO()
+def figure_of(axes: Axes) -> Figure:
     figure = axes.get_figure(root=True)
     assert figure is not None
-    figure.savefig(text, format="svg", metadata=dict.fromkeys(("Date", "Creator", "Format", "Type")))
+    return figure
+
+
+def svg_of(axes: Axes) -> str:
+    text = io.StringIO()
+    figure_of(axes).savefig(text, format="svg", metadata=dict.fromkeys(("Date", "Creator", "Format", "Type")))
     return f"{text.getvalue()}{SIGNATURE}\n"
 
 
@@ -59,7 +64,7 @@ def _months_to_scale(months: list[str]) -> tuple[list[str], list[int]]:
     step = math.ceil(len(span) / _MOST_TICKS) or 1
     ticks = list(range(0, len(span), step))
     if len(dated) < len(months):
-        span += [""] * step + ["no date"]
+        span += [""] * step + [NO_DATE]
         ticks.append(len(span) - 1)
     return span, ticks
 

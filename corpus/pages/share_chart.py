@@ -13,8 +13,9 @@ from matplotlib.ticker import PercentFormatter
 
 from corpus.errors import CorpusError
 from corpus.options import FilePath
-from corpus.pages.figures import COLOURS, OWN_COLOURS, SIGNATURE, drawing, svg_of
-from corpus.shares.groups import NO_DATE, PERIODS
+from corpus.pages.figures import COLOURS, OWN_COLOURS, SIGNATURE, drawing, figure_of, svg_of
+from corpus.scheme import NO_DATE
+from corpus.shares.groups import PERIODS
 from corpus.shares.table import UNLABELLED
 
 Address = Callable[[str, str], str]  # of a group and a class
@@ -37,7 +38,7 @@ def save_chart(table: pd.DataFrame, kinds: Sequence[str], file: FilePath) -> Non
         if path.suffix.lower() == ".svg":
             path.write_text(svg_of(axes), encoding="utf-8")
         else:
-            _figure_of(axes).savefig(path, dpi=200, metadata={"Author": SIGNATURE})
+            figure_of(axes).savefig(path, dpi=200, metadata={"Author": SIGNATURE})
 
 
 def linked_chart(table: pd.DataFrame, kinds: Sequence[str], address: Address) -> str:
@@ -52,12 +53,6 @@ def linked_chart(table: pd.DataFrame, kinds: Sequence[str], address: Address) ->
         element.attrib |= {name.strip(): value.strip() for name, _, value in styles}
     root.set("xmlns", _SVG)
     return ElementTree.tostring(root, encoding="unicode")
-
-
-def _figure_of(axes: Axes) -> Figure:
-    figure = axes.get_figure(root=True)
-    assert figure is not None
-    return figure
 
 
 def _draw(table: pd.DataFrame, kinds: Sequence[str], address: Address | None) -> Axes:

@@ -10,6 +10,7 @@ import numpy as np
 
 from corpus.errors import CorpusError, check_choice
 from corpus.runtime.arrays import Ints, Mask
+from corpus.scheme import NO_DATE
 from corpus.search.hits import find_hits
 from corpus.selection import Selection, select
 from corpus.store.groups import Groups
@@ -18,7 +19,6 @@ from corpus.workspace import Workspace
 
 PERIODS = ("day", "week", "month", "quarter", "year")
 KINDS = (*PERIODS, "collection", "platform", "hashtag", "topic")
-NO_DATE = "no date"
 
 _EXTRA = "extra."
 _NONE = "(none)"

@@ -67,10 +67,13 @@ class Shares:
         if self.sample:
             return None
         options = self.options
-        period = next((kind for kind in self.kinds if kind in PERIODS), None)
-        stratify = {None: "collection" if "collection" in self.kinds else None, "year": "year"}.get(period, "month")
         size = min(_ADVISED_SIZE * len(self.groups), 100_000, sum(map(len, self.groups.values())))
-        flags = {"size": size, "stratify": stratify, "snapshot": options.snapshot, "where": options.where}
+        flags = {
+            "size": size,
+            "stratify": _stratum_for(self.kinds),
+            "snapshot": options.snapshot,
+            "where": options.where,
+        }
         flags["classes"] = None if is_sentiment(self.classes) else ",".join(self.classes)
         given = [*flags.items(), *(("collection", name) for name in options.collections)]
         words = " ".join(f"--{flag} {shlex.quote(str(value))}" for flag, value in given if value)
@@ -81,6 +84,15 @@ class Shares:
             f"  corpus task create check --annotator NAME {words}\n"
             f"With {size // len(self.groups):,} labels in a group, expect about ±{50 * (high - low):.0f} points."
         )
+
+
+def _stratum_for(kinds: list[str]) -> str | None:
+    """What a task should take equally many of, so that every group gets labels."""
+    if "year" in kinds:
+        return "year"
+    if any(kind in PERIODS for kind in kinds):
+        return "month"
+    return "collection" if "collection" in kinds else None
 
 
 def _corrected(sample: Sample, tweets: Ints, weights: Numbers, codes: Ints, classes: int) -> list[tuple[float, ...]]:
@@ -129,8 +141,10 @@ def _catch_up(workspace: Workspace, options: ShareOptions, needs_hashtags: bool)
     """Labels new tweets and finds their hashtags, if we may write just now."""
     store = workspace.store
     with store.writing_if_free() as may_write:
-        for name in options.labels if may_write else ():
+        if not may_write:
+            return
+        for name in options.labels:
             if is_computed(store, name):
                 label(workspace, name, LabelOptions())
-        if may_write and needs_hashtags:
+        if needs_hashtags:
             read_new_tweets(workspace)

@@ -50,7 +50,7 @@ def _files_hold_its_labels(store: Store, labeller: Labeller, selected: set[int],
     unsafe = [source for source, replaced_labels in sources.items() if source not in selected or replaced_labels]
     if not unsafe:
         return True
-    return not any(np.isin(ids, tweets).any() for ids in store.tweets.ids_from(unsafe, store.tweets.last_id() + 1))
+    return not any(np.isin(ids, tweets).any() for ids in store.groups.held_by(unsafe))
 
 
 def _inputs(store: Store, sources: list[Row], labellers: list[str]) -> list[dict[str, Any]]:

@@ -10,7 +10,7 @@ from corpus.labels.labellers import FUNCTION, LLM, frozen_origin
 from corpus.options import FilterOptions
 from corpus.runtime.digests import fingerprint
 from corpus.runtime.frames import cross_table
-from corpus.scheme import SPLITS
+from corpus.scheme import NO_DATE, SPLITS
 from corpus.store import Store
 from corpus.store.records import Snapshot, functions_of_recipe
 
@@ -28,7 +28,7 @@ def class_sizes(store: Store, snapshot: Snapshot) -> pd.DataFrame:
 def classes_by_month(store: Store, snapshot: Snapshot) -> pd.DataFrame:
     """Members by month and class."""
     rows = store.members.counts(snapshot, "month", "label")
-    counts = {(month or "no date", label): count for month, label, count in rows}
+    counts = {(month or NO_DATE, label): count for month, label, count in rows}
     months = sorted({month for month, _ in counts})
     present = {label for _, label in counts}
     return cross_table("month", counts, months, [label for label in snapshot.classes if label in present])

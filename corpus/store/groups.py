@@ -9,7 +9,7 @@ from sqlalchemy import ColumnElement, Text, cast, func, select
 
 from corpus.store.engine import Queries
 from corpus.store.tables import copy_keys, entities, labels, tweets
-from corpus.store.tweets import is_from
+from corpus.store.tweets import limited_to
 
 if TYPE_CHECKING:
     from corpus.runtime.arrays import Ints
@@ -30,7 +30,7 @@ class Grouping(Queries):
 
     def held_by(self, sources: Collection[int]) -> Iterator[Ints]:
         """Batches of the ids of these sources' tweets, or of all if none is given. Erased ones are left out."""
-        conditions = [tweets.c.text.is_not(None), *([is_from(sources)] if sources else [])]
+        conditions = [tweets.c.text.is_not(None), *limited_to(sources)]
         for in_range in self.db.id_ranges(tweets.c.id, tweets):
             ids = self.db.value(
                 select(func.aggregate_strings(cast(tweets.c.id, Text), ",")).where(in_range, *conditions)

@@ -39,7 +39,7 @@ def is_from(sources: Collection[int]) -> ColumnElement[bool]:
     return tweets.c.source.in_(sources) | repeated
 
 
-def _limited_to(sources: Collection[int]) -> list[ColumnElement[bool]]:
+def limited_to(sources: Collection[int]) -> list[ColumnElement[bool]]:
     """The conditions for a user's choice of sources, where none means all."""
     return [is_from(sources)] if sources else []
 
@@ -89,11 +89,6 @@ class Tweets(Queries):
         for in_range in self.db.id_ranges(tweets.c.id, tweets, after):
             yield self.db.tuples(self._select(columns, in_range, *conditions))
 
-    def ids_from(self, sources: Collection[int], below: int) -> Iterator[list[int]]:
-        """Yields batches of the ids of these sources' tweets, or of all tweets if no source is given."""
-        for rows in self._scan(["id"], tweets.c.id < below, *_limited_to(sources)):
-            yield [tweet for (tweet,) in rows]
-
     def digest_table(self) -> Any:
         """The ids and digests of the tweets that are shown, as two arrays."""
         import numpy as np
@@ -110,7 +105,7 @@ class Tweets(Queries):
     def authors_from(self, sources: Collection[int]) -> Iterator[list[Row]]:
         """Yields batches of handle and author id, for X's tweets that are shown and have both."""
         both = tweets.c.author.is_not(None), tweets.c.author_id.is_not(None), tweets.c.platform == "x"
-        return self._scan(["author", "author_id"], *both, is_shown(tweets.c.id), *_limited_to(sources))
+        return self._scan(["author", "author_id"], *both, is_shown(tweets.c.id), *limited_to(sources))
 
     def possible_copies(self, after: int, *columns: str) -> Iterator[list[Row]]:
         """Yields batches of rows for retweets, forwards and tweets without a platform's id."""

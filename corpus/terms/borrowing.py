@@ -11,13 +11,10 @@ from corpus.store.records import Snapshot
 from corpus.terms.polarity import SPREAD_ALONE, Polarities
 from corpus.terms.vectors.sample import sample_tweets
 from corpus.terms.vectors.stored import Vectors
-from corpus.terms.vectors.svd import read_running_text, svd_vectors
+from corpus.terms.vectors.svd import FEWEST_WORDS, MOST_TWEETS, read_running_text, svd_vectors
 from corpus.terms.words import lemmas_of
 from corpus.workspace import Workspace
 
-FEWEST_WORDS = 300_000
-
-_MOST_TWEETS = 500_000
 _VECTORS = VectorOptions(method="svd", unit="lemma", size=200, window=8, min_count=5)
 _NEIGHBOURS = 15
 _NEIGHBOURS_KEPT = 8
@@ -39,7 +36,7 @@ def own_vectors(workspace: Workspace, snapshot: Snapshot) -> Vectors | None:
         selection = Selection(sources=[source.source for source in store.recipes.inputs(snapshot)])
         last = store.tweets.last_id()
         later = np.arange(snapshot.recipe.get("last_tweet", last), last) + 1
-        text = read_running_text(workspace, sample_tweets(store, selection, later, _MOST_TWEETS), "lemma")
+        text = read_running_text(workspace, sample_tweets(store, selection, later, MOST_TWEETS), "lemma")
     if text.counts.sum() < FEWEST_WORDS:
         return None
     vectors = svd_vectors(text, _VECTORS)

@@ -14,12 +14,12 @@ from corpus.scheme import NEGATIVE, NEUTRAL, POSITIVE
 from corpus.store import Store
 from corpus.store.records import MIN_COUNT, Row, Snapshot, Stage, Window, in_batches
 from corpus.store.terms import TermChoice
-from corpus.terms.borrowing import FEWEST_WORDS
 from corpus.terms.documents import UNITS
 from corpus.terms.entries import FEWEST_STORED_AUTHORS
 from corpus.terms.evidence import FEWEST_OF_A_SIDE
 from corpus.terms.headwords import CONTENT_PARTS, is_slang
 from corpus.terms.lexicons import load_lexicons
+from corpus.terms.vectors.svd import FEWEST_WORDS
 from corpus.terms.vocabulary import Vocabulary, open_vocabulary, with_rare_terms
 from corpus.text.scanner import scanner_for
 from corpus.workspace import Workspace

@@ -21,7 +21,7 @@ from corpus.learning.models.model import Model
 from corpus.learning.models.own_lexicon import own_lexicon
 from corpus.learning.models.packing import pack
 from corpus.learning.models.stages import HeldOut, Stages, shortage_of
-from corpus.learning.models.word_table import FEWEST_WORDS, LearntWords, WordTable, learn_words
+from corpus.learning.models.word_table import LearntWords, WordTable, learn_words
 from corpus.learning.outcomes import Outcome, family_keys_among, store_outcome
 from corpus.options import ModelOptions
 from corpus.runtime.arrays import PACKED
@@ -31,6 +31,7 @@ from corpus.store import Store
 from corpus.store.records import Snapshot
 from corpus.terms.lexicons import Lexicon, load_lexicons
 from corpus.terms.vectors.stored import load_vectors
+from corpus.terms.vectors.svd import FEWEST_WORDS
 from corpus.text.cues import default_cues
 from corpus.workspace import Workspace
 

@@ -14,12 +14,10 @@ from corpus.selection import Selection
 from corpus.terms.lexicons import Lexicon
 from corpus.terms.vectors.sample import sample_tweets
 from corpus.terms.vectors.stored import Vectors, lexicon_direction
-from corpus.terms.vectors.svd import RunningText, read_running_text, svd_vectors
+from corpus.terms.vectors.svd import FEWEST_WORDS, MOST_TWEETS, RunningText, read_running_text, svd_vectors
 from corpus.terms.words import Hashes, find, hashes_of, lemmas_of
 from corpus.workspace import Workspace
 
-FEWEST_WORDS = 300_000  # below this, vectors are noise
-_MOST_TWEETS = 500_000
 _OWN_VECTORS = VectorOptions(method="svd", unit="lemma", size=128, window=4, min_count=5)
 _FEWEST_LISTED = 128  # lexicon words with a vector, from which the lexicons' direction can be told
 _WEAKEST_LEANING = 0.15  # as a share of the strongest; most words lean a little by chance
@@ -71,7 +69,7 @@ def learn_words(workspace: Workspace, given: Vectors | None) -> LearntWords:
     store = workspace.store
     with store.reading():
         # What people labelled stays out, so that a test on it is a test on unseen text.
-        tweets = sample_tweets(store, Selection(), store.labels.labelled_by(store.labels.people()), _MOST_TWEETS)
+        tweets = sample_tweets(store, Selection(), store.labels.labelled_by(store.labels.people()), MOST_TWEETS)
         text = read_running_text(workspace, tweets, "lemma")
     vectors = Vectors.of({}, "lemma", 0)
     if given:

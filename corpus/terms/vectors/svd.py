@@ -18,6 +18,10 @@ from corpus.terms.vectors.stored import Vectors
 from corpus.terms.words import SplitTexts, find, hashes_of, lemmas_of
 from corpus.workspace import Workspace
 
+# For vectors that a command trains unasked.
+FEWEST_WORDS = 300_000  # below this, they are noise
+MOST_TWEETS = 500_000
+
 _MOST_TERMS = 80_000
 _CONTEXT_SMOOTHING = 0.75
 _NOT_WORDS = re.compile(r"https?://\S+|(?:\bRT )?@\w+")
