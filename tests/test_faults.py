@@ -161,13 +161,6 @@ def test_a_full_disk_under_sqlite_and_under_an_export(source, clean):
     assert not list(Path().glob("*out*"))
 
 
-def test_a_full_temporary_folder_is_named(postgres_db, source, clean):
-    result = with_small_disk(300_000, *build(source, postgres_db, "--workers", "1"))
-    assert_one_message(result.returncode, result.stderr)
-    assert "TMPDIR" in result.stderr
-    assert_finishes_clean(source, postgres_db, clean)
-
-
 def test_a_full_disk_under_postgres(postgres_db, source, clean, cli):
     Corpus(postgres_db).close()
     run_sql(postgres_db, "CREATE FUNCTION no_space() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN RAISE disk_full; END'")

@@ -12,6 +12,7 @@ from corpus.runtime.frames import to_frame
 from corpus.scheme import CLASSES, NEGATIVE, NEUTRAL, POSITIVE
 from corpus.store import Store
 from corpus.store.records import in_batches
+from corpus.text.cue_labels import cue_labels
 from corpus.text.cues import NO_POLARITY
 
 
@@ -45,11 +46,11 @@ def cue_quality(store: Store, labeller: str) -> pd.DataFrame:
     cues = store.labels.cues()
     polar_tweets = 0
     labels_by_cue: dict[str, Counter[str]] = defaultdict(Counter)
-    for label, text in _labelled_texts(store, labeller):
-        if label != NEUTRAL:
-            polar_tweets += 1
-        for cue in {span.cue for span in cues.scanner.cues(text)}:
-            labels_by_cue[cue][label] += 1
+    for labels, texts in _labelled_texts(store, labeller):
+        polar_tweets += len(labels) - labels.count(NEUTRAL)
+        for label, spans in zip(labels, cues.scanner.scan(texts).cues.by_text(), strict=True):
+            for cue in {span.cue for span in spans}:
+                labels_by_cue[cue][label] += 1
     rows = [
         _quality(cue, cues.polarities.get(cue, NO_POLARITY), labels, polar_tweets)
         for cue, labels in labels_by_cue.items()
@@ -82,22 +83,26 @@ def _share(hits: int, total: int) -> tuple[float, float, float]:
     return hits / total, float(low), float(high)
 
 
-def _labelled_texts(store: Store, labeller: str) -> Iterator[tuple[str, str]]:
-    """Label and text of each tweet to which the labeller gave a class."""
+def _labelled_texts(store: Store, labeller: str) -> Iterator[tuple[list[str], list[str]]]:
+    """Batches of the labels and texts of the tweets to which the labeller gave a class."""
     store.labels.labeller(labeller)  # refuses an unknown name
     for ids in in_batches(store.labels.labelled_by([labeller])):
         labels = store.labels.of(labeller, ids)
-        for tweet, text in store.tweets.shown(ids, "id", "text"):
-            if labels.get(tweet) in CLASSES:
-                yield labels[tweet], text
+        rows = [row for row in store.tweets.shown(ids, "id", "text") if labels.get(row.id) in CLASSES]
+        yield [labels[row.id] for row in rows], [row.text for row in rows]
+
+
+def _beside_cue_labels(store: Store, labeller: str) -> Iterator[tuple[str, str]]:
+    """Each class that the labeller gave, with the label that the tweet's cues give."""
+    cues = store.labels.cues()
+    for labels, texts in _labelled_texts(store, labeller):
+        yield from zip(labels, cue_labels(cues, cues.scanner.scan(texts)).labels, strict=True)
 
 
 def label_check(store: Store, labeller: str) -> Check:
     """How often people give a tweet the class that its cues give it."""
-    cues = store.labels.cues()
     same = neutral = opposite = 0
-    for label, text in _labelled_texts(store, labeller):
-        by_cues, _ = cues.label_of(text)
+    for label, by_cues in _beside_cue_labels(store, labeller):
         if by_cues not in (POSITIVE, NEGATIVE):
             continue
         if label == by_cues:

@@ -8,14 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from corpus.analysis.checks import LEAK, OK, WARNING, Check
-from corpus.identity.families import (
-    FamilyKeys,
-    families,
-    members_with_family_keys,
-    near_copies_in,
-    peoples_family_keys,
-    related,
-)
+from corpus.identity.families import families, members_with_family_keys, near_copies_in, peoples_family_keys, related
+from corpus.identity.family_keys import FamilyKeys
 from corpus.options import FilterOptions
 from corpus.runtime.arrays import Mask
 from corpus.scheme import COMPUTED_ORIGINS, SPLITS

@@ -9,11 +9,13 @@ import pandas as pd
 from corpus.analysis.checks import LEAK, OK, WARNING, Check
 from corpus.classes import is_sentiment
 from corpus.labels.labellers import frozen_origin
+from corpus.runtime.columns import is_among
 from corpus.russian.tagging import Tagging
 from corpus.scheme import NEUTRAL, RULE
 from corpus.store import Store
 from corpus.store.records import Snapshot
 from corpus.text.folding import fold
+from corpus.text.scanner import personal_numbers_in
 from corpus.text.spans import WORD_KINDS
 
 _HARMLESS_KINDS = WORD_KINDS | {"punctuation", "symbol", "personal"}
@@ -31,11 +33,11 @@ def leftover_checks(store: Store, snapshot: Snapshot) -> Iterator[Check]:
     scanner = Tagging.of(snapshot.recipe["tagging"]).make_scanner()
     leftovers: Counter[str] = Counter()
     with_numbers = 0
-    for rows in store.members.batches(snapshot, "clean_text"):
-        for _, clean_text in rows:
-            leftovers.update({span.text for span in scanner.spans(clean_text) if span.kind not in _HARMLESS_KINDS})
-            if scanner.personal_numbers(clean_text):
-                with_numbers += 1
+    for _, clean_texts in store.members.column_batches(snapshot, "clean_text"):
+        spans = scanner.scan(clean_texts).spans
+        for its_leftovers in spans.only(~is_among(spans.table["kind"], _HARMLESS_KINDS)).by_text():
+            leftovers.update({span.text for span in its_leftovers})
+        with_numbers += sum(bool(personal_numbers_in(text)) for text in clean_texts)
     if leftovers:
         commonest = " ".join(text for text, _ in leftovers.most_common(8))
         yield Check("cue leftovers", LEAK, leftovers.total(), f"clean text holds {commonest}")

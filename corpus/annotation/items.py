@@ -109,7 +109,7 @@ def _with_texts(store: Store, items: Sequence[Item], hides_cues: bool) -> list[I
 
 
 def _without_cues(scanner: Scanner, text: str) -> str:
-    return "\n".join(map(scanner.clean, text.splitlines())).strip()
+    return "\n".join(scanner.clean_texts(text.splitlines())).strip()
 
 
 def _texts_of_posts(store: Store, post_ids: set[str]) -> dict[str, str]:

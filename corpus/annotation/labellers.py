@@ -8,7 +8,7 @@ from corpus.annotation.agreement import Pairs
 from corpus.classes import shared_classes
 from corpus.errors import CorpusError
 from corpus.labels.computed import configured, is_computed, labelling_of
-from corpus.labels.new_tweets import LABELLING_COLUMNS
+from corpus.labels.new_tweets import labels_of
 from corpus.options import LabelOptions
 from corpus.scheme import CLASSES
 from corpus.store import Store
@@ -25,8 +25,7 @@ def label_reader(store: Store, name: str) -> Callable[[list[int]], dict[int, str
     labeller = configured(store, name, LabelOptions())
     if labeller.labelled_through >= store.tweets.last_id():
         return partial(store.labels.of, name)
-    labelling = labelling_of(store, labeller)
-    return lambda ids: {tweet: label for tweet, label, _ in labelling(store.tweets.fetch(ids, *LABELLING_COLUMNS))}
+    return partial(labels_of, store, labelling_of(store, labeller))
 
 
 def count_pairs(store: Store, first: str, second: str) -> Pairs:

@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
-from itertools import islice
+from itertools import compress, islice
 from random import Random
 
 import numpy as np
@@ -11,14 +11,17 @@ import numpy as np
 from corpus.annotation.labellers import label_reader
 from corpus.errors import CorpusError
 from corpus.filters.rules import TWEET_RULES
-from corpus.filters.tweet_rules import Candidate
+from corpus.filters.tweet_rules import RULE_COLUMNS, Candidates
 from corpus.options import FilterOptions, TaskOptions
 from corpus.runtime.arrays import Ints
+from corpus.runtime.columns import cells
 from corpus.runtime.digests import digest
 from corpus.scheme import PERIOD_LENGTHS
 from corpus.selection import Selection, digests_of, select_within
 from corpus.store import Store
+from corpus.store.batches import TweetBatch
 from corpus.store.records import in_batches
+from corpus.text.cue_labels import NO_LABEL
 from corpus.text.folding import duplicate_key
 from corpus.workspace import Workspace
 
@@ -118,17 +121,24 @@ def _stratum_reader(store: Store, options: TaskOptions) -> Callable[[list[int]],
 
 def _readable(store: Store, order: Ints, seen: set[object]) -> Iterator[int]:
     """Yields the whole, Russian tweets whose text and post are not yet `seen`, and adds those."""
-    cues = store.labels.cues()
+    for ids in in_batches(order, 500):
+        keys_by_tweet = _keys_of_readable(store, ids)
+        for tweet in ids:
+            if tweet in keys_by_tweet and seen.isdisjoint(keys_by_tweet[tweet]):
+                seen |= keys_by_tweet[tweet]
+                yield tweet
+
+
+def _keys_of_readable(store: Store, ids: list[int]) -> dict[int, set[object]]:
+    """The duplicate key and the posts of each of these tweets that is shown, whole and Russian."""
+    columns = *RULE_COLUMNS, "post_id", "repost_of"
+    tweets = TweetBatch.unpacked(store.tweets.packed(sorted(ids), columns, only_shown=True))
+    candidates = Candidates(tweets, np.full(len(tweets), NO_LABEL, object), store.labels.cues())
     limits = FilterOptions().with_limits()
-    columns = "id", "text", "lang", "truncated", "post_id", "repost_of"
-    for ids in in_batches(order, 200):
-        rows = {row.id: row for row in store.tweets.shown(ids, *columns)}
-        for row in (rows[tweet] for tweet in ids if tweet in rows):
-            tweet = Candidate(row.text, cues.scanner.clean(row.text), "", row.lang, row.truncated)
-            keys = {duplicate_key(tweet.clean_text), row.post_id, row.repost_of} - {None}
-            if seen.isdisjoint(keys) and not any(TWEET_RULES[rule](tweet, limits, cues) for rule in _UNREADABLE):
-                seen |= keys
-                yield row.id
+    is_unreadable = np.any([TWEET_RULES[rule](candidates, limits) for rule in _UNREADABLE], axis=0)
+    rows = zip(cells(candidates.scanned.clean_texts), cells(tweets["post_id"]), cells(tweets["repost_of"]), strict=True)
+    keys = [{duplicate_key(clean_text), *posts} - {None} for clean_text, *posts in rows]
+    return dict(compress(zip(tweets.ids.tolist(), keys, strict=True), ~is_unreadable))
 
 
 def share_out(tweets: Sequence[int], annotators: Sequence[str], overlap: int, seed: int) -> list[tuple[int, list[str]]]:

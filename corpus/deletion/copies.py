@@ -21,7 +21,8 @@ from corpus.readers.scopes import file_mark_of, is_local
 from corpus.runtime.digests import digest
 from corpus.scheme import UNKNOWN
 from corpus.text.folding import wording
-from corpus.text.retweets import looks_cut, retweets_in
+from corpus.text.retweets import retweets_in
+from corpus.text.truncation import looks_cut
 
 _CUT_TAIL = re.compile(r"(?:\\|(?:…|\.\.\.)(?: ?https?://\S+)?)$")
 _LAST_NUMBER = re.compile(r"(?<!\d)\d+$")

@@ -32,13 +32,13 @@ def scrub_vectors(store: Store, erased_texts: Sequence[str]) -> None:
         if "tweets" not in vector_set.settings:  # loaded from a file
             continue
         unit = vector_set.settings["unit"]
-        erased_terms = {term for text in erased_texts for term in quick_terms(text, scanner, unit)}
+        erased_terms = set().union(*quick_terms(erased_texts, scanner, unit))
         unused = store.vectors.known(vector_set.id, erased_terms)
         for start in range(0, last_id, BATCH):
             if not unused:
                 break
-            for (text,) in store.tweets.between(start, start + BATCH, "text"):
-                unused.difference_update(quick_terms(text, scanner, unit))
+            texts = [text for (text,) in store.tweets.between(start, start + BATCH, "text")]
+            unused.difference_update(*quick_terms(texts, scanner, unit))
         store.vectors.remove(vector_set.id, unused)
 
 

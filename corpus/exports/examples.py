@@ -22,7 +22,7 @@ from corpus.store import Store
 from corpus.store.records import Row, Snapshot, in_batches
 from corpus.terms.token_table import load_analyses, unpack_tokens
 from corpus.text.personal import personal_numbers, without_personal_numbers
-from corpus.text.scanner import scanner_for
+from corpus.text.scanner import texts_with_cues
 from corpus.text.spans import WORD_KINDS
 
 KEY_VARIABLE = "CORPUS_PSEUDONYM_KEY"
@@ -101,22 +101,25 @@ class Examples:
         text_column = "text" if self.options.raw or self.keeps_cues else "clean_text"
         metadata = list(_METADATA) if self.options.metadata else []
         for rows in self._rows(split, text_column, "label", "digest", "tweet_id", *AUTHOR, *metadata):
+            texts = self._as_exported([row[0] for row in rows])
             yield [
                 {
-                    "text": self._as_exported(text),
+                    "text": text,
                     "label": label,
                     "tweet_id": tweet_id and str(tweet_id),
                     "author": self._pseudonym(author_key(platform, author, author_id, account)),
                     "key": key_of(digest),
                     **dict(zip(metadata, rest, strict=True)),
                 }
-                for text, label, digest, tweet_id, platform, author, author_id, account, *rest in rows
+                for text, (_, label, digest, tweet_id, platform, author, author_id, account, *rest) in zip(
+                    texts, rows, strict=True
+                )
             ]
 
-    def _as_exported(self, text: str) -> str:
+    def _as_exported(self, texts: list[str]) -> list[str]:
         if self.keeps_cues:
-            return scanner_for().with_cues(text)
-        return without_personal_numbers(text) if self._has_numbers_left else text
+            return texts_with_cues(texts)
+        return list(map(without_personal_numbers, texts)) if self._has_numbers_left else texts
 
     def identified(self, split: str) -> Iterator[list[tuple[str, str, str]]]:
         """Platform, post id and label of the members whose id leads to the post. A rounded or local one does not."""

@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from corpus.identity.families import FAMILY_KEYS
 from corpus.options import FilterOptions
 
 KEPT = -1  # as a tweet's `rule`
@@ -16,12 +15,12 @@ KEPT = -1  # as a tweet's `rule`
 # What is known of each candidate. Unknown ids and authors are 0.
 FACTS = np.dtype(
     [
-        *FAMILY_KEYS.descr,
+        *((name, np.int64) for name in ("key", "post", "repost_of", "first_version")),  # as in FAMILY_KEYS
         ("digest", np.int64),
         ("tweet_id", np.int64),
         ("author", np.int64),  # the author's key
         ("handle", np.int64),  # the digest of their handle on X
-        ("time", np.int64),  # 20200601120000
+        ("time", np.int64),  # in microseconds
         ("tweet", np.int32),  # tweets.id
         ("label", np.int32),
         ("length", np.int32),

@@ -11,15 +11,17 @@ from numpy.typing import NDArray
 from corpus.classes import Classes, shared_classes
 from corpus.deletion.withdrawal import apply_notices
 from corpus.filters.aliases import Aliases
+from corpus.filters.fact_collector import FactCollector
 from corpus.filters.function_rules import FunctionRule, apply_function_rule
 from corpus.filters.group_rules import KEPT, Facts
-from corpus.filters.rule_runner import FactCollector, RuleRunner, TaggerInput
+from corpus.filters.rule_runner import RuleRunner
 from corpus.filters.rules import CHAIN, DELETED, GROUP_RULES, HELD_OUT, STANDING_RULES, rules_for, with_standing_rules
-from corpus.identity.families import Families, FamilyKeys, families, load_family_keys, peoples_family_keys, related
+from corpus.identity.families import Families, families, load_family_keys, peoples_family_keys, related
+from corpus.identity.family_keys import FamilyKeys
 from corpus.identity.versions import superseded
 from corpus.labels.computed import catch_up, is_computed, set_up
 from corpus.labels.labellers import COMPUTED_KINDS
-from corpus.labels.new_tweets import AfterLabelling, read_new_tweets
+from corpus.labels.new_tweets import read_new_tweets
 from corpus.labels.task_facts import RANDOM, way_of_drawing
 from corpus.options import FilterOptions, LabelOptions
 from corpus.runtime.arrays import Mask
@@ -28,6 +30,7 @@ from corpus.scheme import COMPUTED_ORIGINS, PEOPLE, SPLITS
 from corpus.selection import Codes, Selection, label_codes, matching, select, sources_of
 from corpus.store import Store
 from corpus.store.records import Labeller
+from corpus.tagging.tokenised import Tokenised
 from corpus.text.cues import CueTable
 from corpus.text.folding import split_of
 from corpus.workspace import Workspace
@@ -82,6 +85,7 @@ class Pass:
     unlabelled: int
     in_sources: Mask  # by tweet: whether the selected sources hold it, whatever the condition says
     is_withdrawn: Mask  # by tweet
+    tokenised: list[Tokenised]  # the possible members that the tagger has yet to tag, if one was named
 
     def dropped_by(self, rule: str) -> Facts:
         return np.compress(self.facts["rule"] == self.rules.index(rule), self.facts)
@@ -120,9 +124,11 @@ class _Plan:
 
 @dataclass(frozen=True)
 class _Candidates:
-    """The selected tweets that have a label. `facts` and `winners` have a row for each; the masks are by tweet."""
+    """The selected tweets that have a label. The masks are by tweet, and other arrays have a row for each."""
 
     facts: Facts
+    family_keys: FamilyKeys
+    tokenised: list[Tokenised]
     labels: list[str]
     winners: Codes
     in_sources: Mask
@@ -135,7 +141,7 @@ def splits_of(split_keys: NDArray[np.int64]) -> NDArray[np.intp]:
     return np.array([SPLITS.index(split_of(digit)) for digit in range(10)])[split_keys % 10]
 
 
-def run_pass(workspace: Workspace, request: PassRequest, for_tagger: TaggerInput | None = None) -> Pass:
+def run_pass(workspace: Workspace, request: PassRequest, tagger: str | None = None) -> Pass:
     """Labels the selected tweets and decides which to keep. `store_pass` stores the verdicts.
 
     Hold the writer's lock around it.
@@ -144,7 +150,7 @@ def run_pass(workspace: Workspace, request: PassRequest, for_tagger: TaggerInput
     request.check(store)
     apply_notices(store)
     plan = _plan(store, request)
-    candidates = _label_and_filter_each(workspace, plan, for_tagger)
+    candidates = _label_and_filter_each(workspace, plan, tagger)
     aliases = _unify_authors(store, request.selection, candidates.facts)
     split_keys = _filter_groups(workspace, plan, candidates)
     return Pass(
@@ -161,6 +167,7 @@ def run_pass(workspace: Workspace, request: PassRequest, for_tagger: TaggerInput
         unlabelled=int(candidates.is_unlabelled.sum()),
         in_sources=candidates.in_sources,
         is_withdrawn=candidates.is_withdrawn,
+        tokenised=candidates.tokenised,
     )
 
 
@@ -197,7 +204,7 @@ def _cues(store: Store, labellers: list[Labeller]) -> CueTable:
     return CueTable(tables[0].polarities, tuple(sorted(extra_cues)))
 
 
-def _label_and_filter_each(workspace: Workspace, plan: _Plan, for_tagger: TaggerInput | None) -> _Candidates:
+def _label_and_filter_each(workspace: Workspace, plan: _Plan, tagger: str | None) -> _Candidates:
     """Brings the labels up to date, and applies the rules that need no other tweet."""
     store = workspace.store
     request = plan.request
@@ -205,7 +212,7 @@ def _label_and_filter_each(workspace: Workspace, plan: _Plan, for_tagger: Tagger
     size = len(in_sources)
     trusts_labels = all(labeller.kind in COMPUTED_KINDS for labeller in plan.labellers)
     runner = RuleRunner(plan.limits, plan.cues, plan.rules, plan.classes, trusts_labels)
-    collector = FactCollector(workspace, runner, in_sources, for_tagger)
+    collector = FactCollector(workspace, runner, in_sources, tagger)
     _label_new_tweets(workspace, plan.labellers, collector)
 
     is_withdrawn = _withdrawn(store, request, size)
@@ -216,12 +223,14 @@ def _label_and_filter_each(workspace: Workspace, plan: _Plan, for_tagger: Tagger
 
     labels, codes, winners = label_codes(store, request.labellers, size)
     tweets = np.flatnonzero(selected & (codes >= 0))
-    facts = collector.finish(tweets, labels, codes)
+    facts, family_keys = collector.finish(tweets, labels, codes)
     facts["is_peoples"] = _has_origin(plan.labellers, winners[tweets], [PEOPLE])
     facts["is_superseded"] = is_superseded[tweets]
     facts["rule"][is_withdrawn[tweets]] = plan.rules.index(DELETED)
     return _Candidates(
         facts=facts,
+        family_keys=family_keys,
+        tokenised=collector.tokenised,
         labels=labels,
         winners=winners[tweets],
         in_sources=in_sources,
@@ -233,7 +242,7 @@ def _label_and_filter_each(workspace: Workspace, plan: _Plan, for_tagger: Tagger
 def _label_new_tweets(workspace: Workspace, labellers: list[Labeller], collector: FactCollector) -> None:
     first, *others = labellers
     # The first labeller's labels stand whatever the others say, so its tweets are filtered as they are labelled.
-    catch_up(workspace, first, AfterLabelling(collector.work_for, collector.take))
+    catch_up(workspace, first, collector.after_labelling)
     for labeller in others:
         catch_up(workspace, labeller)
     read_new_tweets(workspace)  # for their entities, if no labeller has read them
@@ -267,14 +276,17 @@ def _filter_groups(workspace: Workspace, plan: _Plan, candidates: _Candidates) -
     """
     facts = candidates.facts
     is_shown = ~candidates.is_withdrawn[facts["tweet"]]
-    shown = facts[is_shown]
+    shown = np.compress(is_shown, facts)
+    family_keys = candidates.family_keys if is_shown.all() else candidates.family_keys[is_shown]
     bridges = _bridges(workspace, candidates.is_unlabelled & ~candidates.is_withdrawn, plan.cues)
-    shown_families = families(shown, bridges, near_copies=plan.request.options.near_copies)
+    shown_families = families(family_keys, bridges, near_copies=plan.request.options.near_copies)
     split_keys = facts["key"].copy()
     split_keys[is_shown] = shown_families.keys(shown["key"])
 
     has_computed_label = _has_origin(plan.labellers, candidates.winners[is_shown], COMPUTED_ORIGINS)
-    is_held_out = _held_out(workspace, plan, shown, bridges, has_computed_label)
+    is_held_out = np.isin(shown["digest"], list(plan.request.held_out))
+    if plan.request.options.held_out and has_computed_label.any():
+        is_held_out |= has_computed_label & _related_to_peoples(workspace, plan, family_keys, bridges)
     shown["rule"][is_held_out] = plan.rules.index(HELD_OUT)
 
     _apply_function_rules(workspace, plan, shown, candidates.labels)
@@ -286,20 +298,16 @@ def _filter_groups(workspace: Workspace, plan: _Plan, candidates: _Candidates) -
 def _bridges(workspace: Workspace, is_unlabelled: Mask, cues: CueTable) -> FamilyKeys:
     """The family keys of unlabelled tweets that have relatives. Such a version can be what ties a retweet to a copy."""
     relatives = np.array(workspace.store.tweets.with_relatives() if is_unlabelled.any() else [], int)
-    bridges = load_family_keys(workspace, np.sort(relatives[is_unlabelled[relatives]]), cues.extra_cues)
+    bridges = load_family_keys(workspace, relatives[is_unlabelled[relatives]], cues.extra_cues)
     # Which tweets have relatives depends on the rest of the database, so their likeness to others must not count.
     bridges["word_pairs"] = b""
     return bridges
 
 
-def _held_out(workspace: Workspace, plan: _Plan, facts: Facts, bridges: FamilyKeys, has_computed_label: Mask) -> Mask:
-    """The rows that the recipe holds out, and those under a computed label whose family people have labelled."""
-    options = plan.request.options
-    is_held_out = np.isin(facts["digest"], list(plan.request.held_out))
-    if options.held_out and has_computed_label.any():
-        peoples_keys = peoples_family_keys(workspace, plan.cues.extra_cues)
-        is_held_out |= has_computed_label & related(facts, peoples_keys, options.near_copies, bridges)
-    return is_held_out
+def _related_to_peoples(workspace: Workspace, plan: _Plan, family_keys: FamilyKeys, bridges: FamilyKeys) -> Mask:
+    """The rows whose family people have labelled."""
+    peoples_keys = peoples_family_keys(workspace, plan.cues.extra_cues)
+    return related(family_keys, peoples_keys, plan.request.options.near_copies, bridges)
 
 
 def _apply_function_rules(workspace: Workspace, plan: _Plan, facts: Facts, labels: list[str]) -> None:
@@ -315,7 +323,7 @@ def _apply_group_rules(plan: _Plan, facts: Facts, their_families: Families, spli
     for index, rule in enumerate(plan.rules):
         left = np.flatnonzero(facts["rule"] == KEPT)
         if rule in GROUP_RULES and len(left):
-            is_dropped = GROUP_RULES[rule](facts[left], plan.limits)
+            is_dropped = GROUP_RULES[rule](facts.take(left), plan.limits)
             facts["rule"][left[is_dropped]] = index
         elif rule == CHAIN:
             is_dropped = _chain(left, their_families, splits)

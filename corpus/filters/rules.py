@@ -9,16 +9,15 @@ from dataclasses import dataclass
 
 from corpus.filters import group_rules, tweet_rules
 from corpus.filters.group_rules import Facts, Verdicts
-from corpus.filters.tweet_rules import Candidate
+from corpus.filters.tweet_rules import Candidates
 from corpus.options import FilterOptions
-from corpus.text.cues import CueTable
 
 DELETED = "deleted"
 HELD_OUT = "held_out"
 NOT_A_CLASS = "not_a_class"
 CHAIN = "chain"
 
-TweetRule = Callable[[Candidate, FilterOptions, CueTable], bool]
+TweetRule = Callable[[Candidates, FilterOptions], Verdicts]
 GroupRule = Callable[[Facts, FilterOptions], Verdicts]
 
 

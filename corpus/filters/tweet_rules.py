@@ -1,68 +1,90 @@
-"""Filter rules that look at a tweet on its own, and say whether to drop it. `rules.py` lists them."""
+"""Filter rules that look at each tweet on its own, and say which to drop. `rules.py` lists them."""
 
 import re
+from functools import partial
 from typing import NamedTuple
 
+import numpy as np
+import pyarrow.compute as pc
+
 from corpus.options import FilterOptions
-from corpus.russian.languages import is_other_language
+from corpus.runtime.arrays import Mask, Numbers
+from corpus.runtime.columns import is_among, mapped_where, matches
+from corpus.russian.languages import CYRILLIC_LANGUAGES, MAY_BE_FOREIGN, is_other_language
 from corpus.scheme import MIXED
+from corpus.store.batches import TweetBatch
+from corpus.text.cue_labels import cue_labels
 from corpus.text.cues import CueTable
-from corpus.text.retweets import looks_cut
+from corpus.text.folded_columns import USUAL_CHARACTERS
+from corpus.text.scanner import ScannedTexts
+from corpus.text.truncation import are_cut
+
+RULE_COLUMNS = ("text", "lang", "truncated")  # all that these rules read
 
 _NOT_LETTERS = re.compile(r"[\W\d_]+")
 _CYRILLIC = re.compile("[\u0400-\u052f]+")
-_OTHER_LETTER = re.compile(r"[^\u0400-\u052f\W\d_]")
+_WORD = re.compile(r"[^\W\d_]{2,}")
 _FEWEST_WORDS = 3
 _CHARACTERS_A_WORD = 13
-# Item N matches a text of N words or more.
-_AT_LEAST_WORDS = [re.compile(r"(?>.*?[^\W\d_]{2,})" * count, re.DOTALL) for count in range(_FEWEST_WORDS + 1)]
 
 
-class Candidate(NamedTuple):
-    """What a per-tweet rule sees of a tweet."""
+class Candidates(NamedTuple):
+    """What a per-tweet rule sees of a batch."""
 
-    text: str
-    clean_text: str
-    label: str
-    lang: str | None = None
-    truncated: int | None = None
+    tweets: TweetBatch
+    labels: Numbers
+    cues: CueTable
+
+    @property
+    def scanned(self) -> ScannedTexts:
+        return self.tweets.scanned(self.cues.scanner)
 
 
-def mixed(tweet: Candidate, limits: FilterOptions, cues: CueTable) -> bool:
+def mixed(candidates: Candidates, limits: FilterOptions) -> Mask:
     """Cues of both signs leave no one label for the whole text."""
-    return tweet.label == MIXED or cues.label_of(tweet.text)[0] == MIXED
+    by_cues = cue_labels(candidates.cues, candidates.scanned).labels
+    return np.asarray((candidates.labels == MIXED) | (by_cues == MIXED))
 
 
-def too_short(tweet: Candidate, limits: FilterOptions, cues: CueTable) -> bool:
+def too_short(candidates: Candidates, limits: FilterOptions) -> Mask:
     """Short tweets are mostly clipped replies that mean nothing alone."""
-    return len(tweet.text) < (limits.min_length or 0)
+    return np.asarray(pc.utf8_length(candidates.tweets["text"]).to_numpy() < (limits.min_length or 0))
 
 
-def undecodable(tweet: Candidate, limits: FilterOptions, cues: CueTable) -> bool:
+def undecodable(candidates: Candidates, limits: FilterOptions) -> Mask:
     """A lost character may have been an emoji of the other sign."""
-    return "\ufffd" in tweet.text
+    return matches(candidates.tweets["text"], "\ufffd")
 
 
-def non_cyrillic(tweet: Candidate, limits: FilterOptions, cues: CueTable) -> bool:
+def non_cyrillic(candidates: Candidates, limits: FilterOptions) -> Mask:
     """Too few letters are Cyrillic. They are counted in clean text, since handles and links are always Latin."""
-    if not _OTHER_LETTER.search(tweet.clean_text) and _CYRILLIC.search(tweet.clean_text):
-        return False  # most tweets, and far quicker than counting
-    letters = _NOT_LETTERS.sub("", tweet.clean_text)
+    texts = candidates.scanned.clean_texts
+    may_be = matches(texts, f"[A-Za-z]|[^{USUAL_CHARACTERS}]|^[^а-яА-Я]*$")
+    return mapped_where(may_be, partial(_has_too_little_cyrillic, limits.min_cyrillic or 0), bool, texts)
+
+
+def _has_too_little_cyrillic(least: float, text: str) -> bool:
+    letters = _NOT_LETTERS.sub("", text)
     cyrillic = len(letters) - len(_CYRILLIC.sub("", letters))
-    return cyrillic < (limits.min_cyrillic or 0) * max(len(letters), 1)
+    return cyrillic < least * max(len(letters), 1)
 
 
-def other_language(tweet: Candidate, limits: FilterOptions, cues: CueTable) -> bool:
+def other_language(candidates: Candidates, limits: FilterOptions) -> Mask:
     """Cyrillic is not always Russian: Ukrainian, Bulgarian and others pass the rule above."""
-    return is_other_language(tweet.clean_text, tweet.lang)
+    texts = candidates.scanned.clean_texts
+    tags = candidates.tweets["lang"]
+    may_be = matches(texts, MAY_BE_FOREIGN) | is_among(tags, CYRILLIC_LANGUAGES)
+    return mapped_where(may_be, is_other_language, bool, texts, tags)
 
 
-def truncated(tweet: Candidate, limits: FilterOptions, cues: CueTable) -> bool:
+def truncated(candidates: Candidates, limits: FilterOptions) -> Mask:
     """The part that was cut may have turned the feeling round."""
-    return bool(tweet.truncated) or looks_cut(tweet.text)
+    return are_cut(candidates.tweets["text"], candidates.tweets["truncated"])
 
 
-def few_words(tweet: Candidate, limits: FilterOptions, cues: CueTable) -> bool:
+def few_words(candidates: Candidates, limits: FilterOptions) -> Mask:
     """Handles and links can make up the length: @a_very_long_handle @another_one_here А я уже :)"""
+    texts = candidates.scanned.clean_texts
     wanted = min((limits.min_length or 0) // _CHARACTERS_A_WORD, _FEWEST_WORDS)
-    return not _AT_LEAST_WORDS[wanted].match(tweet.clean_text)
+    surely_has_them = matches(texts, ".* .*".join(["[а-я]{2}"] * wanted))
+    return mapped_where(~surely_has_them, lambda text: len(_WORD.findall(text)) < wanted, bool, texts)

@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
-from corpus.text.scanner import scanner_for
+from corpus.text.scanner import texts_with_cues
 
 _LONGEST_POST = 4000  # characters
 _MOST_TOKENS = 2000  # the answer takes ten, but a reasoning model thinks first
@@ -29,7 +29,7 @@ def prompt_for(guidelines: str, classes: Sequence[str]) -> str:
 
 def masked(text: str) -> str:
     """All that leaves of a tweet: its text, without handles, links, and phone and card numbers."""
-    return scanner_for().with_cues(text)[:_LONGEST_POST]
+    return texts_with_cues([text])[0][:_LONGEST_POST]
 
 
 def request_for(model: str, prompt: str, classes: Sequence[str], post: str) -> dict[str, Any]:

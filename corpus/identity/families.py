@@ -12,99 +12,39 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from corpus.identity.near_copies import NearCopies, components, find_near_copies, word_pairs
+from corpus.identity.family_keys import FAMILY_COLUMNS, FAMILY_KEYS, FamilyKeys, as_family_keys, family_columns_of
+from corpus.identity.near_copies import NearCopies, components, find_near_copies
 from corpus.identity.posts import family_post_id
-from corpus.runtime.digests import digest
+from corpus.runtime.columns import Column, Table
 from corpus.russian.tagging import Tagging
 from corpus.store import Store
-from corpus.store.records import Row, Snapshot, in_batches
-from corpus.text.folding import duplicate_key
-from corpus.text.retweets import retweets_in
+from corpus.store.batches import TweetBatch
+from corpus.store.records import PackedTweets, Snapshot, in_batches
 from corpus.text.scanner import Scanner, scanner_for
 from corpus.workspace import Workspace
 
-# In every hash, 0 stands for none.
-FAMILY_KEYS = np.dtype(
-    [
-        ("key", np.int64),  # the duplicate key of the clean text
-        ("plain_key", np.int64),  # what that would be without the user's own cues
-        ("post", np.int64),
-        ("repost_of", np.int64),
-        ("first_version", np.int64),
-        ("quoted_key", np.int64),  # the plain key of "мяу" in "ого RT @kot: мяу"
-        ("first_line_key", np.int64),  # it links a text only to a copy that a dump has cut there
-        ("is_cut", np.bool_),
-        ("word_pairs", object, 2),
-    ]
-)
 # Like `key`, each of these links a tweet to every other that has the same hash in any of them.
 _LINKING_FIELDS = ("plain_key", "post", "repost_of", "first_version", "quoted_key")
-# The columns that `family_keys_of` takes after the clean text, in its order.
-FAMILY_COLUMNS = ("text", "post_id", "repost_of", "first_version", "author", "account")
-
-FamilyKeys = NDArray[Any]  # of the dtype FAMILY_KEYS
-
-_MOST_DIGITS = 18  # that always fit 64 bits
 
 
-def _post_number(post_id: str | None) -> int:
-    if not post_id:
-        return 0
-    if post_id.isdigit() and len(post_id) <= _MOST_DIGITS:
-        return int(post_id)
-    return digest(post_id)
+def family_keys_of(tweets: TweetBatch, scanner: Scanner, clean_texts: Column) -> FamilyKeys:
+    """Computes the family keys of a batch that has FAMILY_COLUMNS."""
+    return as_family_keys(family_columns_of(tweets, scanner, clean_texts))
 
 
-def _plain_key(text: str) -> int:
-    clean_text = scanner_for().clean(text)
-    return duplicate_key(clean_text) if clean_text else 0
-
-
-def family_keys_of(
-    scanner: Scanner,
-    clean_text: str,
-    text: str,
-    post_id: str | None,
-    repost_of: str | None,
-    first_version: int | None,
-    author: str | None,
-    account: str | None,
-) -> tuple[Any, ...]:
-    """Computes one tweet's row of FAMILY_KEYS, which names and explains its fields.
-
-    It runs for every tweet and its result goes straight into an array, so that is a plain tuple.
-    """
-    key = duplicate_key(clean_text)
-    plain_key = key if scanner.is_usual else _plain_key(text)
-    post = _post_number(family_post_id(post_id, author, account))
-    reposted = _post_number(repost_of) if repost_of else 0
-    first_post = _post_number(str(first_version)) if first_version else 0
-
-    quoted_key = 0
-    if text.find("RT @", 1) > 0:
-        retweets = retweets_in(text)
-        if retweets:
-            _, innermost_text = retweets[-1]
-            quoted_key = _plain_key(innermost_text)
-
-    first_line_key = _plain_key(text.strip().partition("\n")[0]) if "\n" in text else 0
-    is_cut = text.endswith("\\")
-    return key, plain_key, post, reposted, first_post, quoted_key, first_line_key, is_cut, word_pairs(clean_text)
-
-
-def _family_keys_of_batch(extra_cues: tuple[str, ...], rows: Sequence[Row]) -> FamilyKeys:
-    """Computes the family keys of rows of FAMILY_COLUMNS, in a worker."""
+def _family_columns_of_packed(extra_cues: tuple[str, ...], packed: PackedTweets) -> Table:
+    tweets = TweetBatch.unpacked(packed)
     scanner = scanner_for(extra_cues)
-    return np.array([family_keys_of(scanner, scanner.clean(row[0]), *row) for row in rows], FAMILY_KEYS)
+    return family_columns_of(tweets, scanner, tweets.scanned(scanner).clean_texts)
 
 
 def load_family_keys(
     workspace: Workspace, tweets: Sequence[int] | NDArray[Any], extra_cues: tuple[str, ...]
 ) -> FamilyKeys:
-    """Computes the family keys of stored tweets, less those that are withdrawn."""
-    batches = (list(map(tuple, workspace.store.tweets.shown(ids, *FAMILY_COLUMNS))) for ids in in_batches(tweets))
-    parts = workspace.workers.map(partial(_family_keys_of_batch, extra_cues), batches)
-    return np.concatenate([np.empty(0, FAMILY_KEYS), *parts])
+    """Computes the family keys of stored tweets, less those that are withdrawn, in the order of their ids."""
+    batches = workspace.store.tweets.packed_batches(np.sort(tweets), FAMILY_COLUMNS, only_shown=True)
+    parts = workspace.workers.map(partial(_family_columns_of_packed, extra_cues), (packed for _, packed in batches))
+    return np.concatenate([np.empty(0, FAMILY_KEYS), *map(as_family_keys, parts)])
 
 
 def peoples_family_keys(
@@ -136,9 +76,8 @@ def members_with_family_keys(store: Store, snapshot: Snapshot, *names: str) -> t
     family_keys = [np.empty(0, FAMILY_KEYS)]
     for part in store.members.column_batches(snapshot, *names_to_read):
         columns = dict(zip(("tweet", *names_to_read), part, strict=True))
-        arguments = [columns[name] for name in key_columns]
-        rows = list(map(partial(family_keys_of, scanner), *arguments))
-        family_keys.append(np.array(rows, FAMILY_KEYS))
+        tweets = TweetBatch.of({name: columns[name] for name in key_columns})
+        family_keys.append(family_keys_of(tweets, scanner, tweets["clean_text"]))
         for name, cells in members.items():
             cells += columns[name]
     return members, np.concatenate(family_keys)

@@ -4,23 +4,23 @@ Most texts have too many pairs of their own to be near any other, and are set as
 proposes a bounded number of neighbours for each text, and the similarity of each proposal is computed exactly.
 """
 
-import re
-from array import array
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import filterfalse
 from typing import Any
-from zlib import crc32
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from corpus.runtime.arrays import changes
+from corpus.runtime.columns import Column, distinct
 from corpus.runtime.digests import digest
+from corpus.runtime.threads import made_ahead
 
 Indices = NDArray[np.intp]
 Links = NDArray[np.intp]  # two rows: the texts at the two ends of each link
 
-_WORD = re.compile(r"\w+")
 _BANDS = 26
 _MOST_MISSED = 0.001  # the chance that no band proposes two texts whose similarity is just the threshold
 _NEIGHBOURS = 6  # that a text is compared with in one band, however many share its bucket
@@ -31,23 +31,6 @@ _LINKS_PER_STEP = 200_000
 _LARGEST_SHARE = 0.05
 _NEVER_CUT = 100  # texts in a group, however small the corpus
 _STILL_ALIKE = 0.2  # the similarity to its leader that keeps a text in a piece of a chain
-
-
-def word_pairs(clean_text: str) -> tuple[bytes, bytes]:
-    """Packs a text's pairs of neighbouring words into two sets: with its numbers, and without them.
-
-    A template varies its numbers. The second set is empty for a text that has none.
-    """
-    words = " ".join(_WORD.findall(clean_text.casefold().replace("ё", "е"))).encode().split()
-    without_numbers = list(filterfalse(bytes.isdigit, words))
-    if len(without_numbers) == len(words):
-        return _packed_pairs(words), b""
-    return _packed_pairs(words), _packed_pairs(without_numbers)
-
-
-def _packed_pairs(words: list[bytes]) -> bytes:
-    """Packs the pairs' distinct hashes, sorted. A checksum that starts from the first word's is that of both."""
-    return array("I", sorted(set(map(crc32, words[1:], map(crc32, words))))).tobytes()
 
 
 @dataclass(frozen=True)
@@ -68,45 +51,54 @@ class NearCopies:
 
 def find_near_copies(pairs_of_rows: NDArray[np.object_], threshold: float) -> NearCopies:
     """Groups the near copies among results of `word_pairs`. The groups do not depend on the order of the rows."""
-    packed_sets = pairs_of_rows.ravel().tolist()
-    distinct = sorted(set(packed_sets) - {b""})
-    numbers = {pairs: number for number, pairs in enumerate(distinct)}
-    texts = np.array([numbers.get(pairs, -1) for pairs in packed_sets], np.intp).reshape(pairs_of_rows.shape)
-    groups = np.arange(len(distinct))
+    all_sets = pa.array(pairs_of_rows.ravel(), pa.large_binary())
+    is_set = pc.binary_length(all_sets).to_numpy() > 0
+    sets, numbers = distinct(all_sets.filter(is_set))
+    texts = np.full(len(all_sets), -1)
+    texts[is_set] = numbers
+    groups = np.arange(len(sets))
     cut_links = np.empty((2, 0), np.intp)
 
-    candidates = _with_enough_shared_pairs(distinct, threshold)
+    candidates = _with_enough_shared_pairs(sets, threshold)
     if len(candidates):
-        sets = _PairSets([distinct[text] for text in candidates], threshold)
-        candidate_groups, links = sets.connect()
-        largest = max(_NEVER_CUT, _LARGEST_SHARE * len(distinct))
+        candidates = candidates[pc.sort_indices(sets.take(candidates)).to_numpy()]
+        pair_sets = _PairSets(sets.take(candidates), threshold)
+        candidate_groups, links = pair_sets.connect()
+        largest = max(_NEVER_CUT, _LARGEST_SHARE * len(sets))
         group_sizes = np.bincount(candidate_groups)
         in_chains = np.flatnonzero(group_sizes[candidate_groups] > largest)
         # New groups are numbered after those that exist, so that no two meet by chance.
         if in_chains.size:
-            candidate_groups[in_chains] = len(candidates) + sets.cut_up(in_chains, links)
-            cut_links = candidates[sets.links_between(candidate_groups)]
-        groups[candidates] = len(distinct) + candidate_groups
-    return NearCopies(texts, groups, cut_links)
+            candidate_groups[in_chains] = len(candidates) + pair_sets.cut_up(in_chains, links)
+            cut_links = candidates[pair_sets.links_between(candidate_groups)]
+        groups[candidates] = len(sets) + candidate_groups
+    return NearCopies(texts.reshape(pairs_of_rows.shape), groups, cut_links)
 
 
-def _unpacked(texts: Sequence[bytes]) -> tuple[NDArray[np.uint32], Indices, Indices]:
+def _unpacked(texts: Column) -> tuple[NDArray[np.uint32], Indices, Indices]:
     """Returns all the pairs in one array, where each text's pairs begin, and how many it has."""
-    sizes = np.fromiter(map(len, texts), np.intp, len(texts)) // 4
+    sizes = pc.binary_length(texts).to_numpy() // 4
     starts = np.cumsum(sizes) - sizes
-    return np.frombuffer(b"".join(texts), np.uint32), starts, sizes
+    return np.frombuffer(texts.buffers()[2], np.uint32, sizes.sum()), starts, sizes
 
 
-def _with_enough_shared_pairs(texts: Sequence[bytes], threshold: float) -> Indices:
+def _numbered(pairs: NDArray[np.uint32]) -> NDArray[np.int32]:
+    """Each pair's index among the sorted distinct ones. Sorting numbers is much quicker than sorting by them."""
+    with_places = pairs.astype(np.uint64) << 32
+    with_places |= np.arange(len(pairs), dtype=np.uint64)
+    with_places.sort()
+    numbers = np.empty(len(pairs), np.int32)
+    numbers[with_places.astype(np.uint32)] = np.cumsum(changes(with_places >> 32), dtype=np.int32) - 1
+    return numbers
+
+
+def _with_enough_shared_pairs(texts: Column, threshold: float) -> Indices:
     """Finds the texts that may have a near copy: no similarity exceeds the share of pairs that occur elsewhere."""
-    pairs, starts, sizes = _unpacked(texts)
-    if not len(pairs):
+    if not len(texts):
         return np.empty(0, np.intp)
-    order = np.argsort(pairs)
-    is_repeat = np.diff(pairs[order]) == 0
-    is_shared = np.zeros(len(pairs), bool)
-    is_shared[order[1:][is_repeat]] = True
-    is_shared[order[:-1][is_repeat]] = True
+    pairs, starts, sizes = _unpacked(texts)
+    numbers = _numbered(pairs)
+    is_shared = (np.bincount(numbers) > 1)[numbers]
     shared_counts = np.add.reduceat(is_shared, starts, dtype=np.int32)
     return np.flatnonzero(shared_counts / sizes >= threshold)
 
@@ -114,25 +106,26 @@ def _with_enough_shared_pairs(texts: Sequence[bytes], threshold: float) -> Indic
 class _PairSets:
     """Texts as sets of word pairs."""
 
-    def __init__(self, texts: Sequence[bytes], threshold: float) -> None:
+    def __init__(self, texts: Column, threshold: float) -> None:
         from scipy.sparse import csr_array
 
         self._threshold = threshold
         self._pairs, self._starts, self._sizes = _unpacked(texts)
         # A row for each text and a column for each distinct pair.
-        _, columns = np.unique(self._pairs, return_inverse=True)
-        row_bounds = np.append(self._starts, len(columns))
+        columns = _numbered(self._pairs)
+        row_bounds = np.append(self._starts, len(columns)).astype(columns.dtype)
         self._matrix = csr_array((np.ones(len(columns), np.int8), columns, row_bounds))
 
     def connect(self) -> tuple[Indices, Links]:
         """Returns each text's group, and links enough to hold every group together."""
         groups = np.arange(len(self._sizes))
         links = [np.empty((2, 0), np.intp)]
-        for proposed in self._proposals():
-            new_links = self._near(_between_groups(proposed, groups))
-            if new_links.size:
-                links.append(new_links)
-                groups = components(len(groups), groups[new_links])[groups]
+        with made_ahead(self._proposals(), 2) as bands:
+            for proposed in bands:
+                new_links = self._near(_between_groups(proposed, groups))
+                if new_links.size:
+                    links.append(new_links)
+                    groups = components(len(groups), groups[new_links])[groups]
         return groups, np.concatenate(links, axis=1)
 
     def links_between(self, groups: Indices) -> Links:

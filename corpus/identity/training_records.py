@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from corpus.identity.families import FamilyKeys
+from corpus.identity.family_keys import FamilyKeys
 from corpus.runtime.arrays import PACKED, Ints
 from corpus.runtime.digests import digest
 from corpus.russian.tagging import Tagging
@@ -88,5 +88,5 @@ def _record_holds_any(store: Store, model: str, rows: Sequence[Row]) -> bool:
     # A record without digests knows its tweets by their texts, as the model's own scanner cleaned them.
     description = json.loads(store.models.description(model))
     scanner = Tagging.of(description["tagging"]).make_scanner()
-    keys = [duplicate_key(scanner.clean(row.text)) for row in rows]
+    keys = list(map(duplicate_key, scanner.clean_texts([row.text for row in rows])))
     return bool(np.isin(keys, record.keys).any())

@@ -4,23 +4,28 @@ from collections.abc import Iterable, Sequence
 from functools import partial
 from typing import Any
 
+import numpy as np
+
 from corpus.classes import as_settings, check_sentiment, checked_classes, classes_in, in_coding_order
 from corpus.errors import CorpusError, check_choice
-from corpus.identity.authors import is_listed
+from corpus.identity.authors import AUTHOR, is_listed
 from corpus.labels.labellers import COMPUTED_KINDS, check_free
-from corpus.labels.new_tweets import AfterLabelling, LabelJob, Labelling, Verdict, read_new_tweets
+from corpus.labels.new_tweets import AfterLabelling, LabelJob, Labelling, read_new_tweets
 from corpus.options import LabelOptions
 from corpus.readers.files.lists import read_accounts, read_cues
+from corpus.runtime.arrays import Mask
+from corpus.runtime.columns import mapped, matches, rewritten, text_column
 from corpus.russian.taggers import load_tagger, tagger_version
-from corpus.russian.tokens import tag_text
 from corpus.scheme import MIXED, NEUTRAL, RULE
 from corpus.store import Store
-from corpus.store.records import Labeller, StoredTweet
-from corpus.terms.documents import document_of
+from corpus.store.batches import TweetBatch
+from corpus.store.records import Labeller
+from corpus.terms.documents import documents_in
 from corpus.terms.lexicons import Lexicon, load_lexicons
+from corpus.text.cue_labels import NO_LABEL, CueLabels, cue_labels
 from corpus.text.cues import CueTable
-from corpus.text.retweets import looks_cut
-from corpus.text.scanner import SCANNER_VERSION
+from corpus.text.runs import SCANNER_VERSION
+from corpus.text.truncation import are_cut
 from corpus.workspace import Workspace
 
 _QUIET_TAGGER = "pymorphy"  # every tweet is read, so speed counts
@@ -147,37 +152,28 @@ def polar_words(lexicons: Iterable[Lexicon]) -> Lexicon:
     return Lexicon("polar", terms).with_lemmas()
 
 
-def _is_listed(accounts: frozenset[str], tweet: StoredTweet) -> bool:
-    return is_listed(accounts, tweet.platform, tweet.author, tweet.author_id, tweet.account)
+def _are_listed(accounts: frozenset[str], tweets: TweetBatch) -> Mask:
+    if not accounts:
+        return np.zeros(len(tweets), bool)
+    return mapped(partial(is_listed, accounts), bool, *(tweets[name] for name in AUTHOR))
 
 
-def distant_labels(cues: CueTable, accounts: frozenset[str], tweets: Iterable[StoredTweet]) -> list[Verdict]:
+def distant_labels(cues: CueTable, accounts: frozenset[str], tweets: TweetBatch) -> CueLabels:
     """Labels tweets by their cues, and those of news accounts as neutral."""
-    verdicts = []
-    for tweet in tweets:
-        label, evidence = cues.label_of(tweet.text)
-        if accounts and _is_listed(accounts, tweet):
-            # A headline with a smiley is neither neutral nor one person's feeling.
-            evidence = f"news account {evidence}" if label else "news account"
-            label = MIXED if label else NEUTRAL
-        if label:
-            verdicts.append((tweet.id, label, evidence))
-    return verdicts
+    labels, evidence = cue_labels(cues, tweets.scanned(cues.scanner))
+    is_news = _are_listed(accounts, tweets)
+    # A headline with a smiley is neither neutral nor one person's feeling.
+    labels[is_news] = np.where(labels[is_news] == NO_LABEL, NEUTRAL, MIXED)
+    return CueLabels(labels, rewritten(evidence, is_news, lambda its_cues: f"news account {its_cues}".rstrip()))
 
 
-def quiet_labels(
-    cues: CueTable, accounts: frozenset[str], lexicon: Lexicon, tweets: Iterable[StoredTweet]
-) -> list[Verdict]:
+def quiet_labels(cues: CueTable, accounts: frozenset[str], lexicon: Lexicon, tweets: TweetBatch) -> CueLabels:
     """Labels as neutral the ordinary tweets that show no feeling."""
-    scanner = cues.scanner
-    tagger = load_tagger(_QUIET_TAGGER)
-    verdicts = []
-    for tweet in tweets:
-        text = tweet.text
-        if "!" in text or tweet.truncated or looks_cut(text):  # a cut tweet may have lost its cue
-            continue
-        if _is_listed(accounts, tweet) or scanner.cues(text):
-            continue
-        if not lexicon.matches(document_of("", tag_text(text, scanner, tagger))):
-            verdicts.append((tweet.id, NEUTRAL, "no cue, lexicon word or exclamation"))
-    return verdicts
+    scanned = tweets.scanned(cues.scanner)
+    shows_feeling = matches(tweets["text"], "!") | (scanned.cues.lengths > 0)
+    may_have_lost_a_cue = are_cut(tweets["text"], tweets["truncated"])
+    rows = np.flatnonzero(~(shows_feeling | may_have_lost_a_cue | _are_listed(accounts, tweets)))
+    documents = documents_in(scanned.take(rows), load_tagger(_QUIET_TAGGER))
+    labels = np.full(len(tweets), NO_LABEL, object)
+    labels[rows] = [NO_LABEL if lexicon.matches(document) else NEUTRAL for document in documents]
+    return CueLabels(labels, text_column(["no cue, lexicon word or exclamation"] * len(tweets)))

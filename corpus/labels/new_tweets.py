@@ -1,28 +1,37 @@
 """One pass over the tweets that are new, for their labels and entities, so that each text is scanned once."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, NamedTuple
 
+import numpy as np
+import pyarrow as pa
+
+from corpus.runtime.arrays import Numbers
+from corpus.runtime.columns import Table, as_lists, text_column
 from corpus.store import Store
-from corpus.store.records import BATCH, StoredTweet, unpacked
+from corpus.store.batches import TweetBatch
+from corpus.store.records import PackedTweets
+from corpus.text.cue_labels import NO_LABEL, CueLabels
 from corpus.text.entities import entities_in
+from corpus.text.scanner import scanner_for
 from corpus.workspace import Workspace
 
-Verdict = tuple[int, str, str]  # tweet, label, evidence
-Labelling = Callable[[Sequence[StoredTweet]], list[Verdict]]
-Work = Callable[[Sequence[StoredTweet], Mapping[int, str]], Any]  # takes tweets, and the labels just given to them
+Labelling = Callable[[TweetBatch], CueLabels]
+Work = Callable[[TweetBatch, Numbers], Any]  # takes tweets, and the labels just given to them
 
-_ALL_COLUMNS = StoredTweet.__struct_fields__
-LABELLING_COLUMNS = _ALL_COLUMNS[: _ALL_COLUMNS.index("links") + 1]  # all that labels and entities depend on
+# All that labels and entities depend on.
+LABELLING_COLUMNS = ("text", "author", "author_id", "account", "platform", "truncated", "links")
 
 
 @dataclass(frozen=True)
 class AfterLabelling:
     """More work for a worker that has just labelled a range of tweets, and still has their scans."""
 
-    work_for: Callable[[range], Work]
+    columns: Sequence[str]  # that it reads
+    work_for: Callable[[Sequence[int]], Work]
     take: Callable[[Any], None]
 
 
@@ -34,15 +43,17 @@ class LabelJob(NamedTuple):
     labelling: Labelling
 
 
-class _Batch(NamedTuple):
-    tweets: bytes  # packed
-    work: Work | None
-
-
 class _Findings(NamedTuple):
-    verdicts: list[Verdict]
-    entities: list[tuple[Any, ...]]
+    verdicts: Table
+    entities: Table
     work_result: Any
+
+
+def labels_of(store: Store, labelling: Labelling, tweets: Sequence[int]) -> dict[int, str]:
+    """Computes the labels of some tweets, and stores nothing."""
+    batch = TweetBatch.unpacked(store.tweets.packed(sorted(tweets), LABELLING_COLUMNS))
+    labels = zip(batch.ids.tolist(), labelling(batch).labels.tolist(), strict=True)
+    return {tweet: label for tweet, label in labels if label != NO_LABEL}
 
 
 def read_new_tweets(
@@ -53,44 +64,45 @@ def read_new_tweets(
     last = store.tweets.last_id()
     labelled_through = job.labelled_through if job else last
     searched_through = store.tweets.progress("entities")[0]
-    first = min(labelled_through, searched_through) + 1
-    ranges = [range(start, min(start + BATCH, last + 1)) for start in range(first, last + 1, BATCH)]
-    batches = (_batch(store, ids, after_labelling) for ids in ranges)
-    results = workspace.workers.map(partial(_read, job, searched_through), batches)
+    new = range(min(labelled_through, searched_through) + 1, last + 1)
+    columns = (*LABELLING_COLUMNS, *after_labelling.columns) if after_labelling else LABELLING_COLUMNS
+    under_way: deque[Sequence[int]] = deque()
+
+    def tasks() -> Iterator[tuple[PackedTweets, Work | None]]:
+        for ids, packed in store.tweets.packed_batches(new, columns):
+            under_way.append(ids)
+            yield packed, after_labelling.work_for(ids) if after_labelling else None
+
     description = f"Labelling ({job.labeller})" if job and labelled_through < last else "Hashtags and links"
-    with workspace.track(description, sum(map(len, ranges))) as advance:
-        for findings, ids in zip(results, ranges, strict=True):
+    with workspace.track(description, len(new)) as advance:
+        for findings in workspace.workers.map(partial(_read, job, searched_through), tasks()):
+            ids = under_way.popleft()
             before = ids[0] - 1
             end = ids[-1]
             with store.transaction():
                 if job and end > labelled_through:
-                    store.labels.replace_range(job.labeller, max(before, labelled_through), end, findings.verdicts)
+                    verdicts = as_lists(findings.verdicts)
+                    store.labels.replace_range(job.labeller, max(before, labelled_through), end, verdicts)
                 if end > searched_through:
-                    store.tweets.replace_entities(max(before, searched_through), end, findings.entities)
-            if after_labelling:
+                    store.tweets.replace_entities(max(before, searched_through), end, as_lists(findings.entities))
+            if after_labelling and job:
                 after_labelling.take(findings.work_result)
             advance(len(ids))
 
 
-def _batch(store: Store, ids: range, after_labelling: AfterLabelling | None) -> _Batch:
-    if after_labelling:
-        return _Batch(store.tweets.packed(ids, _ALL_COLUMNS), after_labelling.work_for(ids))
-    return _Batch(store.tweets.packed(ids, LABELLING_COLUMNS), None)
-
-
-def _read(job: LabelJob | None, searched_through: int, batch: _Batch) -> _Findings:
+def _read(job: LabelJob | None, searched_through: int, task: tuple[PackedTweets, Work | None]) -> _Findings:
     """Labels a batch, finds its entities, and does the further work. It runs in a worker."""
-    tweets = unpacked(batch.tweets)
-    verdicts = []
-    if job:
-        verdicts = job.labelling([tweet for tweet in tweets if tweet.id > job.labelled_through])
-    entities = [
-        (tweet.id, *entity)
-        for tweet in tweets
-        if tweet.id > searched_through
-        for entity in sorted(entities_in(tweet.text, tweet.links))
-    ]
-    work_result = None
-    if batch.work:
-        work_result = batch.work(tweets, {tweet: label for tweet, label, _ in verdicts})
-    return _Findings(verdicts, entities, work_result)
+    packed, work = task
+    tweets = TweetBatch.unpacked(packed)
+    entities = _entities(tweets.take(np.flatnonzero(tweets.ids > searched_through)))
+    if job is None:
+        return _Findings(None, entities, None)
+    unread = tweets.take(np.flatnonzero(tweets.ids > job.labelled_through))
+    labels, evidence = job.labelling(unread)
+    verdicts = pa.record_batch({"tweet": unread.ids, "label": text_column(labels), "evidence": evidence})
+    return _Findings(verdicts.filter(labels != NO_LABEL), entities, work(unread, labels) if work else None)
+
+
+def _entities(tweets: TweetBatch) -> Table:
+    entities = entities_in(tweets.scanned(scanner_for()), tweets["links"])
+    return entities.set_column(0, "tweet", tweets["id"].take(entities["row"]))

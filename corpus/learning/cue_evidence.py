@@ -13,7 +13,7 @@ from corpus.runtime.digests import digest
 from corpus.scheme import POSITIVE, RULE, UNKNOWN
 from corpus.store import Store
 from corpus.store.records import in_batches
-from corpus.text.scanner import Scanner
+from corpus.text.scanner import Scanner, texts_with_cues
 
 # A model has a weight for each of these, and then for each of some columns that the cues' names are hashed into.
 KINDS_OF_CUES = ("smiling bracket", "positive", "negative")
@@ -34,7 +34,10 @@ def cue_features(texts: Sequence[str], scanner: Scanner, polarities: Mapping[str
         own = len(KINDS_OF_CUES) + digest(cue) % (CUE_COLUMNS - len(KINDS_OF_CUES))
         return [KINDS_OF_CUES.index(kind), own] if kind in KINDS_OF_CUES else [own]
 
-    rows = [sorted({column for span in scanner.cues(text) for column in columns_of(span.cue)}) for text in texts]
+    rows = [
+        sorted({column for span in cues for column in columns_of(span.cue)})
+        for cues in scanner.scan(texts).cues.by_text()
+    ]
     columns = np.fromiter(chain.from_iterable(rows), np.int32)
     starts = np.cumsum([0, *map(len, rows)])
     return sparse.csr_matrix((np.ones(len(columns), np.float32), columns, starts), (len(texts), CUE_COLUMNS))
@@ -51,11 +54,11 @@ def may_be_made_by_cues(store: Store, examples: Examples, scanner: Scanner) -> b
     if RULE in examples["origin"]:
         return True
     given = texts_of(store, examples[examples["origin"] == UNKNOWN][:_SAMPLED])
-    return bool(given) and sum(bool(scanner.cues(text)) for text in given) >= _NEARLY_ALL * len(given)
+    return bool(given) and int(np.count_nonzero(scanner.scan(given).cues.lengths)) >= _NEARLY_ALL * len(given)
 
 
-def with_their_cues(store: Store, examples: Examples, scanner: Scanner) -> Examples:
+def with_their_cues(store: Store, examples: Examples) -> Examples:
     """The same examples, with their texts as people saw them."""
     seen = examples.copy()
-    seen["text"] = list(map(scanner.with_cues, texts_of(store, examples)))
+    seen["text"] = texts_with_cues(texts_of(store, examples))
     return seen

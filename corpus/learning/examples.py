@@ -1,16 +1,20 @@
 """Tweets as rows to learn from or to test on."""
 
 from collections.abc import Iterable, Sequence
+from functools import partial
 
 import numpy as np
 
 from corpus.classes import Classes, shared_classes
-from corpus.identity.families import FAMILY_COLUMNS, FAMILY_KEYS, FamilyKeys, family_keys_of, members_with_family_keys
+from corpus.identity.families import family_keys_of, members_with_family_keys
+from corpus.identity.family_keys import FAMILY_COLUMNS, FAMILY_KEYS, FamilyKeys
 from corpus.runtime.arrays import Ints, Numbers
+from corpus.runtime.columns import cells
 from corpus.russian.tagging import Tagging
 from corpus.scheme import CLASSES, NEUTRAL, RULE
 from corpus.store import Store
-from corpus.store.records import Snapshot, in_batches
+from corpus.store.batches import TweetBatch
+from corpus.store.records import PackedTweets, Snapshot
 from corpus.workspace import Workspace
 
 EXAMPLE = np.dtype(
@@ -75,13 +79,24 @@ def united(parts: Sequence[Examples]) -> Examples:
 
 def as_neutral(workspace: Workspace, tweets: Ints, tagging: Tagging) -> Examples:
     """Unlabelled tweets as neutral examples, which is the most that can be said of them. They come in digest order."""
+    batches = workspace.store.tweets.packed_batches(
+        np.sort(tweets), ("digest", "source", *FAMILY_COLUMNS), only_shown=True
+    )
+    return united(list(workspace.workers.map(partial(_as_neutral, tagging), (packed for _, packed in batches))))
+
+
+def _as_neutral(tagging: Tagging, packed: PackedTweets) -> Examples:
+    tweets = TweetBatch.unpacked(packed)
     scanner = tagging.make_scanner()
-    columns = "id", "digest", "source", *FAMILY_COLUMNS
-    neutral = CLASSES.index(NEUTRAL)
-    rows = []
-    for ids in in_batches(tweets):
-        for tweet, digest, source, text, *post in workspace.store.tweets.shown(ids, *columns):
-            if clean_text := scanner.clean(text):
-                family_keys = family_keys_of(scanner, clean_text, text, *post)
-                rows.append((*family_keys, tweet, digest, source, neutral, 0, "", RULE, False, "", clean_text))
-    return np.sort(np.array(rows, EXAMPLE), order="digest")
+    clean_texts = tweets.scanned(scanner).clean_texts
+    examples = np.zeros(len(tweets), EXAMPLE)
+    examples[list(FAMILY_KEYS.names or ())] = family_keys_of(tweets, scanner, clean_texts)
+    examples["tweet"] = tweets.ids
+    for name in ("digest", "source"):
+        examples[name] = tweets[name].to_numpy()
+    examples["label"] = CLASSES.index(NEUTRAL)
+    examples["split"] = ""
+    examples["origin"] = RULE
+    examples["date"] = ""
+    examples["text"] = cells(clean_texts)
+    return np.asarray(examples[examples["text"] != ""])

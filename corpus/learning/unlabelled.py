@@ -1,12 +1,14 @@
 """A sample of unlabelled tweets, on which a model's scores are standardised and its neutral threshold is set."""
 
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 
-from corpus.identity.families import FamilyKeys, load_family_keys, near_copies_in, peoples_family_keys, related
+from corpus.identity.families import load_family_keys, near_copies_in, peoples_family_keys, related
+from corpus.identity.family_keys import FamilyKeys
 from corpus.labels.computed import distant_labels
-from corpus.labels.new_tweets import LABELLING_COLUMNS
+from corpus.labels.new_tweets import labels_of
 from corpus.runtime.arrays import Ints
 from corpus.scheme import RULE
 from corpus.selection import Selection
@@ -46,8 +48,7 @@ def _without_a_cue(store: Store, labeller: Labeller, candidates: Ints, size: int
     accounts = frozenset(labeller.news_accounts)
     chosen: list[int] = []
     for batch in in_batches(candidates):
-        verdicts = distant_labels(labeller.cues, accounts, store.tweets.fetch(batch, *LABELLING_COLUMNS))
-        labelled = {tweet for tweet, _, _ in verdicts}
+        labelled = labels_of(store, partial(distant_labels, labeller.cues, accounts), batch)
         chosen += [tweet for tweet in batch if tweet not in labelled]
         if len(chosen) >= size:
             break

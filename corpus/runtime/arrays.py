@@ -22,3 +22,23 @@ def changes(values: Ints) -> Mask:
 def numbered(values: Ints) -> Ints:
     """Each value's index among the sorted distinct ones."""
     return np.unique(values, return_inverse=True)[1]
+
+
+def offsets_of(lengths: Ints | Mask) -> Ints:
+    """Where each of some consecutive groups starts, and at last where they all end."""
+    return np.concatenate([[0], np.cumsum(lengths)])
+
+
+def rows_of(lengths: Ints) -> Ints:
+    """The group that each item is in, where consecutive groups have these lengths."""
+    return np.repeat(np.arange(len(lengths), dtype=np.int32), lengths)
+
+
+def ranges(starts: Ints, lengths: Ints) -> Ints:
+    """Counts on from each start, as far as its length says.
+
+    >>> ranges(np.array([10, 3]), np.array([2, 3])).tolist()
+    [10, 11, 3, 4, 5]
+    """
+    offsets = offsets_of(lengths)
+    return np.repeat(starts - offsets[:-1], lengths) + np.arange(offsets[-1])

@@ -3,8 +3,9 @@
 import os
 import sys
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, CancelledError, Executor, Future
+from contextlib import contextmanager
 from itertools import chain, islice
 from typing import Any, TypeVar
 
@@ -41,26 +42,42 @@ class Workers:
         failure: list[CorpusError] = []
         source = _until_failure(items, failure)
         first = list(islice(source, _WORTH_A_POOL))
-        is_too_little = len(first) < _WORTH_A_POOL and not self._executor
-        if not self._scheduler and (self._count == 1 or is_too_little):
+        if self._works_alone(len(first)):
             yield from map(function, chain(first, source))
         else:
             yield from self._in_parallel(function, chain(first, source))
         if failure:
             raise failure[0]
 
+    def start(self, function: Callable[[Item], Result], items: Sequence[Item]) -> Iterator[Result]:
+        """Hands out all the items at once, so that the caller can do something else before it takes the results."""
+        if self._works_alone(len(items)):
+            return map(function, items)
+        with self._explained():
+            return self._results([self._started().submit(function, item) for item in items])
+
+    def _works_alone(self, batches: int) -> bool:
+        is_too_little = batches < _WORTH_A_POOL and not self._executor
+        return not self._scheduler and (self._count == 1 or is_too_little)
+
     def _in_parallel(self, function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
-        if self._executor is None:
-            self._executor = self._connect() if self._scheduler else self._start()
-        executor = self._executor
+        executor = self._started()
         running: deque[Future[Result]] = deque()
-        try:
+        with self._explained():
             for item in items:
                 running.append(executor.submit(function, item))
                 if len(running) > 2 * self._count:
                     yield self._result(running.popleft())
-            while running:
-                yield self._result(running.popleft())
+        yield from self._results(running)
+
+    def _results(self, futures: Iterable[Future[Result]]) -> Iterator[Result]:
+        with self._explained():
+            yield from map(self._result, futures)
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            yield
         except self._failures:
             self.close()
             raise FatalError(f"a worker or the scheduler died, perhaps for lack of memory. {_ADVICE}") from None
@@ -70,8 +87,10 @@ class Workers:
             self._executor.wait_for(future)
         return future.result()
 
-    def _start(self) -> Executor:
-        return LocalPool(self._count)
+    def _started(self) -> Executor:
+        if self._executor is None:
+            self._executor = self._connect() if self._scheduler else LocalPool(self._count)
+        return self._executor
 
     def _connect(self) -> Executor:
         """Connects to the Dask scheduler, and returns its executor."""

@@ -11,7 +11,7 @@ _CYRILLIC_WORD = re.compile("[\u0400-\u052f]{2,}")
 _HARD_VOWEL = re.compile("ъ[бвгджзклмнпрстфхцчшщ]")  # Bulgarian
 _HASHTAG = re.compile(r"#\w+")
 _WORD = re.compile(r"\w+")
-_CYRILLIC_LANGUAGES = frozenset({"uk", "be", "bg", "sr", "mk", "kk", "ky", "mn", "tg", "tt"})
+CYRILLIC_LANGUAGES = frozenset({"uk", "be", "bg", "sr", "mk", "kk", "ky", "mn", "tg", "tt"})
 _RUSSIAN_WORDS = frozenset(
     (
         "что это как если только еще ещё очень меня когда был была было его сегодня нет есть "
@@ -30,6 +30,8 @@ _FOREIGN_WORDS = frozenset(
         "жана менен болуп эмес деген керек билан учун эмас деп жок барои"  # Kyrgyz, Uzbek, Kazakh and Tajik
     ).split()
 )
+# Without a foreign tag, a text in another language has a match of this, which RE2 can read.
+MAY_BE_FOREIGN = f"{_FOREIGN_LETTER.pattern}|(?i:(?:^|[^а-я])(?:{'|'.join(sorted(_FOREIGN_WORDS))})(?:[^а-я]|$))"
 
 
 def is_other_language(clean_text: str, tag: str | None) -> bool:
@@ -41,7 +43,7 @@ def is_other_language(clean_text: str, tag: str | None) -> bool:
     [True, False, False]
     """
     text = (_HASHTAG.sub("", clean_text) if "#" in clean_text else clean_text).lower()
-    if tag in _CYRILLIC_LANGUAGES and _bears_out_its_tag(text):
+    if tag in CYRILLIC_LANGUAGES and _bears_out_its_tag(text):
         return True
     if _FOREIGN_WORDS.isdisjoint(text.split()) and not _FOREIGN_LETTER.search(text):
         return False

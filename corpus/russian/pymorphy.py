@@ -45,6 +45,8 @@ _CYRILLIC_WORD = re.compile(r"[\d-]*[а-яё][а-яё\d-]*")
 
 
 class PymorphyTagger:
+    reads_context = False
+
     def __init__(self, mapping: int) -> None:
         self._mapping = mapping
         self._analyzer = MorphAnalyzer(result_type=None)

@@ -9,6 +9,8 @@ from corpus.russian.parses import Parse, format_features
 
 
 class ContextTagger:
+    reads_context = True
+
     def __init__(self) -> None:
         self._analyzer = Analyzer()
 

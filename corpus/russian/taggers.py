@@ -17,6 +17,8 @@ CONTEXT_FREE = ("pymorphy",)  # they read a word the same wherever it stands
 
 
 class Tagger(Protocol):
+    reads_context: bool
+
     def read(self, words: Sequence[str]) -> list[Parse]:
         """One reading for each word of a text."""
 

@@ -4,7 +4,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from corpus.russian.taggers import Tagger, load_tagger, tagger_version
-from corpus.text.scanner import SCANNER_VERSION, Scanner, scanner_for
+from corpus.text.runs import SCANNER_VERSION
+from corpus.text.scanner import Scanner, scanner_for
 
 
 @dataclass(frozen=True)

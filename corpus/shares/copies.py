@@ -3,7 +3,8 @@
 import numpy as np
 
 from corpus.runtime.arrays import Ints
-from corpus.store.records import BATCH
+from corpus.store.batches import TweetBatch
+from corpus.store.records import PackedTweets
 from corpus.text.folding import duplicate_key
 from corpus.text.scanner import scanner_for
 from corpus.workspace import Workspace
@@ -20,18 +21,19 @@ def copy_keys(workspace: Workspace) -> Ints:
         keys = np.concatenate([known, np.arange(len(known), store.tweets.last_id() + 1)])
         if len(keys) == len(known):
             return keys
-        starts = range(len(known) - 1, len(keys) - 1, BATCH)
-        batches = (store.tweets.between(start, min(start + BATCH, len(keys) - 1), "id", "text") for start in starts)
+        batches = store.tweets.packed_batches(range(len(known), len(keys)), ["text"])
         with workspace.track("Finding copies", len(keys) - len(known)) as advance:
-            for found in workspace.workers.map(_keys_of, (list(map(tuple, rows)) for rows in batches)):
-                keys[list(found)] = list(found.values())
-                advance(BATCH)
+            for tweets, their_keys in workspace.workers.map(_keys_of, (packed for _, packed in batches)):
+                keys[tweets] = their_keys
+                advance(len(tweets))
         for first in range(len(known), len(keys), _PER_ROW) if may_write else ():
             store.groups.add_copy_keys(first, keys[first : first + _PER_ROW].astype(_PACKED).tobytes())
     return keys
 
 
-def _keys_of(tweets: list[tuple[int, str]]) -> dict[int, int]:
-    """A text without letters is a copy of nothing."""
-    clean_texts = ((tweet, scanner_for().clean(text)) for tweet, text in tweets)
-    return {tweet: duplicate_key(text) for tweet, text in clean_texts if any(map(str.isalpha, text))}
+def _keys_of(packed: PackedTweets) -> tuple[Ints, Ints]:
+    """The tweets' ids and keys. A text without letters is a copy of nothing, so its id is its key."""
+    tweets = TweetBatch.unpacked(packed)
+    clean_texts = zip(tweets.ids.tolist(), scanner_for().clean_texts(tweets["text"]), strict=True)
+    keys = [duplicate_key(text) if any(map(str.isalpha, text)) else tweet for tweet, text in clean_texts]
+    return tweets.ids, np.array(keys, np.int64)

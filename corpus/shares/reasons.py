@@ -15,7 +15,7 @@ from corpus.terms.headwords import CONTENT_PARTS
 from corpus.terms.weights import SIGNIFICANT, log_odds
 from corpus.terms.words import SplitTexts
 from corpus.text.folding import fold
-from corpus.text.scanner import scanner_for
+from corpus.text.scanner import texts_with_cues
 
 _MOST_POSTS = 20_000  # of each side
 _FEWEST_POSTS = 3
@@ -70,7 +70,7 @@ def _texts_of_some(store: Store, shares: Shares, tweets: Ints) -> list[str]:
     _, firsts = np.unique(shares.copy_keys[tweets], return_index=True)
     chosen = tweets[firsts[:_MOST_POSTS]]
     texts = {tweet: text for ids in in_batches(chosen) for tweet, text in store.tweets.shown(ids, "id", "text")}
-    return [scanner_for().with_cues(texts[tweet]) for tweet in chosen.tolist() if tweet in texts]
+    return texts_with_cues([texts[tweet] for tweet in chosen.tolist() if tweet in texts])
 
 
 def _lemmas_in(texts: list[str]) -> tuple[list[str], Ints, Ints]:

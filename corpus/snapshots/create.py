@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterator
-from contextlib import closing
 from dataclasses import dataclass
 from importlib.metadata import version
 from typing import Any
@@ -14,7 +13,6 @@ from corpus.errors import CorpusError, check_name
 from corpus.filters.aliases import Aliases
 from corpus.filters.group_rules import KEPT, Facts
 from corpus.filters.passes import Pass, PassRequest, run_pass, splits_of, store_pass
-from corpus.filters.rule_runner import TaggerInput
 from corpus.filters.rules import NOT_A_CLASS
 from corpus.labels.task_facts import facts_of_tasks
 from corpus.runtime.arrays import Ints
@@ -27,7 +25,6 @@ from corpus.snapshots.verification import content_hash
 from corpus.store import Store
 from corpus.store.records import LATEST, Columns, Snapshot
 from corpus.tagging.tagged_tweets import tag
-from corpus.tagging.tokenised import SpanSpool
 from corpus.workspace import Workspace
 
 _ROWS_PER_INSERT = 50_000
@@ -58,8 +55,8 @@ def create_snapshot(workspace: Workspace, name: str, request: PassRequest, tagge
     store = workspace.store
     check_snapshot_name(name)
     tagger_version(tagger)  # refuses an unknown tagger before the long part
-    with store.writing(), closing(SpanSpool()) as spool:
-        outcome = run_pass(workspace, request, TaggerInput(tagger, spool))
+    with store.writing():
+        outcome = run_pass(workspace, request, tagger)
         members = _members(store, outcome)
         tagging = Tagging.current(tagger, outcome.cues.extra_cues)
         if name in store.snapshots.names():
@@ -67,8 +64,7 @@ def create_snapshot(workspace: Workspace, name: str, request: PassRequest, tagge
             _check_same(store, stored, members, tagging)
             return stored, False
 
-        workspace.workers.close()  # new ones will tag, without the memory that scanning took
-        tagger_id, _ = tag(workspace, tagging, members.facts["tweet"], spool)
+        tagger_id, _ = tag(workspace, tagging, members.facts["tweet"], outcome.tokenised)
         _say_what_is_no_class(store, outcome)
         recipe = _recipe(store, request, outcome, members, tagging)
         return _store_snapshot(store, name, outcome, members, recipe, tagger_id), True
@@ -85,13 +81,13 @@ def create_version(
     name = f"{previous.line}.{number}"
     tagger = previous.recipe["tagging"]["tagger"]
     check_snapshot_name(name)
-    with store.writing(), closing(SpanSpool()) as spool:
-        outcome = run_pass(workspace, request, TaggerInput(tagger, spool))
+    with store.writing():
+        outcome = run_pass(workspace, request, tagger)
         members = _members(store, outcome)
         if members.content_hash == previous.content_hash:
             return previous
         tagging = Tagging.current(tagger, outcome.cues.extra_cues)
-        tagger_id, _ = tag(workspace, tagging, members.facts["tweet"], spool)
+        tagger_id, _ = tag(workspace, tagging, members.facts["tweet"], outcome.tokenised)
         _say_what_is_no_class(store, outcome)
         recipe = _recipe(store, request, outcome, members, tagging) | {"line": previous.line, "version": number}
         return _store_snapshot(store, name, outcome, members, recipe, tagger_id, on_storing)
@@ -102,7 +98,7 @@ def _members(store: Store, outcome: Pass) -> _Members:
     is_kept = outcome.facts["rule"] == KEPT
     if not is_kept.any():
         raise CorpusError(f"the snapshot would be empty: {_why_empty(store, outcome)}")
-    facts = outcome.facts[is_kept]
+    facts = np.compress(is_kept, outcome.facts)
     classes = in_coding_order(outcome.classes)
     class_of_label = np.array([classes.index(label) if label in classes else -1 for label in outcome.labels])
     labels = class_of_label[facts["label"]]
@@ -164,9 +160,9 @@ def _difference(store: Store, snapshot: Snapshot, members: _Members, tagging: Ta
 
 def _cleans_alike(store: Store, snapshot: Snapshot, tagging: Tagging) -> bool:
     """Whether this tagging's scanner gives every member the clean text that was frozen."""
-    clean = tagging.make_scanner().clean
-    batches = store.members.batches(snapshot, "text", "clean_text")
-    return all(clean(member.text) == member.clean_text for rows in batches for member in rows)
+    scanner = tagging.make_scanner()
+    batches = store.members.column_batches(snapshot, "text", "clean_text")
+    return all(scanner.clean_texts(texts) == list(clean_texts) for _, texts, clean_texts in batches)
 
 
 def _recipe(store: Store, request: PassRequest, outcome: Pass, members: _Members, tagging: Tagging) -> dict[str, Any]:

@@ -15,7 +15,9 @@ from sqlalchemy import (
     Select,
     String,
     Table,
+    Text,
     bindparam,
+    cast,
     event,
     func,
     select,
@@ -214,6 +216,12 @@ class Database:
         if isinstance(column.type, Moment | IdList | JsonText | JSON):
             return self.backend.plain(column).label(column.name)
         return column
+
+    def json_array(self, column: ColumnElement[Any]) -> ColumnElement[str]:
+        """Aggregates a column, as `plain` selects it, into the text of a JSON array."""
+        if self.engine.name == "sqlite":
+            return func.json_group_array(self.plain(column), type_=Text)
+        return func.coalesce(cast(func.json_agg(self.plain(column)), Text), "[]")
 
     @contextmanager
     def query(self, sql: str, parameters: Mapping[str, Any] | None = None) -> Iterator[Answer]:

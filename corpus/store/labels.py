@@ -1,6 +1,6 @@
 """Labellers and their labels."""
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping
 from typing import Any
 
 from sqlalchemy import Select, delete, func, select, update
@@ -8,7 +8,7 @@ from sqlalchemy import Select, delete, func, select, update
 from corpus.errors import CorpusError, check_choice
 from corpus.scheme import COMPUTED_ORIGINS, KNOWN_LABELS, PEOPLE
 from corpus.store.engine import Queries
-from corpus.store.records import Labeller, Row, by_column
+from corpus.store.records import Columns, Labeller, Row
 from corpus.store.tables import annotations, label_sources, labellers, labels, passed_over, tasks
 from corpus.store.tweets import is_shown
 from corpus.text.cues import CueTable, default_cues
@@ -95,11 +95,11 @@ class Labels(Queries):
             self.db.run(delete(labels).where(labels.c.labeller == name))
             self.db.run(delete(labellers).where(labellers.c.name == name))
 
-    def replace_range(self, name: str, start: int, end: int, verdicts: Sequence[tuple[int, str, str]]) -> None:
-        """The labeller has now read the tweets after `start`, through `end`."""
+    def replace_range(self, name: str, start: int, end: int, verdicts: Columns) -> None:
+        """The labeller has now read the tweets after `start`, through `end`. Verdicts are tweet, label and evidence."""
         with self.db.transaction():
             self.db.run(delete(labels).where(labels.c.labeller == name, labels.c.tweet > start, labels.c.tweet <= end))
-            self.db.insert(labels, by_column("tweet label evidence", verdicts), labeller=name)
+            self.db.insert(labels, verdicts, labeller=name)
             self.db.run(update(labellers).where(labellers.c.name == name).values(labelled_through=end))
 
     def add(self, name: str, given: Mapping[int, str]) -> None:

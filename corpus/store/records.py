@@ -5,10 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from enum import StrEnum
-from itertools import starmap
 from typing import TYPE_CHECKING, Any
-
-from msgspec import Struct, msgpack
 
 from corpus.classes import Classes, classes_in, in_coding_order
 from corpus.text.cues import CueTable, default_cues
@@ -24,6 +21,7 @@ ERASED = "erased"  # the reason for which a forgotten tweet is withdrawn
 OPEN_QUERY = "an open query or transaction still holds their old bytes. When it has ended, run: corpus db prune"
 
 Row = Any  # a tuple whose cells have names too
+PackedTweets = dict[str, str]  # each column as a JSON array: see `Tweets.packed`
 Columns = Mapping[str, Sequence[Any]]  # many rows, as the cells of each named column
 
 
@@ -94,33 +92,6 @@ class Labeller:
     @property
     def news_accounts(self) -> list[str]:
         return list(self.settings.get("news_accounts", []))
-
-
-class StoredTweet(Struct, gc=False):
-    """What labellers and rules read. A pass that needs only the first few columns leaves the rest unknown."""
-
-    id: int
-    text: str
-    author: str | None = None
-    author_id: int | None = None
-    account: str | None = None
-    platform: str = "x"
-    truncated: int | None = None
-    links: str | None = None
-    lang: str | None = None
-    digest: int = 0
-    tweet_id: int | None = None
-    post_id: str | None = None
-    repost_of: str | None = None
-    first_version: int | None = None
-    created_at: str | None = None
-    retweeted_author: str | None = None
-    retweeted_author_id: int | None = None
-
-
-def unpacked(packed: bytes) -> list[StoredTweet]:
-    """Decodes what `Tweets.packed` returns."""
-    return list(starmap(StoredTweet, msgpack.decode(packed)))
 
 
 def now() -> str:

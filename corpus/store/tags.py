@@ -3,10 +3,10 @@
 from collections.abc import Collection, Iterator, Sequence
 from typing import Any
 
-from sqlalchemy import ColumnElement, delete, func, select, update
+from sqlalchemy import ColumnElement, case, delete, func, select, update
 
 from corpus.store.engine import Database, Queries
-from corpus.store.records import Columns, Row, by_column
+from corpus.store.records import Columns, Row
 from corpus.store.tables import CLEAN_TEXT, analyses, tagged, taggers, tweets
 from corpus.store.token_index import token_index
 
@@ -47,11 +47,21 @@ class Tags(Queries):
             known.update(self.db.tuples(query.where(in_range)))
         return known
 
-    def add_analyses(self, tagger: int, rows: Sequence[Sequence[Any]]) -> range:
+    def analysed_spans(self, tagger: int) -> Iterator[list[Sequence[Any]]]:
+        """Yields batches of the tagger's analyses, as columns of id and of the span's kind, text and cue."""
+        cue = case((analyses.c.kind == "cue", analyses.c.lemma), else_="")
+        query = select(*analyses.c["id", "kind", "form"], cue).where(analyses.c.tagger == tagger)
+        for in_range in self.db.id_ranges(analyses.c.id, analyses):
+            if rows := self.db.tuples(query.where(in_range)):
+                yield list(zip(*rows, strict=True))
+
+    def next_analysis_id(self) -> int:
+        return self.db.last_id(analyses) + 1
+
+    def add_analyses(self, tagger: int, columns: Columns) -> range:
         """Stores new analyses and returns their ids."""
-        first = self.db.last_id(analyses) + 1
-        ids = range(first, first + len(rows))
-        columns = by_column("digest form kind lemma pos feats folded_form folded_lemma", rows)
+        first = self.next_analysis_id()
+        ids = range(first, first + len(columns["digest"]))
         self.db.insert(analyses, {"id": ids, **columns}, tagger=tagger)
         return ids
 

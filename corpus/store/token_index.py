@@ -16,12 +16,23 @@ from corpus.store.tables import analyses, tagged
 if TYPE_CHECKING:
     from corpus.runtime.arrays import Ints
 
-Note = Callable[["Ints", "Ints"], None]  # takes the analysis and the tweet of each new token
-
 _occurrences = table("_occurrences", column("analysis", Integer), column("tweet", Integer))
 _TWEET_BITS = 31  # a pair is sorted as one integer, with the analysis above the tweet
 _PAIRS_PER_SORT = 8_000_000
 _PAIRS_PER_INSERT = 200_000
+
+
+class IndexLoad:
+    """Is told of tokens as they are stored. This one is for an index that needs no telling."""
+
+    def note(self, tokens: "Ints", tweets: "Ints") -> None:
+        """Takes the analysis and the tweet of each new token."""
+
+    def write_if_many(self) -> None:
+        """Indexes the tokens that were noted, if they take much memory."""
+
+    def write(self) -> None:
+        """Indexes the tokens that were noted."""
 
 
 class TokenIndex(Protocol):
@@ -34,8 +45,8 @@ class TokenIndex(Protocol):
     def tweets_with(self, ids: Collection[int], limit: int) -> list[int]:
         """Up to `limit` tweets that have any of these analyses. A tweet may come once for each."""
 
-    def loading(self, is_bulk: bool) -> AbstractContextManager[Note]:
-        """Yields a function that must be told of all tokens stored meanwhile. The index is complete afterwards."""
+    def loading(self, is_bulk: bool) -> AbstractContextManager[IndexLoad]:
+        """Yields what must be told of all tokens stored meanwhile. The index is complete afterwards."""
 
     def restore(self) -> None:
         """Completes the index if a load was stopped."""
@@ -60,14 +71,38 @@ class GinIndex(Queries):
         return self.db.column(query.where(self.db.among(analyses.c.id, ids)).limit(limit))
 
     @contextmanager
-    def loading(self, is_bulk: bool) -> Iterator[Note]:
-        yield lambda tokens, tweets: None
+    def loading(self, is_bulk: bool) -> Iterator[IndexLoad]:
+        yield IndexLoad()
 
     def restore(self) -> None:
         pass
 
     def fill(self) -> None:
         pass
+
+
+class _PairLoad(IndexLoad):
+    """Collects pairs and writes many at once, sorted, since each batch alone would rewrite most of the table."""
+
+    def __init__(self, add_packed: Callable[["Ints"], None]) -> None:
+        self._add_packed = add_packed
+        self._pairs: list[Ints] = []
+
+    def note(self, tokens: "Ints", tweets: "Ints") -> None:
+        self._pairs.append(tokens.astype("int64") << _TWEET_BITS | tweets)
+
+    def write_if_many(self) -> None:
+        if sum(map(len, self._pairs)) > _PAIRS_PER_SORT:
+            self.write()
+
+    def write(self) -> None:
+        import numpy as np
+
+        if self._pairs:
+            ordered = np.concatenate(self._pairs)
+            self._pairs.clear()
+            ordered.sort()
+            self._add_packed(ordered)
 
 
 class PairIndex(Queries):
@@ -90,31 +125,15 @@ class PairIndex(Queries):
         )
 
     @contextmanager
-    def loading(self, is_bulk: bool) -> Iterator[Note]:
-        """Collects pairs and writes many at once, sorted, since each batch alone would rewrite most of the table."""
-        import numpy as np
-
-        pairs: list[Ints] = []
-
-        def write() -> None:
-            ordered = np.concatenate(pairs)
-            pairs.clear()
-            ordered.sort()
-            self._add_packed(ordered)
-
-        def note(tokens: "Ints", tweets: "Ints") -> None:
-            pairs.append(tokens.astype(np.int64) << _TWEET_BITS | tweets)
-            if sum(map(len, pairs)) > _PAIRS_PER_SORT:
-                write()
-
+    def loading(self, is_bulk: bool) -> Iterator[IndexLoad]:
         self.restore()
         self._incomplete.set()
         if is_bulk:
             for index in analyses.indexes:
                 self.db.run(DropIndex(index, if_exists=True))
-        yield note
-        if pairs:
-            write()
+        load = _PairLoad(self._add_packed)
+        yield load
+        load.write()
         self._finish()
 
     def _add_packed(self, pairs: "Ints") -> None:

@@ -1,16 +1,15 @@
 """Tweets, and how far each pass over them has come."""
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from msgspec import msgpack
 from sqlalchemy import ColumnElement, Select, bindparam, delete, exists, func, or_, select, union, update
 
 from corpus.readers.scopes import LOCAL, PRIVATE_CHATS
 from corpus.scheme import UNKNOWN
 from corpus.store.columns import AsGiven
 from corpus.store.engine import Queries
-from corpus.store.records import BATCH, Columns, Row, by_column
+from corpus.store.records import BATCH, Columns, PackedTweets, Row
 from corpus.store.tables import (
     METADATA,
     entities,
@@ -25,6 +24,12 @@ from corpus.store.tables import (
     withdrawn,
 )
 
+if TYPE_CHECKING:
+    from corpus.runtime.arrays import Ints
+
+_FIRST_PACKED = 2000  # tweets in a batch
+_MOST_PACKED = 10_000
+_PACKED_TEXT = 2_000_000  # characters in a batch
 _HAS_TEXT = tweets.c.text.is_not(None)
 
 
@@ -64,11 +69,32 @@ class Tweets(Queries):
         """Rows for these tweets, withdrawn or not."""
         return self.db.rows(self._select(columns, self.db.among(tweets.c.id, ids)).order_by(tweets.c[order]))
 
-    def packed(self, ids: Collection[int], columns: Sequence[str]) -> bytes:
-        """Rows for these tweets as MessagePack, which reaches a worker sooner than pickled rows do."""
-        is_range = isinstance(ids, range)
-        chosen = tweets.c.id.between(min(ids), max(ids)) if is_range else self.db.among(tweets.c.id, ids)
-        return msgpack.encode(self.db.tuples(self._select(columns, chosen).order_by(tweets.c.id)))
+    def packed(self, ids: Sequence[int], columns: Sequence[str], only_shown: bool = False) -> PackedTweets:
+        """The ids and the named columns of these tweets, whose ids must be sorted. `TweetBatch` unpacks them.
+
+        The database writes each column as JSON, so that they reach a worker without a Python object for each cell.
+        """
+        is_range = len(ids) and ids[-1] - ids[0] == len(ids) - 1
+        chosen = tweets.c.id.between(ids[0], ids[-1]) if is_range else self.db.among(tweets.c.id, ids)
+        conditions = [is_shown(tweets.c.id)] if only_shown else []
+        names = list(dict.fromkeys(["id", *columns]))
+        arrays = (self.db.json_array(tweets.c[name]) for name in names)
+        [row] = self.db.tuples(select(*arrays).where(_HAS_TEXT, chosen, *conditions))
+        return dict(zip(names, row, strict=True))
+
+    def packed_batches(
+        self, ids: "range | Ints", columns: Sequence[str], only_shown: bool = False
+    ) -> Iterator[tuple[Sequence[int], PackedTweets]]:
+        """Yields sorted ids in batches, each with what `packed` gives for it. Long texts make for short batches."""
+        start = 0
+        size = _FIRST_PACKED
+        while start < len(ids):
+            part = ids[start : start + size]
+            batch = part if isinstance(part, range) else part.tolist()
+            packed = self.packed(batch, columns, only_shown)
+            yield batch, packed
+            start += size
+            size = min(size * _PACKED_TEXT // len(packed["text"]) + 1, _MOST_PACKED)
 
     def digest_of(self, tweet: int) -> int | None:
         """The tweet's digest, even after erasure. None if there is no such tweet."""
@@ -225,11 +251,11 @@ class Tweets(Queries):
         behind = progress.c.through >= tweet, progress.c.name != "search"
         self.db.run(update(progress).where(*behind).values(through=tweet - 1))
 
-    def replace_entities(self, start: int, end: int, rows: Sequence[tuple[int, str, str, str | None]]) -> None:
+    def replace_entities(self, start: int, end: int, columns: Columns) -> None:
         """Replaces the hashtags, mentions and links of the tweets after `start`, through `end`."""
         with self.db.transaction():
             self.db.run(delete(entities).where(entities.c.tweet > start, entities.c.tweet <= end))
-            self.db.insert(entities, by_column("tweet kind value domain", rows))
+            self.db.insert(entities, columns)
             self.save_progress("entities", end)
 
     def analyse(self) -> None:

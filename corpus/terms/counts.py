@@ -15,9 +15,8 @@ _ROWS_PER_BATCH = 20_000
 
 def count_terms(table: TokenTable, stream: TermStream, n: int, min_count: int) -> Iterator[Columns]:
     """Yields batches of rows by column: a row for each term and each class that has it."""
-    by_class_and_author = np.lexsort((table.digests, table.authors, table.labels))
     class_sizes = np.bincount(table.labels)
-    for codes, rows in stream.holdings(n, by_class_and_author):
+    for codes, rows in stream.holdings(n, table.by_class_and_author):
         starts, inside, outside, authors = _count_by_class(table, codes, rows)
         kept = np.flatnonzero(inside + outside >= min_count)
         for offset in range(0, len(kept), _ROWS_PER_BATCH):

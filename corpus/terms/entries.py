@@ -6,14 +6,14 @@ from typing import Any
 import numpy as np
 
 from corpus.classes import is_sentiment
-from corpus.runtime.arrays import Ints, Numbers
+from corpus.runtime.arrays import Numbers
 from corpus.scheme import CLASSES
 from corpus.store.records import Columns
 from corpus.terms.borrowing import borrow
 from corpus.terms.evidence import SIDES, Evidence, Witnesses, gather_evidence
 from corpus.terms.headwords import Headwords
 from corpus.terms.polarity import SPREAD_ALONE, SPREAD_AMONG_RELATED, Polarities, estimate_polarities
-from corpus.terms.stream import NOT, TermStream
+from corpus.terms.stream import NOT, TermStream, paired
 from corpus.terms.vectors.stored import Vectors
 from corpus.terms.weights import log_odds, rf
 
@@ -93,9 +93,9 @@ class UnitEntries:
         polarities = _with_suggestions(evidence, suggested, np.where(is_negated, SPREAD_ALONE, SPREAD_AMONG_RELATED))
         is_content = (is_negated | headwords.is_content[firsts]) & headwords.is_content[seconds]
         return self._measures(evidence, polarities) | {
-            "term": _paired(headwords.words, firsts, seconds),
-            "lemma": _paired(headwords.lemmas, firsts, seconds),
-            "pos": _paired(headwords.parts, firsts, seconds),
+            "term": paired(headwords.words, firsts, seconds),
+            "lemma": paired(headwords.lemmas, firsts, seconds),
+            "pos": paired(headwords.parts, firsts, seconds),
             "content": is_content.astype(int).tolist(),
             "slang": (headwords.is_slang[firsts] | headwords.is_slang[seconds]).astype(int).tolist(),
         }
@@ -130,7 +130,3 @@ def _with_suggestions(
 ) -> Polarities:
     trust = evidence.compared_authors / (evidence.compared_authors + _AUTHORS_FOR_HALF_A_LOAN)
     return estimate_polarities(evidence, trust * suggested, spread)
-
-
-def _paired(names: list[str], firsts: Ints, seconds: Ints) -> list[str]:
-    return [f"{names[first]} {names[second]}" for first, second in zip(firsts.tolist(), seconds.tolist(), strict=True)]

@@ -21,7 +21,7 @@ from corpus.terms.headwords import CONTENT_PARTS, is_slang
 from corpus.terms.lexicons import load_lexicons
 from corpus.terms.vectors.svd import FEWEST_WORDS
 from corpus.terms.vocabulary import Vocabulary, open_vocabulary, with_rare_terms
-from corpus.text.scanner import scanner_for
+from corpus.text.scanner import texts_with_cues
 from corpus.workspace import Workspace
 
 USUAL_AUTHORS = 5
@@ -67,9 +67,9 @@ class Ranking:
 
     def readable(self, measures: pd.DataFrame) -> pd.DataFrame:
         """Gives each row its example's text, without handles, links, and phone and card numbers."""
-        scanner = scanner_for()
         batches = (self.store.tweets.shown(ids, "id", "text") for ids in in_batches(measures["example"].unique()))
-        examples = {tweet: scanner.with_cues(text) for rows in batches for tweet, text in rows}
+        texts = {tweet: text for rows in batches for tweet, text in rows}
+        examples = dict(zip(texts, texts_with_cues(list(texts.values())), strict=True))
         marks = zip(measures["term"], measures["slang"], strict=True)
         return measures.drop(columns="lemma").assign(
             slang=[any(map(is_slang, term.split())) if pd.isna(mark) else bool(mark) for term, mark in marks],

@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from corpus.runtime.arrays import Ints, Mask, changes
+from corpus.runtime.columns import Column, cells, glued, text_column
 from corpus.terms.headwords import Headwords
 from corpus.terms.token_table import BREAK_ID, PASSED_OVER, TokenTable
 
@@ -59,8 +60,16 @@ class TermStream:
         return self._rows[starts], tokens[starts], tokens[starts + last]
 
     def spell(self, codes: Ints, n: int) -> list[str]:
-        firsts, seconds = ([self.words[index] for index in part.tolist()] for part in np.divmod(codes, len(self.words)))
-        return firsts if n == 1 else list(map(" ".join, zip(firsts, seconds, strict=True)))
+        firsts, seconds = np.divmod(codes, max(len(self.words), 1))
+        return cells(self._word_column.take(firsts)) if n == 1 else paired(self._word_column, firsts, seconds)
+
+    @cached_property
+    def _word_column(self) -> Column:
+        return text_column(self.words)
+
+    @cached_property
+    def _running_totals(self) -> Ints:
+        return np.cumsum(np.bincount(self._ids[self._ids >= 0], minlength=len(self.words)))
 
     def holdings(self, n: int, order: Ints) -> Iterator[tuple[Ints, Ints]]:
         """Yields batches of the codes of terms and the rows of the tweets that hold them, each pair once.
@@ -84,10 +93,16 @@ class TermStream:
 
     def _word_ranges(self, tweets: int) -> Iterator[tuple[int, int]]:
         """Slices of the words, to bound the memory of a sort and keep its keys within 63 bits."""
-        totals = np.cumsum(np.bincount(self._ids[self._ids >= 0], minlength=len(self.words)))
+        totals = self._running_totals
         widest = max(2**62 // max(len(self.words) * tweets, 1), 1)
         low = 0
         while low < len(self.words):
             high = min(int(np.searchsorted(totals, totals[low] + _TOKENS_PER_SORT, "right")), low + widest)
             yield low, high
             low = high
+
+
+def paired(words: Sequence[str] | Column, firsts: Ints, seconds: Ints) -> list[str]:
+    """Spells bigrams, which are given as indexes into the words."""
+    column = text_column(words)
+    return cells(glued(column.take(firsts), column.take(seconds), separator=" "))

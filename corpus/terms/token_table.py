@@ -3,18 +3,18 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
-from msgspec import json
+import pyarrow.compute as pc
 
 from corpus.classes import Classes
 from corpus.identity.authors import AUTHOR, author_key
-from corpus.runtime.arrays import Ints
+from corpus.runtime.arrays import Ints, rows_of
+from corpus.runtime.columns import Column, cells, split_at_spaces, text_column
 from corpus.store import Store
 from corpus.store.records import Snapshot, in_batches
-from corpus.terms.documents import BREAK, UNITS, Document, term_of
+from corpus.terms.documents import BREAK, UNITS, Document, terms_by_text, terms_of
 
 BREAK_ID = -1
 PASSED_OVER = -2
@@ -36,25 +36,21 @@ class Analyses:
     features: list[str]
 
     def terms(self, unit: str) -> list[str | None]:
-        """Each analysis as a term: see `term_of`."""
-        return self._folded_forms if unit == "form" else self._folded_lemmas
+        """Each analysis as a term: see `terms_of`."""
+        names, indices = self.numbered(unit)
+        return list(np.array([*names, None, BREAK], object)[indices].tolist())  # those two are numbered from the end
+
+    def term_column(self, unit: str) -> Column:
+        return terms_of(text_column(self.kinds), text_column(self.forms if unit == "form" else self.lemmas))
 
     def numbered(self, unit: str) -> Numbered:
         if unit not in self._numbered:
-            self._numbered[unit] = number_terms(self.terms(unit))
+            self._numbered[unit] = number_terms(self.term_column(unit))
         return self._numbered[unit]
 
     @cached_property
     def _numbered(self) -> dict[str, Numbered]:
         return {}
-
-    @cached_property
-    def _folded_forms(self) -> list[str | None]:
-        return list(map(term_of, self.kinds, self.forms))
-
-    @cached_property
-    def _folded_lemmas(self) -> list[str | None]:
-        return list(map(term_of, self.kinds, self.lemmas))
 
 
 @dataclass(frozen=True)
@@ -75,7 +71,12 @@ class TokenTable:
     @cached_property
     def rows(self) -> Ints:
         """Each token's row."""
-        return np.repeat(np.arange(len(self.tweets), dtype=np.int32), np.diff(self.offsets))
+        return rows_of(np.diff(self.offsets))
+
+    @cached_property
+    def by_class_and_author(self) -> Ints:
+        """The rows in an order that no order of ingestion changes."""
+        return np.lexsort((self.digests, self.authors, self.labels))
 
     def term_ids(self, unit: str) -> tuple[list[str], Ints]:
         """The sorted terms, and each token's index among them, or BREAK_ID, or PASSED_OVER."""
@@ -83,27 +84,22 @@ class TokenTable:
         return names, of_analysis[self.tokens]
 
     def documents(self, rows: Sequence[int], clean_texts: Sequence[str]) -> list[Document]:
-        forms, lemmas = (np.array(self.analyses.terms(unit), object) for unit in UNITS)
-        is_term = np.not_equal(forms, None)[self.tokens]  # type: ignore[call-overload]
-        offsets = np.concatenate([[0], np.cumsum(is_term)])[self.offsets].tolist()
-        all_forms, all_lemmas = (tuple(terms[self.tokens[is_term]]) for terms in (forms, lemmas))
-        return [
-            Document(text, all_forms[offsets[row] : offsets[row + 1]], all_lemmas[offsets[row] : offsets[row + 1]])
-            for row, text in zip(rows, clean_texts, strict=True)
-        ]
+        lengths = np.diff(self.offsets)
+        forms, lemmas = (terms_by_text(self.analyses.term_column(unit), self.tokens, lengths) for unit in UNITS)
+        return [Document(text, forms[row], lemmas[row]) for row, text in zip(rows, clean_texts, strict=True)]
 
 
 def unpack_tokens(lists: Sequence[str]) -> tuple[Ints, Ints]:
     """The analyses of some tweets' stored `tokens` in one array, and how many each tweet has."""
-    decoded = json.decode(f"[{','.join(lists)}]")
-    return np.fromiter(chain.from_iterable(decoded), np.int32), np.fromiter(map(len, decoded), np.int64)
+    numbers, lengths = split_at_spaces(pc.replace_substring(pc.ascii_trim(text_column(lists), "[]"), ",", " "))
+    return numbers.cast("int32").to_numpy(), lengths
 
 
-def number_terms(terms: Sequence[str | None]) -> Numbered:
-    names = sorted({term for term in terms if term})
-    indices: dict[str | None, int] = {None: PASSED_OVER, BREAK: BREAK_ID}
-    indices.update((name, index) for index, name in enumerate(names))
-    return Numbered(names, np.fromiter(map(indices.__getitem__, terms), np.int32))
+def number_terms(terms: Sequence[str | None] | Column) -> Numbered:
+    column = text_column(terms)
+    names = pc.unique(column.filter(pc.not_equal(column, BREAK))).sort()
+    indices = pc.index_in(column, names).fill_null(BREAK_ID)
+    return Numbered(cells(names), pc.if_else(column.is_null(), PASSED_OVER, indices).to_numpy().astype(np.int32))
 
 
 def _column_batches(
@@ -142,6 +138,6 @@ def load_analyses(store: Store, ids: Ints) -> Analyses:
     shared: dict[str, str] = {}  # equal strings are held once
     for batch in in_batches(ids, 20_000):
         rows = store.tags.analyses(batch)
-        for index, (column, cells) in enumerate(zip(columns, zip(*rows, strict=True), strict=True)):
-            column += cells if index in (0, 2) else map(shared.setdefault, cells, cells)
+        for index, (column, values) in enumerate(zip(columns, zip(*rows, strict=True), strict=True)):
+            column += values if index in (0, 2) else map(shared.setdefault, values, values)
     return Analyses(*columns)

@@ -2,8 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 from corpus.runtime.progress import Track, untracked
+from corpus.runtime.threads import made_ahead
 from corpus.store import Store
 from corpus.store.records import MIN_COUNT, Columns, Snapshot, Stage
 from corpus.store.terms import Terms, scratch_terms
@@ -12,7 +14,7 @@ from corpus.terms.counts import count_terms
 from corpus.terms.documents import UNITS
 from corpus.terms.entries import FEWEST_STORED_AUTHORS, UnitEntries
 from corpus.terms.evidence import Witnesses
-from corpus.terms.headwords import HeadwordFinder
+from corpus.terms.headwords import HeadwordFinder, Headwords
 from corpus.terms.strata import sources_by_content
 from corpus.terms.stream import TermStream
 from corpus.terms.token_table import load_tokens
@@ -20,6 +22,8 @@ from corpus.terms.vectors.stored import Vectors
 from corpus.workspace import Workspace
 
 Batches = Iterator[tuple[str, int, Columns]]  # a unit, n, and rows by column
+
+_BATCHES_AHEAD = 16
 
 
 @dataclass(frozen=True)
@@ -38,28 +42,35 @@ class _Count:
         with store.reading():
             self._table = load_tokens(store, snapshot)
             self._witnesses = Witnesses(self._table, sources_by_content(store, snapshot, self._table))
-        finder = HeadwordFinder(self._table)
-        self._headwords = {unit: finder.headwords(unit) for unit in UNITS}
         self.stage = Stage.COUNTED if self._witnesses.support_polarity else Stage.UNSUPPORTED
 
-    def terms(self, min_count: int = MIN_COUNT, units: Sequence[str] = UNITS, sizes: Sequence[int] = (1, 2)) -> Batches:
+    @cached_property
+    def headwords(self) -> dict[str, Headwords]:
+        finder = HeadwordFinder(self._table)
+        return {unit: finder.headwords(unit) for unit in UNITS}
+
+    def counts(
+        self, min_count: int = MIN_COUNT, units: Sequence[str] = UNITS, sizes: Sequence[int] = (1, 2)
+    ) -> Batches:
+        """The paper's rows, which have yet to be given their headwords."""
         for unit in units:
             stream = TermStream.as_written(self._table, unit)
-            of_written = self._headwords[unit].of_written
             for n in sizes:
                 for columns in count_terms(self._table, stream, n, min_count):
-                    yield (
-                        unit,
-                        n,
-                        {**columns, "headword": [_other_headword(term, of_written) for term in columns["term"]]},
-                    )
+                    yield unit, n, columns
 
     def entries(self, vectors: Vectors | None = None, min_authors: int = FEWEST_STORED_AUTHORS) -> Batches:
-        lemmas = UnitEntries(self._witnesses, self._headwords["lemma"], min_authors, vectors)
-        forms = UnitEntries(self._witnesses, self._headwords["form"], min_authors, lemmas=lemmas)
+        lemmas = UnitEntries(self._witnesses, self.headwords["lemma"], min_authors, vectors)
+        forms = UnitEntries(self._witnesses, self.headwords["form"], min_authors, lemmas=lemmas)
         for unit, entries in (("form", forms), ("lemma", lemmas)):
             for n, columns in entries.batches():
                 yield unit, n, columns
+
+
+def _with_headwords(counts: Batches, headwords: dict[str, Headwords]) -> Batches:
+    for unit, n, columns in counts:
+        of_written = headwords[unit].of_written
+        yield unit, n, {**columns, "headword": [_other_headword(term, of_written) for term in columns["term"]]}
 
 
 def _other_headword(term: str, of_written: dict[str, str]) -> str | None:
@@ -87,10 +98,12 @@ def recount_outdated(store: Store) -> None:
 
 def _store_vocabulary(store: Store, snapshot: Snapshot) -> None:
     count = _Count(store, snapshot)
-    with store.transaction():
-        store.terms.replace_terms(snapshot, count.terms())
-        store.terms.replace_entries(snapshot, count.entries())
-        store.terms.set_stage(snapshot, count.stage)
+    with made_ahead(count.counts(), _BATCHES_AHEAD) as counts:
+        headwords = count.headwords
+        with made_ahead(count.entries(), _BATCHES_AHEAD) as entries, store.transaction():
+            store.terms.replace_terms(snapshot, _with_headwords(counts, headwords))
+            store.terms.replace_entries(snapshot, entries)
+            store.terms.set_stage(snapshot, count.stage)
 
 
 def open_vocabulary(workspace: Workspace, snapshot: Snapshot, *, borrowing: bool = True) -> Vocabulary:
@@ -113,7 +126,9 @@ def open_vocabulary(workspace: Workspace, snapshot: Snapshot, *, borrowing: bool
                     store.terms.replace_entries(snapshot, entries)
                     store.terms.set_stage(snapshot, stage)
                 return Vocabulary(snapshot, store.terms, stage)
-        return Vocabulary(snapshot, scratch_terms(snapshot, count.terms(), entries), stage)
+        return Vocabulary(
+            snapshot, scratch_terms(snapshot, _with_headwords(count.counts(), count.headwords), entries), stage
+        )
 
 
 def with_rare_terms(workspace: Workspace, snapshot: Snapshot, unit: str, n: int, borrowing: bool) -> Vocabulary:
@@ -122,7 +137,8 @@ def with_rare_terms(workspace: Workspace, snapshot: Snapshot, unit: str, n: int,
         count = _Count(workspace.store, snapshot)
         stage, vectors = _vectors_for(workspace, snapshot, count.stage, borrowing)
         entries = (batch for batch in count.entries(vectors, min_authors=1) if batch[:2] == (unit, n))
-        return Vocabulary(snapshot, scratch_terms(snapshot, count.terms(1, [unit], [n]), entries), stage)
+        terms = _with_headwords(count.counts(1, [unit], [n]), count.headwords)
+        return Vocabulary(snapshot, scratch_terms(snapshot, terms, entries), stage)
 
 
 def _vectors_for(

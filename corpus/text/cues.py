@@ -4,12 +4,17 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 from importlib.resources import files
+from typing import TYPE_CHECKING
 
 from corpus.classes import is_sentiment
 from corpus.errors import CorpusError
-from corpus.scheme import CLASSES, MIXED, NEGATIVE, POSITIVE
-from corpus.text.scanner import Scanner, scanner_for
-from corpus.text.spans import Span
+from corpus.scheme import CLASSES, NEGATIVE, POSITIVE
+from corpus.text.brackets import resolve_brackets
+from corpus.text.markup import prepared
+from corpus.text.runs import SCANNER_VERSION, RunScanner
+
+if TYPE_CHECKING:
+    from corpus.text.scanner import Scanner
 
 NO_POLARITY = "none"
 
@@ -46,7 +51,9 @@ class CueTable:
         return cls(polarities, tuple(sorted(extra)))
 
     @property
-    def scanner(self) -> Scanner:
+    def scanner(self) -> "Scanner":
+        from corpus.text.scanner import scanner_for  # it loads Arrow
+
         return scanner_for(self.extra_cues)
 
     def ignoring(self, cues: Iterable[str]) -> "CueTable":
@@ -59,33 +66,17 @@ class CueTable:
             polarities[name] = NO_POLARITY
         return CueTable(polarities, self.extra_cues)
 
-    def polarity(self, cue: Span) -> str:
-        return self.polarities.get(cue.cue, NO_POLARITY)
-
-    def label_of(self, text: str) -> tuple[str | None, str]:
-        """The label that a text's cues give it, and those cues.
-
-        >>> default_cues().label_of("наконец-то пятница)")
-        ('positive', ')')
-        >>> default_cues().label_of("сдал :) но на тройку :(")
-        ('mixed', ':) :(')
-        """
-        polar = {}
-        for cue in self.scanner.cues(text):
-            sign = self.polarity(cue)
-            if sign != NO_POLARITY:
-                polar[cue.text] = sign
-        if not polar:
-            return None, ""
-        signs = set(polar.values())
-        label = signs.pop() if len(signs) == 1 else MIXED
-        return label, " ".join(polar)
-
 
 def _known_name(cue: str) -> str | None:
     """The built-in scanner's name for a cue, such as `:)` for `:-)))`, or None if it knows no such cue."""
-    spans = scanner_for().spans(cue)
-    return spans[0].cue if len(spans) == 1 and spans[0].cue else None
+    runs = prepared(cue, SCANNER_VERSION)[0].split()
+    spans = _usual_scanner().scan(runs[0]).spans if len(runs) == 1 else ()
+    if len(spans) != 1:
+        return None
+    return resolve_brackets([spans], [0]).get((0, 0), spans[0]).cue or None
+
+
+_usual_scanner = cache(RunScanner)
 
 
 @cache

@@ -1,7 +1,15 @@
-"""What is dealt with before a text is cut at its spaces: markup, and letters that only look like faces."""
+"""What is dealt with before a text is cut at its spaces: markup, phone numbers and false faces."""
 
+import html
 import re
 
+from corpus.text.personal import MAY_HAVE_MANY_DIGITS, has_many_digits, hide_personal_numbers
+from corpus.text.shapes import HIDDEN_NUMBER
+
+# Every text that `prepared` or `without_wrapping` would change matches this, in RE2's syntax.
+MAY_NEED_PREPARING = rf"[&<\[{HIDDEN_NUMBER}]|[СCDД]:|[XХ]\)|:3|{MAY_HAVE_MANY_DIGITS}"
+
+_ENTITY = re.compile(r"&(?:amp;)*([a-z]{2,6}|#\d{2,6}|#x[\da-fA-F]{2,5});")
 _R_ESCAPES = re.compile(r"(?:<(?:[\da-f]{2}|U\+[\dA-F]{4,8})>)+")
 _TAG = re.compile(
     r"</?(?:a|b|i|u|s|p|br|em|strong|span|div|img|code|pre|blockquote|li|ul|ol|h\d|font|tg-[a-z]+)(?: [^<>]{0,500})?/?>"
@@ -39,6 +47,24 @@ _NO_FACE = re.compile(
 )
 # A quick test before _NO_FACE. It begins with a class, which is quickly sought.
 _MAY_BE_NO_FACE = re.compile(r"[:)](?:(?<=[СCDД]:)|(?<=[XХ]\))|(?<=:)3)")
+
+
+def prepared(text: str, version: int) -> tuple[str, bool]:
+    """The text as that version of the scanner cuts it, and whether it has digits enough for a phone number."""
+    plain = without_wrapping(text, version)
+    may_hold_numbers = version >= 3 and has_many_digits(plain)
+    if may_hold_numbers:
+        plain = hide_personal_numbers(plain)
+    if version >= 2:
+        plain = without_false_faces(plain, version)
+    return plain, may_hold_numbers
+
+
+def without_wrapping(text: str, version: int) -> str:
+    """Turns HTML entities into characters, and takes markup out. Some archives escaped their texts twice."""
+    if "&" in text:
+        text = _ENTITY.sub(lambda entity: html.unescape(f"&{entity[1]};"), text)
+    return without_markup(text, version) if version >= 2 else text
 
 
 def _from_r(escapes: re.Match[str]) -> str:

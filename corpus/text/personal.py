@@ -22,6 +22,7 @@ _CODE_BRACKET = rf"(?:\((?=[+\d{_SPACES}{_DASHES}]{{1,8}}\){_GAP}\d))?"  # the f
 
 # Five digits close together. It begins with a class, which is quickly sought, and few texts get past it.
 _MANY_DIGITS = re.compile(r"[0-9](?:[\W_]{0,3}+[0-9]){4}")
+MAY_HAVE_MANY_DIGITS = "[0-9](?:[^0-9A-Za-zА-Яа-я]{0,3}[0-9]){4}"  # matches all that that does, in RE2's syntax
 _MORE_DIGITS = re.compile(r"[0-9](?:[\W_]{0,3}+[0-9]){6}")  # a number with fewer than seven needs a word before it
 
 _LOOK_BACK = 40  # characters

@@ -1,4 +1,4 @@
-"""What a text alone says about whom it names, being a retweet, or being cut short."""
+"""What a text alone says about whom it names, or about being a retweet."""
 
 import re
 from itertools import islice
@@ -7,8 +7,6 @@ from corpus.text.markup import VK_NAMED_HANDLE, VK_NAMED_PAGE
 
 _RETWEET = re.compile(r"\bRT @(\w+):? ?")
 _HANDLE = re.compile(r"[@＠]\w+(?:[.-][A-Za-z\d]\w*)*(?:@\w+(?:[.-]+\w+)+)?|\[(?:id|club)\d+\|[^\[\]]{0,200}\]")
-_CUT_END = re.compile(r"(?:…|(?<=\w)(?<!\.)\.\.\.(?= http))(?: ?https?://\S+)?$")
-_NEAR_LENGTH_LIMIT = 125
 _LONGEST_CHAIN = 10
 
 
@@ -36,10 +34,3 @@ def mask_handles(text: str) -> str:
     for shape in (VK_NAMED_HANDLE, VK_NAMED_PAGE, _HANDLE):
         text = shape.sub("@user", text)
     return text
-
-
-def looks_cut(text: str) -> bool:
-    """Whether a text ends in an ellipsis at X's length limit, or in the backslash where a dump broke a line."""
-    if text.endswith("\\"):
-        return not text.endswith((":\\", ":-\\", "=\\"))
-    return len(text) >= _NEAR_LENGTH_LIMIT and _CUT_END.search(text[-60:]) is not None

@@ -16,12 +16,3 @@ class Span(Struct, frozen=True, gc=False):
     kind: str
     text: str
     cue: str = ""
-
-    def serialised(self) -> str:
-        """The span as one line of three fields. No span holds a tab or any other space."""
-        return f"{self.kind}\t{self.text}\t{self.cue}\n"
-
-    @classmethod
-    def parse(cls, line: bytes) -> "Span":
-        """Parses a serialised span, given without the end of its line."""
-        return cls(*line.decode().split("\t"))

@@ -26,11 +26,22 @@ def labelled_rows(name):
     return [(parse_text(text), _LABELS.get(label, label)) for text, label, *_ in rows]
 
 
+def keys_of(texts):
+    return list(map(duplicate_key, scanner_for().clean_texts(texts)))
+
+
+def in_halves(rows, texts):
+    """The rows for settings and those that are reported. Copies of a text stay together."""
+    keys = keys_of(texts)
+    return [[row for row, key in zip(rows, keys, strict=True) if key // 10 % 2 == half] for half in (0, 1)]
+
+
 def set_a():
     """Two RuTweetCorp samples without cut or short rows, one row for each duplicate key."""
     rows = labelled_rows("rutweetcorp/sample.csv") + labelled_rows("rutweetcorp/tweets.csv")
     whole = [(text, label) for text, label in rows if not text.endswith("\\") and len(text) > 40]
-    return list({duplicate_key(scanner_for().clean(text)): (text, label) for text, label in reversed(whole)}.values())
+    whole.reverse()
+    return list(dict(zip(keys_of([text for text, _ in whole]), whole, strict=True)).values())
 
 
 def freeze_set_a(corpus, folder):
@@ -55,9 +66,7 @@ def freeze_halves(corpus, tagger="context"):
     rows = [
         {"text": text, "label": label} for text, label in labelled_rows("rusentitweet/train.csv") if label in CLASSES
     ]
-    halves = [
-        [row for row in rows if duplicate_key(scanner_for().clean(row["text"])) // 10 % 2 == half] for half in (0, 1)
-    ]
+    halves = in_halves(rows, [row["text"] for row in rows])
     for name, part in {"thousand": halves[0][:1000], "settings": halves[0][1000:], "reported": halves[1]}.items():
         corpus.ingest(part, collection=name, labels=name, origin="people")
         corpus.snapshots.create(name, collections=name, labels=name, tagger=tagger)

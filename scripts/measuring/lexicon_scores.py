@@ -7,20 +7,15 @@ from sklearn.metrics import roc_auc_score
 
 from corpus.russian.tagging import Tagging
 from corpus.terms.documents import documents_of
-from corpus.text.folding import duplicate_key
-from corpus.text.scanner import scanner_for
-from measuring.data_sets import labelled_rows
+from measuring.data_sets import in_halves, labelled_rows
 
 _TOP = 100
 
 
 def polar_test_sets(half):
     """By title, pairs of a tweet's lemmas and whether people called it positive."""
-    rows = [
-        (text, label)
-        for text, label in labelled_rows("rusentitweet/train.csv")
-        if duplicate_key(scanner_for().clean(text)) // 10 % 2 == ("settings", "reported").index(half)
-    ]
+    every = labelled_rows("rusentitweet/train.csv")
+    rows = in_halves(every, [text for text, _ in every])[("settings", "reported").index(half)]
     return {f"RuSentiTweet's {half} half": _as_lemmas(rows)}
 
 

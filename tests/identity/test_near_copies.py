@@ -8,7 +8,9 @@ import numpy as np
 import pytest
 
 from corpus.analysis.family_checks import highest_similarities
-from corpus.identity.near_copies import find_near_copies, word_pairs
+from corpus.identity.near_copies import find_near_copies
+from corpus.identity.word_pairs import word_pairs
+from corpus.runtime.columns import cells, text_column
 from tests.identity.samples import QUICK
 from tests.support.tweets import filler, rows, value
 
@@ -37,7 +39,7 @@ def status_of(corpus, name, check):
 
 
 def groups_of(texts, threshold):
-    near = find_near_copies(np.array(list(map(word_pairs, texts)), object), threshold)
+    near = find_near_copies(np.array(list(map(cells, word_pairs(text_column(texts)))), object).T, threshold)
     return near.groups[near.texts[:, 0]]
 
 

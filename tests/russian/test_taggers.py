@@ -3,14 +3,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from corpus.russian.taggers import PARTS, load_tagger
-from corpus.russian.tokens import tag_text
+from corpus.russian.tokens import tag_spans
 from corpus.text.scanner import scanner_for
 
 both = pytest.mark.parametrize("name", ["context", "pymorphy"])
 
 
 def tagged(text, name):
-    return tag_text(text, scanner_for(), load_tagger(name))
+    return tag_spans(scanner_for().scan([text]).spans, load_tagger(name)).by_text()[0]
 
 
 @both

@@ -10,15 +10,15 @@ import pytest
 
 from corpus import Corpus, CorpusError
 from corpus.store.token_index import PairIndex
-from corpus.text.scanner import Scanner, _shared
+from corpus.text.scanner import Scanner
 from tests.support.tweets import id_of, many, rows, run_sql, status, value, write_lines
 
 RARE = status(9000, "Жирафы и жирафы гуляли по Костроме весь вечер напролёт :)")
 PAIRS = "SELECT DISTINCT value, tweet FROM _tagged_tweets, json_each(tokens) ORDER BY 1, 2"
 
 
-def build(corpus, files, name="all", **options):
-    return corpus.build(files, name, tagger="pymorphy", experiment=False, **options)
+def build(corpus, files, name="all", tagger="pymorphy", **options):
+    return corpus.build(files, name, tagger=tagger, experiment=False, **options)
 
 
 def stop_a_build(lite, lines, monkeypatch):
@@ -29,7 +29,7 @@ def stop_a_build(lite, lines, monkeypatch):
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
         patch.setattr(PairIndex, "_add", stop)
-        build(lite, lines(*many(30), RARE))
+        build(lite, lines(*many(30), RARE), tagger="context")
 
 
 def giraffes(corpus):
@@ -78,7 +78,7 @@ def test_the_next_writer_mends_what_a_stopped_load_left(lite, lines, monkeypatch
     assert run_sql("corpus.db", "SELECT * FROM _occurrences") == []
     afterwards(lite)
     assert run_sql("corpus.db", "SELECT * FROM _occurrences") == run_sql("corpus.db", PAIRS)
-    assert value(lite, "SELECT count(*) FROM tweet_tokens WHERE tagger = 'pymorphy' AND lemma = 'отлично'") == 10
+    assert value(lite, "SELECT count(*) FROM tweet_tokens WHERE tagger = 'context' AND lemma = 'отлично'") == 10
 
 
 def test_pruning_completes_the_index_before_it_asks_which_analyses_are_in_use(lite, lines, monkeypatch):
@@ -112,16 +112,13 @@ def test_bulk_inserts_leave_their_guards_in_place(large):
 
 def test_a_build_scans_each_text_once(lite, lines, monkeypatch):
     scanned = []
-    scan = Scanner._scan_text
-    monkeypatch.setattr(Scanner, "_scan_text", lambda scanner, text: scanned.append(text) or scan(scanner, text))
-    monkeypatch.setattr("corpus.text.scanner._CACHED_TEXTS", 20)
-    monkeypatch.setattr("corpus.labels.new_tweets.BATCH", 10)
-    _shared.cache_clear()
-    try:
-        build(lite, lines(*many(90)))
-    finally:
-        _shared.cache_clear()
-    assert sorted(text for text in scanned if " " in text) == sorted(tweet["text"] for tweet in many(90))
+    scan = Scanner.scan
+    monkeypatch.setattr(Scanner, "scan", lambda scanner, texts: scanned.append(scan(scanner, texts)) or scanned[-1])
+    monkeypatch.setattr("corpus.store.tweets._FIRST_PACKED", 10)
+    monkeypatch.setattr("corpus.store.tweets._MOST_PACKED", 10)
+    build(lite, lines(*many(90)))
+    texts = [text for batch in scanned for text in batch.texts.to_pylist()]
+    assert sorted(texts) == sorted(tweet["text"] for tweet in many(90))
 
 
 def test_tweets_labelled_earlier_and_now_are_frozen_alike(corpus, lines, tmp_path):

@@ -1,9 +1,11 @@
 import pytest
 
+from corpus.runtime.columns import text_column
 from corpus.russian.languages import is_other_language
 from corpus.text.cues import default_cues
 from corpus.text.entities import entities_in
 from corpus.text.scanner import scanner_for
+from tests.support.one_text import clean_of, cues_of, label_of
 
 
 @pytest.mark.parametrize(
@@ -37,11 +39,13 @@ from corpus.text.scanner import scanner_for
     ],
 )
 def test_markup_and_letters_are_no_faces_and_leave_no_trace(text, label, clean):
-    assert (default_cues().label_of(text)[0], scanner_for().clean(text)) == (label, clean)
+    assert (label_of(text)[0], clean_of(text)) == (label, clean)
 
 
 def test_a_mastodon_handle_is_one_mention():
-    assert entities_in("@Olga@toot.example привет") == {("m", "olga@toot.example", None)}
+    assert entities_in(scanner_for().scan(["@Olga@toot.example привет"]), text_column([None]))["value"].to_pylist() == [
+        "olga@toot.example"
+    ]
 
 
 @pytest.mark.parametrize(
@@ -55,7 +59,7 @@ def test_a_mastodon_handle_is_one_mention():
 )
 def test_earlier_versions_read_as_they_did(version, text, cues, clean):
     scanner = scanner_for(version=version)
-    assert ([cue.text for cue in scanner.cues(text)], scanner.clean(text)) == (cues, clean)
+    assert ([cue.text for cue in cues_of(text, scanner)], clean_of(text, scanner)) == (cues, clean)
 
 
 def test_the_built_in_table_has_only_cues_that_the_scanner_knows():
@@ -63,7 +67,7 @@ def test_the_built_in_table_has_only_cues_that_the_scanner_knows():
 
 
 def test_only_unicodes_emoji_are_cues():
-    assert [cue.cue for cue in scanner_for().cues("а → б ★ в ✓ ⩾ 🙂‍↔️ 👍🏽")] == ["🙂‍↔", "👍"]
+    assert [cue.cue for cue in cues_of("а → б ★ в ✓ ⩾ 🙂‍↔️ 👍🏽")] == ["🙂‍↔", "👍"]
 
 
 def test_a_hashtag_does_not_make_a_text_foreign_and_russian_letters_do_not_make_it_russian():

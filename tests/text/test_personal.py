@@ -4,11 +4,9 @@ from pathlib import Path
 
 import pytest
 
-from corpus.text.cues import default_cues
-from corpus.text.scanner import scanner_for
+from corpus.text.scanner import personal_numbers_in, scanner_for
+from tests.support.one_text import clean_of, cues_of, label_of, spans_of, with_cues
 from tests.support.tweets import filler
-
-scanner = scanner_for()
 
 PHONES = [
     "+7 900 555-01-23",
@@ -108,23 +106,23 @@ ORDINARY = [
 @pytest.mark.parametrize("number", PHONES + CARDS)
 def test_a_personal_number_leaves_clean_text_and_tokens_and_is_no_cue(number):
     text = f"вот он {number} жду вестей"
-    assert scanner.personal_numbers(text) == [number]
-    assert scanner.clean(text) == scanner.with_cues(text) == "вот он жду вестей"
-    assert [span.kind for span in scanner.spans(text)] == ["word", "word", "personal", "word", "word"]
-    assert not any(map(str.isdigit, scanner.serialised(text).decode()))
+    assert personal_numbers_in(text) == [number]
+    assert clean_of(text) == with_cues(text) == "вот он жду вестей"
+    assert [span.kind for span in spans_of(text)] == ["word", "word", "personal", "word", "word"]
+    assert not any(map(str.isdigit, str(spans_of(text))))
 
 
 @pytest.mark.parametrize("number", PHONES + CARDS)
 @pytest.mark.parametrize("cue", [")", "))", "(", "((", ":)", " :("])
 def test_a_smiley_after_a_personal_number_is_a_cue(number, cue):
-    assert [span.text for span in scanner.cues(f"вот он {number}{cue} жду")] == [cue.strip()]
+    assert [span.text for span in cues_of(f"вот он {number}{cue} жду")] == [cue.strip()]
 
 
 @pytest.mark.parametrize("number", ORDINARY)
 def test_other_numbers_stay(number):
     text = f"вот {number} и всё"
-    assert scanner.personal_numbers(text) == []
-    assert scanner.clean(text) == scanner_for(version=2).clean(text)
+    assert personal_numbers_in(text) == []
+    assert clean_of(text) == clean_of(text, scanner_for(version=2))
 
 
 @pytest.mark.parametrize(
@@ -144,13 +142,13 @@ def test_other_numbers_stay(number):
     ],
 )
 def test_numbers_among_their_neighbours(text, label, clean):
-    assert (default_cues().label_of(text)[0], scanner.clean(text)) == (label, clean)
+    assert (label_of(text)[0], clean_of(text)) == (label, clean)
 
 
 def test_digits_in_a_link_or_a_handle_stay_part_of_it():
     named = ["https://example.org/89005550123", "@kot89005550123", "89005550123@firma.example"]
-    assert [span.text for span in scanner.named(" ".join(named))] == named
-    assert scanner.personal_numbers(" ".join(named)) == []
+    assert [span.text for span in spans_of(" ".join(named)) if span.kind in ("hashtag", "mention", "url")] == named
+    assert personal_numbers_in(" ".join(named)) == []
 
 
 @pytest.mark.parametrize(
@@ -169,13 +167,12 @@ def test_digits_in_a_link_or_a_handle_stay_part_of_it():
         ("тел: 8 (900) 555-01-23)", "тел: )"),
     ],
 )
-@pytest.mark.parametrize("version", [1, 2, 3])
-def test_with_cues(version, text, judged):
-    assert scanner_for(version=version).with_cues(text) == judged
+def test_with_cues(text, judged):
+    assert with_cues(text) == judged
 
 
-def test_an_earlier_scanner_finds_personal_numbers_by_todays_rules():
-    assert scanner_for(version=1).personal_numbers("вот 8&#160;900 555-01-23") == ["8\u00a0900 555-01-23"]
+def test_a_number_is_found_across_an_entity():
+    assert personal_numbers_in("вот 8&#160;900 555-01-23") == ["8\u00a0900 555-01-23"]
 
 
 def test_an_export_holds_no_phone_number(cli, lines):

@@ -3,12 +3,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from corpus import CorpusError
-from corpus.text.cues import CueTable, default_cues
+from corpus.text.cues import CueTable
 from corpus.text.folding import duplicate_key, split_of
-from corpus.text.retweets import looks_cut
-from corpus.text.scanner import Scanner
-
-scanner = Scanner()
+from corpus.text.truncation import looks_cut
+from tests.support.one_text import clean_of, label_of, spans_of
 
 POSITIVE = [
     "наконец-то пятница)",
@@ -62,11 +60,11 @@ NONE = [
     ],
 )
 def test_label(text, label):
-    assert default_cues().label_of(text)[0] == label
+    assert label_of(text)[0] == label
 
 
 def test_cues_of_both_signs_are_mixed_with_both_as_evidence():
-    assert default_cues().label_of("сдал))) но на тройку :(") == ("mixed", ":( )))")
+    assert label_of("сдал))) но на тройку :(") == ("mixed", ":( )))")
 
 
 @pytest.mark.parametrize(
@@ -88,7 +86,7 @@ def test_cues_of_both_signs_are_mixed_with_both_as_evidence():
     ],
 )
 def test_clean(text, clean):
-    assert scanner.clean(text) == clean
+    assert clean_of(text) == clean
 
 
 PIECES = st.sampled_from(
@@ -99,28 +97,22 @@ TEXTS = st.lists(PIECES | st.characters(), max_size=12).map("".join)
 
 @given(TEXTS)
 def test_no_cue_bracket_link_or_mention_survives_cleaning(text):
-    assert {span.kind for span in scanner.spans(scanner.clean(text))} <= {"word", "number", "hashtag", "punctuation"}
-
-
-@given(TEXTS)
-def test_the_shortcut_for_common_runs_changes_nothing(text):
-    for run in text.split():
-        assert scanner._scan_run(run) == scanner.scan_whole_run(run)
+    assert {span.kind for span in spans_of(clean_of(text))} <= {"word", "number", "hashtag", "punctuation"}
 
 
 @given(
     st.sampled_from([":)", ":-(", ")))", "((", ":D", "хD", "^_^", "😢", ":3", "С:", ")0)0"]), st.sampled_from(["", " "])
 )
 def test_a_cue_leaves_no_trace(cue, gap):
-    assert scanner.clean(f"первое слово{gap}{cue} второе{gap}{cue}") == "первое слово второе"
+    assert clean_of(f"первое слово{gap}{cue} второе{gap}{cue}") == "первое слово второе"
 
 
 def test_a_users_table_adds_cues_and_respells_known_ones():
     table = CueTable.of([("#сарказм", "negative"), (":-)))", "positive")])
-    assert table.label_of("отлично #Сарказм") == ("negative", "#Сарказм")
-    assert table.label_of("ну :)")[0] == "positive"
-    assert table.label_of("ну :(")[0] is None
-    assert table.scanner.clean("отлично #сарказм :(") == "отлично"
+    assert label_of("отлично #Сарказм", table) == ("negative", "#Сарказм")
+    assert label_of("ну :)", table)[0] == "positive"
+    assert label_of("ну :(", table)[0] is None
+    assert clean_of("отлично #сарказм :(", table.scanner) == "отлично"
 
 
 def test_a_table_that_contradicts_itself_is_refused():

@@ -17,6 +17,7 @@ from corpus.learning.models.word_table import WordTable
 from corpus.runtime.arrays import Ints, Numbers
 from corpus.russian.tagging import Tagging
 from corpus.terms.documents import documents_of
+from corpus.text.scanner import texts_with_cues
 
 
 class Classifier(Protocol):
@@ -57,7 +58,7 @@ class Model:
     def scores(self, texts: Sequence[str], clean_texts: Sequence[str]) -> Numbers:
         """A score for each text and class. An encoder's are added to the linear model's."""
         if self.reads_cues:
-            clean_texts = list(map(self.tagging.make_scanner().with_cues, texts))
+            clean_texts = texts_with_cues(texts)
         if self.words:
             features = features_of(clean_texts, self.words)
         else:

@@ -93,7 +93,7 @@ class Predictor:
 
     def _say_if_unfamiliar(self, texts: list[str]) -> None:
         usual = self.model.usual if isinstance(self.model, Model) else None
-        distinct = set(map(self.model.tagging.make_scanner().clean, texts)) if usual else ()
+        distinct = set(self.model.tagging.make_scanner().clean_texts(texts)) if usual else ()
         if usual and len(distinct) >= FEWEST_TEXTS and (likeness := usual.likeness(list(distinct))) < FAR:
             self.say(
                 f"These texts are unlike those that {self.name} trained on: their words' likeness is {likeness:.2f}, "
@@ -105,11 +105,12 @@ class Predictor:
         scanner = model.tagging.make_scanner()
         sees_cues = isinstance(model, Model) and model.sees_cues
         given = [text or "" for text in texts]
-        clean_texts = list(map(scanner.clean, given))
+        scanned = scanner.scan(given)
+        clean_texts = scanned.clean_texts.to_pylist()
         readable = [
             index
             for index, clean_text in enumerate(clean_texts)
-            if any(map(str.isalnum, clean_text)) or (sees_cues and scanner.cues(given[index]))
+            if any(map(str.isalnum, clean_text)) or (sees_cues and scanned.cues.lengths[index])
         ]
         predictions: list[tuple[Any, ...]] = [(None,) * len(self.columns)] * len(texts)
         if readable:

@@ -7,7 +7,8 @@ import numpy as np
 from corpus.classes import is_sentiment, shared_classes
 from corpus.errors import CorpusError
 from corpus.identity.export_keys import read_keyed
-from corpus.identity.families import FamilyKeys, load_family_keys, near_copies_in, related
+from corpus.identity.families import load_family_keys, near_copies_in, related
+from corpus.identity.family_keys import FamilyKeys
 from corpus.identity.training_records import TrainingRecord
 from corpus.learning.cue_evidence import may_be_made_by_cues
 from corpus.learning.examples import Examples, family_keys_in, members_of

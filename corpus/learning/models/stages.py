@@ -8,7 +8,8 @@ import numpy as np
 
 from corpus.classes import Classes, is_sentiment
 from corpus.errors import CorpusError
-from corpus.identity.families import FamilyKeys, families, peoples_family_keys, related
+from corpus.identity.families import families, peoples_family_keys, related
+from corpus.identity.family_keys import FamilyKeys
 from corpus.learning.cue_evidence import cue_features, texts_of
 from corpus.learning.encoder import Encoder
 from corpus.learning.examples import Examples, as_neutral, family_keys_in, united

@@ -115,7 +115,7 @@ def _with_cues_if_fair(
     if is_sentiment(snapshots[0].classes):
         tables = (used["settings"].get("cues") for snapshot in snapshots for used in snapshot.recipe["labellers"])
         return labelled, dict(next(filter(None, tables), default_cues().polarities)), False
-    teacher, last = (replace(stage, examples=with_their_cues(store, stage.examples, scanner)) for stage in labelled[1:])
+    teacher, last = (replace(stage, examples=with_their_cues(store, stage.examples)) for stage in labelled[1:])
     return ByStage(labelled.distant, teacher, last), None, len(later) > 0
 
 

@@ -58,5 +58,4 @@ def _write_sentences(workspace: Workspace, tweets: Ints, unit: str, path: Path) 
 
 
 def _as_lines(extra_cues: tuple[str, ...], unit: str, texts: list[str]) -> list[str]:
-    scanner = scanner_for(extra_cues)
-    return [" ".join(quick_terms(text, scanner, unit)) + "\n" for text in texts]
+    return [" ".join(terms) + "\n" for terms in quick_terms(texts, scanner_for(extra_cues), unit)]
