@@ -13,7 +13,7 @@ from corpus.errors import CorpusError
 
 __all__ = ["app", "main"]
 
-# Importing a module adds its commands, and --help lists them in this order.
+# Importing a module adds its commands.
 _MODULES = (
     "building",
     "updating",

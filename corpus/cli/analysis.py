@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from corpus.cli.app import LOOK, Collections, Output, Since, SnapshotName, Unit, UnitName, Until, app
+from corpus.cli.app import Collections, Output, Since, SnapshotName, Unit, UnitName, Until, app
 from corpus.cli.commands import command
 from corpus.cli.output import Format, print_frame, print_sections, say
 from corpus.errors import CorpusError
@@ -26,7 +26,7 @@ _LEVELS = {
 }
 
 
-@command(app, LOOK)
+@command(app)
 def vocab(
     corpus: "Corpus",
     snapshot: SnapshotName,
@@ -52,7 +52,7 @@ def vocab(
     print_frame(terms, format)
 
 
-@command(app, LOOK)
+@command(app)
 def stats(
     corpus: "Corpus",
     snapshot: SnapshotName,
@@ -74,7 +74,7 @@ def stats(
     print_sections(sections, show, format)
 
 
-@command(app, LOOK)
+@command(app)
 def trends(
     corpus: "Corpus",
     snapshot: SnapshotName,
@@ -97,7 +97,7 @@ def trends(
         print_frame(corpus.analysis.trends(snapshot, terms or [], unit=unit.value, by=by), format)
 
 
-@command(app, LOOK)
+@command(app)
 def search(
     corpus: "Corpus",
     query: Annotated[
@@ -122,7 +122,7 @@ def search(
         say(f"These are the first {limit} tweets. For all: --limit 0")
 
 
-@command(app, LOOK)
+@command(app)
 def concordance(
     corpus: "Corpus",
     snapshot: SnapshotName,
@@ -148,7 +148,7 @@ def concordance(
         say(f"These are the first {limit} lines. For all: --limit 0")
 
 
-@command(app, LOOK)
+@command(app)
 def audit(
     corpus: "Corpus",
     snapshot: SnapshotName,
@@ -168,7 +168,7 @@ def audit(
     say(f"\nNo leak was found. Warnings: {warnings}.")
 
 
-@command(app, LOOK)
+@command(app)
 def report(
     corpus: "Corpus",
     snapshot: SnapshotName,

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 from corpus.classes import answers_for
-from corpus.cli.app import ANNOTATE, Collections, Output, Seed, Where, app
+from corpus.cli.app import Collections, Output, Seed, Where, app
 from corpus.cli.asking import answering, ask
 from corpus.cli.commands import command
 from corpus.cli.output import Format, print_sections, say
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from corpus.corpus import Corpus
 
 
-@command(app, ANNOTATE)
+@command(app)
 def annotate(
     corpus: "Corpus",
     annotator: Annotated[str, Option(metavar="NAME", help="The labeller to store the labels under.")],
@@ -61,7 +61,7 @@ def how_to_fill_in(corpus: "Corpus", task: str) -> str:
     return f"Fill in label with: {', '.join(answers_for(corpus.labellers.classes(task)).values())}."
 
 
-@command(app, ANNOTATE)
+@command(app)
 def agreement(
     corpus: "Corpus",
     first: Annotated[str, Argument(help="A labeller.")],

@@ -7,17 +7,11 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
-from corpus.cli.help import PlainGroup
+from corpus.cli.help import PlainGroup, RootGroup
 from corpus.cli.output import Format
 
-BUILD = "Build a corpus"
-LOOK = "Look at it"
-ANNOTATE = "Annotate"
-LEARN = "Train and experiment"
-SHIP = "Ship and maintain"
-
 app = typer.Typer(
-    cls=PlainGroup,
+    cls=RootGroup,
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
@@ -25,9 +19,9 @@ app = typer.Typer(
 )
 
 
-def group(name: str, panel: str, description: str) -> typer.Typer:
+def group(name: str, description: str) -> typer.Typer:
     commands = typer.Typer(cls=PlainGroup, no_args_is_help=True, help=description)
-    app.add_typer(commands, name=name, rich_help_panel=panel)
+    app.add_typer(commands, name=name)
     return commands
 
 
@@ -41,7 +35,7 @@ def _show_version(wanted: bool) -> None:
 def root(
     _: Annotated[bool, Option("--version", callback=_show_version, is_eager=True, help="Show the version.")] = False,
 ) -> None:
-    """Build sentiment corpora of Russian tweets in SQLite or PostgreSQL. Start with: corpus demo"""
+    """Build sentiment corpora of Russian posts. Every command has its own --help."""
 
 
 class Tagger(StrEnum):

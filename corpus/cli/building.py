@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
-from corpus.cli.app import BUILD, Collections, Labels, Output, Rules, Tagger, TaggerName, Where, app
+from corpus.cli.app import Collections, Labels, Output, Rules, Tagger, TaggerName, Where, app
 from corpus.cli.commands import DEFAULT_DB, Db, command, commas
 from corpus.cli.output import Format, print_facts, print_frame, print_rows, print_sections, printable, say
 from corpus.errors import CorpusError
@@ -29,14 +29,14 @@ Files = Annotated[list[str], _FILES]
 FUNNEL = "Funnel: the tweets that each rule dropped"
 
 
-@command(app, BUILD, creates=True)
+@command(app, creates=True)
 def demo(corpus: "Corpus", db: Db = DEFAULT_DB) -> None:
     """Build the bundled sample of made-up posts, and print what to try next."""
     say("Building the bundled sample. Its posts, authors and ids are made up.")
     _print_build(corpus.demo(), db, Format.table, "experiment drift demo --by year")
 
 
-@command(app, BUILD, creates=lambda given: bool(given["files"] or given["recipe"]), parallel=True)
+@command(app, creates=lambda given: bool(given["files"] or given["recipe"]), parallel=True)
 def build(
     corpus: "Corpus",
     name: Annotated[str, Option(metavar="SNAPSHOT", help="The snapshot's name.")],
@@ -114,7 +114,7 @@ def _print_next_steps(name: str, experiment: str, db: str) -> None:
         print(f"  corpus {step}{db_option}")
 
 
-@command(app, BUILD, creates=True, needs_no_data=lambda given: given["dry_run"], parallel=True)
+@command(app, creates=True, needs_no_data=lambda given: given["dry_run"], parallel=True)
 def ingest(
     corpus: "Corpus",
     files: Files,
@@ -146,7 +146,7 @@ def _sets_up_cues(given: dict[str, Any]) -> bool:
     return bool(given["labelling"] != LabelOptions() and given["by_function"] == FunctionOptions())
 
 
-@command(app, BUILD, creates=_sets_up_cues, parallel=True)
+@command(app, creates=_sets_up_cues, parallel=True)
 def label(
     corpus: "Corpus",
     labelling: LabelOptions,
@@ -176,7 +176,7 @@ def label(
         print(escaped(json.dumps(json.loads(request), ensure_ascii=False, indent=2)))
 
 
-@command(app, BUILD, "filter", parallel=True)
+@command(app, name="filter", parallel=True)
 def filter_(
     corpus: "Corpus",
     filtering: FilterOptions,
@@ -189,7 +189,7 @@ def filter_(
     print_frame(corpus.filter(labels=labels, collections=collection, rules=rule, **vars(filtering)), format, FUNNEL)
 
 
-@command(app, BUILD, parallel=True)
+@command(app, parallel=True)
 def tag(
     corpus: "Corpus",
     tagger: TaggerName = Tagger.context,
@@ -201,7 +201,7 @@ def tag(
     print_frame(corpus.tag(tagger.value, collections=collection, where=where), format)
 
 
-@command(app, BUILD, needs_no_data=True, takes_dashes=True)
+@command(app, needs_no_data=True, takes_dashes=True)
 def explain(
     corpus: "Corpus",
     text: Annotated[str, Argument(help="A tweet's text.")],

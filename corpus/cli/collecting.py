@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from corpus.cli.app import BUILD, Output, Since, Until, group
+from corpus.cli.app import Output, Since, Until, group
 from corpus.cli.commands import command
 from corpus.cli.output import Format, print_frame
 
@@ -13,9 +13,7 @@ if TYPE_CHECKING:
     from corpus.corpus import Corpus
 
 
-commands = group(
-    "collect", BUILD, "Fetch posts from Bluesky for free, or from X for money, with a token in `X_BEARER_TOKEN`."
-)
+commands = group("collect", "Fetch posts from Bluesky for free, or from X for money, with a token in `X_BEARER_TOKEN`.")
 
 MaxPosts = Annotated[int, Option(help="The most posts that this run may pay for.")]
 Authors = Annotated[

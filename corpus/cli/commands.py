@@ -40,7 +40,6 @@ Condition = bool | Callable[[dict[str, Any]], bool]  # on the command's argument
 
 def command(
     parent: typer.Typer,
-    panel: str | None = None,
     name: str | None = None,
     *,
     creates: Condition = False,
@@ -75,7 +74,7 @@ def command(
         run.__signature__ = Signature(parameters)  # type: ignore[attr-defined]
         run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
         settings = {"ignore_unknown_options": takes_dashes}
-        parent.command(name, cls=PlainCommand, rich_help_panel=panel, context_settings=settings)(run)
+        parent.command(name, cls=PlainCommand, context_settings=settings)(run)
         return function
 
     return register

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument
 
-from corpus.cli.app import LOOK, SHIP, Output, app, group
+from corpus.cli.app import Output, app, group
 from corpus.cli.commands import DEFAULT_DB, Db, command
 from corpus.cli.output import Format, print_frame, print_rows, say
 from corpus.connection import Connection
@@ -13,10 +13,10 @@ if TYPE_CHECKING:
     from corpus.corpus import Corpus
 
 
-commands = group("db", SHIP, "Describe, upgrade, copy or prune the database.")
+commands = group("db", "Describe, upgrade, copy or prune the database.")
 
 
-@command(app, LOOK, takes_dashes=True)
+@command(app, takes_dashes=True)
 def sql(corpus: Connection, query: Annotated[str, Argument(help="One query.")], format: Output = Format.table) -> None:
     """Run a query that cannot write."""
     with corpus.stream(query) as (columns, rows):

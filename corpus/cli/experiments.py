@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from corpus.cli.app import LEARN, Output, Where, group
+from corpus.cli.app import Output, Where, group
 from corpus.cli.commands import command
 from corpus.cli.output import Format, print_facts, print_frame, print_sections, say
 from corpus.options import TrainOptions
@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
     from corpus.corpus import Corpus
 
-commands = group("experiment", LEARN, "Train and score classifiers over snapshots.")
+commands = group("experiment", "Train and score classifiers over snapshots.")
 
 Number = Annotated[int, Argument(metavar="EXPERIMENT", help="Its number in the list.")]
 

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from corpus.cli.app import SHIP, Output, SnapshotName, app
+from corpus.cli.app import Output, SnapshotName, app
 from corpus.cli.commands import command
 from corpus.cli.output import Format, print_frame
 
@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from corpus.corpus import Corpus
 
 
-@command(app, SHIP)
+@command(app)
 def export(
     corpus: "Corpus",
     snapshot: SnapshotName,

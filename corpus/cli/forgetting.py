@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from typer import Argument, Option
 
-from corpus.cli.app import SHIP, Output, app
+from corpus.cli.app import Output, app
 from corpus.cli.commands import command
 from corpus.cli.output import Format, print_frame, printable, say
 from corpus.runtime.frames import plain_rows
@@ -29,7 +29,7 @@ Platform = Annotated[str | None, Option(metavar="|".join(PLATFORMS), help="The a
 _LINES_SHOWN = 10
 
 
-@command(app, SHIP, takes_dashes=True)
+@command(app, takes_dashes=True)
 def forget(
     corpus: "Corpus",
     ids: Ids = None,
@@ -75,7 +75,7 @@ def _ask(listing: "DataFrame") -> bool:
     return typer.confirm(f"Erase {tweets.sum():,} tweets for good? --dry-run lists them all.", err=True)
 
 
-@command(app, SHIP, takes_dashes=True)
+@command(app, takes_dashes=True)
 def unban(
     corpus: "Corpus",
     ids: Ids = None,

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from corpus.cli.app import BUILD, Name, Output, app, group
+from corpus.cli.app import Name, Output, app, group
 from corpus.cli.commands import command
 from corpus.cli.output import Format, print_frame, say
 from corpus.scheme import ORIGINS
@@ -14,10 +14,10 @@ if TYPE_CHECKING:
     from corpus.corpus import Corpus
 
 
-labellers = group("labeller", BUILD, "List sets of labels, say who made them, or drop them.")
+labellers = group("labeller", "List sets of labels, say who made them, or drop them.")
 
 
-@command(app, BUILD, needs_no_data=lambda given: not given["labeller"])
+@command(app, needs_no_data=lambda given: not given["labeller"])
 def cues(
     corpus: "Corpus",
     labeller: Annotated[str | None, Argument(help="Show this labeller's table, not the built-in one.")] = None,

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument
 
-from corpus.cli.app import LEARN, Name, NewName, Output, group
+from corpus.cli.app import Name, NewName, Output, group
 from corpus.cli.commands import command
 from corpus.cli.output import Format, print_frame, say
 
@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from corpus.corpus import Corpus
 
 
-lexicons = group("lexicon", LEARN, "Store sentiment lexicons for experiments and quiet neutrals.")
+lexicons = group("lexicon", "Store sentiment lexicons for experiments and quiet neutrals.")
 
 
 @command(lexicons, name="add", creates=True)

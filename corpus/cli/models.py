@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
-from corpus.cli.app import LEARN, Collections, Name, Output, SnapshotName, Where, app, group
+from corpus.cli.app import Collections, Name, Output, SnapshotName, Where, app, group
 from corpus.cli.commands import command
 from corpus.cli.output import Format, print_frame, print_rows, printable, say
 from corpus.errors import CorpusError
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from corpus.learning.models.api import ModelDetails
 
 
-commands = group("model", LEARN, "Train a model to use, test it, and pass it on.")
+commands = group("model", "Train a model to use, test it, and pass it on.")
 
 _PROTOCOLS = {
     "held-out polarity": "positive or negative on the test split of {test}",
@@ -109,7 +109,7 @@ def _needs_no_database(given: dict[str, Any]) -> bool:
     return bool(is_saved and (given["texts"] or given["file"]))
 
 
-@command(app, LEARN, needs_no_data=_needs_no_database)
+@command(app, needs_no_data=_needs_no_database)
 def predict(
     corpus: "Corpus",
     texts: Annotated[list[str] | None, Argument(metavar="TEXT...", help="Texts; - reads one a line.")] = None,

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
-from corpus.cli.app import LOOK, Output, app
+from corpus.cli.app import Output, app
 from corpus.cli.commands import command
 from corpus.cli.output import Format, print_frame
 from corpus.errors import CorpusError
@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from corpus.corpus import Corpus
 
 
-@command(app, LOOK, parallel=True)
+@command(app, parallel=True)
 def shares(
     corpus: "Corpus",
     grouping: ShareOptions,

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Context, Option
 
-from corpus.cli.app import BUILD, Collections, Labels, Output, Rules, SnapshotName, Tagger, group
+from corpus.cli.app import Collections, Labels, Output, Rules, SnapshotName, Tagger, group
 from corpus.cli.building import FUNNEL
 from corpus.cli.commands import command
 from corpus.cli.output import Format, print_facts, print_frame, print_rows, say
@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from corpus.snapshots.api import SnapshotDetails
 
 
-commands = group("snapshot", BUILD, "Freeze a selection of labelled tweets, and look after what is frozen.")
+commands = group("snapshot", "Freeze a selection of labelled tweets, and look after what is frozen.")
 
 
 def _print(details: "SnapshotDetails", format: Format) -> None:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 from corpus.cli.annotating import how_to_fill_in
-from corpus.cli.app import ANNOTATE, LOOK, Output, app, group
+from corpus.cli.app import Output, app, group
 from corpus.cli.asking import answering, ask, ruling
 from corpus.cli.commands import command, commas
 from corpus.cli.output import Format, print_frame, print_rows, print_sections, printable, say
@@ -15,7 +15,7 @@ from corpus.options import TaskOptions
 if TYPE_CHECKING:
     from corpus.corpus import Corpus
 
-commands = group("task", ANNOTATE, "Annotate as a team: share a sample out, measure agreement and settle disputes.")
+commands = group("task", "Annotate as a team: share a sample out, measure agreement and settle disputes.")
 
 _PORT = 8765
 Task = Annotated[str, Argument(help="The task's name.")]
@@ -170,7 +170,7 @@ def drop(
     say(f"Dropped the task {task!r}.")
 
 
-@command(app, LOOK)
+@command(app)
 def serve(
     corpus: "Corpus",
     port: Annotated[int, Option(min=0, max=65535, help="0 takes any that is free.")] = _PORT,

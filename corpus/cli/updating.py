@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
-from corpus.cli.app import BUILD, Output, Rules, SnapshotName, app
+from corpus.cli.app import Output, Rules, SnapshotName, app
 from corpus.cli.building import print_sources
 from corpus.cli.commands import command
 from corpus.cli.output import Format, print_facts, print_frame, printable, say
@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 _PARTS = ("tweets", "terms", "models", "sources")
 
 
-@command(app, BUILD, parallel=True)
+@command(app, parallel=True)
 def update(
     corpus: "Corpus",
     name: SnapshotName,

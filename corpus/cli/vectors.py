@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from corpus.cli.app import LEARN, Collections, Name, NewName, Output, Unit, group
+from corpus.cli.app import Collections, Name, NewName, Output, Unit, group
 from corpus.cli.commands import command
 from corpus.cli.output import Format, print_frame, say
 from corpus.options import VectorOptions
@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from corpus.corpus import Corpus
 
 
-vectors = group("vectors", LEARN, "Train or load word vectors.")
+vectors = group("vectors", "Train or load word vectors.")
 
 
 @command(vectors)

@@ -1,5 +1,7 @@
 import csv
 import io
+import os
+import re
 import shlex
 import shutil
 import subprocess
@@ -8,8 +10,10 @@ import zipfile
 from pathlib import Path
 
 import pytest
+from typer.main import get_command
 
 from corpus import Corpus
+from corpus.cli import app
 from tests.support.tweets import NEWS_ACCOUNTS, SAMPLE, id_of, status
 
 
@@ -180,3 +184,12 @@ def test_no_control_character_reaches_a_terminal_or_a_card(cli, lines, monkeypat
 def test_help_shows_no_python_types(cli, command):
     shown = cli(*command, "--help").out
     assert "--help" in shown and "<bool>" not in shown and "<list" not in shown
+
+
+def test_the_overview_gives_every_command_one_line_of_80_columns():
+    narrow = os.environ | {"COLUMNS": "80", "TERMINAL_WIDTH": "80"}
+    run = subprocess.run([sys.executable, "-m", "corpus", "--help"], env=narrow, capture_output=True, text=True)
+    listed = re.findall(r"^│ (\w+) ", run.stdout, re.MULTILINE)
+    assert sorted(listed) == sorted(get_command(app).commands)
+    assert not re.search(r"^│  ", run.stdout, re.MULTILINE), "a line is wrapped"
+    assert len(run.stdout.splitlines()) <= 52
