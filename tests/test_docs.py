@@ -1,5 +1,7 @@
+import io
 import os
 import re
+import shlex
 import subprocess
 import sys
 from pathlib import Path
@@ -80,14 +82,44 @@ def test_the_python_examples_run(root):
     assert Path("out/train.parquet").exists()
 
 
-def test_the_tutorial_runs_as_written(root):
-    script = "".join(blocks(root / "docs" / "tutorial.md", "sh"))
-    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
-    run = subprocess.run(["sh", "-ec", script], env=os.environ | {"PATH": path}, capture_output=True, text=True)
-    assert run.returncode == 0, run.stderr[-2000:]
-    assert "relabelled" in run.stdout and "The content hash matches the recipe's." in run.stdout
+@pytest.fixture
+def shell(cli, monkeypatch):
+    """Runs a line of a page and returns its output. `corpus` runs in this process, which saves its start."""
+    monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}")
+
+    def run(line):
+        command = re.fullmatch(r"(?:echo (\w+) \| )?corpus (.+)", line)
+        if not command:
+            return subprocess.run(line, shell=True, check=True, capture_output=True, text=True).stdout
+        monkeypatch.setattr(sys, "stdin", io.StringIO(command[1]))
+        result = cli(*shlex.split(command[2]))
+        assert result.code == 0, f"{line}\n{result.err}"
+        return result.out
+
+    return run
+
+
+def test_the_tutorial_runs_as_written(root, shell, cli):
+    page = root / "docs" / "tutorial.md"
+    printed = "".join(map(shell, "".join(blocks(page, "sh")).splitlines()))
+    [shown] = re.findall(r"\n\n```\n(.*?)```", page.read_text(), re.DOTALL)
+    assert shown in printed
+    assert "The content hash matches the recipe's." in printed
+    assert re.search(r"^positive .* Спасибо, отличный вечер\nnegative .* Опять болит голова$", printed, re.MULTILINE)
+    assert [cli("audit", name).code for name in ("v1", "v2")] == [1, 0]
+
+    # The keys are piped in blindly, so each must have met the post that the page gives it to.
+    table = re.findall(r"^\| (.+) \| (\w+) \| (\w+) \| (\w+) \|$", page.read_text(), re.MULTILINE)
+    answers = """
+        SELECT m.text, m.label, a.label, b.label FROM task_tweets t
+        JOIN snapshot_tweets m ON m.tweet = t.tweet AND m.snapshot = 'v1'
+        JOIN annotations a ON a.tweet = t.tweet AND a.annotator = 'first'
+        JOIN annotations b ON b.tweet = t.tweet AND b.annotator = 'second'
+        ORDER BY t.place
+    """
     with Corpus("corpus.db") as corpus:
-        assert corpus.tasks.list()[["agreed", "settled"]].to_numpy().tolist() == [[18, 2]]
+        assert rows(corpus, answers) == table
+        assert rows(corpus, "SELECT ruling FROM task_tweets WHERE ruling IS NOT NULL") == [("neutral",)]
 
 
 def test_the_command_reference_is_current(root):
@@ -99,7 +131,7 @@ def test_the_command_reference_is_current(root):
     )
 
 
-def test_the_docs_name_only_commands_options_and_pages_that_exist(root):
+def test_the_docs_name_only_commands_and_options_that_exist(root):
     reference = (root / "docs" / "commands.md").read_text()
     options = {
         name: {"--db", "--help", *re.findall(r"--[\w-]+", body)}
@@ -110,5 +142,16 @@ def test_the_docs_name_only_commands_options_and_pages_that_exist(root):
             if line.startswith("corpus "):
                 [command] = [name for name in options if f"{line} ".startswith(f"{name} ")]
                 assert set(re.findall(r"--[\w-]+", line)) <= options[command], line
-        for link in re.findall(r"\]\(([\w./-]+)[#)]", page.read_text()):
-            assert (page.parent / link).exists(), link
+
+
+def anchors(page):
+    headings = re.findall(r"^#+ (.+)", page.read_text(), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+def test_links_lead_to_pages_and_headings_that_exist(root):
+    for page in [root / "README.md", root / "CHANGELOG.md", *(root / "docs").glob("*.md")]:
+        for path, anchor in re.findall(r"\]\(([\w./-]*)(?:#([\w-]+))?\)", page.read_text()):
+            target = page.parent / path if path else page
+            assert target.exists(), f"{page.name}: {path}"
+            assert not anchor or anchor in anchors(target), f"{page.name}: {path}#{anchor}"
