@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from corpus.corpus import Corpus
 
 
-lexicons = group("lexicon", "Store sentiment lexicons for experiments and quiet neutrals.")
+lexicons = group("lexicon", "Store sentiment lexicons for models, experiments and quiet neutrals.")
 
 
 @command(lexicons, name="add", creates=True)

@@ -7,7 +7,7 @@ from typer import Option
 
 from corpus.cli.app import Output, app
 from corpus.cli.commands import command
-from corpus.cli.output import Format, print_frame
+from corpus.cli.output import Format, print_frame, say
 from corpus.errors import CorpusError
 from corpus.options import ShareOptions
 
@@ -30,7 +30,10 @@ def shares(
     if bool(why) != bool(label):
         raise CorpusError("--why and --label go together, as in: --why 2014 --label negative")
     if why and label:
-        print_frame(corpus.telling_terms(why, label, **vars(grouping)), format)
+        terms = corpus.telling_terms(why, label, **vars(grouping))
+        if terms.empty:
+            say(f"No term sets the {label} posts of {why} apart beyond chance.")
+        print_frame(terms, format)
         return
     table = corpus.shares(chart=chart, **vars(grouping))
     is_plain = format is Format.table and not grouping.people
