@@ -162,6 +162,9 @@ def test_the_wheel_works_outside_the_checkout(root, tmp_path):
     building = "from setuptools import build_meta; build_meta.build_wheel('..')"
     subprocess.run([sys.executable, "-c", building], cwd="source", check=True, capture_output=True)
     zipfile.ZipFile(next(tmp_path.glob("*.whl"))).extractall("installed")
+    # An editable install would lend the program below any package that the wheel lacks.
+    modules = [path.relative_to(root) for path in (root / "corpus").rglob("*.py")]
+    assert [module for module in modules if not Path("installed", module).exists()] == []
     program = "import corpus, corpus.migrations as m; c = corpus.Corpus(); c.demo(); c.report('demo'); print(corpus.__file__, m.__file__)"
     result = subprocess.run(
         [sys.executable, "-c", program], cwd="installed", check=True, capture_output=True, text=True
