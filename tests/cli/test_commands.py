@@ -196,3 +196,10 @@ def test_the_overview_gives_every_command_one_line_of_80_columns():
     assert sorted(listed) == sorted(get_command(app).commands)
     assert not re.search(r"^│  ", run.stdout, re.MULTILINE), "a line is wrapped"
     assert len(run.stdout.splitlines()) <= 52
+
+
+def test_why_says_when_no_term_stands_out(cli):
+    cli("ingest", SAMPLE)
+    cli("label")
+    result = cli("shares", "--by", "month", "--why", "2014-01", "--label", "negative")
+    assert "No term sets the negative posts of 2014-01 apart" in result.err
