@@ -1,5 +1,7 @@
 import csv
 import io
+import os
+import re
 import shlex
 import shutil
 import subprocess
@@ -8,8 +10,10 @@ import zipfile
 from pathlib import Path
 
 import pytest
+from typer.main import get_command
 
 from corpus import Corpus
+from corpus.cli import app
 from tests.support.tweets import NEWS_ACCOUNTS, SAMPLE, id_of, status
 
 
@@ -158,6 +162,9 @@ def test_the_wheel_works_outside_the_checkout(root, tmp_path):
     building = "from setuptools import build_meta; build_meta.build_wheel('..')"
     subprocess.run([sys.executable, "-c", building], cwd="source", check=True, capture_output=True)
     zipfile.ZipFile(next(tmp_path.glob("*.whl"))).extractall("installed")
+    # An editable install would lend the program below any package that the wheel lacks.
+    modules = [path.relative_to(root) for path in (root / "corpus").rglob("*.py")]
+    assert [module for module in modules if not Path("installed", module).exists()] == []
     program = "import corpus, corpus.migrations as m; c = corpus.Corpus(); c.demo(); c.report('demo'); print(corpus.__file__, m.__file__)"
     result = subprocess.run(
         [sys.executable, "-c", program], cwd="installed", check=True, capture_output=True, text=True
@@ -180,3 +187,19 @@ def test_no_control_character_reaches_a_terminal_or_a_card(cli, lines, monkeypat
 def test_help_shows_no_python_types(cli, command):
     shown = cli(*command, "--help").out
     assert "--help" in shown and "<bool>" not in shown and "<list" not in shown
+
+
+def test_the_overview_gives_every_command_one_line_of_80_columns():
+    narrow = os.environ | {"COLUMNS": "80", "TERMINAL_WIDTH": "80"}
+    run = subprocess.run([sys.executable, "-m", "corpus", "--help"], env=narrow, capture_output=True, text=True)
+    listed = re.findall(r"^│ (\w+) ", run.stdout, re.MULTILINE)
+    assert sorted(listed) == sorted(get_command(app).commands)
+    assert not re.search(r"^│  ", run.stdout, re.MULTILINE), "a line is wrapped"
+    assert len(run.stdout.splitlines()) <= 52
+
+
+def test_why_says_when_no_term_stands_out(cli):
+    cli("ingest", SAMPLE)
+    cli("label")
+    result = cli("shares", "--by", "month", "--why", "2014-01", "--label", "negative")
+    assert "No term sets the negative posts of 2014-01 apart" in result.err
