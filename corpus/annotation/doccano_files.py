@@ -130,4 +130,5 @@ def _row_of(line: int, record: Any, account: str) -> FilledRow:
         annotator=field_text(record, "annotator"),
         note=joined_note(as_list(record.get(_COMMENTS))),
         account=account,
+        stamp=field_text(record, "stamp"),
     )

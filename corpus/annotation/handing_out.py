@@ -5,6 +5,7 @@ from pathlib import Path
 from corpus.annotation.doccano_files import write_doccano
 from corpus.annotation.items import Share
 from corpus.annotation.label_studio_files import write_label_studio
+from corpus.annotation.merging import stamps_of
 from corpus.annotation.sheets import keys_of
 from corpus.annotation.tool_rows import ShareRow
 from corpus.classes import answers_for
@@ -28,15 +29,20 @@ def write_shares(store: Store, task: str, path: Path, annotator: str | None, for
         for person in [annotator] if annotator else store.tasks.people(task):
             share = Share(store, task, person)
             items = share.shown(share.items if format == "table" else share.left)
-            keys = keys_of(store, [item.tweet for item in items])
-            rows += [(keys[item.tweet], person, item.label, item.note, item.text, item.context) for item in items]
+            tweets = [item.tweet for item in items]
+            keys = keys_of(store, tweets)
+            stamps = stamps_of(store, task, person, tweets)
+            rows += [
+                (keys[item.tweet], person, item.label, item.note, item.text, item.context, stamps[item.tweet])
+                for item in items
+            ]
     if format == "table":
-        save_new(to_frame(["key", "annotator", "label", "note", "text", "in_answer_to"], rows), path)
+        save_new(to_frame(["key", "annotator", "label", "note", "text", "in_answer_to", "stamp"], rows), path)
         return len(rows)
 
     if not rows:
         raise CorpusError("no tweet is left to answer.")
-    shares = [ShareRow(key, person, text, context) for key, person, _, _, text, context in rows]
+    shares = [ShareRow(key, person, text, context, stamp) for key, person, _, _, text, context, stamp in rows]
     labels = list(answers_for(store.labels.labeller(task).classes).values())
     if format == "doccano":
         _, beside = write_doccano(path, shares, labels)

@@ -150,6 +150,7 @@ def _annotation_row(line: int, data: Json, annotation: Json) -> FilledRow:
         annotator=field_text(data, "annotator"),
         note=joined_note(notes),
         account=_account(annotation),
+        stamp=field_text(data, "stamp"),
     )
 
 
@@ -171,4 +172,5 @@ def _flat_row(line: int, record: Json) -> FilledRow:
         annotator=field_text(record, _ASSIGNED_TO),
         note=joined_note(as_list(at(record, f"{_NOTE}.text | {_NOTE}"))),
         account=field_text(record, "annotator"),
+        stamp=field_text(record, "stamp"),
     )

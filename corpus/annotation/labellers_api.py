@@ -9,6 +9,7 @@ from corpus.annotation.agreement import confusion_table, pair_agreement
 from corpus.annotation.answers import Answer, record_answers, with_stored_notes
 from corpus.annotation.items import Share
 from corpus.annotation.labellers import count_pairs
+from corpus.annotation.merging import merge_answers, stamps_of
 from corpus.annotation.sampling import draw
 from corpus.annotation.sheets import keys_of, read_answers
 from corpus.annotation.tasks import add_to_own_task, is_own_task
@@ -83,29 +84,45 @@ class Labellers(Feature):
             by_number = {item.tweet: item for item in share.items}
             items = share.shown([by_number[tweet] for tweet in tweets if tweet in by_number], options.hide_cues)
             keys = keys_of(self._store, tweets)
+            stamps = stamps_of(self._store, annotator, annotator, tweets)
         rows = [(item.tweet, keys[item.tweet], item.label, item.text) for item in items]
         sample = to_frame(["tweet", "key", "label", "text"], rows)
         if save:
-            save_new(sample.drop(columns="tweet"), save)
+            save_new(sample.assign(stamp=sample["tweet"].map(stamps)).drop(columns="tweet"), save)
         return sample
 
     def annotate(
-        self, annotator: str, labels: Mapping[int, str | None] | FilePath, *, classes: Names | None = None
+        self,
+        annotator: str,
+        labels: Mapping[int, str | None] | FilePath,
+        *,
+        classes: Names | None = None,
+        replace_labels: bool = False,
     ) -> int:
-        """Store someone's labels, by `tweets.id` or from a filled-in table. None takes one back. Returns how many."""
+        """Store someone's labels, by `tweets.id` or from a filled-in table. None takes one back. Returns how many.
+
+        With `replace_labels`, a table may replace answers that were stored after it was written.
+        """
         store = self._store
         given = checked_classes(listed(classes or []))
         if isinstance(labels, Mapping):
             answers = [Answer(annotator, int(tweet), label) for tweet, label in labels.items()]
-        else:
-            answers = read_answers(store, labels, annotator, annotator, given or self.classes(annotator))
+            with store.brief_transaction():
+                self._take_on(annotator, answers, given)
+                kept = with_stored_notes(store, annotator, answers)
+                record_answers(store, annotator, kept)
+            return len(kept)
+
+        rows = read_answers(store, labels, annotator, annotator, given or self.classes(annotator))
         with store.brief_transaction():
-            shown = [tweet for (tweet,) in store.tweets.shown([answer.tweet for answer in answers], "id")]
-            add_to_own_task(store, annotator, shown)
-            claim_labeller(store, annotator, "human", classes=given)
-            kept = with_stored_notes(store, annotator, answers)
-            record_answers(store, annotator, kept)
-        return len(kept)
+            self._take_on(annotator, [row.answer for row in rows], given)
+            return merge_answers(store, annotator, rows, may_replace=replace_labels)
+
+    def _take_on(self, annotator: str, answers: Sequence[Answer], classes: Sequence[str]) -> None:
+        """Puts the answers' tweets into the annotator's own task."""
+        shown = [tweet for (tweet,) in self._store.tweets.shown([answer.tweet for answer in answers], "id")]
+        add_to_own_task(self._store, annotator, shown)
+        claim_labeller(self._store, annotator, "human", classes=classes)
 
     def confusion(self, first: str, second: str) -> DataFrame:
         """Count the tweets that both labelled, with the first labeller's labels down and the second's across."""

@@ -7,7 +7,7 @@ from pathlib import Path
 from corpus.annotation.answers import Answer, label_named
 from corpus.annotation.doccano_files import read_doccano
 from corpus.annotation.label_studio_files import read_label_studio
-from corpus.annotation.people import role_of
+from corpus.annotation.merging import ReturnedAnswer
 from corpus.annotation.tool_rows import FilledRow, is_json, read_text_files
 from corpus.errors import CorpusError
 from corpus.identity.export_keys import digest_of, key_of
@@ -16,12 +16,11 @@ from corpus.readers.files.lists import read_table
 from corpus.readers.headers import find_fields, plain_name
 from corpus.readers.tables.keyed import KEY
 from corpus.store import Store
-from corpus.store.records import Row
 
 # Version 0.2 wrote keys of these letters: the digits of a tweet's id, and then 24 bits of its digest.
 _EARLIER_LETTERS = "bcdfghjkmnpqrstv"
 _EARLIER_KEY = re.compile(f"row-([{_EARLIER_LETTERS}]{{7,14}})")
-_OTHER_COLUMNS = ("annotator", "assignedto", "note")
+_OTHER_COLUMNS = ("annotator", "assignedto", "note", "stamp")
 _DEFUSING = re.compile("^'(?=[=+@-])")  # our own CSV puts it before a note that looks like a formula
 _HEADER_SEARCHED = 20  # rows
 _NAME_THE_ACCOUNTS = "Give each annotator a project of their own, or an account of their name in the task."
@@ -29,7 +28,7 @@ _NAME_THE_ACCOUNTS = "Give each annotator a project of their own, or an account 
 
 def read_answers(
     store: Store, path: FilePath, task: str, annotator: str | None, classes: Sequence[str]
-) -> list[Answer]:
+) -> list[ReturnedAnswer]:
     """Reads every row that has a label or fails, so that one slip does not leave a half-read file.
 
     `annotator` is whose the answers are. Without one, the file says it.
@@ -39,7 +38,7 @@ def read_answers(
         raise CorpusError(f"{path}: no label is filled in.")
     tweets = _tweets_by_key(store, {row.key for row in rows})
     people = {name.casefold(): name for name in store.tasks.people(task)}
-    answers: dict[tuple[str, int], Answer] = {}
+    answers: dict[tuple[str, int], ReturnedAnswer] = {}
     accounts: dict[tuple[str, int], str] = {}
     for row in rows:
         try:
@@ -48,14 +47,15 @@ def read_answers(
             if tweet := _tweet_of(row, tweets):
                 if accounts.setdefault((person, tweet), row.account) != row.account:
                     raise CorpusError(f"two accounts answered for {person}. {_NAME_THE_ACCOUNTS}")
-                if answers.setdefault((person, tweet), Answer(person, tweet, label, row.note)).label != label:
+                returned = ReturnedAnswer(row.line, Answer(person, tweet, label, row.note), row.stamp)
+                if answers.setdefault((person, tweet), returned).answer.label != label:
                     raise CorpusError("an earlier row gives the same tweet another label.")
         except CorpusError as error:
             raise CorpusError(f"{path}, row {row.line}: {error} Nothing was stored.") from None
     shown = {tweet for (tweet,) in store.tweets.shown([tweet for _, tweet in answers], "id")}
     if gone := sum(tweets[row.key] not in shown for row in rows):
         store.say(f"Left out {gone:,} rows, whose tweets are withdrawn or forgotten since.")
-    return [answer for answer in answers.values() if answer.tweet in shown]
+    return [returned for returned in answers.values() if returned.answer.tweet in shown]
 
 
 def _filled_rows(path: Path) -> list[FilledRow]:
@@ -80,11 +80,11 @@ def _rows_of_table(path: FilePath) -> Iterator[FilledRow]:
             account = cells.get("annotator", "") if "assignedto" in cells else ""
             whose = cells.get("assignedto", cells.get("annotator", ""))
             note = _DEFUSING.sub("", cells.get("note", ""))
-            yield FilledRow(line, key, cells["label"], whose, note, account)
+            yield FilledRow(line, key, cells["label"], whose, note, account, cells.get("stamp", "").lower())
 
 
 def _find_header(path: FilePath, table: list[list[str]]) -> tuple[int, dict[str, int]]:
-    """Its row, and the columns of the label and, if there are any, of the annotator and the note."""
+    """Its row, and the columns of the label and, if there are any, of the annotator, the note and the stamp."""
     for top, row in enumerate(table[:_HEADER_SEARCHED]):
         is_a_title = len(list(filter(None, row))) < 2
         label = None if is_a_title else find_fields(row, {}).get("label")
@@ -129,27 +129,3 @@ def _whose(row: FilledRow, annotator: str | None, people: dict[str, str]) -> str
 
 def keys_of(store: Store, tweets: list[int]) -> dict[int, str]:
     return {tweet: key_of(digest) for tweet, digest in store.tweets.fetch(tweets, "id", "digest")}
-
-
-def check_against_stored(store: Store, task: str, answers: list[Answer], may_replace: bool) -> None:
-    """Refuses answers that are no part of the task, and those that would replace stored ones unasked."""
-    for person in {answer.annotator for answer in answers}:
-        role_of(store, task, person)
-    stored = {(row.annotator, row.tweet): row for row in store.tasks.answers(task)}
-    if foreign := [answer for answer in answers if (answer.annotator, answer.tweet) not in stored]:
-        raise CorpusError(
-            f"{len(foreign):,} rows are of tweets that their annotator does not have in {task}, such as one of "
-            f"{foreign[0].annotator}'s. Nothing was stored."
-        )
-    differing = sum(_would_replace(answer, stored[answer.annotator, answer.tweet]) for answer in answers)
-    if differing and not may_replace:
-        raise CorpusError(
-            f"{differing:,} rows differ from answers that are stored, whose labels or notes may be newer. "
-            "Nothing was stored. To replace those, add --replace-labels."
-        )
-
-
-def _would_replace(answer: Answer, stored: Row) -> bool:
-    """A row without a note keeps the stored one."""
-    has_another_note = bool(answer.note and stored.note) and answer.note != stored.note
-    return has_another_note or stored.label not in (None, answer.label)

@@ -8,12 +8,13 @@ from pathlib import Path
 
 from pandas import DataFrame
 
-from corpus.annotation.answers import Answer, record_answers, record_ruling, with_stored_notes
+from corpus.annotation.answers import Answer, record_answers, record_ruling
 from corpus.annotation.handing_out import write_shares
 from corpus.annotation.items import Item, Share
+from corpus.annotation.merging import merge_answers
 from corpus.annotation.people import ANNOTATOR, JUDGE, hand_over, hashed, new_secret, revoke, stored_name
 from corpus.annotation.progress import PROGRESS, TaskDetails, count_progress, task_details
-from corpus.annotation.sheets import check_against_stored, read_answers
+from corpus.annotation.sheets import read_answers
 from corpus.annotation.tasks import create_task, labellers_to_freeze
 from corpus.errors import CorpusError
 from corpus.labels.guidelines import guidelines_of
@@ -119,15 +120,11 @@ class Tasks(Feature):
     def import_answers(
         self, name: str, file: FilePath, *, annotator: str | None = None, replace_labels: bool = False
     ) -> int:
-        """Read a table, or an export of Label Studio or doccano, back by `key`. Returns how many answers it holds."""
+        """Read a table, or an export of Label Studio or doccano, back by `key`. Returns how many answers it took."""
         store = self._store
         store.tasks.find(name)
-        answers = read_answers(store, file, name, annotator, store.labels.labeller(name).classes)
-        with store.brief_transaction():
-            store.tasks.hold(name, {answer.tweet for answer in answers})
-            check_against_stored(store, name, answers, may_replace=replace_labels)
-            record_answers(store, name, with_stored_notes(store, name, answers))
-        return len(answers)
+        rows = read_answers(store, file, name, annotator, store.labels.labeller(name).classes)
+        return merge_answers(store, name, rows, may_replace=replace_labels)
 
     def disputes(self, name: str) -> DataFrame:
         """List the tweets on which annotators differ, with their labels and notes, and the ruling if there is one."""

@@ -25,6 +25,7 @@ class ShareRow(NamedTuple):
     annotator: str
     text: str
     context: str | None
+    stamp: str
 
 
 class FilledRow(NamedTuple):
@@ -36,6 +37,7 @@ class FilledRow(NamedTuple):
     annotator: str
     note: str
     account: str = ""
+    stamp: str = ""
 
 
 class TextFile(NamedTuple):
@@ -47,7 +49,7 @@ class TextFile(NamedTuple):
 
 def data_of(row: ShareRow) -> dict[str, str]:
     """The fields that a tool is given. Label Studio refuses a null where it is to show a text."""
-    return {"key": row.key, "annotator": row.annotator, "text": row.text, "context": row.context or ""}
+    return row._asdict() | {"context": row.context or ""}
 
 
 def write_new_files(files: Sequence[tuple[Path, str]]) -> list[Path]:

@@ -11,6 +11,7 @@ from corpus.cli.app import ANNOTATE, Collections, Output, Seed, Where, app
 from corpus.cli.asking import answering, ask
 from corpus.cli.commands import command
 from corpus.cli.output import Format, print_sections, say
+from corpus.errors import CorpusError
 from corpus.runtime.frames import plain_rows
 
 if TYPE_CHECKING:
@@ -32,10 +33,15 @@ def annotate(
     hide_cues: Annotated[bool, Option("--hide-cues", help="Show clean text, without its emoticons.")] = False,
     to_table: Annotated[Path | None, Option(metavar="FILE", help="Write the sample as a CSV to fill in.")] = None,
     from_table: Annotated[Path | None, Option(metavar="FILE", help="Read a filled-in table or workbook back.")] = None,
+    replace_labels: Annotated[
+        bool, Option("--replace-labels", help="With --from-table: let it replace answers that were stored since.")
+    ] = False,
 ) -> None:
     """Label a seeded sample yourself, one key a tweet. Each label is saved at once; run it again to go on."""
+    if replace_labels and not from_table:
+        raise CorpusError("--replace-labels goes only with --from-table.")
     if from_table:
-        stored = corpus.labellers.annotate(annotator, from_table, classes=classes)
+        stored = corpus.labellers.annotate(annotator, from_table, classes=classes, replace_labels=replace_labels)
         say(f"Stored {stored:,} labels under {annotator!r}.")
         return
     sample = corpus.labellers.sample(

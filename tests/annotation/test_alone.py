@@ -72,7 +72,7 @@ def test_a_table_goes_out_and_comes_back_from_a_spreadsheet(corpus, lines):
     exported = {
         json.loads(line)["key"] for path in Path("out").glob("*.jsonl") for line in path.read_text().splitlines()
     }
-    assert {key for key, _, _ in table} == exported
+    assert {key for key, *_ in table} == exported
     book = openpyxl.Workbook()
     for row in (["Разметка"], header, [table[1][0].upper(), "Негатив", "иной текст"], [table[0][0], "p"], table[2]):
         book.active.append(row)
@@ -197,12 +197,9 @@ def test_a_teams_task_goes_out_as_a_table_and_comes_back(corpus, db, cli, said):
 
     disputed = corpus.tasks.disputes("t")["tweet"][0]
     corpus.tasks.annotate("t", "anna", disputed, "p")
-    with pytest.raises(CorpusError, match="1 rows differ"):
-        corpus.tasks.import_answers("t", "filled.csv")
-    assert corpus.tasks.disputes("t").empty
     corpus.forget(id_of(disputed % 4))
-    assert corpus.tasks.import_answers("t", "filled.csv", replace_labels=True) == 6
-    assert "Left out 2 rows" in said[-1] and len(corpus.tasks.disputes("t")) == 1
+    assert corpus.tasks.import_answers("t", "filled.csv") == 5
+    assert "Left out 2 rows" in said[-2] and corpus.tasks.disputes("t").empty
     for table, message in (
         (sheet.drop(columns="annotator"), "names no annotator"),
         (sheet.assign(annotator="vera", label="p"), "no one named"),

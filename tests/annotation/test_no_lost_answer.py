@@ -167,7 +167,5 @@ def test_a_sheet_neither_alters_a_note_nor_replaces_a_newer_one(corpus):
     corpus.tasks.import_answers("t", "sheet.csv")
     assert corpus.tasks.history("t").empty
     corpus.tasks.annotate("t", "a", 1, "positive", note="новее")
-    with pytest.raises(CorpusError, match="--replace-labels"):
-        corpus.tasks.import_answers("t", "sheet.csv")
-    corpus.tasks.import_answers("t", "sheet.csv", replace_labels=True)
-    assert value(corpus, "SELECT note FROM annotations") == "- так себе"
+    corpus.tasks.import_answers("t", "sheet.csv")
+    assert value(corpus, "SELECT note FROM annotations") == "новее"

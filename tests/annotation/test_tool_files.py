@@ -18,8 +18,8 @@ KEY = "k0123456789abcdef"
 OTHER_KEY = "kfedcba9876543210"
 LABELS = ["positive", "negative", "neutral"]
 ROWS = [
-    ShareRow(KEY, "anna", 'ну "спасибо"\nза $5\u2028', "поезд отменили"),
-    ShareRow(OTHER_KEY, "борис", "наконец пятница", None),
+    ShareRow(KEY, "anna", 'ну "спасибо"\nза $5\u2028', "поезд отменили", "s0a1b2c3d"),
+    ShareRow(OTHER_KEY, "борис", "наконец пятница", None, "s4e5f6a7b"),
 ]
 WRITERS = {
     "share.xml": lambda path: write_label_studio(path, ROWS, LABELS, ""),
@@ -141,7 +141,7 @@ def test_our_annotator_survives_json_min_which_overwrites_that_field(tmp_path):
         tasks[1]["data"] | {"annotator": 7, "annotation_id": 3, "sentiment": "positive", "note": {"text": ["а", "б"]}},
     ]
     rows = read_label_studio(saved(tmp_path / "export.json", records))
-    assert rows == [FilledRow(2, OTHER_KEY, "positive", "борис", "а\nб", "7")]
+    assert rows == [FilledRow(2, OTHER_KEY, "positive", "борис", "а\nб", "7", "s4e5f6a7b")]
 
 
 def test_each_member_of_a_doccano_project_comes_back_apart(tmp_path):
