@@ -71,7 +71,7 @@ def create_snapshot(workspace: Workspace, name: str, request: PassRequest, tagge
         tagger_id, _ = tag(workspace, tagging, members.facts["tweet"], spool)
         _say_what_is_no_class(store, outcome)
         recipe = _recipe(store, request, outcome, members, tagging)
-        return _store_snapshot(store, name, outcome, members, recipe, tagger_id), True
+        return _store_snapshot(store, name, request, outcome, members, recipe, tagger_id), True
 
 
 def create_version(
@@ -94,7 +94,7 @@ def create_version(
         tagger_id, _ = tag(workspace, tagging, members.facts["tweet"], spool)
         _say_what_is_no_class(store, outcome)
         recipe = _recipe(store, request, outcome, members, tagging) | {"line": previous.line, "version": number}
-        return _store_snapshot(store, name, outcome, members, recipe, tagger_id, on_storing)
+        return _store_snapshot(store, name, request, outcome, members, recipe, tagger_id, on_storing)
 
 
 def _members(store: Store, outcome: Pass) -> _Members:
@@ -195,6 +195,7 @@ def _people_saw_cues(outcome: Pass, members: _Members) -> bool:
 def _store_snapshot(
     store: Store,
     name: str,
+    request: PassRequest,
     outcome: Pass,
     members: _Members,
     recipe: dict[str, Any],
@@ -213,7 +214,7 @@ def _store_snapshot(
             tagger=tagger_id,
         )
         snapshot = store.snapshots.find(name)
-        freeze_recipe(store, snapshot, outcome)
+        freeze_recipe(store, snapshot, request, outcome)
         on_storing()
     store.tweets.analyse()
     return snapshot

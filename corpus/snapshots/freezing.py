@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from corpus.classes import as_settings
-from corpus.filters.passes import Pass
+from corpus.filters.passes import Pass, PassRequest
 from corpus.filters.rules import DELETED, HELD_OUT
 from corpus.labels.labellers import COMPUTED_KINDS, usual_origin
 from corpus.runtime.arrays import Ints
@@ -15,15 +15,19 @@ from corpus.store import Store
 from corpus.store.records import Labeller, Row, Snapshot, functions_of_recipe
 
 
-def freeze_recipe(store: Store, snapshot: Snapshot, outcome: Pass) -> None:
+def freeze_recipe(store: Store, snapshot: Snapshot, request: PassRequest, outcome: Pass) -> None:
     """Stores a snapshot's labels, inputs and exclusions. Call it in the transaction that adds the snapshot."""
     chosen = set(snapshot.recipe["source_ids"])
     sources = [source for source in store.sources.all() if source.id in chosen or not chosen]
     source_ids = {source.id for source in sources}
     in_files = _freeze_labels(store, snapshot, outcome, source_ids)
     store.recipes.add_inputs(snapshot, _inputs(store, sources, in_files))
-    store.recipes.add_exclusions(snapshot, DELETED, sorted(_withdrawn(store, outcome, source_ids)))
-    for rule in (HELD_OUT, *functions_of_recipe(snapshot.recipe)):
+    # The request's are kept even if this selection lacks them, since one that is made like it may not.
+    deleted = _withdrawn(store, outcome, source_ids).union(request.deleted)
+    held_out = {*outcome.dropped_by(HELD_OUT)["digest"].tolist(), *request.held_out} - deleted
+    store.recipes.add_exclusions(snapshot, DELETED, sorted(deleted))
+    store.recipes.add_exclusions(snapshot, HELD_OUT, sorted(held_out))
+    for rule in functions_of_recipe(snapshot.recipe):
         store.recipes.add_exclusions(snapshot, rule, outcome.dropped_by(rule)["digest"].tolist())
 
 

@@ -1,8 +1,12 @@
 """Following a recipe: an export's, or that of a snapshot in this database."""
 
 from collections.abc import Sequence
+from dataclasses import replace
+from itertools import takewhile
 from pathlib import Path
 from typing import Any, NamedTuple
+
+import numpy as np
 
 from corpus.errors import CorpusError, check_choice
 from corpus.filters.function_rules import FunctionRule
@@ -14,7 +18,7 @@ from corpus.ingest.tallies import Tally
 from corpus.labels.labellers import COMPUTED_KINDS
 from corpus.options import FilterOptions, ReadOptions
 from corpus.readers.files.inputs import STDIN, checksum_of, inputs_of
-from corpus.selection import Selection
+from corpus.selection import Selection, digests_of
 from corpus.snapshots.recipe_labellers import labeller_for
 from corpus.snapshots.recipes import Input, Recipe, filters_of, recipe_labeller, versions
 from corpus.store import Store
@@ -198,7 +202,19 @@ def request_like(
             del inherited[name]
     options = FilterOptions(**inherited | given)
     selection = Selection(collections or _collections_like(store, old), where=options.where)
-    return PassRequest(selection, labellers or labellers_like(store, old), options)
+    request = with_exclusions_of(store, old, PassRequest(selection, labellers or labellers_like(store, old), options))
+    return replace(request, held_out=()) if given.get("held_out") is False else request
+
+
+def with_exclusions_of(store: Store, old: Snapshot, request: PassRequest) -> PassRequest:
+    """Keeps out what a recipe kept out of a snapshot, since no notice or label here says why."""
+    if not old.recipe.get("given_exclusions"):
+        return request
+    held_out = set(store.recipes.exclusions(old, HELD_OUT))
+    # A tweet is held out only from under a computed label, and the first labeller's label wins.
+    first_people = list(takewhile(store.labels.people().__contains__, request.labellers))
+    held_out -= set(digests_of(store, np.array(store.labels.labelled_by(first_people), int)).tolist())
+    return replace(request, deleted=store.recipes.exclusions(old, DELETED), held_out=sorted(held_out))
 
 
 def check_rules_like(store: Store, old: Snapshot, given: Sequence[FunctionRule], left_out: Sequence[str]) -> None:

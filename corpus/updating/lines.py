@@ -5,13 +5,12 @@ from dataclasses import replace
 
 from corpus.filters.function_rules import FunctionRule
 from corpus.filters.passes import PassRequest
-from corpus.filters.rules import DELETED, HELD_OUT
 from corpus.options import FilterOptions
 from corpus.readers.files.inputs import Input
 from corpus.selection import Selection
 from corpus.snapshots.create import create_version
 from corpus.snapshots.recipes import filters_of
-from corpus.snapshots.replay import labellers_like
+from corpus.snapshots.replay import labellers_like, with_exclusions_of
 from corpus.store import Store
 from corpus.store.records import LineState, Row, Snapshot, functions_of_recipe
 from corpus.workspace import Workspace
@@ -82,10 +81,7 @@ def _request(store: Store, latest: Snapshot, rules: Sequence[FunctionRule]) -> P
         FilterOptions(**filters_of(latest)),
         function_rules=sorted(rules, key=lambda rule: places.get(rule.name, len(places))),
     )
-    if not latest.recipe.get("given_exclusions"):
-        return request
-    deleted = store.recipes.exclusions(latest, DELETED)
-    return replace(request, deleted=deleted, held_out=store.recipes.exclusions(latest, HELD_OUT))
+    return with_exclusions_of(store, latest, request)
 
 
 def unreported_since(store: Store, line: str) -> Snapshot | None:

@@ -194,3 +194,27 @@ def test_labels_that_came_back_by_key_are_read_after_their_tweets(lite):
     lite.snapshots.create("g", labels="gold", tagger="pymorphy")
     exported_recipe(lite, "g")
     assert rebuilt_elsewhere()[0]
+
+
+def test_a_snapshot_like_a_rebuilt_one_keeps_out_what_the_recipe_did(lite, db):
+    write_lines(Path("a.jsonl"), many(12))
+    lite.ingest("a.jsonl")
+    lite.labellers.annotate("reader", {1: "neutral"})
+    lite.forget(numbers=2)
+    published = lite.snapshots.create("v1", tagger="pymorphy")
+    lite.export("v1", "out")
+
+    with Corpus(db if "://" in str(db) else "other.db", workers=1) as other:
+
+        def first_members(name, **options):
+            other.snapshots.create(name, **options)
+            members = rows(other, f"SELECT tweet FROM snapshot_tweets WHERE snapshot = '{name}' AND tweet < 4")
+            return sorted(tweet for (tweet,) in members)
+
+        other.build("a.jsonl", "again", recipe="out/recipe.toml", experiment=False)
+        assert other.snapshots.create("same", like="again").content_hash == published.content_hash
+        assert first_members("narrow", like="again", where="id > 2") == [3]
+        assert first_members("wide", like="narrow", where="id > 0") == [3]
+        assert first_members("unguarded", like="again", held_out=False) == [1, 3]
+        other.labellers.annotate("mine", {1: "neutral", 2: "neutral"})
+        assert first_members("corrected", like="again", labels=["mine", "distant"]) == [1, 3]
