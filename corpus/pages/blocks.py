@@ -2,7 +2,7 @@
 
 import base64
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from secrets import token_hex
 from typing import Any, Protocol
 from urllib.parse import urlencode
@@ -40,6 +40,7 @@ class Table:
     links: Mapping[str, Callable[[Mapping[str, Any]], str]] = field(default_factory=dict)
     names_people: bool = False  # and so stays out of the report, which is made to be passed on
     hidden: Sequence[str] = ()
+    unsortable: Sequence[str] = ()
     is_plain: bool = False  # whole, and without links to sort, page or download it
     marks: Callable[[str], list[tuple[str, bool]]] | None = None  # cuts `text` into pieces, some to be marked
 
@@ -47,6 +48,8 @@ class Table:
         return len(self.content) if isinstance(self.content, pd.DataFrame) else self.content.count()
 
     def rows(self, window: Window) -> pd.DataFrame:
+        if window.order.removeprefix("-") in self.unsortable:
+            window = replace(window, order="")
         frame = self.content
         if not isinstance(frame, pd.DataFrame):
             return frame.rows(window)

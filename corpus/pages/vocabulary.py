@@ -56,6 +56,7 @@ def terms_table(name: str, title: str, ranking: Ranking, content: pd.DataFrame |
         empty="No term matches. Loosen the filters.",
         links={"term": lambda row: term_address(ranking, row["term"], row["label"])},
         hidden=_hidden_columns(ranking),
+        unsortable=["example"],  # the database holds a tweet's number there, and not its text
     )
 
 

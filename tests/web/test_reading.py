@@ -52,6 +52,13 @@ def test_the_vocabulary_filters_by_part_of_speech_and_keeps_its_sort(served):
     assert 'name="terms-order" value="-rf"' in ready(served, "/vocabulary?name=s&terms-order=-rf").text
 
 
+def test_a_vocabulary_is_not_sorted_by_its_examples_numbers(served):
+    page = ready(served, "/vocabulary?name=s").text
+    assert "terms-order=-term" in page and "terms-order=-example" not in page
+    usual = table(served, "/vocabulary?name=s", "terms")
+    assert table(served, "/vocabulary?name=s&terms-order=-example", "terms").equals(usual)
+
+
 def test_a_search_sorts_all_its_hits_and_marks_them(corpus, db, serve):
     tweets = [said(n, "про котов", None, f"{2030 - n // 100}-01-01") for n in range(1300)]
     corpus.ingest(tweets, collection="cats")
