@@ -208,13 +208,13 @@ def test_a_snapshot_like_a_rebuilt_one_keeps_out_what_the_recipe_did(lite, db):
 
         def first_members(name, **options):
             other.snapshots.create(name, **options)
-            members = rows(other, f"SELECT tweet FROM snapshot_tweets WHERE snapshot = '{name}' AND tweet < 4")
+            members = rows(other, f"SELECT tweet FROM snapshot_tweets WHERE snapshot = '{name}' AND tweet < 5")
             return sorted(tweet for (tweet,) in members)
 
         other.build("a.jsonl", "again", recipe="out/recipe.toml", experiment=False)
         assert other.snapshots.create("same", like="again").content_hash == published.content_hash
-        assert first_members("narrow", like="again", where="id > 2") == [3]
-        assert first_members("wide", like="narrow", where="id > 0") == [3]
-        assert first_members("unguarded", like="again", held_out=False) == [1, 3]
+        assert first_members("narrow", like="again", where="id > 2") == [4]
+        assert first_members("wide", like="narrow", where="id > 0") == [4]
+        assert first_members("unguarded", like="again", held_out=False) == [1, 4]
         other.labellers.annotate("mine", {1: "neutral", 2: "neutral"})
-        assert first_members("corrected", like="again", labels=["mine", "distant"]) == [1, 3]
+        assert first_members("corrected", like="again", labels=["mine", "distant"]) == [1, 4]
