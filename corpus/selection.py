@@ -15,6 +15,8 @@ from corpus.store import Store
 from corpus.store.records import Snapshot, in_batches
 
 Codes = NDArray[np.int32]  # indexed by tweets.id
+NO_LABEL = -1
+NO_CLASS = -2
 _IDS_PER_QUERY = 200_000
 
 
@@ -82,36 +84,43 @@ def digests_of(store: Store, tweets: Ints) -> NDArray[np.int64]:
 
 
 class LabelCodes(NamedTuple):
-    """Every tweet's label as a number. Both arrays hold -1 for a tweet without one."""
+    """Every tweet's label as a number. Both arrays hold NO_LABEL for a tweet without one."""
 
     labels: list[str]
     codes: Codes  # indexes `labels`
     winners: Codes  # the index of the labeller that gave it
 
+    def among(self, classes: Sequence[str]) -> Ints:
+        """For each tweet: its label as an index into the classes, or NO_CLASS, or NO_LABEL."""
+        indexes = [classes.index(label) if label in classes else NO_CLASS for label in self.labels]
+        return np.array([*indexes, NO_LABEL], np.int8)[self.codes]  # NO_LABEL, being -1, picks the last
+
 
 def label_codes(store: Store, labellers: Sequence[str], size: int) -> LabelCodes:
     """Reads the labellers' labels. The first labeller that has one for a tweet wins."""
     code_of: dict[str, int] = {}
-    codes = np.full(size, -1, np.int32)
-    winners = np.full(size, -1, np.int32)
+    codes = np.full(size, NO_LABEL, np.int32)
+    winners = np.full(size, NO_LABEL, np.int32)
     is_peoples = np.zeros(size, bool)
     overruled = 0
-    stored = store.labels.labellers()
     for index, name in reversed(list(enumerate(labellers))):  # so that earlier ones overwrite later ones
-        for rows in store.labels.batches(name, size):
-            tweets = np.array([tweet for tweet, _ in rows], int)
-            given = np.array([code_of.setdefault(label, len(code_of)) for _, label in rows], np.int32)
-            by_people = stored[name].origin == PEOPLE
-            # A dispute hides a computed label, but not one that people have agreed on in another round.
-            stands = (given != code_of.get(DISPUTED, -1)) | ~is_peoples[tweets]
-            tweets = tweets[stands]
-            given = given[stands]
+        by_people = store.labels.labeller(name).origin == PEOPLE
+        for label, tweets in _tweets_by_label(store, name, size):
+            code = code_of.setdefault(label, len(code_of))
+            if label == DISPUTED:  # it hides a computed label, but not one that people have agreed on in another round
+                tweets = tweets[~is_peoples[tweets]]
             if by_people:
-                is_decided = is_peoples[tweets] & (codes[tweets] != code_of.get(DISPUTED, -1))
-                overruled += int((is_decided & (codes[tweets] != given)).sum())
-            codes[tweets] = given
+                is_decided = is_peoples[tweets] & (codes[tweets] != code_of.get(DISPUTED, NO_LABEL))
+                overruled += int((is_decided & (codes[tweets] != code)).sum())
+            codes[tweets] = code
             winners[tweets] = index
             is_peoples[tweets] = by_people
     if overruled:
         store.say(f"Annotators disagree {overruled:,} times, and the first named wins. For a judge, use corpus task.")
     return LabelCodes(list(code_of), codes, winners)
+
+
+def _tweets_by_label(store: Store, labeller: str, size: int) -> list[tuple[str, Ints]]:
+    """Labels come in the order of their first tweets, which is the same in both databases."""
+    groups = [(str(label), tweets[tweets < size]) for label, tweets in store.groups.by_label(labeller).items()]
+    return sorted((group for group in groups if len(group[1])), key=lambda group: group[1].min())

@@ -14,24 +14,8 @@ from corpus.labels.task_facts import RANDOM, way_of_drawing
 from corpus.options import TaskOptions
 from corpus.runtime.arrays import PACKED, Ints, Mask, numbered
 from corpus.scheme import PEOPLE, whose_labels
-from corpus.selection import Selection, select_within
+from corpus.selection import NO_CLASS, Selection, label_codes, select_within
 from corpus.store import Store
-
-NO_LABEL = -1
-NO_CLASS = -2
-
-
-def coded_labels(store: Store, labellers: Sequence[str], classes: Classes, size: int) -> Ints:
-    """For each `tweets.id`: an index into the classes, or NO_CLASS, or NO_LABEL. The first labeller's class wins."""
-    codes = np.full(size, NO_LABEL, np.int8)
-    for name in reversed(labellers):
-        for label, ids in store.groups.by_label(name).items():
-            ids = ids[ids < size]
-            if label in classes:
-                codes[ids] = classes.index(label)
-            else:
-                codes[ids[codes[ids] == NO_LABEL]] = NO_CLASS
-    return codes
 
 
 @dataclass(frozen=True)
@@ -50,7 +34,7 @@ def sample_of(store: Store, people: Sequence[str], labellers: Sequence[str], cla
     for name in people:
         own = _strata_of_task(store, name, len(keys))
         strata = numbered(strata * (own.max() + 1) + own)
-    labels = coded_labels(store, people, classes, len(keys))
+    labels = label_codes(store, people, len(keys)).among(classes)
     if unusable := (labels == NO_CLASS).sum():
         store.say(f"Left out {unusable:,} of people's labels that are no class: skipped, mixed or in dispute.")
     seen = np.concatenate([_trained_on(store, name, labels) for name in labellers])

@@ -15,11 +15,11 @@ from corpus.labels.new_tweets import read_new_tweets
 from corpus.options import LabelOptions, ShareOptions
 from corpus.runtime.arrays import Ints, Numbers, numbered
 from corpus.runtime.frames import to_frame
-from corpus.selection import Selection, select_within
+from corpus.selection import Selection, label_codes, select_within
 from corpus.shares.copies import copy_keys
 from corpus.shares.estimates import estimate_share, interval
 from corpus.shares.groups import PERIODS, Key, groups_of, kinds_of_groups
-from corpus.shares.people import Sample, coded_labels, sample_of
+from corpus.shares.people import Sample, sample_of
 from corpus.workspace import Workspace
 
 UNLABELLED = "unlabelled"
@@ -132,7 +132,7 @@ def compute_shares(workspace: Workspace, options: ShareOptions) -> Shares:
     groups = groups_of(workspace, is_chosen, kinds, options.topics) if is_chosen.any() else {}
     if not groups:
         raise CorpusError("no post was selected.")
-    labels = coded_labels(store, options.labels, classes, len(keys))
+    labels = label_codes(store, options.labels, len(keys)).among(classes)
     sample = sample_of(store, options.people, options.labels, classes, keys) if options.people else None
     return Shares(options, kinds, classes, groups, labels, keys, sample)
 

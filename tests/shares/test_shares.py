@@ -8,7 +8,7 @@ from corpus import CorpusError
 from corpus.runtime.frames import plain_rows
 from corpus.shares.estimates import estimate_share, interval
 from tests.support import moods
-from tests.support.tweets import filler, value
+from tests.support.tweets import filler, rows, value
 
 
 def post(number, label, date=None, words="", **more):
@@ -163,3 +163,13 @@ def test_why_a_group_differs(lite, biased):
     assert terms["term"][0] == "санкция" and "санкции" in terms["example"][0] and terms["elsewhere"][0] == 0
     with pytest.raises(CorpusError, match="2013"):
         lite.telling_terms("2015", "negative", labels="guess", by="year")
+
+
+def test_several_labellers_give_the_labels_that_a_snapshot_has(corpus):
+    corpus.ingest([post(number, "positive") for number in range(3)], labels="guess", origin="model")
+    corpus.labellers.annotate("anna", {1: "skip", 2: "negative"})
+    table = corpus.shares(labels=["anna", "guess"])
+    counts = dict(plain_rows(table[["label", "tweets"]]))
+    assert counts == {"positive": 1, "negative": 1, "neutral": 0, "unlabelled": 1}
+    corpus.snapshots.create("both", labels=["anna", "guess"], filters="none", tagger="pymorphy")
+    assert rows(corpus, "SELECT tweet, label FROM snapshot_tweets ORDER BY tweet") == [(2, "negative"), (3, "positive")]
