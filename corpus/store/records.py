@@ -60,6 +60,8 @@ class LineState:
     last_version: int = 1  # even if it has been dropped
     waiting_sources: Sequence[int] = ()  # read for the line, and in no version yet
     unfinished_since: int | None = None  # the version that an interrupted update began with
+    checked_inputs: str | None = None  # a hash of all that the last filter pass depended on
+    checked_hash: str | None = None  # the content hash that it gave
 
 
 def classes_of_recipe(recipe: dict[str, Any]) -> Classes:

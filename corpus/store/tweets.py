@@ -210,6 +210,11 @@ class Tweets(Queries):
         values = {name: bindparam(name, type_=AsGiven()) for name in next(iter(changes.values()))}
         statement = update(tweets).where(tweets.c.id == bindparam("row")).values(values)
         self.db.run(statement, [{"row": row, **change} for row, change in changes.items()])
+        self.save_progress("metadata", 0, str(self.metadata_changes() + 1))
+
+    def metadata_changes(self) -> int:
+        """How many times `change_metadata` has changed any."""
+        return int(self.progress("metadata")[1] or 0)
 
     def progress(self, name: str) -> tuple[int, str | None]:
         """The last tweet that the named pass has seen, and the state that it saved."""

@@ -10,7 +10,6 @@ from corpus.errors import CorpusError
 from corpus.filters.function_rules import GivenRules, function_rules
 from corpus.ingest.api import Inputs
 from corpus.ingest.tallies import tally_frame
-from corpus.labels.labellers import FUNCTION, LLM, PREDICTED
 from corpus.options import Names, listed
 from corpus.runtime.frames import to_frame
 from corpus.runtime.results import Result
@@ -22,8 +21,6 @@ from corpus.workspace import Feature
 
 if TYPE_CHECKING:
     from pandas import DataFrame
-
-_HOW_TO_LABEL = {FUNCTION: "label --function", LLM: "label --llm", PREDICTED: "predict --save"}
 
 
 @dataclass(frozen=True, repr=False)
@@ -61,7 +58,8 @@ class Updating(Feature):
         decayed. `retrain` renews those, and `keep` drops all but so many versions, unless they are needed.
         A recipe holds no code, so each of its functions must be given in `rules`, or be named in `without_rules`.
         """
-        from corpus.updating import upkeep  # it needs pandas, which quick commands do without
+        from corpus.updating import upkeep  # these need pandas, which quick commands do without
+        from corpus.updating.new_labels import label_new_tweets
 
         if keep is not None and (not isinstance(keep, int) or keep < 1):
             raise CorpusError("--keep must be a whole number, and at least 1.")
@@ -74,7 +72,7 @@ class Updating(Feature):
             old = latest_of(store, name)
             check_rules_like(store, old, own_rules, listed(without_rules))
             tallies = read_new_files(self._workspace, old, files, collection) if has_files else []
-            self._say_who_must_label(old)
+            label_new_tweets(self._workspace, old)
             latest = freeze_next(self._workspace, old, own_rules)
             previous = unreported_since(store, latest.line)
             if previous and previous.name != old.name:
@@ -96,17 +94,6 @@ class Updating(Feature):
             dropped=dropped,
             failures=failures,
         )
-
-    def _say_who_must_label(self, old: Snapshot) -> None:
-        """Only cues and files label tweets unasked."""
-        if self._store.tweets.last_id() == old.recipe.get("last_tweet"):
-            return
-        for labeller in old.recipe["labellers"]:
-            if command := _HOW_TO_LABEL.get(labeller["kind"]):
-                self._store.say(
-                    f"An update does not run the labeller {labeller['name']}. "
-                    f"If new tweets lack its labels, run corpus {command}, and update again."
-                )
 
     def _compare(self, previous: Snapshot | None, latest: Snapshot) -> tuple[DataFrame, DataFrame, DataFrame]:
         """The changes in tweets and in terms, and the models' tests. Without a previous version they are empty."""

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from corpus.deletion.withdrawal import apply_notices
 from corpus.filters.function_rules import FunctionRule
 from corpus.filters.passes import PassRequest
 from corpus.options import FilterOptions
@@ -13,6 +14,7 @@ from corpus.snapshots.recipes import filters_of
 from corpus.snapshots.replay import labellers_like, with_exclusions_of
 from corpus.store import Store
 from corpus.store.records import LineState, Row, Snapshot, functions_of_recipe
+from corpus.updating.unchanged import state_of
 from corpus.workspace import Workspace
 
 
@@ -62,15 +64,23 @@ def add_sources(store: Store, line: str, sources: Sequence[int]) -> None:
 def freeze_next(workspace: Workspace, latest: Snapshot, rules: Sequence[FunctionRule]) -> Snapshot:
     """Returns the next version, or the latest if nothing has changed."""
     store = workspace.store
-    state = store.snapshots.line_state(latest.line)
+    line = latest.line
+    request = _request(store, latest, rules)
+    apply_notices(store)
+    # It is taken before the pass, since people may go on answering meanwhile.
+    inputs = state_of(store, latest, request)
+    state = store.snapshots.line_state(line)
+    if inputs and (state.checked_inputs, state.checked_hash) == (inputs, latest.content_hash):
+        return latest
+
     number = max(state.last_version, latest.version) + 1
-    while f"{latest.line}.{number}" in store.snapshots.names():  # someone has given a snapshot that name
+    while f"{line}.{number}" in store.snapshots.names():  # someone has given a snapshot that name
         number += 1
     frozen = LineState(last_version=number, unfinished_since=state.unfinished_since or latest.version)
-    request = _request(store, latest, rules)
-    return create_version(
-        workspace, latest, number, request, lambda: store.snapshots.save_line_state(latest.line, frozen)
-    )
+    version = create_version(workspace, latest, number, request, lambda: store.snapshots.save_line_state(line, frozen))
+    checked = replace(store.snapshots.line_state(line), checked_inputs=inputs, checked_hash=version.content_hash)
+    store.snapshots.save_line_state(line, checked)
+    return version
 
 
 def _request(store: Store, latest: Snapshot, rules: Sequence[FunctionRule]) -> PassRequest:

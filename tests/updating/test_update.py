@@ -57,6 +57,68 @@ def test_with_nothing_new_nothing_changes(corpus):
     assert [rows(corpus, f"SELECT * FROM {table}") for table in tables] == before
 
 
+def test_with_nothing_new_nothing_is_filtered(corpus, monkeypatch):
+    corpus.build(posts("a.jsonl", 30), "ru", **QUICK)
+    corpus.update("ru", posts("b.jsonl", 30, 30))
+    monkeypatch.delattr("corpus.snapshots.create.run_pass")
+    assert not corpus.update("ru", "b.jsonl").changed
+
+
+@pytest.mark.parametrize(
+    ("change", "expected"),
+    [
+        (lambda corpus: corpus.labellers.annotate("fixes", {1: "negative"}), {"relabelled": 1}),
+        (lambda corpus: corpus.labellers.annotate("reader", {2: "neutral"}), {"removed": 1}),
+        (lambda corpus: corpus.ingest([moods.with_cues(2)[1] | {"lang": "uk"}]), {"removed": 1}),
+        (lambda corpus: corpus.ingest("b.jsonl", collection="a"), {"added": 2}),
+        (lambda corpus: corpus.forget(numbers=2), {"withdrawn": 1}),
+    ],
+    ids=["a label", "a held-out tweet", "metadata", "a collection", "an erasure"],
+)
+def test_a_change_without_a_new_tweet_is_noticed(corpus, change, expected):
+    corpus.ingest([post | {"lang": None} for post in moods.with_cues(9)], collection="a")
+    corpus.ingest(posts("b.jsonl", 3, 30))
+    corpus.labellers.annotate("fixes", {1: "neutral"})
+    corpus.snapshots.create("ru", labels=["fixes", "distant"], collections="a", tagger="pymorphy")
+    assert not corpus.update("ru").changed
+    change(corpus)
+    assert counts(corpus.update("ru")) == expected
+
+
+def all_positive(tweets):
+    return ["positive"] * len(tweets)
+
+
+def test_a_function_that_labels_the_line_must_see_the_new_tweets_first(corpus, said):
+    corpus.ingest(posts("a.jsonl", 9))
+    corpus.label("mine", function=all_positive)
+    corpus.snapshots.create("ru", labels=["mine", "distant"], filters="none", tagger="pymorphy")
+    with pytest.raises(CorpusError, match=r"none of the 6 new(?s:.*)--name mine --function FILE.py:all_positive"):
+        corpus.update("ru", posts("b.jsonl", 6, 30))
+    assert names(corpus) == ["ru"]
+    corpus.label("mine", function=all_positive)
+    assert corpus.update("ru").tweets.to_numpy().tolist() == [["added", "positive", 6]]
+
+
+def test_a_labeller_of_a_sample_stops_no_update(lite, said):
+    lite.ingest(posts("a.jsonl", 9))
+    lite.label("mine", function=all_positive, limit=3)
+    lite.snapshots.create("ru", labels=["mine", "distant"], filters="none", tagger="pymorphy")
+    assert counts(lite.update("ru", posts("b.jsonl", 6, 30))) == {"added": 4}
+    assert any("mine has not seen 6 of the 6 new tweets" in message for message in said)
+
+
+def test_a_kept_model_labels_the_new_tweets(corpus):
+    corpus.build(posts("a.jsonl", 300), "cues", **QUICK)
+    corpus.models.train("mood", "cues")
+    corpus.predict(stored=True, save="guess")
+    corpus.snapshots.create("ru", labels="guess", filters="none", tagger="pymorphy")
+    assert counts(corpus.update("ru", posts("b.jsonl", 6, 1000))) == {"added": 6}
+    corpus.models.drop("mood")
+    with pytest.raises(CorpusError, match="--save guess --replace-labels"):
+        corpus.update("ru", posts("c.jsonl", 6, 2000))
+
+
 @pytest.mark.parametrize("collections", [None, "stream"])
 def test_new_files_and_tweets_join_a_selection_by_collection_or_of_everything(corpus, collections):
     corpus.ingest(posts("a.jsonl", 30), collection="stream")

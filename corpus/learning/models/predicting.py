@@ -125,9 +125,14 @@ def save_predictions(workspace: Workspace, request: Request, labeller: str, repl
     tweets = select_within(store, request.selection, request.snapshot)
     with store.writing():
         _claim_for(store, labeller, model, replace_labels)
-        rows = _of_tweets(workspace, model, tweets)
-        while batch := list(islice(rows, BATCH)):
-            store.labels.replace(labeller, {row[0]: row[len(_OF_TWEETS)] for row in batch})
+        store_predictions(workspace, model, labeller, tweets)
+
+
+def store_predictions(workspace: Workspace, model: Predictor, labeller: str, tweets: Ints) -> None:
+    """Labels tweets under a labeller that is this model's."""
+    rows = _of_tweets(workspace, model, tweets)
+    while batch := list(islice(rows, BATCH)):
+        workspace.store.labels.replace(labeller, {row[0]: row[len(_OF_TWEETS)] for row in batch})
 
 
 def _claim_for(store: Store, labeller: str, model: Predictor, replace_labels: bool) -> None:
