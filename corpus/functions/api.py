@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, nullcontext
 from typing import TYPE_CHECKING, Any
 
 from corpus.deletion.withdrawal import apply_notices
@@ -83,8 +84,7 @@ class LabellingTweets(Feature):
         self, name: str, given: GivenFunction, classes: Sequence[str], options: FunctionOptions
     ) -> DataFrame:
         function = load_function(given)
-        with self._store.writing():
-            apply_notices(self._store)
+        with self._with_notices_applied(options.dry_run):
             run = plan_function(self._store, name, function, classes, options)
             if options.dry_run:
                 return _preview(run)
@@ -93,13 +93,21 @@ class LabellingTweets(Feature):
     def _label_by_llm(
         self, name: str, guidelines: str | None, classes: Sequence[str], options: FunctionOptions
     ) -> DataFrame:
-        with self._store.writing():
-            apply_notices(self._store)
+        with self._with_notices_applied(options.dry_run):
             run = plan_llm(self._store, name, guidelines, classes, options)
             if options.dry_run:
                 request = first_request(self._store, run)
                 return _preview(run).assign(request=json.dumps(request, ensure_ascii=False) if request else None)
             return self._counts(name, run_llm(self._workspace, run, options))
+
+    @contextmanager
+    def _with_notices_applied(self, is_dry_run: bool) -> Iterator[None]:
+        """Holds the writer's lock. A dry run only looks, so it does without if it would have to wait."""
+        store = self._store
+        with nullcontext() if is_dry_run else store.writing(), store.writing_if_free() as may_write:
+            if may_write:
+                apply_notices(store)
+            yield
 
     def _counts(self, name: str, of_this_run: Mapping[str, int]) -> DataFrame:
         return rows_where(label_counts(self._store), "labeller", name).assign(**of_this_run)

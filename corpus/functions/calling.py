@@ -11,8 +11,9 @@ from corpus.runtime.frames import to_frame
 from corpus.store import Store
 
 if TYPE_CHECKING:
-    from pandas import DataFrame
+    from pandas import DataFrame, Series
 
+_COUNTS = ("retweets", "favourites", "replies", "followers")
 COLUMNS = (
     "id",
     "text",
@@ -25,12 +26,11 @@ COLUMNS = (
     "reply_to",
     "repost_of",
     "links",
-    "retweets",
-    "favourites",
-    "replies",
-    "followers",
+    *_COUNTS,
 )
 BATCH_SIZE = 500
+
+_TAKES_A_FRAME = f"It is given a DataFrame of many tweets, with the columns {', '.join(COLUMNS)}."
 
 
 class _RaisedError(Exception):
@@ -40,7 +40,8 @@ class _RaisedError(Exception):
 def tweet_frame(store: Store, ids: Sequence[int]) -> DataFrame:
     """What a function sees of these tweets, in their order. Withdrawn ones are left out."""
     rows = {row.id: row for row in store.tweets.shown(ids, *COLUMNS)}
-    return to_frame(COLUMNS, [rows[tweet] for tweet in ids if tweet in rows])
+    tweets = to_frame(COLUMNS, [rows[tweet] for tweet in ids if tweet in rows])
+    return tweets.astype(dict.fromkeys(_COUNTS, "Int64"))  # or their type would depend on the batch's gaps
 
 
 def answers_of(function: UserFunction, tweets: DataFrame) -> Iterator[tuple[int, Any]]:
@@ -72,7 +73,8 @@ def _one_by_one(function: UserFunction, tweets: DataFrame) -> Iterator[tuple[int
 
 
 def _failed_on(function: UserFunction, tweet: int, failure: _RaisedError) -> CorpusError:
-    return CorpusError(f"{function.name} failed on tweet {tweet}: {failure}\n{how_to_see(tweet)}")
+    advice = _TAKES_A_FRAME if "'DataFrame'" in str(failure) else how_to_see(tweet)
+    return CorpusError(f"{function.name} failed on tweet {tweet}: {failure}\n{advice}")
 
 
 def how_to_see(tweet: int) -> str:
@@ -95,8 +97,8 @@ def _call(function: UserFunction, tweets: DataFrame) -> list[Any]:
             f"{function.name} must return a list or a Series with an answer for each row of its DataFrame, "
             f"but returned a value of type {type(returned).__name__}."
         )
-    if isinstance(returned, pd.Series) and set(returned.index) == set(range(len(tweets))):
-        returned = returned.sort_index()  # the function may have sorted its table
+    if isinstance(returned, pd.Series) and len(returned) == len(tweets):
+        returned = _in_order_of(tweets, returned, function)
     answers = [None if pd.isna(answer) is True else answer for answer in returned]
     if len(answers) != len(tweets):
         raise CorpusError(
@@ -104,3 +106,14 @@ def _call(function: UserFunction, tweets: DataFrame) -> list[Any]:
             f"but returned {len(answers):,} answers. It must answer for each, if only with None."
         )
     return answers
+
+
+def _in_order_of(tweets: DataFrame, answers: Series[Any], function: UserFunction) -> Series[Any]:
+    """The function may have sorted or grouped its table, so the index says whose each answer is."""
+    for index in (list(range(len(tweets))), tweets["id"].tolist()):
+        if set(answers.index) == set(index):
+            return answers.loc[index]
+    raise CorpusError(
+        f"{function.name} returned a Series whose index does not say which tweet each answer is for. "
+        "Keep the DataFrame's index, or index it by id, or return a list in the order of the rows."
+    )

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import shlex
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import closing
@@ -95,7 +96,7 @@ def run_llm(workspace: Workspace, run: Run, options: FunctionOptions) -> dict[st
     """Labels the run's tweets. It says how many tokens were used even if it stops early."""
     parallel = options.parallel or _USUAL_PARALLEL
     with closing(Chat(str(options.llm), workspace.store.say)) as chat:
-        label_batch = partial(_label_batch, chat, run.labeller, parallel)
+        label_batch = partial(_label_batch, chat, run.labeller, parallel, options.where)
         try:
             counts = carry_out(workspace, run, label_batch, options.batch_size or parallel * _TWEETS_PER_THREAD)
         finally:
@@ -111,12 +112,14 @@ def _say_tokens(store: Store, chat: Chat) -> None:
         store.say(f"The server did not count its tokens. Requests answered: {chat.replies:,}.")
 
 
-def _label_batch(chat: Chat, labeller: Labeller, parallel: int, tweets: DataFrame, labels: Labels) -> None:
+def _label_batch(
+    chat: Chat, labeller: Labeller, parallel: int, where: str | None, tweets: DataFrame, labels: Labels
+) -> None:
     """Asks about the tweets side by side. After a failure none is sent, but answers on their way are still taken."""
 
     def label(tweet: int, post: str) -> None:
         try:
-            labels[tweet] = _label_of(chat, labeller, tweet, post) if post else None
+            labels[tweet] = _label_of(chat, labeller, tweet, post, where) if post else None
         except StoppedError:
             return
         except BaseException:
@@ -138,8 +141,8 @@ def _label_batch(chat: Chat, labeller: Labeller, parallel: int, tweets: DataFram
         request.result()
 
 
-def _label_of(chat: Chat, labeller: Labeller, tweet: int, post: str) -> str | None:
-    advice = f'To go on without this tweet, add: --where "id <> {tweet}"'
+def _label_of(chat: Chat, labeller: Labeller, tweet: int, post: str, where: str | None) -> str | None:
+    advice = _how_to_pass_over(tweet, where)
     try:
         answer = chat.ask(_request(labeller, post))
     except FatalError as error:
@@ -154,3 +157,11 @@ def _label_of(chat: Chat, labeller: Labeller, tweet: int, post: str) -> str | No
         f"the answer on tweet {tweet} is {chat.without_key(answer)[:80]!r}, which is not among "
         f"{', '.join(labeller.classes)}. Does the server keep answers to a JSON schema?\n{advice}"
     )
+
+
+def _how_to_pass_over(tweet: int, where: str | None) -> str:
+    """A second --where would replace the first, and send the posts that it kept here."""
+    if where:
+        narrower = shlex.quote(f"({where}) AND id <> {tweet}")
+        return f"To go on without this tweet, change the condition to: --where {narrower}"
+    return f'To go on without this tweet, add: --where "id <> {tweet}"'

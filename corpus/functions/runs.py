@@ -87,9 +87,14 @@ def carry_out(workspace: Workspace, run: Run, label_batch: LabelBatch, batch_siz
             labels: Labels = {}
             try:
                 label_batch(tweet_frame(store, ids), labels)
-            finally:
-                if labels:
+            except BaseException:
+                # A new version that fails before its first label must not cost the old version's labels.
+                is_false_start = run.starts_afresh and not read and not any(labels.values())
+                if labels and not is_false_start:
                     _store_batch(store, run, dict(labels), is_first=not read)
+                raise
+            if labels:
+                _store_batch(store, run, labels, is_first=not read)
             read += len(labels)
             passed_over += list(labels.values()).count(None)
             advance(len(ids))

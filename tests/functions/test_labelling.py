@@ -91,6 +91,7 @@ def test_an_unknown_label_names_its_tweet_and_the_others_are_kept(corpus, lines)
     [
         lambda tweets: pd.Series([float("nan"), "joy"], index=[1, 0]),
         lambda tweets: pd.Series(["joy", pd.NA], index=tweets["id"]),
+        lambda tweets: pd.Series([None, "joy"], index=tweets["id"][::-1]),
         lambda tweets: (label for label in ["joy", None]),
         lambda tweets: tweets.pop("id").map({1: "joy"}).to_numpy(),
     ],
@@ -109,6 +110,41 @@ def test_other_returns_are_refused(lite, lines, returned):
     lite.ingest(lines(*many(2)))
     with pytest.raises(CorpusError, match=r"must (return|answer)"):
         lite.label("kw", function=lambda tweets: returned)
+
+
+def test_a_series_that_does_not_say_whose_its_answers_are_is_refused(lite):
+    lite.ingest(many(3))
+    with pytest.raises(CorpusError, match="index does not say"):
+        lite.label("kw", function=lambda tweets: tweets.groupby("text")["id"].first().map({1: "positive"}))
+
+
+def test_a_function_of_one_text_is_told_what_it_gets(lite):
+    lite.ingest(many(1))
+    with pytest.raises(CorpusError, match="given a DataFrame of many tweets"):
+        lite.label("kw", function=lambda text: text.lower())
+
+
+def test_counts_are_numbers_even_where_a_batch_has_none(lite):
+    lite.ingest([{"text": "без чисел"}])
+    lite.label("kw", function=lambda tweets: ["neutral" if tweets["retweets"].dtype == "Int64" else None])
+    assert labels(lite) == {1: "neutral"}
+
+
+def test_a_new_version_that_gives_no_label_before_it_fails_costs_nothing(corpus):
+    corpus.ingest(many(3))
+    corpus.label("kw", function=Keywords())
+    with pytest.raises(CorpusError, match="'pos'"):
+        corpus.label("kw", function=lambda tweets: [None, "pos", None], version="2", replace_labels=True)
+    assert labels(corpus) == {1: "positive", 2: "negative"}
+
+
+def test_a_dry_run_waits_for_no_writer(corpus, db):
+    def refuse(message):
+        raise AssertionError(message)
+
+    corpus.ingest(many(3))
+    with corpus._store.writing(), Corpus(db, workers=1, say=refuse) as other:
+        assert other.label("kw", function=Keywords(), dry_run=True)["tweets"].tolist() == [3]
 
 
 def test_another_version_neither_mixes_nor_deletes_unasked(corpus, lines):

@@ -312,3 +312,9 @@ def test_answers(answer, label):
 )
 def test_every_platforms_handles_are_masked(text):
     assert masked(text) == "привет :)"
+
+
+def test_the_advice_to_pass_over_a_tweet_keeps_the_users_condition(lite, server, ask):
+    server.answer = lambda request: completion("no idea")
+    with pytest.raises(CorpusError, match=r"--where '\(id = 2\) AND id <> 2'"):
+        ask(lite, where="id = 2")
