@@ -47,7 +47,10 @@ def texts_of(store: Store, examples: Examples) -> list[str]:
 
 
 def may_be_made_by_cues(store: Store, examples: Examples, scanner: Scanner) -> bool:
-    """Any rule's labels may be. Those of unknown origin are taken to be if nearly all their tweets have a cue."""
+    """Any rule's labels may be. Those of unknown origin are taken to be if nearly all their tweets have a cue.
+
+    A user's function sees the cues too, and one that reads both words and cues would pass that test.
+    """
     if RULE in examples["origin"]:
         return True
     given = texts_of(store, examples[examples["origin"] == UNKNOWN][:_SAMPLED])

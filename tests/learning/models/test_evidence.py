@@ -35,6 +35,18 @@ def test_cues_are_evidence_but_never_for_a_score_against_cues(distant):
     assert distant.models.train("on pasted", "pasted").scores["accuracy"][0] < 0.7
 
 
+def test_a_function_that_reads_both_words_and_cues_leaks_no_cue(distant):
+    def by_ending(tweets):
+        return ["positive" if text.endswith((":)", "ура")) else "negative" for text in tweets["text"]]
+
+    endings = " :)", " :(", " ура", " увы"
+    distant.models.train("m", "distant")
+    distant.ingest([{"text": filler(5000 + n, 9) + endings[n % 4]} for n in range(400)], collection="new")
+    distant.label("mine", function=by_ending, collections="new")
+    distant.snapshots.create("mine", labels="mine", filters="none", tagger="pymorphy")
+    assert distant.models.test("m", "mine")["accuracy"][0] < 0.5
+
+
 def told(word, label, start, count=40):
     return [{"text": f"{filler(n, 6)} {word}", "label": label} for n in range(start, start + count)]
 
