@@ -47,7 +47,8 @@ def update(
         name, files, collection=collection, rules=rule, without_rules=without_rule, retrain=retrain, keep=keep
     )
     if not updated.changed:
-        say(f"Nothing is new: the latest version is still {updated.name}.")
+        news = "What was read changes no member" if len(updated.sources) else "Nothing is new"
+        say(f"{news}: the latest version is still {updated.name}.")
     if only or format is not Format.table:
         print_frame(getattr(updated, only or "tweets"), format)
     else:

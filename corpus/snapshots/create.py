@@ -58,6 +58,8 @@ def create_snapshot(workspace: Workspace, name: str, request: PassRequest, tagge
     store = workspace.store
     check_snapshot_name(name)
     tagger_version(tagger)  # refuses an unknown tagger before the long part
+    if name not in store.snapshots.names() and (later := store.snapshots.versions(name)):
+        raise CorpusError(f"{name!r} names a line of versions, whose latest is {later[-1].name}. Choose another name.")
     with store.writing(), closing(SpanSpool()) as spool:
         outcome = run_pass(workspace, request, TaggerInput(tagger, spool))
         members = _members(store, outcome)

@@ -286,3 +286,11 @@ def test_bad_input_is_refused(lite, call, message):
     with pytest.raises(CorpusError, match=message):
         call(lite)
     assert names(lite) == ["ru"]
+
+
+def test_a_new_snapshot_cannot_slip_into_a_line_whose_first_version_is_dropped(lite):
+    lite.build(posts("a.jsonl", 9), "ru", **QUICK)
+    lite.update("ru", posts("b.jsonl", 9, 30), keep=1)
+    with pytest.raises(CorpusError, match="line of versions"):
+        lite.build(posts("c.jsonl", 9, 60), "ru", **QUICK)
+    assert names(lite) == ["ru.2"]
