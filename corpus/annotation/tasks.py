@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import asdict, replace
 
 from corpus.annotation.answers import Answer
+from corpus.annotation.draws import Draw, draws_of
 from corpus.annotation.people import ANNOTATOR, check_plain_name
 from corpus.annotation.sampling import draw, share_out
 from corpus.classes import Classes, checked_classes, classes_in, shared_classes
@@ -35,7 +36,8 @@ def create_task(
     with store.brief_transaction():
         _check_unused(store, name)
         claim_labeller(store, name, "human", classes=options.classes)
-        store.tasks.add(name, storable(guidelines or "").strip() or None, asdict(options) | {"overlap": overlap})
+        settings = asdict(options) | {"overlap": overlap, "draws": [asdict(Draw.today(store, options))]}
+        store.tasks.add(name, storable(guidelines or "").strip() or None, settings)
         store.tasks.add_tweets(name, shares)
         for person in annotators:
             store.tasks.put_person(name, person, ANNOTATOR)
@@ -91,9 +93,12 @@ def add_to_own_task(store: Store, annotator: str, tweets: Sequence[int], options
         if options:
             options = _with_fixed_snapshot(store, options)
             claim_labeller(store, annotator, "human", classes=checked_classes(options.classes))
+            earlier = store.tasks.find(annotator).settings
             # Once any label was given without its cues, the cues are no part of what was judged.
-            hides_cues = options.hide_cues or store.tasks.find(annotator).settings["hide_cues"]
-            store.tasks.change_settings(annotator, asdict(options) | {"hide_cues": hides_cues, "overlap": 1})
+            hides_cues = options.hide_cues or earlier["hide_cues"]
+            draws = list(map(asdict, dict.fromkeys([*draws_of(earlier), Draw.today(store, options)])))
+            settings = asdict(options) | {"hide_cues": hides_cues, "overlap": 1, "draws": draws}
+            store.tasks.change_settings(annotator, settings)
         store.tasks.add_tweets(annotator, [(tweet, [annotator]) for tweet in tweets])
 
 

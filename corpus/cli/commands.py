@@ -178,4 +178,8 @@ def commas(values: list[str] | None) -> list[str]:
 def _pairs(option: str, values: list[str]) -> dict[str, str]:
     if bad := [value for value in values if "=" not in value]:
         raise CorpusError(f"{option} takes NAME=VALUE, and {bad[0]!r} has no =.")
-    return {name.strip(): value.strip() for name, _, value in (pair.partition("=") for pair in values)}
+    pairs: dict[str, str] = {}
+    for name, _, value in (pair.partition("=") for pair in values):
+        if pairs.setdefault(name.strip(), value.strip()) != value.strip():
+            raise CorpusError(f"{option} gives {name.strip()!r} two values.")
+    return pairs

@@ -29,6 +29,8 @@ def shares(
     """Show each class's share by period or other group, corrected by a sample of people's labels."""
     if bool(why) != bool(label):
         raise CorpusError("--why and --label go together, as in: --why 2014 --label negative")
+    if why and chart:
+        raise CorpusError("--why shows terms, and draws no chart. Leave out one of the two.")
     if why and label:
         print_frame(corpus.telling_terms(why, label, **vars(grouping)), format)
         return

@@ -36,6 +36,8 @@ def kinds_of_groups(by: Sequence[str], topics: Mapping[str, str]) -> list[str]:
             check_choice("kind of group", kind, [*KINDS, f"{_EXTRA}FIELD"])
     if "topic" in kinds and not topics:
         raise CorpusError("name each topic and its search, as in: --topic 'ВТБ=втб OR vtb'")
+    if not all(name.strip() for name in topics):
+        raise CorpusError("a topic needs a name, as in: --topic 'ВТБ=втб OR vtb'")
     kinds = list(dict.fromkeys([*kinds, *(["topic"] if topics else [])]))
     if len(kinds) > 2 or sum(kind in PERIODS for kind in kinds) > 1:
         raise CorpusError("group by two things at most, topics among them, and by one kind of period.")

@@ -1,11 +1,12 @@
 """People's labels as a sample: which posts they checked, and which posts those can stand for."""
 
 import shlex
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
+from corpus.annotation.draws import draws_of
 from corpus.annotation.sampling import strata_of
 from corpus.classes import Classes
 from corpus.errors import CorpusError
@@ -14,7 +15,7 @@ from corpus.labels.task_facts import RANDOM, way_of_drawing
 from corpus.options import TaskOptions
 from corpus.runtime.arrays import PACKED, Ints, Mask, numbered
 from corpus.scheme import PEOPLE, whose_labels
-from corpus.selection import NO_CLASS, Selection, label_codes, select_within
+from corpus.selection import NO_CLASS, label_codes
 from corpus.store import Store
 
 
@@ -32,8 +33,8 @@ def sample_of(store: Store, people: Sequence[str], labellers: Sequence[str], cla
         _check_random(store, name)
     strata: Ints = np.zeros(len(keys), np.int64)
     for name in people:
-        own = _strata_of_task(store, name, len(keys))
-        strata = numbered(strata * (own.max() + 1) + own)
+        for own in _strata_of_draws(store, name, len(keys)):
+            strata = numbered(strata * (own.max() + 1) + own)
     labels = label_codes(store, people, len(keys)).among(classes)
     if unusable := (labels == NO_CLASS).sum():
         store.say(f"Left out {unusable:,} of people's labels that are no class: skipped, mixed or in dispute.")
@@ -51,19 +52,27 @@ def _check_random(store: Store, name: str) -> None:
     task = store.tasks.all().get(name)
     if "drawn" in labeller.settings or (task and way_of_drawing(task.settings) != RANDOM):
         raise CorpusError(f"the tweets of {name} were picked for being hard, so they cannot stand for the rest.")
+    if not task or not draws_of(task.settings):
+        store.say(f"No task drew the tweets of {name}, so they are taken on trust as a random sample of each group.")
+
+
+def _strata_of_draws(store: Store, name: str, size: int) -> Iterator[Ints]:
+    """Yields the strata of each of its draws. The posts that a draw could not have taken are in stratum 0."""
+    task = store.tasks.all().get(name)
     if not task:
-        store.say(f"{name} is no task, so its tweets are taken on trust as a random sample of each group.")
-
-
-def _strata_of_task(store: Store, name: str, size: int) -> Ints:
-    """0 for the posts that it could not have drawn, or for all if it is no task."""
-    strata = np.zeros(size, np.int64)
-    if task := store.tasks.all().get(name):
-        options = TaskOptions.among(task.settings)
-        frame = select_within(store, Selection(options.collections, where=options.where), options.snapshot)
-        frame = frame[frame < size]
-        strata[frame] = 1 + numbered(np.array(strata_of(store, frame, options))) if options.stratify else 1
-    return strata
+        return
+    options = TaskOptions.among(task.settings)
+    for draw in draws_of(task.settings):
+        if draw.snapshot and draw.snapshot not in store.snapshots.names():
+            raise CorpusError(
+                f"{name} was drawn from the snapshot {draw.snapshot}, which says what its tweets stand for, "
+                "and has been dropped. Make it again, or draw another sample."
+            )
+        tweets = draw.candidates(store)
+        tweets = tweets[tweets < size]
+        strata = np.zeros(size, np.int64)
+        strata[tweets] = 1 + numbered(np.array(strata_of(store, tweets, options))) if options.stratify else 1
+        yield strata
 
 
 def _trained_on(store: Store, labeller: str, peoples_labels: Ints) -> Ints:

@@ -1,6 +1,5 @@
 """The table of shares."""
 
-import shlex
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
@@ -8,25 +7,27 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from corpus.classes import Classes, is_sentiment, shared_classes
+from corpus.classes import Classes, shared_classes
 from corpus.errors import CorpusError
 from corpus.labels.computed import is_computed, label
 from corpus.labels.new_tweets import read_new_tweets
 from corpus.options import LabelOptions, ShareOptions
 from corpus.runtime.arrays import Ints, Numbers, numbered
 from corpus.runtime.frames import to_frame
+from corpus.scheme import PEOPLE
 from corpus.selection import Selection, label_codes, select_within
+from corpus.shares.advice import advice_on
 from corpus.shares.copies import copy_keys
 from corpus.shares.estimates import estimate_share, interval
-from corpus.shares.groups import PERIODS, Key, groups_of, kinds_of_groups
+from corpus.shares.groups import Key, groups_of, kinds_of_groups
 from corpus.shares.people import Sample, sample_of
+from corpus.store import Store
 from corpus.workspace import Workspace
 
 UNLABELLED = "unlabelled"
 
 _MEASURES = ["tweets", "counted", "checked", "share", "low", "high"]
 _LEAST_COVERED = 0.5
-_ADVISED_SIZE = 200
 
 
 @dataclass(frozen=True)
@@ -40,6 +41,7 @@ class Shares:
     labels: Ints  # by `tweets.id`, as are the keys
     copy_keys: Ints
     sample: Sample | None
+    advice: str | None  # without people's labels: whose opinion this is, and how to get them
 
     def table(self) -> pd.DataFrame:
         rows = [(*key, *row) for key, tweets in self.groups.items() for row in self._rows_of(tweets)]
@@ -60,39 +62,6 @@ class Shares:
             yield name, round(counts[code]), counted, checked, *(corrected[code] if corrected else [None] * 3)
         if (codes < 0).any():
             yield UNLABELLED, max(round(weights[codes < 0].sum()), 1), None, checked, None, None, None
-
-    @property
-    def advice(self) -> str | None:
-        """Without people's labels: whose opinion this is, and how to get them."""
-        if self.sample:
-            return None
-        options = self.options
-        size = min(_ADVISED_SIZE * len(self.groups), 100_000, sum(map(len, self.groups.values())))
-        flags = {
-            "size": size,
-            "stratify": _stratum_for(self.kinds),
-            "snapshot": options.snapshot,
-            "where": options.where,
-        }
-        flags["classes"] = None if is_sentiment(self.classes) else ",".join(self.classes)
-        given = [*flags.items(), *(("collection", name) for name in options.collections)]
-        words = " ".join(f"--{flag} {shlex.quote(str(value))}" for flag, value in given if value)
-        low, high = interval(0.3, max(size / len(self.groups), 1))
-        return (
-            f"These are the opinion of {', '.join(options.labels)}, which may be far from people's. "
-            f"To correct them, have people label a sample, and add --people check:\n"
-            f"  corpus task create check --annotator NAME {words}\n"
-            f"With {size // len(self.groups):,} labels in a group, expect about ±{50 * (high - low):.0f} points."
-        )
-
-
-def _stratum_for(kinds: list[str]) -> str | None:
-    """What a task should take equally many of, so that every group gets labels."""
-    if "year" in kinds:
-        return "year"
-    if any(kind in PERIODS for kind in kinds):
-        return "month"
-    return "collection" if "collection" in kinds else None
 
 
 def _corrected(sample: Sample, tweets: Ints, weights: Numbers, codes: Ints, classes: int) -> list[tuple[float, ...]]:
@@ -134,7 +103,10 @@ def compute_shares(workspace: Workspace, options: ShareOptions) -> Shares:
         raise CorpusError("no post was selected.")
     labels = label_codes(store, options.labels, len(keys)).among(classes)
     sample = sample_of(store, options.people, options.labels, classes, keys) if options.people else None
-    return Shares(options, kinds, classes, groups, labels, keys, sample)
+    has_people = bool(options.people) or all(store.labels.labeller(name).origin == PEOPLE for name in options.labels)
+    sizes = list(map(len, groups.values()))
+    advice = None if has_people else advice_on(options, kinds, classes, sizes, len(chosen))
+    return Shares(options, kinds, classes, groups, labels, keys, sample, advice)
 
 
 def _catch_up(workspace: Workspace, options: ShareOptions, needs_hashtags: bool) -> None:
@@ -142,9 +114,25 @@ def _catch_up(workspace: Workspace, options: ShareOptions, needs_hashtags: bool)
     store = workspace.store
     with store.writing_if_free() as may_write:
         if not may_write:
+            _say_what_is_behind(store, options, needs_hashtags)
             return
         for name in options.labels:
             if is_computed(store, name):
                 label(workspace, name, LabelOptions())
         if needs_hashtags:
             read_new_tweets(workspace)
+
+
+def _say_what_is_behind(store: Store, options: ShareOptions, needs_hashtags: bool) -> None:
+    read_through = {
+        f"labels from {name}": store.labels.labeller(name).labelled_through
+        for name in options.labels
+        if is_computed(store, name)
+    }
+    if needs_hashtags:
+        read_through["hashtags"] = store.tweets.progress("entities")[0]
+    for what, last_read in read_through.items():
+        if behind := store.tweets.last_id() - last_read:
+            store.say(
+                f"The last {behind:,} posts may lack their {what}, since the database cannot be written just now."
+            )

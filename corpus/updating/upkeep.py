@@ -1,5 +1,6 @@
 """Looking after a line: renewing its models, and dropping its old versions."""
 
+from corpus.annotation.draws import draws_of
 from corpus.errors import CorpusError, FatalError
 from corpus.learning.models.scoring import snapshots_behind
 from corpus.options import ModelOptions
@@ -83,5 +84,9 @@ def drop_old_versions(store: Store, line: str, keep: int) -> list[str]:
 def _users_of(store: Store, version: Snapshot) -> list[str]:
     """Any line's models and tasks. Snapshots need no other, since each holds its own members and recipe."""
     models = [name for name, kept in store.models.all().items() if version.name in snapshots_behind(store, kept)]
-    tasks = [name for name, task in store.tasks.all().items() if task.settings.get("snapshot") == version.name]
+    tasks = [
+        name
+        for name, task in store.tasks.all().items()
+        if any(draw.snapshot == version.name for draw in draws_of(task.settings))
+    ]
     return [f"the model {name}" for name in models] + [f"the task {name}" for name in tasks]

@@ -4,7 +4,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from corpus import CorpusError
+from corpus import Corpus, CorpusError
 from corpus.runtime.frames import plain_rows
 from corpus.shares.estimates import estimate_share, interval
 from tests.support import moods
@@ -173,3 +173,53 @@ def test_several_labellers_give_the_labels_that_a_snapshot_has(corpus):
     assert counts == {"positive": 1, "negative": 1, "neutral": 0, "unlabelled": 1}
     corpus.snapshots.create("both", labels=["anna", "guess"], filters="none", tagger="pymorphy")
     assert rows(corpus, "SELECT tweet, label FROM snapshot_tweets ORDER BY tweet") == [(2, "negative"), (3, "positive")]
+
+
+def test_a_sample_does_not_stand_for_posts_that_came_after_it(lite):
+    lite.ingest([post(number, "positive") for number in range(60)], labels="guess", origin="model")
+    lite.tasks.create("t", "a", size=60)
+    answer(lite, "t", dict.fromkeys(range(61), "positive"))
+    lite.ingest([post(number, "negative") for number in range(100, 140)], labels="guess")
+    table = lite.shares(labels="guess", people="t")
+    assert of_label(table, "negative", "high")["all"] > 0.4 and of_label(table, "positive", "low")["all"] < 0.6
+
+
+def test_each_draw_of_someone_who_annotates_alone_is_weighed(lite):
+    lite.ingest([post(number, "neutral") for number in range(200)], labels="guess", origin="model")
+    for selection in ({"where": "id <= 20"}, {}):
+        tweets = lite.labellers.sample("a", size=20, **selection)["tweet"]
+        lite.labellers.annotate("a", {tweet: "negative" if tweet <= 20 else "neutral" for tweet in tweets})
+    assert of_label(lite.shares(labels="guess", people="a"), "negative", "share") == {"all": pytest.approx(0.1)}
+
+
+def test_the_advice_allows_for_a_small_topic_and_is_not_given_on_peoples_labels(lite, said, biased):
+    lite.shares(labels="guess")
+    assert said[-1].endswith("±6 points.")
+    lite.shares(labels="guess", topics={"санкции": "санкции"})
+    assert said[-1].endswith("±15 points.")  # a sixth of the 200 labels
+    lite.labellers.set("guess", origin="people")
+    said.clear()
+    lite.shares(labels="guess")
+    assert said == []
+
+
+def test_labels_that_cannot_be_brought_up_to_date_are_said_to_be_behind(lite, said):
+    lite.ingest([{"text": filler(1) + " :)"}])
+    lite.label()
+    lite.ingest([{"text": filler(number) + " :)"} for number in (2, 3)])
+    with Corpus("corpus.db", workers=1) as writer, writer._store.writing():
+        assert of_label(lite.shares(), "unlabelled", "tweets") == {"all": 2}
+    assert "The last 2 posts may lack their labels from distant" in said[-2]
+
+
+@pytest.mark.parametrize(
+    ("slip", "message"),
+    [
+        ("--topic A=втб --topic A=сбер", "two values"),
+        ("--topic =втб", "needs a name"),
+        ("--why all --label negative --chart a.svg", "no chart"),
+    ],
+)
+def test_no_option_is_passed_over(lite, cli, slip, message):
+    lite.ingest([post(1, "positive")])
+    assert message in cli("shares", *slip.split()).err
