@@ -55,6 +55,8 @@ def create_snapshot(workspace: Workspace, name: str, request: PassRequest, tagge
     store = workspace.store
     check_snapshot_name(name)
     tagger_version(tagger)  # refuses an unknown tagger before the long part
+    if name not in store.snapshots.names() and (later := store.snapshots.versions(name)):
+        raise CorpusError(f"{name!r} names a line of versions, whose latest is {later[-1].name}. Choose another name.")
     with store.writing():
         outcome = run_pass(workspace, request, tagger)
         members = _members(store, outcome)
@@ -67,7 +69,7 @@ def create_snapshot(workspace: Workspace, name: str, request: PassRequest, tagge
         tagger_id, _ = tag(workspace, tagging, members.facts["tweet"], outcome.tokenised)
         _say_what_is_no_class(store, outcome)
         recipe = _recipe(store, request, outcome, members, tagging)
-        return _store_snapshot(store, name, outcome, members, recipe, tagger_id), True
+        return _store_snapshot(store, name, request, outcome, members, recipe, tagger_id), True
 
 
 def create_version(
@@ -90,7 +92,7 @@ def create_version(
         tagger_id, _ = tag(workspace, tagging, members.facts["tweet"], outcome.tokenised)
         _say_what_is_no_class(store, outcome)
         recipe = _recipe(store, request, outcome, members, tagging) | {"line": previous.line, "version": number}
-        return _store_snapshot(store, name, outcome, members, recipe, tagger_id, on_storing)
+        return _store_snapshot(store, name, request, outcome, members, recipe, tagger_id, on_storing)
 
 
 def _members(store: Store, outcome: Pass) -> _Members:
@@ -191,6 +193,7 @@ def _people_saw_cues(outcome: Pass, members: _Members) -> bool:
 def _store_snapshot(
     store: Store,
     name: str,
+    request: PassRequest,
     outcome: Pass,
     members: _Members,
     recipe: dict[str, Any],
@@ -209,7 +212,7 @@ def _store_snapshot(
             tagger=tagger_id,
         )
         snapshot = store.snapshots.find(name)
-        freeze_recipe(store, snapshot, outcome)
+        freeze_recipe(store, snapshot, request, outcome)
         on_storing()
     store.tweets.analyse()
     return snapshot
