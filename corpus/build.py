@@ -28,6 +28,7 @@ from corpus.snapshots.create import check_snapshot_name, create_snapshot
 from corpus.snapshots.recipes import read_recipe
 from corpus.snapshots.replay import other_causes, replay
 from corpus.snapshots.summary import class_sizes
+from corpus.runtime.memory import release_freed_memory
 from corpus.store import Store
 from corpus.store.records import Snapshot
 from corpus.terms.vocabulary import ensure_vocabulary, open_vocabulary
@@ -173,6 +174,7 @@ class Building(Feature):
         store = self._store
         snapshot, is_new = create_snapshot(self._workspace, name, request, tagger)
         self._workspace.workers.close()  # their caches are of no more use, and counting needs the memory
+        release_freed_memory()
         was_counted = ensure_vocabulary(store, snapshot, self._workspace.track)
         from corpus.terms.ranking import ranking_of  # pandas takes 100 MB, so it comes after the peak
 

@@ -26,6 +26,7 @@ from corpus.labels.task_facts import RANDOM, way_of_drawing
 from corpus.options import FilterOptions, LabelOptions
 from corpus.runtime.arrays import Mask
 from corpus.runtime.digests import to_json
+from corpus.runtime.memory import release_freed_memory
 from corpus.scheme import COMPUTED_ORIGINS, PEOPLE, SPLITS
 from corpus.selection import Codes, Selection, label_codes, matching, select, sources_of
 from corpus.store import Store
@@ -151,6 +152,7 @@ def run_pass(workspace: Workspace, request: PassRequest, tagger: str | None = No
     apply_notices(store)
     plan = _plan(store, request)
     candidates = _label_and_filter_each(workspace, plan, tagger)
+    release_freed_memory()
     aliases = _unify_authors(store, request.selection, candidates.facts)
     split_keys = _filter_groups(workspace, plan, candidates)
     return Pass(

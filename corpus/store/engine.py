@@ -12,6 +12,7 @@ from sqlalchemy import (
     ColumnElement,
     Connection,
     Executable,
+    LargeBinary,
     Select,
     String,
     Table,
@@ -217,10 +218,10 @@ class Database:
             return self.backend.plain(column).label(column.name)
         return column
 
-    def json_array(self, column: ColumnElement[Any]) -> ColumnElement[str]:
-        """Aggregates a column, as `plain` selects it, into the text of a JSON array."""
+    def json_array(self, column: ColumnElement[Any]) -> ColumnElement[Any]:
+        """Aggregates a column, as `plain` selects it, into a JSON array: bytes in SQLite, and text in PostgreSQL."""
         if self.engine.name == "sqlite":
-            return func.json_group_array(self.plain(column), type_=Text)
+            return cast(func.json_group_array(self.plain(column)), LargeBinary)
         return func.coalesce(cast(func.json_agg(self.plain(column)), Text), "[]")
 
     @contextmanager

@@ -21,7 +21,7 @@ ERASED = "erased"  # the reason for which a forgotten tweet is withdrawn
 OPEN_QUERY = "an open query or transaction still holds their old bytes. When it has ended, run: corpus db prune"
 
 Row = Any  # a tuple whose cells have names too
-PackedTweets = dict[str, str]  # each column as a JSON array: see `Tweets.packed`
+PackedTweets = dict[str, bytes | str]  # each column as a JSON array: see `Tweets.packed`
 Columns = Mapping[str, Sequence[Any]]  # many rows, as the cells of each named column
 
 

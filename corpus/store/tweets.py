@@ -29,7 +29,7 @@ if TYPE_CHECKING:
 
 _FIRST_PACKED = 2000  # tweets in a batch
 _MOST_PACKED = 10_000
-_PACKED_TEXT = 2_000_000  # characters in a batch
+_PACKED_TEXT = 2_000_000  # the length of a batch's texts as JSON
 _HAS_TEXT = tweets.c.text.is_not(None)
 
 

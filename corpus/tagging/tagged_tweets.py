@@ -8,6 +8,7 @@ import numpy as np
 from corpus.runtime.arrays import Ints, Mask
 from corpus.russian.taggers import CONTEXT_FREE
 from corpus.russian.tagging import Tagging
+from corpus.runtime.memory import release_freed_memory
 from corpus.store import Store
 from corpus.store.batches import TweetBatch
 from corpus.store.records import BATCH, PackedTweets
@@ -34,6 +35,7 @@ def tag(
     """
     store = workspace.store
     with store.writing():
+        release_freed_memory()
         is_missing = untagged(store, tagging)
         is_missing &= np.isin(np.arange(len(is_missing)), tweets, kind="table")
         missing = int(is_missing.sum())

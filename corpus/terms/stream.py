@@ -12,7 +12,8 @@ from corpus.terms.token_table import BREAK_ID, PASSED_OVER, TokenTable
 
 NOT = "не"
 
-_TOKENS_PER_SORT = 1_000_000
+_TOKENS_PER_SORT = 2_000_000
+_HOLDINGS_PER_BATCH = 150_000  # their arrays stay in the processor's cache
 
 
 class TermStream:
@@ -83,12 +84,16 @@ class TermStream:
         firsts = self._ids[: len(may_start)]
         for low, high in self._word_ranges(len(order)):
             starts = np.flatnonzero(may_start & (firsts >= low) & (firsts < high))
-            codes = (self._ids[starts] - low).astype(np.int64) * len(self.words)
+            keys = (self._ids[starts] - low).astype(np.int64) * len(self.words)
             if n == 2:
-                codes += self._ids[starts + 1]
-            keys = np.sort(codes * len(order) + ranks[starts])
-            codes, held_by = np.divmod(keys[changes(keys)], len(order))
-            if len(codes):
+                keys += self._ids[1:][starts]
+            keys *= len(order)
+            keys += ranks[starts]
+            keys.sort()
+            # Each batch ends with a term's last tweet.
+            next_terms = (keys[_HOLDINGS_PER_BATCH::_HOLDINGS_PER_BATCH] // len(order) + 1) * len(order)
+            for batch in filter(len, np.split(keys, np.searchsorted(keys, next_terms))):
+                codes, held_by = np.divmod(batch[changes(batch)], len(order))
                 yield codes + low * len(self.words), order[held_by]
 
     def _word_ranges(self, tweets: int) -> Iterator[tuple[int, int]]:

@@ -23,7 +23,7 @@ from corpus.workspace import Workspace
 
 Batches = Iterator[tuple[str, int, Columns]]  # a unit, n, and rows by column
 
-_BATCHES_AHEAD = 16
+_BATCHES_AHEAD = 64
 
 
 @dataclass(frozen=True)

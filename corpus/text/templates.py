@@ -15,9 +15,10 @@ from corpus.text.brackets import may_number_a_list, resolve_brackets
 from corpus.text.runs import Run, RunScanner
 
 # Beginnings that no face can reach into, whatever follows.
+_LOWER = "[а-яёіїєў]"
 _TAIL = '(?:[.,!?:;)(»…"\u2600-\u27bf\U0001f300-\U0001faff].*)?'
 _WITH_A_HEAD = (
-    f"[А-ЯЁа-яё][а-яё]+{_TAIL}",
+    f"[А-ЯЁа-яё]{_LOWER}+(?:-[А-ФЦ-ЯЁа-фц-яё]{_LOWER}+)*{_TAIL}",
     f"[А-ЯЁ]{{2,}}[А-ГЕ-ФЦ-ЯЁ]{_TAIL}",  # УРАХД ends in a face
     "[A-Za-z][a-z]{2,},?",
     f"@[A-Za-z0-9_]*[A-Za-z]{_TAIL}",
@@ -27,7 +28,7 @@ _WITH_A_HEAD = (
 )
 _HAS_A_HEAD = f"^(?:{'|'.join(_WITH_A_HEAD)})$"
 _ONLY_SEEMS_TO = "^(?:[хХ]д|[xX]d|htt?p[a-z]*,?$)"  # a face, or a link that was cut
-_HEAD_AND_TAIL = "^(?P<head>https?://t\\.co/[A-Za-z0-9]+|@[A-Za-z0-9_]+|[A-Za-z]+|[А-ЯЁа-яё]+|)(?P<tail>.*)"
+_HEAD_AND_TAIL = "^(?P<head>https?://t\\.co/[A-Za-z0-9]+|@[A-Za-z0-9_]+|[A-Za-z]+|[А-ЯЁа-яёіїєў-]+|)(?P<tail>.*)"
 WORD_STAND_IN = "жж"
 _STAND_INS = ("", WORD_STAND_IN, "@zz", "http://t.co/zz")
 NO_HEAD, WORD, MENTION, LINK = range(len(_STAND_INS))

@@ -26,7 +26,7 @@ from corpus.text.scanner import scanner_for, texts_with_cues
 from tests.support import plain_rules
 from tests.support.plain_rules import PlainScanner
 
-WORDS = "привет Это ТАК УРАХД хд жж Ёж за\u0301мок word Xd http ще це що Ґанок İß 中文 Ⓐ 1 25 а".split()
+WORDS = "привет кто-то Нью-Йорк ти-хд цієї Это ТАК УРАХД хд жж Ёж за\u0301мок word Xd http ще це що Ґанок İß 中文 Ⓐ 1 25 а".split()
 NAMED = "RT @kot @zz @a1 #Тег http://t.co/a http://t.co/x1 www.a.ru/b .рф @почта.рф [id1|Анна]".split()
 MARKS = [*":;=-()()[]^_*<>3'\".,!?0 9DxXхХДСо@#&/\\…»", ":)", ":(", "))", "😊", "&lt;", "<br>", "8 900 555", "0123"]
 SPACES = [" "] * 12 + ["\n", "\u00a0", "\u200b", "\x1c", "\ufffd", "\ufdd0"]
