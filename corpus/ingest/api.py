@@ -56,7 +56,7 @@ class Ingesting(Feature):
         previews = preview(self._workspace, files, options, labeller)
         for note in column_notes(tally_frame([tally for tally, _ in previews])):
             self._store.say(note)
-        filled = dict.fromkeys(name for _, batch in previews for name in batch.columns if name not in _NOT_SHOWN)
+        filled = dict.fromkeys(name for _, batch in previews for name in batch.fields if name not in _NOT_SHOWN)
         shown = [*filled, "text"]
         rows = [
             (tally.source, tally.format, *cells)

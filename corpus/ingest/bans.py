@@ -31,7 +31,7 @@ class BanFilter:
     def apply(self, batch: Batch, is_read_anew: bool = False) -> None:
         """Rejects the tweets that are banned, and takes the traces of what is banned out of the others."""
         is_banned = self._are_banned(batch, is_read_anew)
-        lines_and_digests = zip(batch.columns["line"], batch.columns["digest"], strict=True)
+        lines_and_digests = zip(batch.column("line"), batch.column("digest"), strict=True)
         for line, digest in compress(lines_and_digests, is_banned):
             batch.rejects.append(Reject(line, FORGOTTEN, digest=digest))
         batch.keep([not banned for banned in is_banned])
@@ -63,7 +63,7 @@ class BanFilter:
             return is_banned
         # A tweet that an erasure has spared is no copy, whatever words it shares with an erased one.
         spared = find_known(self._store, batch)
-        digests = batch.columns["digest"]
+        digests = batch.column("digest")
         return [banned and digest not in spared for banned, digest in zip(is_banned, digests, strict=True)]
 
     def _have_tombstones(self, batch: Batch, is_read_anew: bool) -> list[bool]:
@@ -92,5 +92,5 @@ class BanFilter:
         traces = list(map(possible_traces, tweets))
         banned_keys = self._store.notices.bans_of({trace.tombstone_key for trace in chain.from_iterable(traces)})
         if banned_keys:
-            for index, tweet in enumerate(tweets):
-                batch.change(index, changes_to_remove(tweet, traces[index], banned_keys))
+            pairs = zip(tweets, traces, strict=True)
+            batch.change([changes_to_remove(tweet, its_traces, banned_keys) for tweet, its_traces in pairs])

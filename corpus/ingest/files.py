@@ -72,10 +72,9 @@ def preview(workspace: Workspace, given: Any, options: ReadOptions, labeller: st
             tally = Tally(opened.name, 0, contents.format)
             _note_contents(tally, contents)
             on_open(tally)
-            records = (record for parse in contents.jobs for record in parse())
-            batch = make_batch(list(islice(records, _RECORDS_PREVIEWED)), language_of(options))
+            batch = make_batch(list(islice(contents.records(), _RECORDS_PREVIEWED)), language_of(options))
         batches[opened.name] = batch
-        remark_on_labels(batch.columns.get("label", ()), options.classes, tally)
+        remark_on_labels(batch.column("label"), options.classes, tally)
         tally.count(batch)
         tally.known += len(batch.returned)
         return tally

@@ -61,7 +61,7 @@ def adopt_earlier_digests(store: Store, batch: Batch, is_inherited: bool) -> dic
     if not earlier:
         return {}
     stored = _stored_under_either_digest(store, batch, earlier)
-    digests = batch.columns["digest"]
+    digests = batch.column("digest")
     authors = batch.column("author")
     candidates = {
         index: digest
@@ -80,6 +80,7 @@ def adopt_earlier_digests(store: Store, batch: Batch, is_inherited: bool) -> dic
         taken.add(digest)
         if digest in stored:
             adopted[digest] = stored[digest].id
+    batch.put("digest", digests)
     return adopted
 
 
@@ -98,7 +99,7 @@ def _stored_under_either_digest(store: Store, batch: Batch, earlier: Mapping[int
         number = _last_number(post_ids[index])
         if number and len(number) <= _MOST_DIGITS and int(number) < 2**63:
             tweet_ids.append(int(number))
-    known = store.tweets.known(tweet_ids, [*earlier.values(), *batch.columns["digest"]])
+    known = store.tweets.known(tweet_ids, [*earlier.values(), *batch.column("digest")])
     rows = store.tweets.fetch([row for _, row in known], "digest", "id", "author")
     return {row.digest: row for row in rows}
 
@@ -154,8 +155,8 @@ class Reconciliation:
         """Moves a batch's tweets to `waiting`, unless they are in one of X's own formats, which read as they did."""
         if not len(batch) or (self._has_same_format and batch.is_all_from_x()):
             return
-        self.waiting.append(Batch(batch.columns))
-        batch.columns = {}
+        self.waiting.append(Batch(batch.table))
+        batch.table = Batch().table
 
     def unmatched_rows(self, store: Store) -> tuple[dict[str, list[int]], bool]:
         """Returns the source's rows that no digest has led to, by their wording, and whether any such row is erased."""

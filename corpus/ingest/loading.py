@@ -80,7 +80,8 @@ class Loader:
     def load(self, batch: Batch, tally: Tally) -> None:
         """Stores a batch in one transaction. Each step takes its records out, so that only new tweets are left."""
         store = self._store
-        self._labels.remark_on(batch.columns.get("label", ()), tally)
+        if "label" in batch.fields:
+            self._labels.remark_on(batch.column("label"), tally)
         with store.transaction():
             if batch.returned:
                 self._load_returned(batch, tally)
@@ -91,7 +92,7 @@ class Loader:
             any_forgotten = store.notices.any_tombstone()
             if any_forgotten and len(batch):
                 self._bans.apply(batch, tally.is_read_anew)
-            if "label" in batch.columns:
+            if "label" in batch.fields:
                 self._labels.claim(tally)
 
             # An earlier format may have read an adopted row's fields otherwise, so they stay as they are.
@@ -117,7 +118,7 @@ class Loader:
         for batch in reconciliation.waiting:
             self._take_out_misread(batch, unmatched_rows, tally)
             if any_is_erased:
-                rejects = [Reject(line, _MAY_BE_FORGOTTEN) for line in batch.columns["line"]]
+                rejects = [Reject(line, _MAY_BE_FORGOTTEN) for line in batch.column("line")]
                 self.load(Batch(rejects=rejects), tally)
             else:
                 # It takes every step again, since a batch that waited before it may have stored the same tweets.
@@ -162,7 +163,7 @@ class Loader:
     def _take_out_misread(self, batch: Batch, unmatched_rows: dict[str, list[int]], tally: Tally) -> None:
         """Counts as known the records that have the wording of an unmatched row. Each row is used up by one record."""
         misread = {}
-        for digest, text in zip(batch.columns["digest"], batch.columns["text"], strict=True):
+        for digest, text in zip(batch.column("digest"), batch.column("text"), strict=True):
             if rows := unmatched_rows.get(wording(text)):
                 misread[digest] = rows.pop(0)
         with self._store.transaction():
@@ -171,6 +172,8 @@ class Loader:
 
     def _take_out_known(self, batch: Batch, known: dict[int, int], tally: Tally, merges_metadata: bool) -> None:
         """Takes the records that are stored rows out of the batch. `known` gives those rows by digest."""
+        if not known:
+            return
         digests = batch.column("digest")
         index_by_row = {known[digest]: index for index, digest in enumerate(digests) if digest in known}
         if not index_by_row:
@@ -178,7 +181,8 @@ class Loader:
         if merges_metadata:
             _merge_metadata(self._store, batch, index_by_row)
         self._store.sources.add_repeats(index_by_row, tally.source_id)
-        if labels := batch.columns.get("label"):
+        if "label" in batch.fields:
+            labels = batch.column("label")
             self._labels.merge({row: labels[index] for row, index in index_by_row.items() if labels[index]}, tally)
         tally.known += len(index_by_row)
         batch.keep([digest not in known for digest in digests])
@@ -187,10 +191,10 @@ class Loader:
         left_out = {"line", "label"}
         if batch.is_all_from_x():
             left_out.add("platform")  # the column's default
-        columns = {name: cells for name, cells in batch.columns.items() if name not in left_out}
+        columns = {name: batch.array(name) for name in batch.fields if name not in left_out}
         rows = self._store.tweets.add(columns, source)
-        if labels := batch.columns.get("label"):
-            self._labels.add_new(rows, labels)
+        if "label" in batch.fields:
+            self._labels.add_new(rows, batch.column("label"))
 
 
 def _look_up_returned(store: Store, returned: Sequence[ReturnedRow]) -> tuple[dict[int, int], set[int]]:
@@ -206,11 +210,12 @@ def _look_up_returned(store: Store, returned: Sequence[ReturnedRow]) -> tuple[di
 
 def _merge_metadata(store: Store, batch: Batch, index_by_row: dict[int, int]) -> None:
     """Fills in stored rows from the batch's records of them, and has the passes look again where that matters."""
-    fields = [name for name in METADATA if name in batch.columns]
+    fields = [name for name in METADATA if name in batch.fields]
+    columns = [batch.column(name) for name in fields]
     changes: dict[int, dict[str, Any]] = {}
     to_revisit = []
     for row, tweet_id, *old in store.tweets.fetch(index_by_row, "id", "tweet_id", *fields):
-        new = [batch.columns[name][index_by_row[row]] for name in fields]
+        new = [column[index_by_row[row]] for column in columns]
         if new == old:
             continue
         merged = {name: merge_field(name, was, now, tweet_id) for name, was, now in zip(fields, old, new, strict=True)}

@@ -13,7 +13,7 @@ from corpus.readers.values import is_missing
 _SNOWFLAKE_EPOCH_MS = 1_288_834_974_657
 FIRST_TIMED_ID = 10**15  # three days after ids began to carry the time
 _MONTHS = ["Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec"]
-_MONTH_NUMBERS = {name: f"{number:02}" for number, name in enumerate(_MONTHS, 1)}
+MONTH_NUMBERS = {name: f"{number:02}" for number, name in enumerate(_MONTHS, 1)}
 _RUSSIAN_MONTHS = ["янв", "фев", "мар", "апр", "ма[йя]", "июн", "июл", "авг", "сен", "окт", "ноя", "дек"]
 # Hours east of UTC. Names that several zones share, such as CST and IST, are left out.
 _ZONES = {
@@ -89,7 +89,7 @@ def parse_date(cell: object, day_first: bool | None = None) -> str | None:
             if len(cell) == 10 and cell.isdecimal() and "1" <= cell < "4":
                 return _from_unix(int(cell))
             if len(cell) == 30 and cell[19:26] == " +0000 ":  # API v1.1
-                iso = f"{cell[26:]}-{_MONTH_NUMBERS[cell[4:7]]}-{cell[8:10]} {cell[11:19]}"
+                iso = f"{cell[26:]}-{MONTH_NUMBERS[cell[4:7]]}-{cell[8:10]} {cell[11:19]}"
                 datetime.fromisoformat(iso)
                 return iso
         if is_missing(cell) or cell in (0, "0", "0000-00-00 00:00:00"):

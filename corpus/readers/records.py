@@ -1,12 +1,16 @@
 """What readers take and what they yield."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
 import msgspec
 
 from corpus.errors import CorpusError
 from corpus.scheme import UNKNOWN
+
+if TYPE_CHECKING:
+    import pyarrow as pa
 
 # Far above real data: a page of 500 posts takes about 3 MB, and X's longest post 25,000 characters.
 LARGEST_RECORD = 16 * 2**20
@@ -58,6 +62,13 @@ class Tweet(msgspec.Struct, gc=False):
     extra: str | None = None  # a JSON object
     version_at: str | None = None  # when this text appeared, as the time of an edit says
     retweeted_account: str | None = None
+
+
+@dataclass(frozen=True)
+class TweetTable:
+    """Tweets that follow each other, with a column for each field that they have."""
+
+    table: "pa.Table"
 
 
 @dataclass(frozen=True)
@@ -117,10 +128,19 @@ class Skipped:
     column: str
 
 
-Record = Tweet | Notice | Reject | Skipped | Remark | Unread
+Record = Tweet | TweetTable | Notice | Reject | Skipped | Remark | Unread
 
 # Cutting a file into jobs is cheap and sequential. Parsing one is neither, so it can go to a worker.
 ParseJob = Callable[[], list[Record]]
+
+
+def one_by_one(records: Iterable[Record]) -> Iterator[Record]:
+    """Yields the records, with the tweets of each table in its place."""
+    for record in records:
+        if isinstance(record, TweetTable):
+            yield from (Tweet(**row) for row in record.table.to_pylist())
+        else:
+            yield record
 
 
 @dataclass(frozen=True)
@@ -133,6 +153,11 @@ class Contents:
     left: Sequence[str] = ()  # of a table: the columns that go to `extra`
     remarks: Sequence[FileRemark | Unread] = ()
     chat: str | None = None  # the title of a chat that goes on in the files beside this one
+
+    def records(self) -> Iterator[Record]:
+        """Parses the file in this process, and yields its records one by one."""
+        for parse in self.jobs:
+            yield from one_by_one(parse())
 
 
 class UnrecognisedError(CorpusError):

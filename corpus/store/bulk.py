@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from itertools import chain, repeat
+from itertools import repeat
 from math import nan
 from typing import Any
 
@@ -31,7 +31,7 @@ def insert_columns(connection: Connection, table: Table, columns: Columns, const
 def _with_arrays(table: Table, columns: Columns) -> Columns:
     """Rewrites lists of ids from JSON's `[1,2]` to PostgreSQL's `{1,2}`."""
     arrays = {
-        name: [f"{{{cell[1:-1]}}}" for cell in cells]
+        name: [f"{{{cell[1:-1]}}}" for cell in _as_list(cells)]
         for name, cells in columns.items()
         if isinstance(table.c[name].type, IdList)
     }
@@ -40,7 +40,7 @@ def _with_arrays(table: Table, columns: Columns) -> Columns:
 
 def _copy_into_postgres(cursor: Any, target: str, columns: Columns, constants: list[Any]) -> None:
     with cursor.copy(f"COPY {target} FROM STDIN") as copy:
-        for row in zip(*map(repeat, constants), *columns.values(), strict=False):
+        for row in zip(*map(repeat, constants), *map(_as_list, columns.values()), strict=False):
             copy.write_row(row)
 
 
@@ -61,21 +61,32 @@ def _unguarded(cursor: Any, table: Table, row_count: int) -> Iterator[None]:
         cursor.execute(definition)
 
 
-def _quick_to_bind(cells: Sequence[Any]) -> list[Any]:
+def _as_list(cells: Any) -> Sequence[Any]:
+    """Gives Python's values for an array of Arrow or NumPy, both of which have `tolist`."""
+    return cells.tolist() if hasattr(cells, "tolist") else cells  # type: ignore[no-any-return]
+
+
+def _quick_to_bind(cells: Any) -> Sequence[Any]:
     """Puts NaN, which SQLite stores as NULL, for None: at each None, sqlite3 makes a slow search for an adapter."""
-    return [nan if cell is None else cell for cell in cells]
+    if isinstance(cells, range) or getattr(cells, "null_count", None) == 0:
+        return _as_list(cells)
+    return [nan if cell is None else cell for cell in _as_list(cells)]
 
 
 def _insert_into_sqlite(cursor: Any, target: str, columns: Columns, constants: list[Any]) -> None:
     """Inserts many rows with each statement. The constants are numbered parameters, which all its rows share."""
+    width = len(columns)
+    values: list[Any] = [None] * (width * len(next(iter(columns.values()))))
+    for index, cells in enumerate(columns.values()):
+        values[index::width] = _quick_to_bind(cells)
+
     # OR FAIL spares SQLite a journal of each statement; a failure rolls the whole transaction back anyway.
     head = f"INSERT OR FAIL INTO {target} VALUES "
-    placeholders = [f"?{number + 1}" for number in range(len(constants))] + ["?"] * len(columns)
+    placeholders = [f"?{number + 1}" for number in range(len(constants))] + ["?"] * width
     row = f"({', '.join(placeholders)})"
-    values = list(chain.from_iterable(zip(*map(_quick_to_bind, columns.values()), strict=True)))
-    step = _ROWS_PER_INSERT * len(columns)
+    step = _ROWS_PER_INSERT * width
     full_statement = head + ", ".join([row] * _ROWS_PER_INSERT)
     for start in range(0, len(values), step):
         part = values[start : start + step]
-        sql = full_statement if len(part) == step else head + ", ".join([row] * (len(part) // len(columns)))
+        sql = full_statement if len(part) == step else head + ", ".join([row] * (len(part) // width))
         cursor.execute(sql, constants + part)

@@ -183,11 +183,18 @@ class Tweets(Queries):
 
     def known(self, tweet_ids: Collection[int], other_digests: Collection[int]) -> list[Row]:
         """The digest and id of each tweet that has one of these X ids, or no X id and one of these digests."""
-        rows = self.with_value("tweet_id", tweet_ids, "digest", "id")
+        rows = self.with_value("tweet_id", tweet_ids, "digest", "id") if self._has_any_around(tweet_ids) else []
         if other_digests:
             without_id = tweets.c.tweet_id.is_(None), self.db.among(tweets.c.digest, other_digests)
             rows += self.db.rows(self._select(["digest", "id"], *without_id))
         return rows
+
+    def _has_any_around(self, tweet_ids: Collection[int]) -> bool:
+        """Whether any stored X id is within the range of these. Files are mostly in order, so this spares a search."""
+        if not tweet_ids:
+            return False
+        lowest_after = self.db.value(select(func.min(tweets.c.tweet_id)).where(tweets.c.tweet_id >= min(tweet_ids)))
+        return lowest_after is not None and lowest_after <= max(tweet_ids)
 
     def add(self, columns: Columns, source: int) -> range:
         """Stores new tweets and returns their ids."""

@@ -13,8 +13,7 @@ from corpus.readers.records import Reject, Tweet
 def records(content, name="tweets.csv", **options):
     for member in unpack(chunks_of(io.BytesIO(content.encode() if isinstance(content, str) else content).read)):
         with open_contents(Opened(member, name, None, True, Companions()), ReadOptions(**options)) as reading:
-            for block in reading.jobs:
-                yield from block()
+            yield from reading.records()
 
 
 def tweets(content, name="tweets.csv", **options):

@@ -99,7 +99,7 @@ def _records_of(opened: Opened, options: ReadOptions) -> Iterator[Row]:
     """A row for each record. One that cannot be read has no text, and so gets no label."""
     name = storable(Path(opened.name).name)
     with open_contents(opened, options) as contents:
-        for record in (record for parse in contents.jobs for record in parse()):
+        for record in contents.records():
             if isinstance(record, Tweet):
                 post_id = without_file(record.post_id or str(record.tweet_id or "")) or None
                 yield name, record.line, post_id, record.created_at, storable(record.text)

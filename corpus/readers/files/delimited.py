@@ -4,16 +4,19 @@ import csv
 import io
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from itertools import islice
+from typing import Any
 
 from corpus.options import ReadOptions
+from corpus.readers.files.regular_csv import RegularRows, find_regular_rows, read_regular_columns
 from corpus.readers.records import LARGEST_RECORD, TOO_LARGE, Contents, ParseJob, Record, Reject, Remark
 from corpus.readers.streams import BAD_BYTES, CHUNK_SIZE, Chunks, line_blocks
 from corpus.readers.tables import keyed
+from corpus.readers.tables.by_column import RowsByColumn
 from corpus.readers.tables.column_meanings import complete_layout
 from corpus.readers.tables.finding_columns import HEADER_WITHIN, find_layout, guess_layout
 from corpus.readers.tables.layout import SAMPLE_ROWS, Layout, table_contents
@@ -147,6 +150,15 @@ class _RowCutter:
 
     def cut(self, block: bytes, more_follows: bool) -> Iterator[ParseJob]:
         block = self._pending + block
+        rows = None if self._dialect.padded else find_regular_rows(block, self._dialect.separator)
+        if rows is None or not more_follows or len(block) - rows.size >= _LONGEST_QUOTED:
+            yield from self._cut_irregular(block, more_follows)
+            return
+        yield partial(_parse_regular, self._layout, self._dialect, self._line, block[: rows.size], rows)
+        self._line += rows.line_count
+        self._pending = block[rows.size :]
+
+    def _cut_irregular(self, block: bytes, more_follows: bool) -> Iterator[ParseJob]:
         lines = block.splitlines(keepends=True)
         # Only quotes and separators matter here, so any byte may stand for itself. Spaces after a cell do no harm.
         checked = _lines_of(self._spaces_after_cell.sub('"', block.decode("latin-1"))).readlines()
@@ -179,6 +191,19 @@ class _RowCutter:
         return job
 
 
+def _parse_regular(
+    layout: Layout, dialect: _Dialect, first_line: int, block: bytes, found: RegularRows
+) -> list[Record]:
+    columns = read_regular_columns(block, dialect.separator, layout.width)
+    if columns is None:
+        return _parse(layout, dialect, first_line, block)
+    is_tall = found.last_lines - found.first_lines >= 2
+    tall_rows = RowsByColumn([column.filter(is_tall) for column in columns])
+    problems: list[Record] = [_SWALLOWED for row in tall_rows if _holds_rows(row, dialect.separator)]
+    lines = (first_line + found.first_lines).tolist()
+    return read_block(layout, lines, RowsByColumn(columns)) + problems
+
+
 def _parse(layout: Layout, dialect: _Dialect, first_line: int, block: bytes, quoting: bool = True) -> list[Record]:
     try:
         text = block.decode()
@@ -204,7 +229,7 @@ def _parse(layout: Layout, dialect: _Dialect, first_line: int, block: bytes, quo
     return read_block(layout, lines, rows) + problems
 
 
-def _holds_rows(row: list[str], separator: str) -> bool:
+def _holds_rows(row: Sequence[Any], separator: str) -> bool:
     """Whether a cell seems to enclose other rows, as when a stray quote is closed by a later one."""
     inner_lines = max(row, key=len).split("\n")[1:-1]
     fewest = 1 if separator == "\t" else 3  # people do write commas without a space

@@ -10,7 +10,7 @@ from itertools import groupby
 from typing import Any, NamedTuple
 
 from corpus.options import ReadOptions
-from corpus.readers.files.json_values import is_too_deep
+from corpus.readers.files.json_values import RawValues, is_too_deep
 from corpus.readers.headers import find_fields
 from corpus.readers.labels import class_named, given_meanings
 from corpus.readers.lookalikes import is_list_of_posts, unread_keys
@@ -18,9 +18,9 @@ from corpus.readers.maps import Companions, Conventions, Format
 from corpus.readers.paths import WRAPPER, Json, at, flattened
 from corpus.readers.platforms import telegram
 from corpus.readers.platforms.known import format_of
-from corpus.readers.platforms.statuses import regular_status
+from corpus.readers.platforms.statuses import regular_statuses
 from corpus.readers.platforms.x_formats import POST, STATUS
-from corpus.readers.records import POSTS, TOO_DEEP, Record, Reject, Unread
+from corpus.readers.records import POSTS, TOO_DEEP, Record, Reject, TweetTable, Unread
 from corpus.readers.streams import BAD_BYTES
 from corpus.readers.tables import keyed, label_studio, toloka
 from corpus.readers.tables.column_meanings import complete_layout, with_platform
@@ -229,7 +229,7 @@ def _as_table(items: list[_Item], values: list[Any]) -> tuple[tuple[str, ...], l
 
 
 def _unread_in_statuses(items: list[_Item], options: ReadOptions) -> list[Unread]:
-    """Names the unread keys of one status with each set of keys, since `regular_status` does not look at them."""
+    """Names the unread keys of one status with each set of keys, since `regular_statuses` does not look at them."""
     by_keys = {tuple(record): (format, record) for format, record in items if format and format.name == STATUS.name}
     return [unread for format, record in by_keys.values() for unread in format.unread(record, options)]
 
@@ -244,35 +244,68 @@ def _sound_items(value: Any, conventions: Conventions) -> list[_Item]:
 
 def parse_values(conventions: Conventions, sampled: Layout | None, values: Iterable[tuple[int, bytes]]) -> list[Record]:
     """Parses raw values, each with its line. `sampled` is the layout of the file's first rows."""
-    records: list[Record] = []
-    rows: list[tuple[int, Json]] = []  # they wait to be read together, until a record of a known format comes
+    parser = _ValueParser(conventions, sampled)
     has_defaults = not (conventions.options.columns or conventions.options.keep)
-    for line, raw in values:
+    remaining = iter(values)
+    for line, raw in remaining:
+        parser.add(line, raw)
         # The first record takes the long way, which notices keys that the file's first records did not have.
-        tweet = regular_status(raw, line) if has_defaults and records else None
-        if tweet and not is_too_deep(raw):
-            if rows:
-                records += _read_rows(rows, conventions, sampled)
-            records.append(tweet)
-            continue
+        if has_defaults and parser.records:
+            parser.add_many(list(remaining))
+    parser.read_waiting_rows()
+    return parser.records
+
+
+class _ValueParser:
+    """Gathers the records of raw values, in their order."""
+
+    def __init__(self, conventions: Conventions, sampled: Layout | None) -> None:
+        self.records: list[Record] = []
+        self._conventions = conventions
+        self._sampled = sampled
+        self._rows: list[tuple[int, Json]] = []  # they wait to be read together, until a record of a known format comes
+
+    def add_many(self, values: RawValues) -> None:
+        """Adds values, of which the regular statuses take the short way."""
+        is_regular, tweets = regular_statuses([line for line, _ in values], [raw for _, raw in values])
+        start = 0
+        for are_regular, run in groupby(is_regular):
+            size = len(list(run))
+            if are_regular:
+                self.read_waiting_rows()
+                self.records.append(TweetTable(tweets.slice(0, size)))
+                tweets = tweets.slice(size)
+            else:
+                for line, raw in values[start : start + size]:
+                    self.add(line, raw)
+            start += size
+
+    def add(self, line: int, raw: bytes) -> None:
         try:
             for value in load(raw):
-                for item in _records_or_error(value, conventions):
-                    if isinstance(item, Unread):
-                        records.append(item)
-                    elif item.format:
-                        records += _read_rows(rows, conventions, sampled)
-                        # A list, so that a record that fails half-way adds nothing.
-                        records += list(item.format.read(item.record, line, conventions))
-                    else:
-                        rows.append((line, item.record))
+                for item in _records_or_error(value, self._conventions):
+                    self._add_item(line, item)
         except ValueError as error:
-            records.append(Reject.of(line, error, raw))
+            self.records.append(Reject.of(line, error, raw))
         except RecursionError:
-            records.append(Reject.of(line, TOO_DEEP, raw))
+            self.records.append(Reject.of(line, TOO_DEEP, raw))
         except (TypeError, AttributeError, LookupError, ArithmeticError):
-            records.append(Reject.of(line, "a field has an unexpected shape", raw))
-    return records + _read_rows(rows, conventions, sampled)
+            self.records.append(Reject.of(line, "a field has an unexpected shape", raw))
+
+    def read_waiting_rows(self) -> None:
+        if self._rows:
+            self.records += _read_rows(self._rows, self._conventions, self._sampled)
+            self._rows = []
+
+    def _add_item(self, line: int, item: Found) -> None:
+        if isinstance(item, Unread):
+            self.records.append(item)
+        elif item.format:
+            self.read_waiting_rows()
+            # A list, so that a record that fails half-way adds nothing.
+            self.records += list(item.format.read(item.record, line, self._conventions))
+        else:
+            self._rows.append((line, item.record))
 
 
 def _records_or_error(value: Any, conventions: Conventions) -> list[Found]:
@@ -292,7 +325,7 @@ def _records_or_error(value: Any, conventions: Conventions) -> list[Found]:
 
 
 def _read_rows(rows: list[tuple[int, Json]], conventions: Conventions, sampled: Layout | None) -> list[Record]:
-    """Reads the waiting rows, and empties their list. Neighbours with the same keys are read as one table."""
+    """Reads rows, each with its line. Neighbours with the same keys are read as one table."""
     records: list[Record] = []
     layouts: dict[tuple[str, ...], Layout] = {}
     tables: dict[tuple[str, ...], list[list[Any]]] = defaultdict(list)
@@ -308,7 +341,6 @@ def _read_rows(rows: list[tuple[int, Json]], conventions: Conventions, sampled: 
             records += [Reject.of(line, _NO_TEXT, repr(row)) for line, row in zip(lines, neighbours, strict=True)]
     for header, cells in tables.items():
         records += unread_columns(layouts[header], cells)
-    rows.clear()
     return records
 
 

@@ -1,11 +1,13 @@
 """The MySQL dump of RuTweetCorp's raw collection."""
 
 import re
+from collections.abc import Sequence
 from functools import partial
 
 from corpus.options import ReadOptions
 from corpus.readers.records import Contents, Record, Reject
 from corpus.readers.streams import Chunks, line_jobs
+from corpus.readers.tables.by_column import RowsByColumn
 from corpus.readers.tables.layout import Layout, rutweetcorp_layout
 from corpus.readers.tables.rows import read_rows
 
@@ -17,6 +19,7 @@ _ROW = re.compile(rf"\({_CELLS}\)[,;]?\s*|(.+?)(?:(?<=\),)(?=\(\d+, ?(?:'|NULL))
 _INSERT = re.compile(r"(?:INSERT|REPLACE)\b[^']*?\bVALUES\s*|(?=\(\d)", re.IGNORECASE)
 _ESCAPE = re.compile(r"\\(.)|''")
 _ESCAPED = {"0": "\0", "b": "\b", "n": "\n", "r": "\r", "t": "\t", "Z": "\x1a", None: "'"}
+_NOT_A_ROW = "not a row of RuTweetCorp's 12 columns"
 _TEXT = 3  # the column
 _OPENINGS = (b"--", b"/*", b"INSERT", b"DROP", b"CREATE", b"LOCK", b"SET")
 _SIGNATURE = re.compile(rb"(?m)^(?:-- (?:MySQL|MariaDB|phpMyAdmin SQL) [dD]ump|INSERT INTO \S+.{0,300}VALUES\s*\()")
@@ -40,13 +43,18 @@ def _parse(layout: Layout, first_line: int, block: bytes) -> list[Record]:
         insert = _INSERT.match(statement)
         if not insert:
             continue
-        for *row, unparsed in _ROW.findall(statement, insert.end()):
-            if unparsed:
-                rejects.append(Reject.of(line, "not a row of RuTweetCorp's 12 columns", unparsed))
-                continue
-            text = row[_TEXT]
-            if "\\" in text or "''" in text:
-                row[_TEXT] = _ESCAPE.sub(lambda escape: _ESCAPED.get(escape[1], escape[1]), text)
-            lines.append(line)
-            rows.append(row)
-    return read_rows(layout, lines, rows) + rejects
+        found = _ROW.findall(statement, insert.end())
+        whole = [row for row in found if not row[-1]]
+        if len(whole) < len(found):
+            rejects += [Reject.of(line, _NOT_A_ROW, row[-1]) for row in found if row[-1]]
+        lines += [line] * len(whole)
+        rows += whole
+    if not rows:
+        return rejects
+    columns: list[Sequence[str]] = list(zip(*rows, strict=True))[:-1]
+    columns[_TEXT] = [_unescaped(text) if "\\" in text or "''" in text else text for text in columns[_TEXT]]
+    return read_rows(layout, lines, RowsByColumn(columns)) + rejects
+
+
+def _unescaped(text: str) -> str:
+    return _ESCAPE.sub(lambda escape: _ESCAPED.get(escape[1], escape[1]), text)

@@ -1,15 +1,21 @@
-"""The short way for the commonest record of all: a regular v1.1 status, decoded straight into a struct.
+"""The short way for the commonest record of all: a regular v1.1 status, decoded straight into a struct and read by column.
 
-It is three times as fast as the field map in x_formats.py, and a test holds the two to the same result.
+It is several times as fast as the field map in x_formats.py, and a test holds the two to the same result.
 """
 
+from collections.abc import Sequence
+from itertools import compress
+from operator import attrgetter
 from typing import Annotated, Any
 
+import pyarrow as pa
 from msgspec import Meta, Struct, json
 
+from corpus.readers.columns import Column, Parser, as_list, parse_column
 from corpus.readers.dates import parse_date
 from corpus.readers.fields import parse_client, parse_links, parse_post
-from corpus.readers.records import Tweet
+from corpus.readers.files.json_values import is_too_deep
+from corpus.readers.tweet_tables import table_of
 from corpus.readers.values import parse_handle, parse_id, parse_language, parse_text
 
 _Count = Annotated[int, Meta(ge=0, le=2**63 - 1)] | None
@@ -62,41 +68,81 @@ class _Status(Struct, gc=False):
 
 _decode = json.Decoder(_Status).decode
 
+_COUNTS = {
+    "retweets": "retweet_count",
+    "favourites": "favorite_count",
+    "replies": "reply_count",
+    "quotes": "quote_count",
+    "followers": "user.followers_count",
+    "friends": "user.friends_count",
+    "listed": "user.listed_count",
+    "statuses": "user.statuses_count",
+}
+_PARSED: dict[str, tuple[str, Parser]] = {
+    "tweet_id": ("id_str", parse_id),
+    "created_at": ("created_at", parse_date),
+    "author": ("user.screen_name", parse_handle),
+    "author_id": ("user.id_str", parse_id),
+    "lang": ("lang", parse_language),
+    "reply_to": ("in_reply_to_status_id_str", parse_post),
+    "reply_to_author_id": ("in_reply_to_user_id_str", parse_id),
+    "quote_of": ("quoted_status_id_str", parse_post),
+    "client": ("source", parse_client),
+}
+_STAYING_EMPTY = ("author", "reply_to", "quote_of", "client")
 
-def regular_status(raw: bytes, line: int) -> Tweet | None:
-    """Decodes a regular status. Returns None for any record that needs the field map."""
+
+def regular_statuses(lines: Sequence[int], raws: Sequence[bytes]) -> tuple[list[bool], pa.Table]:
+    """Tells which records are regular statuses, and returns the tweets of those. The others need the field map."""
+    decoded = list(map(_regular_status, raws))
+    is_regular = [status is not None for status in decoded]
+    statuses = list(filter(None, decoded))
+    columns, unreadable = _read_columns(statuses)
+    tweets = table_of({"line": list(compress(lines, is_regular)), **columns})
+    if not unreadable:
+        return is_regular, tweets
+    indices = list(compress(range(len(raws)), is_regular))
+    for row in unreadable:
+        is_regular[indices[row]] = False
+    return is_regular, tweets.filter([is_regular[index] for index in indices])
+
+
+def _regular_status(raw: bytes) -> _Status | None:
     try:
         status = _decode(raw)
-        user = status.user
-        text = status.full_text or status.text
-        reply_to = status.in_reply_to_status_id_str
-        if not text or (status.in_reply_to_status_id and not reply_to):
-            return None
-        urls = status.entities.urls if status.entities else ()
-        return Tweet(
-            line,
-            parse_text(text),
-            platform="x",
-            tweet_id=parse_id(status.id_str),
-            created_at=parse_date(status.created_at),
-            author=user.screen_name and parse_handle(user.screen_name),
-            author_id=parse_id(user.id_str),
-            lang=parse_language(status.lang),
-            retweets=status.retweet_count,
-            favourites=status.favorite_count,
-            replies=status.reply_count,
-            quotes=status.quote_count,
-            followers=user.followers_count,
-            friends=user.friends_count,
-            listed=user.listed_count,
-            statuses=user.statuses_count,
-            truncated=1 if status.truncated else None,
-            reply_to=reply_to and parse_post(reply_to),
-            reply_to_author=status.in_reply_to_screen_name or None,
-            reply_to_author_id=parse_id(status.in_reply_to_user_id_str) if status.in_reply_to_user_id_str else None,
-            quote_of=status.quoted_status_id_str and parse_post(status.quoted_status_id_str),
-            client=status.source and parse_client(status.source),
-            links=parse_links([url.expanded_url for url in urls]) if urls else None,
-        )
     except (ValueError, RecursionError):
         return None
+    has_only_rounded_reply = status.in_reply_to_status_id and not status.in_reply_to_status_id_str
+    if has_only_rounded_reply or not (status.full_text or status.text) or is_too_deep(raw):
+        return None
+    return status
+
+
+def _read_columns(statuses: list[_Status]) -> tuple[dict[str, Column], set[int]]:
+    """Returns a column for each field, and the indices of the statuses that have a value that cannot be read."""
+    texts = [status.full_text or status.text for status in statuses]
+    columns: dict[str, Column] = {
+        "text": parse_column(parse_text, texts).values,
+        "platform": ["x"] * len(statuses),
+        "truncated": [1 if status.truncated else None for status in statuses],
+        "reply_to_author": [status.in_reply_to_screen_name or None for status in statuses],
+        "links": [status.entities and _links_in(status.entities) for status in statuses],
+    }
+    for field, path in _COUNTS.items():
+        columns[field] = list(map(attrgetter(path), statuses))
+
+    unreadable: set[int] = set()
+    for field, (path, parse) in _PARSED.items():
+        cells = list(map(attrgetter(path), statuses))
+        if cells.count(None) == len(cells):
+            continue
+        columns[field], errors = parse_column(parse, cells)
+        unreadable.update(errors)
+        if field in _STAYING_EMPTY and "" in cells:
+            pairs = zip(cells, as_list(columns[field]), strict=True)
+            columns[field] = [cell and value for cell, value in pairs]
+    return columns, unreadable
+
+
+def _links_in(entities: _Entities) -> str | None:
+    return parse_links([url.expanded_url for url in entities.urls]) if entities.urls else None

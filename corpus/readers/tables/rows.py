@@ -1,19 +1,21 @@
 """From a table's rows to tweets. CSV, spreadsheets, Parquet, dumps and JSON without a field map all end here."""
 
-import re
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import groupby, repeat
 from typing import Any
 
+import pyarrow as pa
+
+from corpus.readers.columns import Column, Parser, any_is_blank, as_list, parse_column
 from corpus.readers.dates import in_utc
 from corpus.readers.fields import Parsers, extra_of, parsers_for, unreadable
 from corpus.readers.labels import labels_in
 from corpus.readers.maps import Conventions, Format
 from corpus.readers.platforms import youtube_takeout
-from corpus.readers.records import EMPTY_TEXT, Record, Reject, Remark, Tweet
+from corpus.readers.records import EMPTY_TEXT, Record, Reject, Remark, Tweet, TweetTable
 from corpus.readers.tables import keyed, toloka
+from corpus.readers.tables.by_column import columns_of, widths_of
 from corpus.readers.tables.layout import FIXED_FORMATS, Cells, Layout
 from corpus.readers.tables.table_ids import (
     account_of_id,
@@ -25,7 +27,8 @@ from corpus.readers.tables.table_ids import (
 )
 from corpus.readers.tables.table_platforms import LARGEST_ROW_NUMBER, platform_named
 from corpus.readers.tables.unread_columns import unread_columns
-from corpus.readers.values import DAMAGED_ID, cell_text, is_missing, is_rounded_id, parse_count, parse_handle, parse_id
+from corpus.readers.tweet_tables import table_of
+from corpus.readers.values import DAMAGED_ID, cell_text, is_missing, is_rounded_id, parse_id
 from corpus.scheme import MIXED, UNKNOWN
 from corpus.text.retweets import whole_retweet
 
@@ -42,11 +45,6 @@ _POST_FIELDS = {
 _ACCOUNT_FIELDS = {"author_id": "account", "retweeted_author_id": "retweeted_account"}
 _REPEATED_HEADER = "the header is repeated"
 _SEVERAL_CLASSES = Remark("were given several classes, and are mixed")
-_PLAIN_COLUMNS: dict[object, re.Pattern[str]] = {
-    parse_count: re.compile(r"(?:[0-9]{1,18}+\n)*+"),
-    parse_id: re.compile(r"(?:[1-8][0-9]{0,18}+\n)*+"),
-    parse_handle: re.compile(r"(?:(?!NULL\n)[A-Za-z0-9_]++\n)*+"),
-}
 
 
 def read_block(layout: Layout, lines: Sequence[int], rows: Sequence[Cells]) -> list[Record]:
@@ -85,9 +83,10 @@ def _read_bad_row(layout: Layout, line: int, row: Cells, error: Exception) -> li
 
 def _read_columns(layout: Layout, lines: Sequence[int], rows: Sequence[Cells]) -> list[Record]:
     """Reads all the rows, or raises ValueError or TypeError if any is bad."""
-    if wrong_widths := set(map(len, rows)) - {layout.width}:
+    if wrong_widths := widths_of(rows) - {layout.width}:
         raise ValueError(f"the row has {wrong_widths.pop()} cells where {layout.width} are expected")
-    if not layout.is_nested and layout.header in map(tuple, rows):
+    columns = columns_of(rows)
+    if _repeats_header(layout, rows, columns):
         raise ValueError(_REPEATED_HEADER)
     if layout.format == keyed.FORMAT:
         return _read_keyed(layout, lines, rows)
@@ -95,7 +94,13 @@ def _read_columns(layout: Layout, lines: Sequence[int], rows: Sequence[Cells]) -
         return _read_as_records(layout, layout.known_format, lines, rows)
     if layout.platform_column is not None:
         return _read_by_platform(layout, layout.platform_column, lines, rows)
-    return _read_tweets(layout, lines, rows)
+    return _read_tweets(layout, lines, rows, columns)
+
+
+def _repeats_header(layout: Layout, rows: Sequence[Cells], columns: Sequence[Column]) -> bool:
+    if layout.is_nested or not layout.header:
+        return False
+    return layout.header[0] in as_list(columns[0]) and layout.header in map(tuple, rows)
 
 
 def _read_as_records(layout: Layout, format: Format, lines: Sequence[int], rows: Sequence[Cells]) -> list[Record]:
@@ -108,14 +113,15 @@ def _read_as_records(layout: Layout, format: Format, lines: Sequence[int], rows:
     return records
 
 
-def _read_tweets(layout: Layout, lines: Sequence[int], rows: Sequence[Cells]) -> list[Record]:
-    columns = list(zip(*rows, strict=True))
-    cells: dict[str, Sequence[Any]] = {field: columns[column] for field, column in layout.fields.items()}
+def _read_tweets(
+    layout: Layout, lines: Sequence[int], rows: Sequence[Cells], columns: Sequence[Column]
+) -> list[Record]:
+    cells = {field: columns[column] for field, column in layout.fields.items()}
     _join_parts(cells, layout)
     parsers = _parsers_of(layout)
-    values: dict[str, Any] = {
+    values: dict[str, Column] = {
         "text": _parse_texts(parsers["text"], cells.pop("text"), layout),
-        "platform": repeat(layout.platform),
+        "platform": [layout.platform] * len(lines),
     }
     remarks: list[Record] = []
     if layout.format == toloka.FORMAT and "label" in cells:
@@ -127,51 +133,54 @@ def _read_tweets(layout: Layout, lines: Sequence[int], rows: Sequence[Cells]) ->
     if layout.platform != "x":
         _scope_ids(values, layout.platform, chats_of(layout.platform, layout.header, columns))
     if "tweet_id" in values and "created_at" in values and layout.format not in FIXED_FORMATS:
-        values["created_at"] = list(map(in_utc, values["created_at"], values["tweet_id"]))
+        values["created_at"] = list(map(in_utc, as_list(values["created_at"]), as_list(values["tweet_id"])))
     if extra := {layout.name(column): column for column in layout.extra_columns}:
         values["extra"] = [extra_of({name: row[column] for name, column in extra.items()}) for row in rows]
     return [*_tweets_of(lines, values), *remarks]
 
 
-def _parse_texts(parse: Callable[[Any], str], cells: Sequence[Any], layout: Layout) -> list[str]:
-    texts = list(map(parse, cells))
-    if not all(map(str.strip, texts)):
+def _parse_texts(parse: Parser, cells: Column, layout: Layout) -> Column:
+    texts, errors = parse_column(parse, cells)
+    if errors:
+        raise errors[min(errors)]
+    if any_is_blank(texts):
         raise ValueError(EMPTY_TEXT)
     if layout.format == "twarc-csv":  # it writes a line break as \n
-        return [text.replace("\\n", "\n") for text in texts]
+        return [text.replace("\\n", "\n") for text in as_list(texts)]
     return texts
 
 
-def _remarks_on(cells: dict[str, Sequence[Any]], values: dict[str, Any]) -> list[Remark]:
+def _remarks_on(cells: dict[str, Column], values: dict[str, Column]) -> list[Remark]:
     """Gives a remark for each cell that held several classes, and for each id that was rounded."""
     remarks = []
-    if MIXED in values.get("label", ()):
-        labels = zip(cells["label"], values["label"], strict=True)
-        remarks += [_SEVERAL_CLASSES for cell, label in labels if label == MIXED and len(labels_in(cell)) > 1]
-    if None in values.get("tweet_id", ()):
-        remarks += [DAMAGED_ID for cell in cells["tweet_id"] if is_rounded_id(cell)]
+    labels = as_list(values.get("label", ()))
+    if MIXED in labels:
+        pairs = zip(as_list(cells["label"]), labels, strict=True)
+        remarks += [_SEVERAL_CLASSES for cell, label in pairs if label == MIXED and len(labels_in(cell)) > 1]
+    if not all(as_list(values.get("tweet_id", ()))):
+        remarks += [DAMAGED_ID for cell in as_list(cells["tweet_id"]) if is_rounded_id(cell)]
     return remarks
 
 
-def _tweets_of(lines: Sequence[int], values: dict[str, Any]) -> Iterator[Tweet]:
-    """Builds tweets from a column for each field. They are passed by position, which is faster than by name."""
-    fields = Tweet.__struct_fields__
-    last = max(map(fields.index, values))
-    columns = [values.get(field, repeat(None)) for field in fields[1 : last + 1]]  # the first is the line
-    return map(Tweet, lines, *columns)
+def _tweets_of(lines: Sequence[int], values: dict[str, Column]) -> list[Record]:
+    """Builds tweets from a column for each field. What Arrow has parsed stays in a table."""
+    if any(isinstance(column, pa.Array) for column in values.values()):
+        return [TweetTable(table_of({"line": lines, **values}))]
+    columns = [values.get(field, repeat(None)) for field in Tweet.__struct_fields__[1:]]  # the first is the line
+    return list(map(Tweet, lines, *columns))
 
 
 def _read_keyed(layout: Layout, lines: Sequence[int], rows: Sequence[Cells]) -> list[Record]:
     if not all(map(any, rows)):
         raise ValueError("the row is empty")
     records: list[Record] = []
-    labels: list[str | None] = [None] * len(rows)
+    labels: Column = [None] * len(rows)
     column = layout.fields.get("label")
     if column is not None:
         cells = [row[column] for row in rows]
         labels = _parse_column(_parsers_of(layout)["label"], cells, records, "label", layout.name(column))
     is_prediction = column == keyed.prediction_column(layout.header)
-    for line, row, label in zip(lines, rows, labels, strict=True):
+    for line, row, label in zip(lines, rows, as_list(labels), strict=True):
         records.append(keyed.keyed_record(layout.header, line, row, label, is_prediction))
     return records
 
@@ -208,43 +217,45 @@ def _parsers_of(layout: Layout) -> Parsers:
     return parsers
 
 
-def _scope_ids(values: dict[str, Any], platform: str, chats: Sequence[str | None]) -> None:
+def _scope_ids(values: dict[str, Column], platform: str, chats: Sequence[str | None]) -> None:
     """Rewrites the ids in `values` as a platform other than X has them: a post's within its chat or file."""
     for column, field in _POST_FIELDS.items():
         if column in values:
-            posts = values.pop(column)
+            posts = as_list(values.pop(column))
             values[field] = [post_in_chat(platform, chat, post) for chat, post in zip(chats, posts, strict=True)]
     for column, field in _ACCOUNT_FIELDS.items():
         if column in values:
-            values[field] = [account_of_id(platform, author_id) for author_id in values[column]]
-            values[column] = list(map(as_number, values[column]))
+            author_ids = as_list(values[column])
+            values[field] = [account_of_id(platform, author_id) for author_id in author_ids]
+            values[column] = list(map(as_number, author_ids))
     if platform == "bluesky" and "post_id" in values:
-        given = values.get("account", repeat(None))
+        given = as_list(values["account"]) if "account" in values else repeat(None)
         values["account"] = [
             bluesky_account(post) or other for post, other in zip(values["post_id"], given, strict=False)
         ]
         if "author" in values:  # some tables give the DID in place of the handle
-            values["author"] = [None if str(name).startswith("did:") else name for name in values["author"]]
+            values["author"] = [None if str(name).startswith("did:") else name for name in as_list(values["author"])]
 
 
-def _join_parts(cells: dict[str, Sequence[Any]], layout: Layout) -> None:
+def _join_parts(cells: dict[str, Column], layout: Layout) -> None:
     """Joins, in `cells`, a date or a text that is spread over two columns."""
     if "time" in cells:
-        cells["created_at"] = list(map(_with_time, cells.get("created_at", repeat(None)), cells.pop("time")))
-    if long_texts := cells.pop("long_text", None):
+        days = as_list(cells["created_at"]) if "created_at" in cells else repeat(None)
+        cells["created_at"] = list(map(_with_time, days, as_list(cells.pop("time"))))
+    if long_texts := as_list(cells.pop("long_text", ())):
         _take_longer_texts(cells, long_texts)
-    originals = cells.pop("original_text", None)
+    originals = as_list(cells.pop("original_text", ()))
     if originals and layout.is_nested:  # scrapers cut a retweet's text as X does
         cells["text"] = [
             (isinstance(original, str) and whole_retweet(str(text), None, original)) or text
-            for text, original in zip(cells["text"], originals, strict=True)
+            for text, original in zip(as_list(as_list(cells["text"])), originals, strict=True)
         ]
 
 
-def _take_longer_texts(cells: dict[str, Sequence[Any]], long_texts: Sequence[Any]) -> None:
+def _take_longer_texts(cells: dict[str, Column], long_texts: Sequence[Any]) -> None:
     """Takes the longer of each row's two texts, which is then not truncated."""
-    texts = list(cells["text"])
-    truncated = list(cells.get("truncated", ()))
+    texts = list(as_list(cells["text"]))
+    truncated = list(as_list(cells.get("truncated", ())))
     for index, long_text in enumerate(long_texts):
         if (
             isinstance(long_text, str)
@@ -259,31 +270,11 @@ def _take_longer_texts(cells: dict[str, Sequence[Any]], long_texts: Sequence[Any
         cells["truncated"] = truncated
 
 
-def _parse_column(
-    parse: Callable[[Any], Any], column: Sequence[Any], remarks: list[Record], field: str, name: str
-) -> list[Any]:
+def _parse_column(parse: Parser, column: Column, remarks: list[Record], field: str, name: str) -> Column:
     """Parses a column. A cell that cannot be read gives None, and adds to `remarks`."""
-    if parse in _PLAIN_COLUMNS and _all_match(_PLAIN_COLUMNS[parse], column):
-        return list(column if parse is parse_handle else map(int, column))
-    with suppress(ValueError, TypeError):
-        return list(map(parse, column))
-    values = []
-    for cell in column:
-        try:
-            values.append(parse(cell))
-        except (ValueError, TypeError) as error:
-            values.append(None)
-            remarks.append(unreadable(field, name, error))
+    values, errors = parse_column(parse, column)
+    remarks += [unreadable(field, name, error) for error in errors.values()]
     return values
-
-
-def _all_match(lines_pattern: re.Pattern[str], column: Sequence[Any]) -> bool:
-    """Recognises a column of plain digits or handles in one match, with no call for each cell."""
-    try:
-        joined = "\n".join(column) + "\n"
-    except TypeError:  # cells that are not text
-        return False
-    return lines_pattern.fullmatch(joined) is not None and joined.count("\n") == len(column)
 
 
 def _id_unless_row_number(cell: object) -> int | None:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from contextlib import suppress
 
+from corpus.readers.columns import Column, as_list
 from corpus.readers.headers import plain_name
 from corpus.readers.platforms import vk
 from corpus.readers.platforms.known import PLATFORM_READERS
@@ -47,12 +48,12 @@ def parse_any_id(cell: object) -> str | None:
     return word.partition(".")[0] if re.fullmatch(r"-\d+\.0+", word) else word
 
 
-def chats_of(platform: str, header: Sequence[str], columns: Sequence[Sequence[object]]) -> list[str | None]:
+def chats_of(platform: str, header: Sequence[str], columns: Sequence[Column]) -> list[str | None]:
     """Each row's chat or wall."""
     column = chat_column(header)
     if column is None:
         return [None] * len(columns[0])
-    chats = list(map(_parse_chat, columns[column]))
+    chats = list(map(_parse_chat, as_list(columns[column])))
     if platform == "vk" and plain_name(header[column]) in _VK_GROUP_COLUMNS:  # a group's wall has its id negated
         return [f"-{chat}" if chat and chat.isdecimal() else chat for chat in chats]
     return chats
