@@ -231,7 +231,8 @@ def _merge_metadata(store: Store, batch: Batch, index_by_row: dict[int, int]) ->
 
 def _store_notices(store: Store, batch: Batch) -> None:
     """Records the batch's notices, and withdraws at once what they name. Copies follow when the load is finished."""
-    store.notices.record([_notice_row(notice) for notice in batch.notices if notice.subject])
+    if batch.notices:
+        store.notices.record([_notice_row(notice) for notice in batch.notices if notice.subject])
     if not all(notice.active for notice in batch.notices):
         store.tweets.save_progress("withdrawal", 0)  # any tweet may have come back
     if store.notices.any_active():

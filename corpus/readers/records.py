@@ -66,9 +66,10 @@ class Tweet(msgspec.Struct, gc=False):
 
 @dataclass(frozen=True)
 class TweetTable:
-    """Tweets that follow each other, with a column for each field that they have."""
+    """Tweets that follow each other, as rows of a table that has a column for each of their fields."""
 
     table: "pa.Table"
+    rows: range  # other records may stand between the runs of one table
 
 
 @dataclass(frozen=True)
@@ -138,7 +139,8 @@ def one_by_one(records: Iterable[Record]) -> Iterator[Record]:
     """Yields the records, with the tweets of each table in its place."""
     for record in records:
         if isinstance(record, TweetTable):
-            yield from (Tweet(**row) for row in record.table.to_pylist())
+            run = record.table.slice(record.rows.start, len(record.rows))
+            yield from (Tweet(**row) for row in run.to_pylist())
         else:
             yield record
 

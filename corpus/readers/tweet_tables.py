@@ -1,9 +1,9 @@
 """Tweets as an Arrow table, with a column for each field that any of them has."""
 
 from collections.abc import Mapping, Sequence
+from itertools import count
 from typing import get_args
 
-import numpy as np
 import pyarrow as pa
 from msgspec.structs import astuple, fields
 
@@ -24,15 +24,25 @@ def table_of(columns: Mapping[str, Column]) -> pa.Table:
 def in_one_table(parts: Sequence[Tweet | TweetTable]) -> pa.Table:
     """Joins single tweets and tables of them, in their order."""
     singles = [part for part in parts if isinstance(part, Tweet)]
-    tables = [part.table for part in parts if isinstance(part, TweetTable)]
-    if singles:
-        tables.append(_transposed(singles))
+    tables = [_transposed(singles)] if singles else []
+    starts: dict[int, int] = {}  # where each table begins in the joined one, by its id()
+    single_rows = count()
+    order: list[int] = []
+    size = len(singles)
+    for part in parts:
+        if isinstance(part, Tweet):
+            order.append(next(single_rows))
+            continue
+        if id(part.table) not in starts:
+            starts[id(part.table)] = size
+            tables.append(part.table)
+            size += len(part.table)
+        start = starts[id(part.table)]
+        order += range(start + part.rows.start, start + part.rows.stop)
+
     joined = pa.concat_tables(tables, promote_options="default")
-    if singles and len(tables) > 1:
-        sizes = [1 if isinstance(part, Tweet) else len(part.table) for part in parts]
-        is_single = np.repeat([isinstance(part, Tweet) for part in parts], sizes)
-        true_places = np.argsort(is_single, kind="stable")
-        joined = joined.take(np.argsort(true_places))
+    if order != list(range(size)):
+        joined = joined.take(order)
     return table_of({name: column_of(joined, name) for name in joined.column_names})
 
 

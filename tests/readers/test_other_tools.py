@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 from corpus import CorpusError
-from corpus.readers.files import json_records
+from corpus.readers.platforms import statuses
 from tests.support.reading import rejects, texts, tweets
 from tests.support.tweets import filler, id_of, rows, status, value
 
@@ -120,5 +120,5 @@ def test_an_archives_long_posts_are_joined_and_its_deleted_ones_left(lite):
 def test_the_short_way_reads_a_status_as_the_field_map_does(data, monkeypatch):
     files = [*sorted((data / "timeline").iterdir())[:1], data / "formats" / "v1_stream.json.bz2"]
     quickly = [tweets(path.read_bytes(), path.name) for path in files]
-    monkeypatch.setattr(json_records, "regular_status", lambda raw, line: None)
+    monkeypatch.setattr(statuses, "_regular_status", lambda raw: None)
     assert [tweets(path.read_bytes(), path.name) for path in files] == quickly and all(quickly)

@@ -269,12 +269,13 @@ class _ValueParser:
         """Adds values, of which the regular statuses take the short way."""
         is_regular, tweets = regular_statuses([line for line, _ in values], [raw for _, raw in values])
         start = 0
+        taken = 0  # of the tweets
         for are_regular, run in groupby(is_regular):
             size = len(list(run))
             if are_regular:
                 self.read_waiting_rows()
-                self.records.append(TweetTable(tweets.slice(0, size)))
-                tweets = tweets.slice(size)
+                self.records.append(TweetTable(tweets, range(taken, taken + size)))
+                taken += size
             else:
                 for line, raw in values[start : start + size]:
                     self.add(line, raw)

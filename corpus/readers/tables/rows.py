@@ -165,7 +165,7 @@ def _remarks_on(cells: dict[str, Column], values: dict[str, Column]) -> list[Rem
 def _tweets_of(lines: Sequence[int], values: dict[str, Column]) -> list[Record]:
     """Builds tweets from a column for each field. What Arrow has parsed stays in a table."""
     if any(isinstance(column, pa.Array) for column in values.values()):
-        return [TweetTable(table_of({"line": lines, **values}))]
+        return [TweetTable(table_of({"line": lines, **values}), range(len(lines)))]
     columns = [values.get(field, repeat(None)) for field in Tweet.__struct_fields__[1:]]  # the first is the line
     return list(map(Tweet, lines, *columns))
 
