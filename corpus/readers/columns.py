@@ -156,7 +156,7 @@ def _plain_dates(strings: pa.Array) -> pa.Array:
 
 def _status_dates(dates: pa.Array) -> pa.Array:
     def part(start: int, stop: int) -> pa.Array:
-        return pc.utf8_slice_codeunits(dates, start, stop)
+        return pc.binary_slice(dates.cast(pa.binary()), start, stop).view(pa.string())  # they are ASCII
 
     month_indices = pc.index_in(part(4, 7), pa.array(MONTH_NUMBERS.keys()))
     months = pa.array(MONTH_NUMBERS.values()).take(month_indices)
