@@ -159,6 +159,19 @@ def test_an_account_archive_gives_its_public_tweets_only(lite, tmp_path):
     assert rows(lite, "SELECT text, author, author_id, favourites FROM tweets") == [("открытое", "anna", 7, 2)]
 
 
+@pytest.mark.parametrize("account", ['[{"account": {"username": "an', "[]"])
+def test_a_damaged_account_file_is_named_and_a_sound_one_then_gives_the_author(lite, tmp_path, said, account):
+    data = tmp_path / "archive" / "data"
+    data.mkdir(parents=True)
+    (data / "tweets.js").write_text('window.YTD.tweets.part0 = [{"tweet": {"id_str": "5", "full_text": "hello"}}]')
+    (data / "account.js").write_text(f"window.YTD.account.part0 = {account}")
+    lite.ingest("archive")
+    assert "account.js: it is damaged, so the archive's tweets are stored without their author" in said[-1]
+    (data / "account.js").write_text('window.YTD.account.part0 = [{"account": {"username": "anna"}}]')
+    lite.ingest("archive")
+    assert rows(lite, "SELECT text, author FROM tweets") == [("hello", "anna")]
+
+
 def test_a_folder_skips_what_holds_no_tweets_and_says_so(lite, tmp_path, said):
     (tmp_path / "in" / "deeper").mkdir(parents=True)
     (tmp_path / "in" / "deeper" / "a.jsonl").write_bytes(jsonl(many(2)))

@@ -2,20 +2,26 @@
 
 import json
 import re
-from contextlib import suppress
+from collections.abc import Callable
 from dataclasses import replace
 from itertools import islice
 from pathlib import PurePath
+from typing import Any
 
 from corpus.readers.dates import parse_date
 from corpus.readers.maps import Companions
-from corpus.readers.paths import at, objects_at
+from corpus.readers.paths import Json, at, objects_at
 from corpus.readers.platforms.x_formats import includes_of
 from corpus.readers.streams import Chunks
 
 _ARCHIVE_PART = re.compile(rb"\s*window\.YTD\.(\w+)\.part\d+\s*=")
 _PAGE_PART = re.compile(r"(data|users)_(\d*\.json)$")  # academictwitteR saves a page as two files
 _MOST_CHUNKS = 256
+_LOST_WITH = {
+    "account": "the archive's tweets are stored without their author",
+    "note_tweet": "the archive's long posts are stored cut short",
+    "includes": "its page's posts are stored without the users and posts that they refer to",
+}
 
 
 def archive_part(head: bytes) -> str:
@@ -36,9 +42,10 @@ def includes_file(path: str) -> str:
 
 
 class CompanionFiles:
-    """Remembers the companions met so far."""
+    """Remembers the companions met so far. `skip` hears of those that cannot be read."""
 
-    def __init__(self) -> None:
+    def __init__(self, skip: Callable[[str], None]) -> None:
+        self._skip = skip
         self._archives: dict[PurePath, Companions] = {}  # by their top folder
         self._includes_name = ""  # only the latest is kept, since its page follows at once
         self._includes = Companions()
@@ -55,24 +62,31 @@ class CompanionFiles:
         is_includes = _PAGE_PART.search(name) and includes_file(name) == name and re.match(rb'\s*\{\s*"', head)
         if part not in ("account", "note_tweet") and not is_includes:
             return False
-        folder = PurePath(name).parent
-        root = folder.parent if folder.name == "data" else folder
-        with suppress(ValueError, TypeError, RecursionError):
+        kind = "includes" if is_includes else part
+        try:
             content = b"".join(islice(chunks, _MOST_CHUNKS))
-            value = json.loads(_ARCHIVE_PART.sub(b"", content, 1))
-            if is_includes:
-                self._includes = Companions(includes=includes_of(value))
-                self._includes_name = name
-            elif part == "account":
-                self._archives[root] = _with_owner(self.of(name), value)
-            else:
-                self._archives[root] = _with_long_texts(self.of(name), value)
+            self._remember(name, kind, json.loads(_ARCHIVE_PART.sub(b"", content, 1)))
+        except (ValueError, TypeError, RecursionError):
+            self._skip(f"{name}: it is damaged, so {_LOST_WITH[kind]}. Download it again, and ingest them together.")
         return True
 
+    def _remember(self, name: str, kind: str, value: Any) -> None:
+        folder = PurePath(name).parent
+        root = folder.parent if folder.name == "data" else folder
+        if kind == "includes":
+            self._includes = Companions(includes=includes_of(value))
+            self._includes_name = name
+        elif kind == "note_tweet":
+            self._archives[root] = _with_long_texts(self.of(name), value)
+        else:
+            owner = _owner_in(value)
+            self._archives[root] = replace(self.of(name), owner=owner)  # even a nameless one marks an archive
+            if not any(owner.values()):
+                raise ValueError("it names no account")
 
-def _with_owner(companions: Companions, accounts: object) -> Companions:
-    owner = {"id_str": at(accounts, "0.account.accountId"), "screen_name": at(accounts, "0.account.username")}
-    return replace(companions, owner=owner)
+
+def _owner_in(accounts: object) -> Json:
+    return {"id_str": at(accounts, "0.account.accountId"), "screen_name": at(accounts, "0.account.username")}
 
 
 def _with_long_texts(companions: Companions, notes: object) -> Companions:

@@ -127,7 +127,7 @@ class Opener:
     def __init__(self, skip: Callable[[str], None], advance: Callable[[int], object]) -> None:
         self._skip = skip
         self._advance = advance
-        self._companion_files = CompanionFiles()
+        self._companion_files = CompanionFiles(skip)
         self.companions_met = 0
 
     def open(self, given: Input, file: str) -> Iterator[Opened]:
