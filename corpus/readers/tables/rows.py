@@ -16,7 +16,7 @@ from corpus.readers.platforms import youtube_takeout
 from corpus.readers.records import EMPTY_TEXT, Record, Reject, Remark, Tweet, TweetTable
 from corpus.readers.tables import keyed, toloka
 from corpus.readers.tables.by_column import columns_of, widths_of
-from corpus.readers.tables.layout import FIXED_FORMATS, Cells, Layout
+from corpus.readers.tables.layout import FIXED_FORMATS, Cells, Layout, filled_cells
 from corpus.readers.tables.table_ids import (
     account_of_id,
     as_number,
@@ -26,6 +26,7 @@ from corpus.readers.tables.table_ids import (
     post_in_chat,
 )
 from corpus.readers.tables.table_platforms import LARGEST_ROW_NUMBER, platform_named
+from corpus.readers.tables.totals import find_totals_row
 from corpus.readers.tables.unread_columns import unread_columns
 from corpus.readers.tweet_tables import table_of
 from corpus.readers.values import DAMAGED_ID, cell_text, is_missing, is_rounded_id, parse_id
@@ -44,12 +45,19 @@ _POST_FIELDS = {
 }
 _ACCOUNT_FIELDS = {"author_id": "account", "retweeted_author_id": "retweeted_account"}
 _REPEATED_HEADER = "the header is repeated"
+_TOTALS = "the row holds the table's totals"
 _SEVERAL_CLASSES = Remark("were given several classes, and are mixed")
 
 
 def read_block(layout: Layout, lines: Sequence[int], rows: Sequence[Cells]) -> list[Record]:
     """Reads rows, and says which of their columns were left."""
-    return [*unread_columns(layout, rows), *read_rows(layout, lines, rows)]
+    totals: list[Record] = []
+    index = find_totals_row(layout, rows)
+    if index is not None:
+        totals.append(Reject.of(lines[index], _TOTALS, "\t".join(map(cell_text, filled_cells(rows[index])))))
+        lines = [*lines[:index], *lines[index + 1 :]]
+        rows = [*rows[:index], *rows[index + 1 :]]
+    return [*unread_columns(layout, rows), *read_rows(layout, lines, rows), *totals]
 
 
 def read_rows(layout: Layout, lines: Sequence[int], rows: Sequence[Cells]) -> list[Record]:

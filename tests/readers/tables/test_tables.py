@@ -282,3 +282,14 @@ def test_an_encoding_that_cannot_read_the_file_is_a_clear_error(lite, encoding):
     Path("t.csv").write_text(CLEAN)
     with pytest.raises(CorpusError, match=r"there is no encoding|cannot be read as"):
         lite.ingest("t.csv", encoding=encoding)
+
+
+@pytest.mark.parametrize("ending", ["Total,,,1200\n", "ИТОГО:,,,1 200\n,,,\n", "Всего,,,\n"])
+def test_a_row_of_totals_is_no_tweet(ending):
+    assert facts(CLEAN + ending) == EXPECTED
+    assert rejects(CLEAN + ending) == [(5, "the row holds the table's totals")]
+
+
+@pytest.mark.parametrize("ending", ["Итого,neutral,,3\n", "Итого,,2020-12-30,3\n", "Итого,,,3\nещё,,,1\n"])
+def test_a_tweet_may_say_total(ending):
+    assert "Итого" in texts(CLEAN + ending)
