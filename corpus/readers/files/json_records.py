@@ -10,8 +10,9 @@ from itertools import groupby
 from typing import Any, NamedTuple
 
 from corpus.options import ReadOptions
-from corpus.readers.files.json_values import RawValues, is_too_deep
+from corpus.readers.files.json_values import RawValues
 from corpus.readers.headers import find_fields
+from corpus.readers.json_depth import is_too_deep
 from corpus.readers.labels import class_named, given_meanings
 from corpus.readers.lookalikes import is_list_of_posts, unread_keys
 from corpus.readers.maps import Companions, Conventions, Format

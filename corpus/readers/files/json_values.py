@@ -4,26 +4,14 @@ import re
 from collections.abc import Iterable, Iterator
 
 from corpus.errors import CorpusError
+from corpus.readers.json_depth import STRING, TO_BRACKET
 from corpus.readers.paths import WRAPPER
 from corpus.readers.records import DEEPEST_RECORD, LARGEST_RECORD, TOO_DEEP, TOO_LARGE
 
 RawValues = list[tuple[int, bytes]]  # each with the line that it begins on
 
-_STRING = rb'"[^"\\]*+(?:\\.[^"\\]*+)*+"'
-_TO_BRACKET = re.compile(rb'(?:[^"\[\]{}]++|' + _STRING + rb")*+([\[\]{}])", re.DOTALL)
-_TO_ITEM = re.compile(rb"\s*+[\[,]\s*+(" + _STRING + rb"|[\w.+-]++)(?=\s*+[,\]])", re.DOTALL)
+_TO_ITEM = re.compile(rb"\s*+[\[,]\s*+(" + STRING + rb"|[\w.+-]++)(?=\s*+[,\]])", re.DOTALL)
 _TOO_LARGE_FOR_ONE = LARGEST_RECORD // 2
-
-
-def is_too_deep(raw: bytes) -> bool:
-    if len(raw) <= 2 * DEEPEST_RECORD or raw.count(b"[") + raw.count(b"{") <= DEEPEST_RECORD:
-        return False
-    depth = 0
-    position = 0
-    while depth <= DEEPEST_RECORD and (match := _TO_BRACKET.match(raw, position)):
-        depth += 1 if match[1] in b"[{" else -1
-        position = match.end()
-    return depth > DEEPEST_RECORD
 
 
 def split_objects(chunks: Iterable[bytes]) -> Iterator[RawValues]:
@@ -48,7 +36,7 @@ def split_objects(chunks: Iterable[bytes]) -> Iterator[RawValues]:
             del stack[record_depth + 1 :]
 
         objects = []
-        while len(stack) <= DEEPEST_RECORD and (match := _TO_BRACKET.match(buffer, position)):
+        while len(stack) <= DEEPEST_RECORD and (match := TO_BRACKET.match(buffer, position)):
             bracket = match[1]
             position = match.end()
             if bracket in b"]}":
@@ -113,5 +101,5 @@ def split_strings(chunks: Iterable[bytes]) -> Iterator[RawValues]:
 
 def _wrapping(members: bytes) -> bytes:
     """Opens an object with the members that stood before a list. Long strings go, since every record repeats it."""
-    shortened = re.sub(_STRING, lambda string: string[0] if len(string[0]) < 200 else b'""', members)
+    shortened = re.sub(STRING, lambda string: string[0] if len(string[0]) < 200 else b'""', members)
     return b'{"%s": 1, ' % WRAPPER.encode() + shortened.lstrip(b", \t\n")

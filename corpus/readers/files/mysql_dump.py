@@ -51,7 +51,8 @@ def _parse(layout: Layout, first_line: int, block: bytes) -> list[Record]:
         rows += whole
     if not rows:
         return rejects
-    columns: list[Sequence[str]] = list(zip(*rows, strict=True))[:-1]
+    columns: list[Sequence[str]] = list(zip(*rows, strict=True))
+    del columns[-1]  # what was not parsed
     columns[_TEXT] = [_unescaped(text) if "\\" in text or "''" in text else text for text in columns[_TEXT]]
     return read_rows(layout, lines, RowsByColumn(columns)) + rejects
 

@@ -1,4 +1,4 @@
-"""The short way for the commonest record of all: a regular v1.1 status, decoded straight into a struct and read by column.
+"""The short way for the commonest record of all: a regular v1.1 status, decoded into a struct and read by column.
 
 It is several times as fast as the field map in x_formats.py, and a test holds the two to the same result.
 """
@@ -14,7 +14,7 @@ from msgspec import Meta, Struct, json
 from corpus.readers.columns import Column, Parser, as_list, parse_column
 from corpus.readers.dates import parse_date
 from corpus.readers.fields import parse_client, parse_links, parse_post
-from corpus.readers.files.json_values import is_too_deep
+from corpus.readers.json_depth import is_too_deep
 from corpus.readers.tweet_tables import table_of
 from corpus.readers.values import parse_handle, parse_id, parse_language, parse_text
 
