@@ -22,13 +22,13 @@ from corpus.labels.computed import catch_up, configured, set_up
 from corpus.labels.labellers import COMPUTED_KINDS
 from corpus.options import FilePath, FilterOptions, LabelOptions, Names, ReadOptions, TermOptions, TrainOptions, listed
 from corpus.readers.files.lists import read_accounts
+from corpus.runtime.memory import release_freed_memory
 from corpus.runtime.results import Result
 from corpus.russian.taggers import tagger_version
 from corpus.snapshots.create import check_snapshot_name, create_snapshot
 from corpus.snapshots.recipes import read_recipe
 from corpus.snapshots.replay import other_causes, replay
 from corpus.snapshots.summary import class_sizes
-from corpus.runtime.memory import release_freed_memory
 from corpus.store import Store
 from corpus.store.records import Snapshot
 from corpus.terms.vocabulary import ensure_vocabulary, open_vocabulary

@@ -90,7 +90,9 @@ def changes_between(old: TokenTable, new: TokenTable, unit: str, n: int, top: in
 def _polar_counts(table: TokenTable, unit: str, n: int) -> pd.DataFrame:
     """By term: tweets in all classes, tweets in each polar one, and the z-score of positive against negative."""
     batches = count_terms(table, TermStream.as_written(table, unit), n, min_count=1)
-    rows = [row for batch in batches for row in zip(batch["term"], batch["label"], batch["a"], strict=True)]
+    rows = [
+        row for batch in batches for row in zip(*(batch[name].tolist() for name in ("term", "label", "a")), strict=True)
+    ]
     by_class = pd.DataFrame(rows, columns=["term", "label", "a"]).pivot(index="term", columns="label", values="a")
     counts = by_class.reindex(columns=list(table.classes)).fillna(0).astype(int)
     counts["tweets"] = counts.sum(axis=1)

@@ -1,6 +1,5 @@
 """The command line: argument parsing and printing only."""
 
-import gc
 import io
 import os
 import sys
@@ -10,6 +9,7 @@ from importlib import import_module
 from corpus.cli.app import app
 from corpus.cli.output import say
 from corpus.errors import CorpusError
+from corpus.runtime.memory import prepare_for_batches
 
 __all__ = ["app", "main"]
 
@@ -37,7 +37,7 @@ for _module in _MODULES:
 
 
 def main() -> None:
-    gc.set_threshold(200_000)  # batches make many objects and no cycles
+    prepare_for_batches()
     _use_utf8()
     try:
         app(prog_name="corpus")

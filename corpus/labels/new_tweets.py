@@ -10,7 +10,7 @@ import numpy as np
 import pyarrow as pa
 
 from corpus.runtime.arrays import Numbers
-from corpus.runtime.columns import Table, as_lists, text_column
+from corpus.runtime.columns import Table, by_name, text_column
 from corpus.store import Store
 from corpus.store.batches import TweetBatch
 from corpus.store.records import PackedTweets
@@ -81,10 +81,10 @@ def read_new_tweets(
             end = ids[-1]
             with store.transaction():
                 if job and end > labelled_through:
-                    verdicts = as_lists(findings.verdicts)
+                    verdicts = by_name(findings.verdicts)
                     store.labels.replace_range(job.labeller, max(before, labelled_through), end, verdicts)
                 if end > searched_through:
-                    store.tweets.replace_entities(max(before, searched_through), end, as_lists(findings.entities))
+                    store.tweets.replace_entities(max(before, searched_through), end, by_name(findings.entities))
             if after_labelling and job:
                 after_labelling.take(findings.work_result)
             advance(len(ids))

@@ -31,8 +31,8 @@ def cells(column: Column) -> list[Any]:
     return values
 
 
-def as_lists(table: Table) -> dict[str, list[Any]]:
-    return {name: cells(table[name]) for name in table.column_names}
+def by_name(table: Table) -> dict[str, Column]:
+    return dict(zip(table.column_names, table.columns, strict=True))
 
 
 def as_mask(column: Column) -> Mask:

@@ -6,13 +6,14 @@ restarts, with a warning, any worker that grows by 300 MB.
 """
 
 import atexit
-import gc
 import os
 import signal
 import threading
 import time
 from concurrent.futures import Future, ProcessPoolExecutor, wait
 from typing import Any, cast
+
+from corpus.runtime.memory import prepare_for_batches
 
 _SECONDS_BETWEEN_CHECKS = 1
 
@@ -68,7 +69,7 @@ def _finishes_soon(future: Future[Any]) -> bool:
 
 def _prepare_worker(parent: int) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent answers Ctrl-C
-    gc.set_threshold(200_000)  # batches make many objects and no cycles
+    prepare_for_batches()
     atexit.register(os._exit, 0)  # freeing the caches one object at a time would keep the parent waiting
     if os.name == "posix":
         threading.Thread(target=_exit_with_parent, args=(parent,), daemon=True).start()

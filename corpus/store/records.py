@@ -22,7 +22,7 @@ OPEN_QUERY = "an open query or transaction still holds their old bytes. When it 
 
 Row = Any  # a tuple whose cells have names too
 PackedTweets = dict[str, bytes | str]  # each column as a JSON array: see `Tweets.packed`
-Columns = Mapping[str, Sequence[Any]]  # many rows, as the cells of each named column
+Columns = Mapping[str, Any]  # many rows, as each named column's cells: a sequence, or an array of Arrow or NumPy
 
 
 @dataclass(frozen=True)

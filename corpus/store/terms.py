@@ -14,7 +14,7 @@ from corpus.store.engine import Database, Queries
 from corpus.store.records import MIN_COUNT, Columns, Row, Snapshot, Stage, Window, by_column
 from corpus.store.tables import entries, metadata, snapshots, term_weights, terms, vocabularies
 
-Batches = Iterable[tuple[str, int, Columns]]  # a unit, n, and rows by column
+Batches = Iterable[tuple[str, int, Columns]]  # a unit, n, and columns as arrays
 
 _WEIGHT = ("label", "a", "c", "rf", "log_odds")
 
@@ -63,7 +63,7 @@ class Terms(Queries):
             for table in (terms, term_weights):
                 self.db.run(delete(table).where(table.c.snapshot == snapshot.id))
             for unit, n, columns in batches:
-                weights = zip(*(columns[name] for name in _WEIGHT), strict=True)
+                weights = zip(*(columns[name].tolist() for name in _WEIGHT), strict=True)
                 own = {name: columns[name] for name in ("term", "authors", "example", "headword")}
                 own["weight"] = [numbers.setdefault(weight, len(numbers)) for weight in weights]
                 self.db.insert(terms, own, snapshot=snapshot.id, unit=unit, n=n)

@@ -6,9 +6,9 @@ from functools import partial
 import numpy as np
 
 from corpus.runtime.arrays import Ints, Mask
+from corpus.runtime.memory import release_freed_memory
 from corpus.russian.taggers import CONTEXT_FREE
 from corpus.russian.tagging import Tagging
-from corpus.runtime.memory import release_freed_memory
 from corpus.store import Store
 from corpus.store.batches import TweetBatch
 from corpus.store.records import BATCH, PackedTweets

@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from corpus.runtime.arrays import Ints, offsets_of
-from corpus.runtime.columns import Column, as_lists, cells, glued, joined, text_column
+from corpus.runtime.columns import Column, by_name, cells, glued, joined, text_column
 from corpus.russian.tagging import Tagging
 from corpus.russian.tokens import LONGEST_WORD
 from corpus.store.token_index import IndexLoad
@@ -51,9 +51,7 @@ class TokenWriter:
             digests = cells(analyses["digest"])
             new = analyses.filter(np.array([digest not in known for digest in digests], bool))
             with store.transaction():
-                known.update(
-                    zip(cells(new["digest"]), store.tags.add_analyses(self.tagger, as_lists(new)), strict=True)
-                )
+                known.update(zip(cells(new["digest"]), store.tags.add_analyses(self.tagger, by_name(new)), strict=True))
                 self._add_tweets(batch, np.fromiter(map(known.__getitem__, digests), np.int32)[tokens])
             self.index.write_if_many()
 
@@ -84,7 +82,7 @@ class TokenWriter:
                     self._add_tweets(batch, tokens)
                 self.index.write()
                 for analyses in results:
-                    store.tags.add_analyses(self.tagger, as_lists(analyses))
+                    store.tags.add_analyses(self.tagger, by_name(analyses))
             known_keys = pa.concat_arrays([known_keys, keys.take(new)])
             known_ids = np.concatenate([known_ids, ids[new]])
 
@@ -100,7 +98,7 @@ class TokenWriter:
     def _add_tweets(self, batch: Tokenised, tokens: Ints) -> None:
         lengths = batch.spans.lengths
         as_json = glued("[", joined(pa.array(tokens).cast(pa.string()), lengths, ","), "]")
-        columns = as_lists(batch.tweets) | {"length": lengths.tolist(), "tokens": cells(as_json)}
+        columns = by_name(batch.tweets) | {"length": lengths, "tokens": as_json}
         self.workspace.store.tags.add_tweets(self.tagger, columns)
         self.index.note(tokens, np.repeat(batch.ids, lengths))
         self.advance(len(batch))

@@ -3,8 +3,10 @@
 from collections.abc import Iterator
 
 import numpy as np
+import pyarrow as pa
 
 from corpus.runtime.arrays import Ints, changes
+from corpus.runtime.columns import text_column
 from corpus.store.records import Columns
 from corpus.terms.stream import TermStream
 from corpus.terms.token_table import TokenTable
@@ -14,7 +16,7 @@ _ROWS_PER_BATCH = 20_000
 
 
 def count_terms(table: TokenTable, stream: TermStream, n: int, min_count: int) -> Iterator[Columns]:
-    """Yields batches of rows by column: a row for each term and each class that has it."""
+    """Yields batches of arrays, with a row for each term and each class that has it."""
     class_sizes = np.bincount(table.labels)
     for codes, rows in stream.holdings(n, table.by_class_and_author):
         starts, inside, outside, authors = _count_by_class(table, codes, rows)
@@ -27,13 +29,13 @@ def count_terms(table: TokenTable, stream: TermStream, n: int, min_count: int) -
             sizes = class_sizes[labels]
             yield {
                 "term": stream.spell(codes[starts[part]], n),
-                "label": [table.classes[label] for label in labels.tolist()],
-                "a": a.tolist(),
-                "c": c.tolist(),
-                "rf": rf(a, c).tolist(),
-                "log_odds": log_odds(a, c, sizes, len(table.tweets) - sizes).tolist(),
-                "authors": [count or None for count in authors[part].tolist()],
-                "example": table.tweets[rows[starts[part] + a // 2]].tolist(),
+                "label": text_column(table.classes).take(labels),
+                "a": a,
+                "c": c,
+                "rf": rf(a, c),
+                "log_odds": log_odds(a, c, sizes, len(table.tweets) - sizes),
+                "authors": pa.array(authors[part], mask=authors[part] == 0),
+                "example": table.tweets[rows[starts[part] + a // 2]],
             }
 
 

@@ -4,9 +4,11 @@ from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
+import pyarrow.compute as pc
 
 from corpus.classes import is_sentiment
 from corpus.runtime.arrays import Numbers
+from corpus.runtime.columns import as_mask, cells, text_column
 from corpus.scheme import CLASSES
 from corpus.store.records import Columns
 from corpus.terms.borrowing import borrow
@@ -55,7 +57,7 @@ class UnitEntries:
 
     def _borrow_from_neighbours(self, vectors: Vectors) -> None:
         takes_part = self._headwords.is_content[self._indices] & (self._evidence.compared_authors >= _FEWEST_TO_LEND)
-        loan = borrow(self._stream.spell(self._evidence.codes, 1), takes_part, self._polarities, vectors)
+        loan = borrow(cells(self._stream.spell(self._evidence.codes, 1)), takes_part, self._polarities, vectors)
         self._neighbours = loan.neighbours
         self._polarities = _with_suggestions(self._evidence, loan.suggested)
 
@@ -64,23 +66,23 @@ class UnitEntries:
         self._polarities = _with_suggestions(self._evidence, lemmas._lent[indices])
 
     def batches(self) -> Iterator[tuple[int, Columns]]:
-        """Yields n and rows by column. A negated word is listed both among the words and among the bigrams."""
+        """Yields n and columns as arrays. A negated word is listed both among the words and among the bigrams."""
         yield 1, self.word_columns()
         bigrams = self._bigram_columns()
         yield 2, bigrams
-        negated = [row for row, term in enumerate(bigrams["term"]) if term.startswith(f"{NOT} ")]
-        yield 1, {name: [cells[row] for row in negated] for name, cells in bigrams.items()}
+        negated = np.flatnonzero(as_mask(pc.starts_with(bigrams["term"], f"{NOT} ")))
+        yield 1, {name: column.take(negated) for name, column in bigrams.items()}
 
     def word_columns(self) -> Columns:
         headwords = self._headwords
-        indices = self._indices.tolist()
+        indices = self._indices
         return self._measures(self._evidence, self._polarities) | {
-            "term": [headwords.words[index] for index in indices],
-            "lemma": [headwords.lemmas[index] for index in indices],
-            "pos": [headwords.parts[index] for index in indices],
-            "content": headwords.is_content[indices].astype(int).tolist(),
-            "slang": headwords.is_slang[indices].astype(int).tolist(),
-            "neighbours": self._neighbours,
+            "term": text_column(headwords.words).take(indices),
+            "lemma": text_column(headwords.lemmas).take(indices),
+            "pos": text_column(headwords.parts).take(indices),
+            "content": headwords.is_content[indices].astype(np.int8),
+            "slang": headwords.is_slang[indices].astype(np.int8),
+            "neighbours": text_column(self._neighbours),
         }
 
     def _bigram_columns(self) -> Columns:
@@ -96,8 +98,8 @@ class UnitEntries:
             "term": paired(headwords.words, firsts, seconds),
             "lemma": paired(headwords.lemmas, firsts, seconds),
             "pos": paired(headwords.parts, firsts, seconds),
-            "content": is_content.astype(int).tolist(),
-            "slang": (headwords.is_slang[firsts] | headwords.is_slang[seconds]).astype(int).tolist(),
+            "content": is_content.astype(np.int8),
+            "slang": (headwords.is_slang[firsts] | headwords.is_slang[seconds]).astype(np.int8),
         }
 
     def _measures(self, evidence: Evidence, polarities: Polarities) -> dict[str, Any]:
@@ -111,7 +113,7 @@ class UnitEntries:
         sizes = np.bincount(labels, minlength=len(classes))[sides]
         by_sentiment = evidence.tweets.T if is_sentiment(classes) else np.zeros((len(CLASSES), len(a)), int)
         columns = dict(zip(CLASSES, by_sentiment, strict=True)) | {
-            "label": np.array(classes, object)[sides],
+            "label": text_column(classes).take(sides),
             "a": a,
             "c": c,
             "rf": rf(a, c),
@@ -122,7 +124,7 @@ class UnitEntries:
         if self._witnesses.support_polarity:
             weights = zip(("polarity", "low", "high"), (polarities.weights, *polarities.interval), strict=True)
             columns |= {name: values.round(_DECIMALS) + 0.0 for name, values in weights}
-        return {name: values.tolist() for name, values in columns.items()}
+        return columns
 
 
 def _with_suggestions(

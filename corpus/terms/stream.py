@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from corpus.runtime.arrays import Ints, Mask, changes
-from corpus.runtime.columns import Column, cells, glued, text_column
+from corpus.runtime.columns import Column, glued, text_column
 from corpus.terms.headwords import Headwords
 from corpus.terms.token_table import BREAK_ID, PASSED_OVER, TokenTable
 
@@ -60,9 +60,9 @@ class TermStream:
         tokens = np.flatnonzero(self._is_counted)
         return self._rows[starts], tokens[starts], tokens[starts + last]
 
-    def spell(self, codes: Ints, n: int) -> list[str]:
+    def spell(self, codes: Ints, n: int) -> Column:
         firsts, seconds = np.divmod(codes, max(len(self.words), 1))
-        return cells(self._word_column.take(firsts)) if n == 1 else paired(self._word_column, firsts, seconds)
+        return self._word_column.take(firsts) if n == 1 else paired(self._word_column, firsts, seconds)
 
     @cached_property
     def _word_column(self) -> Column:
@@ -107,7 +107,7 @@ class TermStream:
             low = high
 
 
-def paired(words: Sequence[str] | Column, firsts: Ints, seconds: Ints) -> list[str]:
+def paired(words: Sequence[str] | Column, firsts: Ints, seconds: Ints) -> Column:
     """Spells bigrams, which are given as indexes into the words."""
     column = text_column(words)
-    return cells(glued(column.take(firsts), column.take(seconds), separator=" "))
+    return glued(column.take(firsts), column.take(seconds), separator=" ")

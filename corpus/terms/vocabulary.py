@@ -4,6 +4,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+import pyarrow.compute as pc
+
+from corpus.runtime.columns import Column, joined, split_at_spaces, text_column
 from corpus.runtime.progress import Track, untracked
 from corpus.runtime.threads import made_ahead
 from corpus.store import Store
@@ -23,7 +26,7 @@ from corpus.workspace import Workspace
 
 Batches = Iterator[tuple[str, int, Columns]]  # a unit, n, and rows by column
 
-_BATCHES_AHEAD = 64
+_BATCHES_AHEAD = 100
 
 
 @dataclass(frozen=True)
@@ -68,16 +71,17 @@ class _Count:
 
 
 def _with_headwords(counts: Batches, headwords: dict[str, Headwords]) -> Batches:
+    written = {unit: text_column(list(headwords[unit].of_written)) for unit in UNITS}
+    usual = {unit: text_column(list(headwords[unit].of_written.values())) for unit in UNITS}
     for unit, n, columns in counts:
-        of_written = headwords[unit].of_written
-        yield unit, n, {**columns, "headword": [_other_headword(term, of_written) for term in columns["term"]]}
+        yield unit, n, {**columns, "headword": _other_headwords(columns["term"], written[unit], usual[unit])}
 
 
-def _other_headword(term: str, of_written: dict[str, str]) -> str | None:
-    first, _, second = term.partition(" ")
-    if first not in of_written and second not in of_written:
-        return None
-    return f"{of_written.get(first, first)} {of_written.get(second, second)}".rstrip()
+def _other_headwords(terms: Column, written: Column, headwords: Column) -> Column:
+    """Each term as its words' headwords spell it, or null if that is the term itself."""
+    words, lengths = split_at_spaces(terms)
+    respelt = joined(pc.coalesce(headwords.take(pc.index_in(words, written)), words), lengths, " ")
+    return pc.if_else(pc.equal(respelt, terms), None, respelt)
 
 
 def ensure_vocabulary(store: Store, snapshot: Snapshot, track: Track = untracked) -> bool:

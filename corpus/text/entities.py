@@ -2,6 +2,7 @@
 
 import re
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -12,6 +13,7 @@ from corpus.text.scanner import ScannedTexts
 
 _HOST = re.compile(r"(?:[a-z]+://)?(?:[^/@]*@)?(?:www\.)?([\w-]+(?:\.[\w-]+)+)(?=[/:?#]|$)", re.IGNORECASE)
 _LONGEST = 500  # PostgreSQL cannot index values of any length
+_KEY = ("row", "kind", "value")
 
 
 def entities_in(scanned: ScannedTexts, links: Column) -> Table:
@@ -37,9 +39,11 @@ def entities_in(scanned: ScannedTexts, links: Column) -> Table:
         _links(rows_of(lengths), addresses),
         _links(written.rows[~is_replaced], written.column("text").filter(~is_replaced)),
     ]
-    names = parts[0].column_names
-    entities = pa.concat_tables(parts).group_by(names, use_threads=False).aggregate([])
-    return entities.sort_by([(name, "ascending") for name in names])
+    entities = pa.concat_tables(parts)
+    entities = entities.take(pc.sort_indices(entities, [(name, "ascending") for name in _KEY]))
+    is_new = np.ones(len(entities), bool)
+    is_new[1:] = np.any([as_mask(pc.not_equal(entities[name][1:], entities[name][:-1])) for name in _KEY], axis=0)
+    return pa.record_batch({name: entities[name].filter(is_new).combine_chunks() for name in entities.column_names})
 
 
 def _named(scanned: ScannedTexts, kind: str) -> Table:

@@ -33,7 +33,9 @@ def own_lexicon(store: Store, snapshot: Snapshot, training: Ints, vectors: Vecto
     words = UnitEntries(witnesses, headwords, _FEWEST_AUTHORS, vectors).word_columns()
     weights = {
         term: float(np.sign(polarity)) * (abs(polarity) - _WEAKEST)
-        for term, polarity, is_content in zip(words["term"], words["polarity"], words["content"], strict=True)
+        for term, polarity, is_content in zip(
+            *(words[name].tolist() for name in ("term", "polarity", "content")), strict=True
+        )
         if is_content and abs(polarity) > _WEAKEST
     }
     return Lexicon(OWN_VOCABULARY, weights) if weights else None

@@ -1,0 +1,18 @@
+"""Keeping a process small."""
+
+import gc
+import os
+
+
+def prepare_for_batches() -> None:
+    """Sets up a process of our own, before Arrow is loaded."""
+    gc.set_threshold(200_000)  # batches make many objects and no cycles
+    # With an allocator of its own, Arrow could not use what NumPy and SQLite have freed, nor they what it has.
+    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
+
+
+def release_freed_memory() -> None:
+    """Hands freed memory back to the system. The allocator keeps it, though the next stage seldom fits its gaps."""
+    import pyarrow as pa
+
+    pa.system_memory_pool().release_unused()
