@@ -14,7 +14,7 @@ from corpus.errors import CorpusError, FatalError
 from corpus.filters.api import pass_request
 from corpus.filters.function_rules import FunctionRule, GivenRules, function_rules
 from corpus.filters.funnel import funnel
-from corpus.filters.passes import PassRequest
+from corpus.filters.requests import PassRequest
 from corpus.ingest.api import Inputs
 from corpus.ingest.files import ingest
 from corpus.ingest.tallies import Tally, tally_frame

@@ -7,7 +7,9 @@ from typing import TYPE_CHECKING
 
 from corpus.filters.function_rules import FunctionRule, GivenRules, function_rules
 from corpus.filters.funnel import funnel
-from corpus.filters.passes import PassRequest, run_pass, store_pass
+from corpus.filters.outcomes import store_pass
+from corpus.filters.passes import run_pass
+from corpus.filters.requests import PassRequest
 from corpus.options import FilterOptions, Names, listed
 from corpus.selection import Selection
 from corpus.workspace import Feature

@@ -1,4 +1,4 @@
-"""The first half of a filter pass: handing batches to the workers, and gathering the facts that they return."""
+"""Handing batches to the workers, and gathering the facts that they return."""
 
 from collections.abc import Iterator, Sequence
 from functools import partial

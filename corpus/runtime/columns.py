@@ -78,10 +78,14 @@ def distinct(column: Column) -> tuple[Column, Ints]:
 
 def split_at_spaces(texts: Column) -> tuple[Column, Ints]:
     """What `str.split` makes of the texts: all their pieces, and how many each text has."""
-    lists = pc.utf8_split_whitespace(texts)
+    return without_empty(pc.utf8_split_whitespace(texts))
+
+
+def without_empty(lists: Column) -> tuple[Column, Ints]:
+    """Flattens split texts. Arrow leaves an empty piece of an empty text, and beside a separator at either end."""
     pieces = lists.flatten()
     lengths = pc.list_value_length(lists).to_numpy()
-    is_empty = pc.binary_length(pieces).to_numpy() == 0  # Arrow leaves one where a text begins or ends with a space
+    is_empty = pc.binary_length(pieces).to_numpy() == 0
     if not is_empty.any():
         return pieces, lengths
     rows = np.searchsorted(np.cumsum(lengths), np.flatnonzero(is_empty), "right")

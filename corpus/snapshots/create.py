@@ -11,8 +11,11 @@ import numpy as np
 from corpus.classes import Classes, in_coding_order
 from corpus.errors import CorpusError, check_name
 from corpus.filters.aliases import Aliases
+from corpus.filters.between_tweets import splits_of
 from corpus.filters.group_rules import KEPT, Facts
-from corpus.filters.passes import Pass, PassRequest, run_pass, splits_of, store_pass
+from corpus.filters.outcomes import Pass, store_pass
+from corpus.filters.passes import run_pass
+from corpus.filters.requests import PassRequest
 from corpus.filters.rules import NOT_A_CLASS
 from corpus.labels.task_facts import facts_of_tasks
 from corpus.runtime.arrays import Ints

@@ -5,7 +5,8 @@ from typing import Any
 import numpy as np
 
 from corpus.classes import as_settings
-from corpus.filters.passes import Pass, PassRequest
+from corpus.filters.outcomes import Pass
+from corpus.filters.requests import PassRequest
 from corpus.filters.rules import DELETED, HELD_OUT
 from corpus.labels.labellers import COMPUTED_KINDS, usual_origin
 from corpus.runtime.arrays import Ints

@@ -10,7 +10,7 @@ import numpy as np
 
 from corpus.errors import CorpusError, check_choice
 from corpus.filters.function_rules import FunctionRule
-from corpus.filters.passes import PassRequest
+from corpus.filters.requests import PassRequest
 from corpus.filters.rules import DELETED, HELD_OUT
 from corpus.identity.export_keys import digest_of, key_of
 from corpus.ingest.files import ingest
@@ -214,7 +214,8 @@ def with_exclusions_of(store: Store, old: Snapshot, request: PassRequest) -> Pas
     # A tweet is held out only from under a computed label, and the first labeller's label wins.
     first_people = list(takewhile(store.labels.people().__contains__, request.labellers))
     held_out -= set(digests_of(store, np.array(store.labels.labelled_by(first_people), int)).tolist())
-    return replace(request, deleted=store.recipes.exclusions(old, DELETED), held_out=sorted(held_out))
+    deleted = store.recipes.exclusions(old, DELETED)
+    return replace(request, deleted=deleted, held_out=sorted(held_out), held_out_through=old.recipe["last_tweet"])
 
 
 def check_rules_like(store: Store, old: Snapshot, given: Sequence[FunctionRule], left_out: Sequence[str]) -> None:

@@ -12,7 +12,8 @@ from corpus.terms.token_table import BREAK_ID, PASSED_OVER, TokenTable
 
 NOT = "не"
 
-_TOKENS_PER_SORT = 2_000_000
+_TOKENS_PER_SORT = 1_000_000
+_SAMPLED_EVERY = 37  # tokens, to tell how many a slice of the words has
 _HOLDINGS_PER_BATCH = 150_000  # their arrays stay in the processor's cache
 
 
@@ -68,10 +69,6 @@ class TermStream:
     def _word_column(self) -> Column:
         return text_column(self.words)
 
-    @cached_property
-    def _running_totals(self) -> Ints:
-        return np.cumsum(np.bincount(self._ids[self._ids >= 0], minlength=len(self.words)))
-
     def holdings(self, n: int, order: Ints) -> Iterator[tuple[Ints, Ints]]:
         """Yields batches of the codes of terms and the rows of the tweets that hold them, each pair once.
 
@@ -98,7 +95,8 @@ class TermStream:
 
     def _word_ranges(self, tweets: int) -> Iterator[tuple[int, int]]:
         """Slices of the words, to bound the memory of a sort and keep its keys within 63 bits."""
-        totals = self._running_totals
+        sample = self._ids[::_SAMPLED_EVERY]
+        totals = np.cumsum(np.bincount(sample[sample >= 0], minlength=len(self.words))) * _SAMPLED_EVERY
         widest = max(2**62 // max(len(self.words) * tweets, 1), 1)
         low = 0
         while low < len(self.words):

@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from corpus.classes import Classes
 from corpus.identity.authors import AUTHOR, author_key
 from corpus.runtime.arrays import Ints, rows_of
-from corpus.runtime.columns import Column, cells, split_at_spaces, text_column
+from corpus.runtime.columns import Column, cells, text_column, without_empty
 from corpus.store import Store
 from corpus.store.records import Snapshot, in_batches
 from corpus.terms.documents import BREAK, UNITS, Document, terms_by_text, terms_of
@@ -91,7 +91,7 @@ class TokenTable:
 
 def unpack_tokens(lists: Sequence[str]) -> tuple[Ints, Ints]:
     """The analyses of some tweets' stored `tokens` in one array, and how many each tweet has."""
-    numbers, lengths = split_at_spaces(pc.replace_substring(pc.ascii_trim(text_column(lists), "[]"), ",", " "))
+    numbers, lengths = without_empty(pc.split_pattern(pc.ascii_trim(text_column(lists), "[]"), ","))
     return numbers.cast("int32").to_numpy(), lengths
 
 

@@ -7,6 +7,7 @@ from functools import cached_property
 import pyarrow.compute as pc
 
 from corpus.runtime.columns import Column, joined, split_at_spaces, text_column
+from corpus.runtime.memory import release_freed_memory
 from corpus.runtime.progress import Track, untracked
 from corpus.runtime.threads import made_ahead
 from corpus.store import Store
@@ -104,6 +105,7 @@ def _store_vocabulary(store: Store, snapshot: Snapshot) -> None:
     count = _Count(store, snapshot)
     with made_ahead(count.counts(), _BATCHES_AHEAD) as counts:
         headwords = count.headwords
+        release_freed_memory()
         with made_ahead(count.entries(), _BATCHES_AHEAD) as entries, store.transaction():
             store.terms.replace_terms(snapshot, _with_headwords(counts, headwords))
             store.terms.replace_entries(snapshot, entries)

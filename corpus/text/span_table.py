@@ -6,7 +6,6 @@ from functools import cached_property
 from itertools import pairwise
 
 import numpy as np
-import pyarrow as pa
 
 from corpus.runtime.arrays import Ints, Mask, offsets_of, ranges, rows_of
 from corpus.runtime.columns import Column, Table, cells, distinct, glued, is_among
@@ -20,16 +19,6 @@ class Spans:
     lengths: Ints  # of each text, in spans
     ids: Ints
     table: Table
-
-    @classmethod
-    def concatenated(cls, parts: Sequence["Spans"]) -> "Spans":
-        starts = offsets_of(np.array([len(part.table) for part in parts])).tolist()
-        columns = {name: pa.concat_arrays([part.table[name] for part in parts]) for name in Span.__struct_fields__}
-        return cls(
-            np.concatenate([part.lengths for part in parts]),
-            np.concatenate([part.ids + start for part, start in zip(parts, starts, strict=False)]),
-            pa.record_batch(columns),
-        )
 
     @cached_property
     def rows(self) -> Ints:
@@ -58,7 +47,7 @@ class Spans:
         is_used = np.zeros(len(self.table), bool)
         is_used[self.ids] = True
         used = self.table.filter(is_used)
-        keys, numbers = distinct(keys_of(used))
+        keys, numbers = distinct(glued(*used.columns, separator="\t"))  # no span holds a tab
         any_row = np.empty(len(keys), np.intp)
         any_row[numbers] = np.arange(len(numbers))
         new_ids = np.zeros(len(self.table), np.int32)
@@ -68,8 +57,3 @@ class Spans:
     def by_text(self) -> list[list[Span]]:
         spans = list(map(Span, *(cells(self.column(name)) for name in Span.__struct_fields__)))
         return [spans[start:end] for start, end in pairwise(offsets_of(self.lengths).tolist())]
-
-
-def keys_of(table: Table) -> Column:
-    """Each span of a table as one text. No span holds a tab or any other space."""
-    return glued(*(table[name] for name in Span.__struct_fields__), separator="\t")

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from corpus.deletion.withdrawal import apply_notices
 from corpus.filters.function_rules import FunctionRule
-from corpus.filters.passes import PassRequest
+from corpus.filters.requests import PassRequest
 from corpus.options import FilterOptions
 from corpus.readers.files.inputs import Input
 from corpus.selection import Selection

@@ -5,7 +5,7 @@ from dataclasses import asdict
 import numpy as np
 from xxhash import xxh3_128_hexdigest
 
-from corpus.filters.passes import PassRequest
+from corpus.filters.requests import PassRequest
 from corpus.labels.labellers import COMPUTED_KINDS
 from corpus.runtime.arrays import Ints
 from corpus.runtime.digests import fingerprint
