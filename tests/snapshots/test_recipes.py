@@ -218,3 +218,7 @@ def test_a_snapshot_like_a_rebuilt_one_keeps_out_what_the_recipe_did(lite, db):
         assert first_members("unguarded", like="again", held_out=False) == [1, 4]
         other.labellers.annotate("mine", {1: "neutral", 2: "neutral"})
         assert first_members("corrected", like="again", labels=["mine", "distant"]) == [1, 4]
+
+        other.ingest([status(77, f"RT @kot: {many(12)[0]['text']}")])
+        other.snapshots.create("later", like="again")
+        assert rows(other, "SELECT count(*) FROM snapshot_tweets WHERE snapshot = 'later' AND tweet > 12") == [(0,)]
