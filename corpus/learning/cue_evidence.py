@@ -1,8 +1,6 @@
 """When a model may see cues. They are evidence of what people think, and a leak of what cues decided."""
 
 from collections.abc import Mapping, Sequence
-from functools import cache
-from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -13,6 +11,7 @@ from corpus.runtime.digests import digest
 from corpus.scheme import POSITIVE, RULE, UNKNOWN
 from corpus.store import Store
 from corpus.store.records import in_batches
+from corpus.terms.words import SplitTexts
 from corpus.text.scanner import Scanner
 
 # A model has a weight for each of these, and then for each of some columns that the cues' names are hashed into.
@@ -26,18 +25,18 @@ _SAMPLED = 1000
 
 def cue_features(texts: Sequence[str], scanner: Scanner, polarities: Mapping[str, str]) -> Any:
     """A sparse matrix of the cues that each text has."""
+    cues = SplitTexts.of_words([span.cue for span in scanner.cues(text)] for text in texts)
+    columns = np.zeros((len(cues.words), CUE_COLUMNS), bool)
+    for row, cue in enumerate(cues.words):
+        columns[row, _columns_of(cue, polarities.get(cue))] = True
+    has_a_column = cues.matrix(np.ones(len(cues.ids), bool)) @ sparse.csr_matrix(columns)
+    return has_a_column.sorted_indices().astype(np.float32)
 
-    @cache
-    def columns_of(cue: str) -> list[int]:
-        polarity = polarities.get(cue)
-        kind = "smiling bracket" if cue in _BRACKETS and polarity == POSITIVE else polarity
-        own = len(KINDS_OF_CUES) + digest(cue) % (CUE_COLUMNS - len(KINDS_OF_CUES))
-        return [KINDS_OF_CUES.index(kind), own] if kind in KINDS_OF_CUES else [own]
 
-    rows = [sorted({column for span in scanner.cues(text) for column in columns_of(span.cue)}) for text in texts]
-    columns = np.fromiter(chain.from_iterable(rows), np.int32)
-    starts = np.cumsum([0, *map(len, rows)])
-    return sparse.csr_matrix((np.ones(len(columns), np.float32), columns, starts), (len(texts), CUE_COLUMNS))
+def _columns_of(cue: str, polarity: str | None) -> list[int]:
+    kind = "smiling bracket" if cue in _BRACKETS and polarity == POSITIVE else polarity
+    own = len(KINDS_OF_CUES) + digest(cue) % (CUE_COLUMNS - len(KINDS_OF_CUES))
+    return [KINDS_OF_CUES.index(kind), own] if kind in KINDS_OF_CUES else [own]
 
 
 def texts_of(store: Store, examples: Examples) -> list[str]:

@@ -28,6 +28,13 @@ def side_by_side(matrices: Sequence[Any]) -> Any:
     return sparse.hstack(list(map(sparse.csr_matrix, matrices)), format="csr")
 
 
+def _product(matrix: Any, weights: Numbers) -> Any:
+    """SciPy multiplies by a few columns more quickly one at a time, and gives the same sums."""
+    if sparse.issparse(matrix) and weights.shape[1] <= len(CLASSES):
+        return np.column_stack([matrix @ column for column in weights.T])
+    return matrix @ weights
+
+
 @dataclass(frozen=True)
 class Linear:
     """A linear model. Each block's weights have a row for each feature and a column for each output."""
@@ -44,7 +51,8 @@ class Linear:
 
     def __call__(self, features: Features) -> Numbers:
         """A row of scores for each text."""
-        return np.asarray(sum(features[block] @ weights for block, weights in self.weights.items()) + self.bias)
+        products = (_product(features[block], weights) for block, weights in self.weights.items())
+        return np.asarray(sum(products) + self.bias)
 
     def __add__(self, other: "Linear") -> "Linear":
         weights = dict(self.weights)

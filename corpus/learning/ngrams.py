@@ -56,7 +56,7 @@ class Tokens:
 def character_ngrams(texts: Sequence[str]) -> Ngrams:
     """Those of 2 to 5 characters, from the shortest to the longest."""
     characters = np.frombuffer("".join(texts).encode("utf-32-le", "replace"), "<u4").astype(np.uint64)
-    rows = np.repeat(np.arange(len(texts)), list(map(len, texts)))
+    rows = np.repeat(np.arange(len(texts), dtype=np.int32), list(map(len, texts)))
     running = characters
     by_size = []
     for further in range(1, LONGEST_CHARACTER_NGRAM):

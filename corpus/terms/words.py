@@ -1,17 +1,20 @@
 """Texts as arrays of words, split quickly and without a tagger. Models and vectors know words by their hashes."""
 
 import re
+import sys
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
-from itertools import chain, count
+from functools import cache, cached_property
+from itertools import count
+from typing import Any
 
 import numpy as np
+import pyarrow as pa
 from numpy.typing import NDArray
 from xxhash import xxh3_64_intdigest
 
-from corpus.runtime.arrays import Ints
+from corpus.runtime.arrays import Ints, Numbers, changes
 from corpus.russian.taggers import load_tagger
 from corpus.text.folding import fold
 
@@ -37,6 +40,11 @@ def find(known: Hashes, wanted: Hashes) -> Ints:
     return np.where(known[indices] == wanted, indices, -1)
 
 
+def lowered(texts: Iterable[str]) -> list[str]:
+    """The texts in lower case, with е for ё."""
+    return [text.lower().replace("ё", "е") for text in texts]
+
+
 @dataclass(frozen=True)
 class SplitTexts:
     """Texts as indices into their distinct words, text after text. The marks that end a sentence are words here."""
@@ -47,14 +55,30 @@ class SplitTexts:
 
     @classmethod
     def of(cls, texts: Iterable[str]) -> "SplitTexts":
-        return cls.of_words([_WORD_OR_STOP.findall(text.lower().replace("ё", "е")) for text in texts])
+        return cls.of_lowered(lowered(texts))
 
     @classmethod
-    def of_words(cls, texts: Sequence[Sequence[str]]) -> "SplitTexts":
+    def of_lowered(cls, texts: Sequence[str]) -> "SplitTexts":
+        """Cuts all the texts into runs at once, so that the pattern reads each distinct run only once."""
+        joined = " ".join(texts)
+        runs, run_ids, run_starts = _runs_in(joined)
+        in_runs = cls.of_words(map(_WORD_OR_STOP.findall, runs))
+        ids, offsets = in_runs._gathered(run_ids)
+        text_starts = np.cumsum([0, *(len(text) + 1 for text in texts)])
+        lengths = np.diff(offsets[np.searchsorted(run_starts, text_starts)])
+        return cls(in_runs.words, ids, lengths.astype(np.int32))
+
+    @classmethod
+    def of_words(cls, texts: Iterable[Sequence[str]]) -> "SplitTexts":
         """From texts that are split already."""
+        words: list[str] = []
+        lengths = []
+        for text in texts:
+            words += text
+            lengths.append(len(text))
         id_of: defaultdict[str, int] = defaultdict(count().__next__)
-        ids = np.fromiter(map(id_of.__getitem__, chain.from_iterable(texts)), np.int32)
-        return cls(list(id_of), ids, np.fromiter(map(len, texts), np.int32))
+        ids = np.fromiter(map(id_of.__getitem__, words), np.int32, len(words))
+        return cls(list(id_of), ids, np.array(lengths, np.int32))
 
     @classmethod
     def joined(cls, parts: Iterable["SplitTexts"]) -> "SplitTexts":
@@ -70,3 +94,43 @@ class SplitTexts:
     def rows(self) -> Ints:
         """The text that each of `ids` stands in."""
         return np.repeat(np.arange(len(self.lengths), dtype=np.int32), self.lengths)
+
+    def matrix(self, values: Numbers) -> Any:
+        """A sparse row for each text and a column for each word. `values` has an entry for each of `ids`."""
+        from scipy import sparse
+
+        offsets = np.concatenate([[0], np.cumsum(self.lengths)])
+        return sparse.csr_matrix((values, self.ids, offsets), (len(self.lengths), len(self.words)))
+
+    def _gathered(self, rows: Ints) -> tuple[Ints, Ints]:
+        """The ids of these texts' words in one array, and the offsets at which each text begins and the last ends."""
+        lengths = self.lengths[rows]
+        offsets = np.concatenate([[0], np.cumsum(lengths)])
+        own_offsets = np.cumsum(self.lengths) - self.lengths
+        return self.ids[np.arange(offsets[-1]) + np.repeat(own_offsets[rows] - offsets[:-1], lengths)], offsets
+
+
+@cache
+def _kinds_of_characters() -> Ints:
+    """For each code point: 1 if a word may have it, 2 if it ends a sentence, or else 0.
+
+    NumPy's letters and digits are Python's, which Arrow's are not.
+    """
+    kinds = np.strings.isalnum(np.arange(sys.maxunicode + 1, dtype=np.uint32).view("U1")).astype(np.uint8)
+    kinds[ord("-")] = 1
+    kinds[list(map(ord, ".!?…"))] = 2
+    return kinds
+
+
+def _runs_in(text: str) -> tuple[list[str], Ints, Ints]:
+    """The distinct runs of characters of one kind; and for each run in turn, its index among those and its start."""
+    encoded = text.encode("utf-32-le", "surrogatepass")
+    starts = np.flatnonzero(changes(_kinds_of_characters().take(np.frombuffer(encoded, "<u4"))))
+    bounds = np.append(starts, len(text))
+    runs = pa.Array.from_buffers(pa.large_binary(), len(starts), [None, *map(pa.py_buffer, (bounds * 4, encoded))])
+    numbered = runs.dictionary_encode()
+    ids = numbered.indices.to_numpy()
+    an_occurrence = np.zeros(len(numbered.dictionary), int)
+    an_occurrence[ids] = np.arange(len(ids))
+    spans = zip(bounds[an_occurrence].tolist(), bounds[an_occurrence + 1].tolist(), strict=True)
+    return [text[start:end] for start, end in spans], ids, starts

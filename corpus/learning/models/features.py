@@ -1,20 +1,22 @@
 """The features of `model train`, which need no tagger: hashed n-grams, measures of the whole text, and its vector."""
 
-import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
+from itertools import chain
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 from scipy import sparse
 
 from corpus.learning.examples import Examples
 from corpus.learning.linear import Features
 from corpus.learning.models.word_table import WordTable
 from corpus.learning.ngrams import ODD, Ngrams, Tokens, character_ngrams, lemma_ngrams, lexicon_measures, word_ngrams
-from corpus.runtime.arrays import Numbers
+from corpus.runtime.arrays import Numbers, changes
 from corpus.store.records import BATCH
-from corpus.terms.words import SplitTexts, find, hashes_of
+from corpus.terms.words import SplitTexts, find, hashes_of, lowered
 from corpus.workspace import Workspace
 
 BITS = 19  # n-grams are hashed into this many
@@ -23,37 +25,46 @@ STYLE_MEASURES = ("length", "capitals", "exclamation", "question", "ellipsis", "
 MEASURES = (*_BY_A_LEXICON, *(f"spread {name}" for name in _BY_A_LEXICON), *STYLE_MEASURES)
 
 # Lexicons leave swearing out, and people nearly always call it negative.
-_SWEARING = re.compile(
-    r"бля(?:[дт]|$)|сук[аиу]$|.*пизд|(?:на|по|ни|о|а|до)?ху[йеяи]|(?:за|на|вы|у|по|долбо|раз[ъь])?еб[аулис]|муда[кч]|говн|дерьм|пид[оа]р"
+_SWEARING = (
+    "^(бля([дт]|$)|сук[аиу]$|.*пизд|(на|по|ни|о|а|до)?ху[йеяи]|(за|на|вы|у|по|долбо|раз[ъь])?еб[аулис]"
+    "|муда[кч]|говн|дерьм|пид[оа]р)"
 )
-_DRAWN_OUT = re.compile(r".*?([а-я])\1\1")
-_FIRST_PERSON = frozenset({"я", "меня", "мне", "мной", "мой", "моя", "мое", "мои"})
+_DRAWN_OUT = "|".join(letter * 3 for letter in "абвгдежзийклмнопрстуфхцчшщъыьэюя")
+_FIRST_PERSON = "^(я|меня|мне|мной|мой|моя|мое|мои)$"
 _LONGEST = 1000  # characters of a text that are read
+_TEXTS_IN_A_PART = 1000  # so that their character n-grams stay in the processor's cache
 
 
-def features_of(clean_texts: Sequence[str], words: WordTable) -> Features:
+def features_in_parts(clean_texts: Sequence[str], words: WordTable) -> Iterator[tuple[slice, Features]]:
+    """Yields some of the texts' rows at a time, with their features. Each distinct word is looked up once for all."""
     texts = [text[:_LONGEST] for text in clean_texts]
-    split = SplitTexts.of(texts)
+    in_lower_case = lowered(texts)
+    split = SplitTexts.of_lowered(in_lower_case)
     forms = hashes_of(split.words)
     lemmas = words.lemmatise(split.words, forms)
     is_word = np.array([word[0].isalnum() for word in split.words], bool)
     tokens = Tokens(forms[split.ids], lemmas[split.ids], is_word[split.ids], split.rows)
     table_rows = find(words.lemmas, lemmas)
 
-    measures = []
+    by_lexicons = []
     for weights in words.weights[table_rows].astype(np.float32).T:
-        measures += lexicon_measures(tokens, weights[split.ids], len(texts))
-    measures += _style(texts, split, tokens)
-    return {
-        "ngrams": _ngrams(texts, tokens),
-        "measures": np.array(measures, np.float32).T,
-        "vectors": _summed_vectors(split, tokens, words.vectors[table_rows]),
-    }
+        by_lexicons += lexicon_measures(tokens, weights[split.ids], len(texts))
+    measures = np.array(by_lexicons + _style(texts, split, tokens), np.float32).T
+    vectors = _summed_vectors(split, tokens, words.vectors[table_rows])
+
+    # Characters, words with their pairs, and lemmas share their columns. Characters count double.
+    of_words = _hashed(word_ngrams(tokens, np.ones_like(tokens.is_word)), len(texts), 0.7)
+    of_lemmas = _hashed(lemma_ngrams(tokens), len(texts), 0.7)
+    for start in range(0, max(len(texts), 1), _TEXTS_IN_A_PART):
+        rows = slice(start, start + _TEXTS_IN_A_PART)
+        padded = [f" {text} " for text in in_lower_case[rows]]
+        ngrams = _hashed(character_ngrams(padded), len(padded), 1.4) + of_words[rows] + of_lemmas[rows]
+        yield rows, {"ngrams": ngrams, "measures": measures[rows], "vectors": vectors[rows]}
 
 
 def features_in_parallel(workspace: Workspace, examples: Examples, words: WordTable) -> Features:
     batches = (list(examples["text"][start : start + BATCH]) for start in range(0, max(len(examples), 1), BATCH))
-    parts = list(workspace.workers.map(partial(features_of, words=words), batches))
+    parts = list(chain.from_iterable(workspace.workers.map(partial(_parts_of, words=words), batches)))
     return {
         "ngrams": sparse.vstack([part["ngrams"] for part in parts], format="csr"),
         "measures": np.concatenate([part["measures"] for part in parts]),
@@ -61,29 +72,33 @@ def features_in_parallel(workspace: Workspace, examples: Examples, words: WordTa
     }
 
 
-def _ngrams(texts: Sequence[str], tokens: Tokens) -> Any:
-    """Characters, words with their pairs, and lemmas, in the same columns. Characters count double."""
-    padded = [f" {text.lower().replace('ё', 'е')} " for text in texts]
-    characters = _hashed(character_ngrams(padded), len(texts), 1.4)
-    words = _hashed(word_ngrams(tokens, np.ones_like(tokens.is_word)), len(texts), 0.7)
-    return characters + words + _hashed(lemma_ngrams(tokens), len(texts), 0.7)
+def _parts_of(clean_texts: Sequence[str], words: WordTable) -> list[Features]:
+    return [features for _, features in features_in_parts(clean_texts, words)]
 
 
 def _hashed(found: Ngrams, texts: int, length: float) -> Any:
     """A matrix with one value wherever a text has an n-gram, such that each row has this length."""
-    columns = ((found.hashes * ODD) >> np.uint64(64 - BITS)).astype(np.int64)
     # One sort of row and column together is much quicker than SciPy's own way to a sparse matrix.
-    cells = np.sort((found.rows.astype(np.int64) << BITS) | columns)
-    cells = cells[np.diff(cells, prepend=-1) != 0]
-    per_row = np.bincount(cells >> BITS, minlength=texts)
+    cell_type = np.uint32 if texts < 2 ** (32 - BITS) else np.uint64
+    columns = found.hashes * ODD
+    columns >>= np.uint64(64 - BITS)
+    cells = found.rows.astype(cell_type) << BITS
+    cells |= columns.astype(cell_type)
+    cells.sort()
+    cells = cells[changes(cells)]
+
+    starts = np.searchsorted(cells, np.arange(texts + 1, dtype=cell_type) << BITS)
+    per_row = np.diff(starts)
     values = np.repeat((length / np.sqrt(np.maximum(per_row, 1))).astype(np.float32), per_row)
-    starts = np.concatenate([[0], np.cumsum(per_row)])
     return sparse.csr_matrix((values, (cells & (2**BITS - 1)).astype(np.int32), starts), (texts, 2**BITS))
 
 
 def _style(texts: Sequence[str], split: SplitTexts, tokens: Tokens) -> list[Numbers]:
-    def has_a_word(is_wanted: list[bool]) -> Numbers:
-        return np.bincount(split.rows, np.array(is_wanted, bool)[split.ids], len(texts)) > 0
+    distinct_words = pa.array(split.words, pa.string())
+
+    def has_a_word(pattern: str) -> Numbers:
+        matches = pc.match_substring_regex(distinct_words, pattern).to_numpy(zero_copy_only=False)
+        return np.bincount(split.rows[matches[split.ids]], minlength=len(texts)) > 0
 
     lengths = np.bincount(split.rows, tokens.is_word, len(texts))
     in_capitals = np.array([sum(map(str.isupper, text.split())) for text in texts])
@@ -93,16 +108,13 @@ def _style(texts: Sequence[str], split: SplitTexts, tokens: Tokens) -> list[Numb
         np.array(["!" in text for text in texts]),
         np.array(["?" in text for text in texts]),
         np.array([".." in text for text in texts]),
-        has_a_word([_SWEARING.match(word) is not None for word in split.words]),
-        has_a_word([_DRAWN_OUT.match(word) is not None for word in split.words]),
-        has_a_word([word in _FIRST_PERSON for word in split.words]),
+        has_a_word(_SWEARING),
+        has_a_word(_DRAWN_OUT),
+        has_a_word(_FIRST_PERSON),
     ]
 
 
 def _summed_vectors(split: SplitTexts, tokens: Tokens, word_vectors: Numbers) -> Numbers:
     """The sum of each text's words' vectors, brought to the length 1."""
-    starts = np.concatenate([[0], np.cumsum(split.lengths)])
-    shape = len(split.lengths), len(split.words)
-    counts = sparse.csr_matrix((tokens.is_word.astype(np.float32), split.ids, starts), shape)
-    sums = counts @ word_vectors.astype(np.float32)
+    sums = split.matrix(tokens.is_word.astype(np.float32)) @ word_vectors.astype(np.float32)
     return np.asarray(sums / np.maximum(np.linalg.norm(sums, axis=1, keepdims=True), 1e-6))

@@ -1,6 +1,6 @@
 """A model that is ready to use, whether `model train` made it or an experiment kept it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Protocol
 
@@ -10,9 +10,10 @@ from corpus.classes import Classes
 from corpus.learning.cue_evidence import cue_features
 from corpus.learning.encoder import Encoder
 from corpus.learning.familiarity import UsualWords
-from corpus.learning.linear import Linear, verdicts
+from corpus.learning.linear import Features, Linear, verdicts
+from corpus.learning.methods.blocks import block_features
 from corpus.learning.methods.texts import Texts
-from corpus.learning.models.features import features_of
+from corpus.learning.models.features import features_in_parts
 from corpus.learning.models.word_table import WordTable
 from corpus.runtime.arrays import Ints, Numbers
 from corpus.russian.tagging import Tagging
@@ -58,15 +59,18 @@ class Model:
         """A score for each text and class. An encoder's are added to the linear model's."""
         if self.reads_cues:
             clean_texts = list(map(self.tagging.make_scanner().with_cues, texts))
-        if self.words:
-            features = features_of(clean_texts, self.words)
-        else:
-            tagged = Texts(documents_of(self.tagging, texts))
-            features = {block: block.matrix(tagged, np.arange(len(texts))) for block in self.linear.weights}
-        if self.cues is not None:
-            features = {**features, "cues": cue_features(texts, self.tagging.make_scanner(), self.cues)}
-        scores = self.linear(features)
+        cues = None if self.cues is None else cue_features(texts, self.tagging.make_scanner(), self.cues)
+        parts = []
+        for rows, features in self._features_in_parts(texts, clean_texts):
+            parts.append(self.linear(features if cues is None else {**features, "cues": cues[rows]}))
+        scores = np.concatenate(parts)
         return scores + self.encoder(clean_texts) if self.encoder else scores
+
+    def _features_in_parts(self, texts: Sequence[str], clean_texts: Sequence[str]) -> Iterable[tuple[slice, Features]]:
+        if self.words:
+            return features_in_parts(clean_texts, self.words)
+        tagged = Texts(documents_of(self.tagging, texts))
+        return [(slice(None), block_features(self.linear.weights, tagged, np.arange(len(texts))))]
 
     def predict(self, texts: Sequence[str], clean_texts: Sequence[str]) -> tuple[Ints, Numbers]:
         return verdicts(self.scores(texts, clean_texts))

@@ -69,7 +69,7 @@ def predict_rows(workspace: Workspace, request: Request) -> tuple[Sequence[str],
     if request.texts is not None:
         return columns, model.of_texts(request.texts)
     tweets = select_within(workspace.store, request.selection, request.snapshot)
-    return [*_OF_TWEETS, *columns], _of_tweets(workspace, model, tweets)
+    return [*_OF_TWEETS, *columns], _of_tweets(workspace, model, tweets, "post_id", "created_at")
 
 
 def predict_table(workspace: Workspace, request: Request) -> pd.DataFrame:
@@ -107,11 +107,13 @@ def _records_of(opened: Opened, options: ReadOptions) -> Iterator[Row]:
                 yield name, getattr(record, "line", None), None, None, None
 
 
-def _of_tweets(workspace: Workspace, model: Predictor, tweets: Ints) -> Iterator[Row]:
+def _of_tweets(workspace: Workspace, model: Predictor, tweets: Ints, *columns: str) -> Iterator[Row]:
+    """Rows of each tweet's id, these columns, the prediction and the text."""
+
     def rows() -> Iterator[Row]:
         with workspace.track("Predicting", len(tweets)) as advance:
             for ids in in_batches(tweets):
-                yield from workspace.store.tweets.shown(ids, "id", "post_id", "created_at", "text")
+                yield from workspace.store.tweets.shown(ids, "id", *columns, "text")
                 advance(len(ids))
 
     return model.of_rows(rows())
@@ -127,7 +129,7 @@ def save_predictions(workspace: Workspace, request: Request, labeller: str, repl
         _claim_for(store, labeller, model, replace_labels)
         rows = _of_tweets(workspace, model, tweets)
         while batch := list(islice(rows, BATCH)):
-            store.labels.replace(labeller, {row[0]: row[len(_OF_TWEETS)] for row in batch})
+            store.labels.replace(labeller, {tweet: label for tweet, label, *_ in batch})
 
 
 def _claim_for(store: Store, labeller: str, model: Predictor, replace_labels: bool) -> None:

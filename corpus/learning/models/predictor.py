@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from corpus.classes import Classes
@@ -19,6 +20,7 @@ from corpus.learning.familiarity import FAR, FEWEST_TEXTS
 from corpus.learning.linear import verdicts
 from corpus.learning.models.model import Classifier, Model
 from corpus.readers.values import parse_text
+from corpus.runtime.arrays import Numbers
 from corpus.runtime.frames import to_frame
 from corpus.store.records import Row
 from corpus.text.storable import storable
@@ -37,7 +39,9 @@ _DAMAGE = (
 )
 
 
-_BATCH = 1000  # its arrays stay in the processor's cache
+_BATCH = 5000  # the more texts, the fewer distinct words for each
+_SLOW_BATCH = 1000  # for a model with a tagger or an encoder, whose first rows would be long in coming
+_FIRST_TEXTS = 1000  # that are compared with the model's training
 _log = logging.getLogger("corpus")
 
 Prediction = tuple[str | None, float | None]  # label and margin
@@ -65,7 +69,8 @@ class Predictor:
 
     def __call__(self, texts: Sequence[str | None]) -> list[Prediction]:
         """Each text's label and margin. A text with nothing that the model reads gets neither."""
-        return [(label, margin) for label, margin, *_ in self._predictions(texts)]
+        labels, margins, *_ = self._predictions(texts)
+        return list(zip(labels, margins, strict=True))
 
     def predict(self, texts: str | Iterable[Any]) -> pd.DataFrame:
         """A row for each text, with its label, margin and any probabilities. A Series keeps its index."""
@@ -84,12 +89,14 @@ class Predictor:
     def of_rows(self, rows: Iterable[Sequence[Any]]) -> Iterator[Row]:
         """Puts the prediction into each row, before the text that it ends in."""
         rows = iter(rows)
-        batch = list(islice(rows, _BATCH))
-        self._say_if_unfamiliar([row[-1] for row in batch if row[-1]])
+        is_quick = isinstance(self.model, Model) and self.model.words and not self.model.encoder
+        size = _BATCH if is_quick else _SLOW_BATCH
+        batch = list(islice(rows, size))
+        self._say_if_unfamiliar([row[-1] for row in batch[:_FIRST_TEXTS] if row[-1]])
         while batch:
-            for row, prediction in zip(batch, self._predictions([row[-1] for row in batch]), strict=True):
-                yield *row[:-1], *prediction, row[-1]
-            batch = list(islice(rows, _BATCH))
+            *others, texts = zip(*batch, strict=True)
+            yield from zip(*others, *self._predictions(texts), texts, strict=True)
+            batch = list(islice(rows, size))
 
     def _say_if_unfamiliar(self, texts: list[str]) -> None:
         usual = self.model.usual if isinstance(self.model, Model) else None
@@ -100,7 +107,8 @@ class Predictor:
                 f"where under {FAR} is far. Its scores do not hold for them, so have people label a sample."
             )
 
-    def _predictions(self, texts: Sequence[str | None]) -> list[tuple[Any, ...]]:
+    def _predictions(self, texts: Sequence[str | None]) -> list[list[Any]]:
+        """A list for each of `columns`, with an entry for each text."""
         model = self.model
         scanner = model.tagging.make_scanner()
         sees_cues = isinstance(model, Model) and model.sees_cues
@@ -111,22 +119,22 @@ class Predictor:
             for index, clean_text in enumerate(clean_texts)
             if any(map(str.isalnum, clean_text)) or (sees_cues and scanner.cues(given[index]))
         ]
-        predictions: list[tuple[Any, ...]] = [(None,) * len(self.columns)] * len(texts)
+        predictions = np.full((len(self.columns), len(texts)), None)
         if readable:
             with undamaged(f"the model {self.name!r}"):
-                made = self._verdicts([given[index] for index in readable], [clean_texts[index] for index in readable])
-                for index, (label, *numbers) in zip(readable, made, strict=True):
-                    predictions[index] = model.classes[label], *numbers
-        return predictions
+                codes, *numbers = self._verdicts(
+                    [given[index] for index in readable], [clean_texts[index] for index in readable]
+                )
+                predictions[0, readable] = np.array(model.classes, object)[codes]
+                predictions[1:, readable] = numbers
+        return list(predictions.tolist())
 
-    def _verdicts(self, texts: list[str], clean_texts: list[str]) -> Iterator[tuple[Any, ...]]:
+    def _verdicts(self, texts: list[str], clean_texts: list[str]) -> list[Numbers]:
         model = self.model
         if isinstance(model, Model) and model.temperature is not None:
             scores = model.scores(texts, clean_texts)
-            columns = [*verdicts(scores), *probabilities(scores, model.temperature).T]
-        else:
-            columns = list(model.predict(texts, clean_texts))
-        return zip(*(column.tolist() for column in columns), strict=True)
+            return [*verdicts(scores), *probabilities(scores, model.temperature).T]
+        return list(model.predict(texts, clean_texts))
 
 
 def _as_text(given: Any) -> str | None:
