@@ -14,6 +14,7 @@ import numpy as np
 from corpus.options import VectorOptions
 from corpus.runtime.arrays import Ints, Numbers
 from corpus.store.records import BATCH, in_batches
+from corpus.terms.vectors.randomized_svd import randomized_svd
 from corpus.terms.vectors.stored import Vectors
 from corpus.terms.words import SplitTexts, find, hashes_of, lemmas_of
 from corpus.workspace import Workspace
@@ -24,7 +25,9 @@ MOST_TWEETS = 500_000
 
 _MOST_TERMS = 80_000
 _CONTEXT_SMOOTHING = 0.75
-_NOT_WORDS = re.compile(r"https?://\S+|(?:\bRT )?@\w+")
+_TWEETS_AT_ONCE = 20_000  # the more, the fewer distinct words for each
+# Each branch begins with a plain letter or sign, which lets the search skip all others.
+_NOT_WORDS = re.compile(r"https?://\S+|RT(?<!\wRT) @\w+|@\w+")
 
 
 @dataclass(frozen=True)
@@ -45,7 +48,8 @@ class RunningText:
 def read_running_text(workspace: Workspace, tweets: Ints, unit: str) -> RunningText:
     store = workspace.store
     with store.reading():
-        batches = ([text for (text,) in store.tweets.fetch(ids, "text")] for ids in in_batches(np.sort(tweets)))
+        id_batches = in_batches(np.sort(tweets), _TWEETS_AT_ONCE)
+        batches = ([text for (text,) in store.tweets.fetch(ids, "text")] for ids in id_batches)
         split = SplitTexts.joined(workspace.workers.map(_split, batches))
     counts = np.bincount(split.ids, minlength=len(split.words))
     repeated = np.flatnonzero(counts >= 2)
@@ -88,8 +92,10 @@ def _count_neighbours(terms: Ints, tweets: Ints, size: int, window: int) -> Any:
         in_one_tweet = tweets[:-distance] == tweets[distance:]
         if not in_one_tweet.any():
             break
-        pairs = terms[:-distance][in_one_tweet], terms[distance:][in_one_tweet]
-        counts += sparse.csr_matrix((np.full(in_one_tweet.sum(), 1 / distance, np.float32), pairs), (size, size))
+        # SciPy is much quicker with pairs that come sorted.
+        cells = np.sort(((terms[:-distance].astype(np.int64) << 32) | terms[distance:])[in_one_tweet])
+        pairs = (cells >> 32).astype(np.int32), cells.astype(np.int32)
+        counts += sparse.csr_matrix((np.full(len(cells), 1 / distance, np.float32), pairs), (size, size))
     return counts + counts.T
 
 
@@ -105,7 +111,6 @@ def _positive_pmi(counts: Any) -> Any:
 
 def _reduced(pmi: Any, dimensions: int, seed: int) -> Numbers:
     from sklearn.preprocessing import normalize
-    from sklearn.utils.extmath import randomized_svd
 
-    left, strengths, _ = randomized_svd(normalize(pmi), dimensions, n_iter=4, random_state=seed)
+    left, strengths = randomized_svd(normalize(pmi), dimensions, seed)
     return np.asarray(normalize(left * np.sqrt(strengths)), np.float32)

@@ -1,0 +1,38 @@
+"""The randomized SVD of a square sparse matrix (Halko, Martinsson and Tropp, 2011).
+
+It takes scikit-learn's steps and gives its result. Most of the time goes to sparse products, which are quicker here.
+"""
+
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any
+
+import numpy as np
+
+from corpus.runtime.arrays import Numbers
+
+_SPARE_DIMENSIONS = 10
+_POWER_ITERATIONS = 4
+_COLUMNS_AT_ONCE = 36  # few enough to stay in the processor's cache
+
+
+def randomized_svd(matrix: Any, dimensions: int, seed: int) -> tuple[Numbers, Numbers]:
+    """The first left singular vectors, as columns, and their singular values."""
+    from scipy import linalg
+    from sklearn.utils.extmath import svd_flip
+
+    shape = matrix.shape[1], dimensions + _SPARE_DIMENSIONS
+    basis = np.random.RandomState(seed).normal(size=shape).astype(matrix.dtype)
+    for factor in [matrix, matrix.T] * _POWER_ITERATIONS:
+        basis, _ = linalg.lu(_product(factor, basis), permute_l=True, check_finite=False)
+    basis, _ = linalg.qr(_product(matrix, basis), mode="economic", check_finite=False)
+
+    left_in_basis, strengths, right = linalg.svd(_product(matrix.T, basis).T, full_matrices=False)
+    left, _ = svd_flip(basis @ left_in_basis, right)
+    return left[:, :dimensions], strengths[:dimensions]
+
+
+def _product(matrix: Any, dense: Numbers) -> Numbers:
+    """Multiplies by some columns at a time, in threads. No sum changes its order, so no result does."""
+    starts = range(0, dense.shape[1], _COLUMNS_AT_ONCE)
+    with ThreadPoolExecutor() as threads:
+        return np.hstack(list(threads.map(lambda start: matrix @ dense[:, start : start + _COLUMNS_AT_ONCE], starts)))
