@@ -8,6 +8,9 @@ from typing import NamedTuple
 import pytest
 from hypothesis import HealthCheck, settings
 
+# Tests run side by side, and BLAS threads that wait for a busy core make a small fit twenty times slower.
+os.environ.setdefault("OMP_NUM_THREADS", "1")
+
 from corpus import Corpus
 from corpus.cli import main
 from tests.support import postgres

@@ -35,8 +35,7 @@ def period(year, good, bad, count=60):
     ]
 
 
-@pytest.fixture
-def equipped(corpus):
+def equip(corpus):
     Path("mine.csv").write_text(
         "".join(f"{word},1\n" for word in ("спасибо", "отличный", "лучший", "любить"))
         + "болеть,-1\nгрустно,-1\nжаль,-1\n"
@@ -44,7 +43,12 @@ def equipped(corpus):
     corpus.build(SAMPLE, "demo", news_accounts=NEWS_ACCOUNTS, experiment=False)
     corpus.lexicons.add("mine.csv", "mine")
     corpus.vectors.train("own", size=20, epochs=300, sample=0.01, min_count=2)
-    return corpus
+
+
+@pytest.fixture
+def equipped(copy_of, db, request):
+    copy_of(equip, db)
+    return request.getfixturevalue("corpus")
 
 
 def test_every_method_learns_repeats_itself_and_is_recorded(equipped):

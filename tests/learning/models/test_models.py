@@ -18,18 +18,21 @@ TEXTS = ["как же всё прекрасно, люблю", "ненавижу,
 CLASSES = ["positive", "negative", "neutral"]
 
 
-@pytest.fixture
-def trained(corpus):
+def build_and_train(corpus):
     moods.build(corpus)
     corpus.models.train("m", "distant")
-    return corpus
 
 
 @pytest.fixture
-def quick(lite):
-    moods.build(lite)
-    lite.models.train("m", "distant")
-    return lite
+def trained(copy_of, db, request):
+    copy_of(build_and_train, db)
+    return request.getfixturevalue("corpus")
+
+
+@pytest.fixture
+def quick(copy_of, request):
+    copy_of(build_and_train, "corpus.db")
+    return request.getfixturevalue("lite")
 
 
 def test_a_model_learns_three_classes_from_two_and_says_what_it_lacks(trained):
@@ -104,6 +107,16 @@ def test_a_series_keeps_its_index_and_a_text_without_words_gets_no_label(quick):
     with pytest.raises(CorpusError, match="column of texts"):
         quick.predict(texts.to_frame("text"))
     assert quick.predict([]).empty
+
+
+def test_a_prediction_does_not_depend_on_its_batch(quick, monkeypatch):
+    texts = [*TEXTS, None, "@kot", "😡", f"{TEXTS[2]} :)"] * 3
+    alone = pd.concat([quick.predict([text]) for text in texts[:7]] * 3, ignore_index=True)
+    monkeypatch.setattr("corpus.learning.models.predictor._BATCH", 8)
+    monkeypatch.setattr("corpus.learning.models.features._TEXTS_IN_A_PART", 3)
+    together = quick.predict(texts)
+    assert together["label"].fillna("").tolist() == alone["label"].fillna("").tolist()
+    assert together["margin"].to_numpy() == pytest.approx(alone["margin"].to_numpy(float), abs=1e-4, nan_ok=True)
 
 
 def test_a_file_gets_a_row_for_each_row_and_is_never_taken_for_a_text(quick, cli, monkeypatch):
