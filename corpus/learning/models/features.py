@@ -79,7 +79,7 @@ def _parts_of(clean_texts: Sequence[str], words: WordTable) -> list[Features]:
 def _hashed(found: Ngrams, texts: int, length: float) -> Any:
     """A matrix with one value wherever a text has an n-gram, such that each row has this length."""
     # One sort of row and column together is much quicker than SciPy's own way to a sparse matrix.
-    cell_type = np.uint32 if texts < 2 ** (32 - BITS) else np.uint64
+    cell_type: Any = np.uint32 if texts < 2 ** (32 - BITS) else np.uint64  # narrow numbers sort more quickly
     columns = found.hashes * ODD
     columns >>= np.uint64(64 - BITS)
     cells = found.rows.astype(cell_type) << BITS
