@@ -56,7 +56,7 @@ def test_best_on_the_banks_two_years_later(lite, data):
 def test_model_train_against_people(lite, data):
     """On less text than docs/models.md has, so that it is quick."""
     lite.build(
-        [*sorted((data / "rutweetcorp").glob("*.csv")), data / "timeline" / "2020.jsonl.gz"],
+        [*sorted((data / "rutweetcorp").glob("*.csv")), data / "timeline" / "2021.jsonl.gz"],
         "ru",
         tagger="pymorphy",
         experiment=False,

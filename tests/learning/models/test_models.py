@@ -204,7 +204,7 @@ def test_an_export_comes_back_as_new_tweets_only_where_they_are_new_and_not_forg
 def test_an_encoder_is_taught_in_three_stages_and_travels_as_safetensors(quick):
     if not os.environ.get("CORPUS_TEST_ENCODER"):
         pytest.skip("name an encoder in CORPUS_TEST_ENCODER, with the neural extra installed")
-    account = quick.models.train("e", "distant", people="few", encoder=os.environ["CORPUS_TEST_ENCODER"], examples=96)
+    account = quick.models.train("e", "distant", people="few", encoder=os.environ["CORPUS_TEST_ENCODER"], examples=48)
     assert "surest verdicts" in " ".join(account.used) and account.scores["protocol"][0] == "held-out"
     model = quick.models.predictor("e")
     assert [label for label, _ in model(TEXTS)] == CLASSES
