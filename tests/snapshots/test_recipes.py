@@ -6,7 +6,7 @@ import pytest
 from corpus import Corpus, CorpusError
 from corpus.identity.export_keys import key_of
 from tests.support import moods
-from tests.support.tweets import id_of, many, rows, value, write_lines
+from tests.support.tweets import id_of, many, rows, status, value, write_lines
 
 QUICK = {"tagger": "pymorphy", "experiment": False}
 

@@ -185,7 +185,7 @@ def _polarities(store: Store, model: Model, examples: Examples) -> Ints:
     predicted = []
     for start in range(0, len(examples), _TEXTS_AT_ONCE):
         batch = examples[start : start + _TEXTS_AT_ONCE]
-        scores = model.scores(texts_of(store, batch), batch["text"].tolist())
+        scores = model.scores(model.tagging.make_scanner().scan(texts_of(store, batch)), batch["text"].tolist())
         scores[:, NEUTRAL_CODE] = -np.inf
         predicted.append(verdicts(scores)[0])
     return np.concatenate(predicted)

@@ -1,6 +1,6 @@
 """A model that is ready to use, whether `model train` made it or an experiment kept it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Protocol
 
@@ -10,14 +10,15 @@ from corpus.classes import Classes
 from corpus.learning.cue_evidence import cue_features
 from corpus.learning.encoder import Encoder
 from corpus.learning.familiarity import UsualWords
-from corpus.learning.linear import Linear, verdicts
+from corpus.learning.linear import Features, Linear, verdicts
+from corpus.learning.methods.blocks import block_features
 from corpus.learning.methods.texts import Texts
-from corpus.learning.models.features import features_of
+from corpus.learning.models.features import features_in_parts
 from corpus.learning.models.word_table import WordTable
 from corpus.runtime.arrays import Ints, Numbers
 from corpus.russian.tagging import Tagging
-from corpus.terms.documents import documents_of
-from corpus.text.scanner import texts_with_cues
+from corpus.terms.documents import documents_in
+from corpus.text.scanner import ScannedTexts, texts_with_cues
 
 
 class Classifier(Protocol):
@@ -28,7 +29,7 @@ class Classifier(Protocol):
     @property
     def classes(self) -> Classes: ...
 
-    def predict(self, texts: Sequence[str], clean_texts: Sequence[str]) -> tuple[Ints, Numbers]:
+    def predict(self, texts: ScannedTexts, clean_texts: Sequence[str]) -> tuple[Ints, Numbers]:
         """Each text's class and margin."""
 
 
@@ -55,19 +56,22 @@ class Model:
         weights = {block: matrix for block, matrix in self.linear.weights.items() if block != "cues"}
         return replace(self, linear=Linear(weights, self.linear.bias), reads_cues=False, cues=None)
 
-    def scores(self, texts: Sequence[str], clean_texts: Sequence[str]) -> Numbers:
+    def scores(self, texts: ScannedTexts, clean_texts: Sequence[str]) -> Numbers:
         """A score for each text and class. An encoder's are added to the linear model's."""
         if self.reads_cues:
-            clean_texts = texts_with_cues(texts)
-        if self.words:
-            features = features_of(clean_texts, self.words)
-        else:
-            tagged = Texts(documents_of(self.tagging, texts))
-            features = {block: block.matrix(tagged, np.arange(len(texts))) for block in self.linear.weights}
-        if self.cues is not None:
-            features = {**features, "cues": cue_features(texts, self.tagging.make_scanner(), self.cues)}
-        scores = self.linear(features)
+            clean_texts = texts_with_cues(texts.texts)
+        cues = None if self.cues is None else cue_features(texts, self.cues)
+        parts = []
+        for rows, features in self._features_in_parts(texts, clean_texts):
+            parts.append(self.linear(features if cues is None else {**features, "cues": cues[rows]}))
+        scores = np.concatenate(parts)
         return scores + self.encoder(clean_texts) if self.encoder else scores
 
-    def predict(self, texts: Sequence[str], clean_texts: Sequence[str]) -> tuple[Ints, Numbers]:
+    def _features_in_parts(self, texts: ScannedTexts, clean_texts: Sequence[str]) -> Iterable[tuple[slice, Features]]:
+        if self.words:
+            return features_in_parts(clean_texts, self.words)
+        tagged = Texts(documents_in(texts, self.tagging.make_tagger()))
+        return [(slice(None), block_features(self.linear.weights, tagged, np.arange(len(texts))))]
+
+    def predict(self, texts: ScannedTexts, clean_texts: Sequence[str]) -> tuple[Ints, Numbers]:
         return verdicts(self.scores(texts, clean_texts))

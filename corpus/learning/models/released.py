@@ -22,10 +22,11 @@ from corpus.runtime.arrays import Ints, Numbers
 from corpus.russian.tagging import Tagging
 from corpus.scheme import CLASSES
 from corpus.store import Store
-from corpus.terms.documents import documents_of
+from corpus.terms.documents import documents_in
 from corpus.terms.lexicons import Lexicon
 from corpus.terms.vectors.stored import Vectors, load_vectors
 from corpus.terms.words import Hashes
+from corpus.text.scanner import ScannedTexts
 
 
 @dataclass(frozen=True)
@@ -46,8 +47,8 @@ class ReleasedModel:
     def classes(self) -> Classes:
         return CLASSES
 
-    def predict(self, texts: Sequence[str], clean_texts: Sequence[str]) -> tuple[Ints, Numbers]:
-        tagged = Texts(documents_of(self.tagging, texts))
+    def predict(self, texts: ScannedTexts, clean_texts: Sequence[str]) -> tuple[Ints, Numbers]:
+        tagged = Texts(documents_in(texts, self.tagging.make_tagger()))
 
         def scores_by(linear: Linear) -> Numbers:
             return linear(block_features(linear.weights, tagged, np.arange(len(texts))))

@@ -73,7 +73,8 @@ def predict_tweets(workspace: Workspace, predictor: Predictor, tweets: Ints) -> 
             advance(len(ids))
     # A text without words shows the model no feeling, and must count all the same.
     classes = predictor.model.classes
-    wordless = NEUTRAL_CODE if is_sentiment(classes) else predictor.model.predict([""], [""])[0][0]
+    nothing = predictor.model.tagging.make_scanner().scan([""])
+    wordless = NEUTRAL_CODE if is_sentiment(classes) else predictor.model.predict(nothing, [""])[0][0]
     labels = np.array([classes.index(label) if label else wordless for label, _ in predictions])
     return labels, np.array([margin or 0.0 for _, margin in predictions])
 

@@ -86,7 +86,7 @@ class Stages:
         if self.cues is None:
             return self._features(examples)
         texts = texts_of(self.workspace.store, examples)
-        return {**self._features(examples), "cues": cue_features(texts, self.tagging.make_scanner(), self.cues)}
+        return {**self._features(examples), "cues": cue_features(self.tagging.make_scanner().scan(texts), self.cues)}
 
     def apart_from_people(self, members: Examples, people: Examples) -> Examples:
         """Leaves out the families of these people's tweets, and of all else that people labelled."""
