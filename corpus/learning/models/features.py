@@ -67,7 +67,8 @@ def features_in_parallel(workspace: Workspace, examples: Examples, words: WordTa
     parts = list(chain.from_iterable(workspace.workers.map(partial(_parts_of, words=words), batches)))
     return {
         "ngrams": sparse.vstack([part["ngrams"] for part in parts], format="csr"),
-        "measures": np.concatenate([part["measures"] for part in parts]),
+        # Products are rounded by the order in memory, which must not depend on whether a worker sent the parts.
+        "measures": np.asfortranarray(np.concatenate([part["measures"] for part in parts])),
         "vectors": np.concatenate([part["vectors"] for part in parts]),
     }
 

@@ -8,10 +8,12 @@ import numpy as np
 import pytest
 from scipy import sparse
 
+from corpus import Corpus
 from corpus.learning.cue_evidence import CUE_COLUMNS, cue_features
+from corpus.learning.examples import EXAMPLE
 from corpus.learning.linear import Linear
 from corpus.learning.models import features
-from corpus.learning.models.features import BITS, MEASURES, features_in_parts
+from corpus.learning.models.features import BITS, MEASURES, STYLE_MEASURES, features_in_parallel, features_in_parts
 from corpus.learning.models.word_table import WordTable
 from corpus.runtime.digests import digest
 from corpus.terms.words import hashes_of, lemmas_of
@@ -103,6 +105,19 @@ def test_features_are_those_of_each_text_alone(unread, monkeypatch):
         style = plain_style(text)
         assert [measures[row, MEASURES.index(name)] for name in style] == pytest.approx([*map(float, style.values())])
         assert vectors[row] == pytest.approx([0.6, 0.8] if "кот" in lemmas_of(tokens_in(text)) else [0, 0])
+
+
+def test_workers_change_no_bit_of_a_score(monkeypatch):
+    monkeypatch.setattr(features, "BATCH", 1100)
+    examples = np.zeros(4400, EXAMPLE)
+    examples["text"] = made_of(PIECES, len(examples))
+    weights = np.random.default_rng(0).random((len(STYLE_MEASURES), 1), np.float32)
+    scores = set()
+    for workers in (1, 2):
+        with Corpus("corpus.db", workers=workers) as corpus:
+            found = features_in_parallel(corpus._workspace, examples, WordTable.empty())
+        scores.add(Linear({"measures": weights}, np.zeros(1))(found).tobytes())
+    assert len(scores) == 1
 
 
 def test_a_cue_marks_its_kind_and_its_own_column_once():
