@@ -153,9 +153,11 @@ def _check_same(store: Store, snapshot: Snapshot, members: _Members, tagging: Ta
 def _difference(store: Store, snapshot: Snapshot, members: _Members, tagging: Tagging) -> str | None:
     stored_tagging = Tagging.of(snapshot.recipe["tagging"])
     if snapshot.content_hash != members.content_hash:
-        return "other content"
+        if snapshot.tweets != len(members.facts):
+            return f"other content ({snapshot.tweets:,} tweets, where this would have {len(members.facts):,})"
+        return "other content (as many tweets, but not the same ones, labels or splits)"
     if stored_tagging != tagging and not _cleans_alike(store, snapshot, tagging):
-        return "other content"
+        return "other content (its texts were cleaned by other rules or cues)"
     if stored_tagging.tagger != tagging.tagger:
         return "another tagger"
     if set(members.origins) != {row.origin for row in store.members.counts(snapshot, "origin")}:

@@ -41,7 +41,7 @@ _DAMAGE = (
 )
 
 
-_BATCH = 5000  # the more texts, the fewer distinct words for each
+_BATCH = 15_000  # the more texts, the fewer distinct words for each
 _SLOW_BATCH = 1000  # for a model with a tagger or an encoder, whose first rows would be long in coming
 _FIRST_TEXTS = 1000  # that are compared with the model's training
 _log = logging.getLogger("corpus")

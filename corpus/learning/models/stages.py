@@ -143,9 +143,15 @@ class Stages:
             raise CorpusError(f"it takes {_FEWEST_UNLABELLED} unlabelled tweets, and there are {len(unlabelled)}.")
         self.threshold_examples = stand_ins[:_MOST_FOR_THE_THRESHOLD]
         self.neutral_share = _SHARE_OF_LABELLED if asked is None else asked
+        advice = "Ingest ordinary tweets, and train again."
+        if self.workspace.store.labels.with_given_labels():
+            advice += (
+                " Those that a file or people have labelled do not count, since models are tested on them."
+                " To learn from those labels, freeze them with snapshot create --labels, and train on that."
+            )
         self.not_measured.append(
             f"Where neutral begins, for lack of unlabelled tweets: the mildest {self.neutral_share:.0%} of the "
-            "labelled ones are taken for it. Ingest ordinary tweets, and train again."
+            f"labelled ones are taken for it. {advice}"
         )
         return unlabelled[:0]
 
