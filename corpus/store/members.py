@@ -1,6 +1,7 @@
 """The one way to read a snapshot: metadata as it was frozen, and withdrawn tweets left out."""
 
 from collections.abc import Callable, Collection, Iterator, Sequence
+from operator import itemgetter
 from typing import Any
 
 from sqlalchemy import ColumnElement, FromClause, Select, case, exists, func, select
@@ -18,17 +19,26 @@ class Members(Queries):
     With `withdrawn_too`, the column `withdrawn` holds the reason.
     """
 
-    def _select(self, snapshot: Snapshot, member: FromClause, names: Sequence[str], plain: bool = True) -> Select[Any]:
+    def _select(
+        self, snapshot: Snapshot, member: FromClause, names: Sequence[str], plain: bool = True, order: str | None = None
+    ) -> Select[Any]:
+        """Joins only the tables that the columns and the order need."""
         columns: list[ColumnElement[Any]] = [_column(member, name).label(name) for name in names]
         if plain:
             columns = list(map(self.db.plain, columns))
-        # Outer joins keep SQLite to this order, and both databases skip those that no column needs.
-        return select(*columns).select_from(
-            member.outerjoin(tweets, tweets.c.id == member.c.tweet)
-            .outerjoin(tagged, (tagged.c.tweet == member.c.tweet) & (tagged.c.tagger == snapshot.tagger))
-            .outerjoin(frozen, (frozen.c.tweet == member.c.tweet) & (frozen.c.snapshot == snapshot.id))
-            .outerjoin(withdrawn, withdrawn.c.tweet == member.c.tweet)
-        )
+        conditions = {
+            tweets: tweets.c.id == member.c.tweet,
+            tagged: (tagged.c.tweet == member.c.tweet) & (tagged.c.tagger == snapshot.tagger),
+            frozen: (frozen.c.tweet == member.c.tweet) & (frozen.c.snapshot == snapshot.id),
+            withdrawn: withdrawn.c.tweet == member.c.tweet,
+        }
+        sort_keys = [_column(member, order)] if order else []
+        needed = select(*columns, *sort_keys).columns_clause_froms
+        joined = member
+        for table, condition in conditions.items():
+            if table in needed:
+                joined = joined.outerjoin(table, condition)  # an outer join keeps SQLite to this order
+        return select(*columns).select_from(joined).order_by(*sort_keys)
 
     def batches(self, snapshot: Snapshot, *names: str, withdrawn_too: bool = False) -> Iterator[list[Row]]:
         """Yields batches of rows, in the order of `tweet`. A row holds `tweet` and the named columns."""
@@ -62,16 +72,17 @@ class Members(Queries):
         after = 0
         while True:
             part = chosen.where(members.c.tweet > after).order_by(members.c.tweet).limit(size).subquery()
-            rows = run(self._select(snapshot, part, ["tweet", *names]).order_by(part.c.tweet))
+            rows = run(self._select(snapshot, part, ["tweet", *names]))
             if not rows:
                 return
+            rows.sort(key=itemgetter(0))  # they nearly always are in order, yet ORDER BY would copy them all
             yield rows
             after = rows[-1][0]
 
     def fetch(self, snapshot: Snapshot, ids: Collection[int], *names: str, order: str = "tweet") -> list[Row]:
         """Returns rows of the named columns for those of these tweets that are members and not withdrawn."""
         part = _shown_members(snapshot).where(self.db.among(members.c.tweet, ids)).subquery()
-        return self.db.rows(self._select(snapshot, part, names).order_by(_column(part, order)))
+        return self.db.rows(self._select(snapshot, part, names, order=order))
 
     def count(self, snapshot: Snapshot) -> int:
         """The number of members that are not withdrawn."""

@@ -13,6 +13,7 @@ import pyarrow.compute as pc
 
 from corpus.runtime.arrays import Ints
 from corpus.runtime.columns import Column, Table, by_name, cells, glued, joined, text_column
+from corpus.runtime.memory import release_freed_memory
 from corpus.russian.tagging import Tagging
 from corpus.russian.tokens import LONGEST_WORD
 from corpus.store.token_index import IndexLoad
@@ -78,6 +79,7 @@ class TokenWriter:
         coming = iter(batches)
         for first in coming:
             load = self._load(chain([first], coming), known)
+            release_freed_memory()
             results = self.workspace.workers.start(analyse, load.new_spans)
             with store.transaction():
                 while load.tweets:

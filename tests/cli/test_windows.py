@@ -22,5 +22,5 @@ def test_no_more_workers_are_asked_for_than_windows_allows(monkeypatch):
     with monkeypatch.context() as windows:
         windows.setattr(sys, "platform", "win32")
         workers = Workers(128)
-    with workers._start() as pool:  # a pool starts no process until it has work
+    with workers._started() as pool:  # a pool starts no process until it has work
         assert pool._max_workers == 61
