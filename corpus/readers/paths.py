@@ -46,6 +46,8 @@ def getter(path: str) -> Callable[[Any], Any]:
 
     def get(record: Any) -> Any:
         for steps in alternatives:
+            if type(record) is dict and steps[0] not in record:  # most paths end here
+                continue
             value = _follow(record, steps)
             if value is not None and value != "":
                 return value
