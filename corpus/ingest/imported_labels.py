@@ -32,7 +32,9 @@ class LabelImporter:
 
     def claim(self, tally: Tally) -> None:
         """Registers the labeller, and this source as one of its own. Call it before storing the source's labels."""
-        self._claim(self._labeller, "imported", tally)
+        if not tally.has_given_labels:
+            self._claim(self._labeller, "imported", tally)
+            tally.has_given_labels = True
 
     def remark_on(self, labels: Iterable[str | None], tally: Tally) -> None:
         remark_on_labels(labels, self._classes, tally)

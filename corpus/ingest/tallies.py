@@ -54,6 +54,7 @@ class Tally:
     allowed_name: Callable[[str], str] = str  # takes forgotten authors out of a name that is stored with it
     is_inherited: bool = False  # its tweets have an earlier format's digests
     is_read_anew: bool = False  # the same file was once read with other options
+    has_given_labels: bool = False  # so the labeller lists it among its sources
     has_returned_rows: bool = False  # an export's, which are known by their keys
     reconciliation: Reconciliation | None = None
 
