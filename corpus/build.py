@@ -22,7 +22,7 @@ from corpus.labels.computed import catch_up, configured, set_up
 from corpus.labels.labellers import COMPUTED_KINDS
 from corpus.options import FilePath, FilterOptions, LabelOptions, Names, ReadOptions, TermOptions, TrainOptions, listed
 from corpus.readers.files.lists import read_accounts
-from corpus.runtime.memory import release_freed_memory
+from corpus.runtime.process import release_freed_memory
 from corpus.runtime.results import Result
 from corpus.russian.taggers import tagger_version
 from corpus.snapshots.create import check_snapshot_name, create_snapshot

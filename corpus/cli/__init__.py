@@ -9,7 +9,7 @@ from importlib import import_module
 from corpus.cli.app import app
 from corpus.cli.output import say
 from corpus.errors import CorpusError
-from corpus.runtime.memory import prepare_for_batches
+from corpus.runtime.process import prepare_for_batches
 
 __all__ = ["app", "main"]
 

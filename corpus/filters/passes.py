@@ -7,7 +7,7 @@ from corpus.filters.each_tweet import label_and_filter_each
 from corpus.filters.group_rules import Facts
 from corpus.filters.outcomes import Pass
 from corpus.filters.requests import PassRequest, plan_of, recipe_of
-from corpus.runtime.memory import release_freed_memory
+from corpus.runtime.process import release_freed_memory
 from corpus.selection import Selection, sources_of
 from corpus.store import Store
 from corpus.workspace import Workspace

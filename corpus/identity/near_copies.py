@@ -13,7 +13,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from corpus.runtime.arrays import changes
+from corpus.runtime.arrays import sorted_distinct
 from corpus.runtime.columns import Column, distinct
 from corpus.runtime.digests import digest
 from corpus.runtime.threads import made_ahead
@@ -82,22 +82,12 @@ def _unpacked(texts: Column) -> tuple[NDArray[np.uint32], Indices, Indices]:
     return np.frombuffer(texts.buffers()[2], np.uint32, sizes.sum()), starts, sizes
 
 
-def _numbered(pairs: NDArray[np.uint32]) -> NDArray[np.int32]:
-    """Each pair's index among the sorted distinct ones. Sorting numbers is much quicker than sorting by them."""
-    with_places = pairs.astype(np.uint64) << 32
-    with_places |= np.arange(len(pairs), dtype=np.uint64)
-    with_places.sort()
-    numbers = np.empty(len(pairs), np.int32)
-    numbers[with_places.astype(np.uint32)] = np.cumsum(changes(with_places >> 32), dtype=np.int32) - 1
-    return numbers
-
-
 def _with_enough_shared_pairs(texts: Column, threshold: float) -> Indices:
     """Finds the texts that may have a near copy: no similarity exceeds the share of pairs that occur elsewhere."""
     if not len(texts):
         return np.empty(0, np.intp)
     pairs, starts, sizes = _unpacked(texts)
-    numbers = _numbered(pairs)
+    _, numbers = sorted_distinct(pairs)
     is_shared = (np.bincount(numbers) > 1)[numbers]
     shared_counts = np.add.reduceat(is_shared, starts, dtype=np.int32)
     return np.flatnonzero(shared_counts / sizes >= threshold)
@@ -112,7 +102,7 @@ class _PairSets:
         self._threshold = threshold
         self._pairs, self._starts, self._sizes = _unpacked(texts)
         # A row for each text and a column for each distinct pair.
-        columns = _numbered(self._pairs)
+        _, columns = sorted_distinct(self._pairs)
         row_bounds = np.append(self._starts, len(columns)).astype(columns.dtype)
         self._matrix = csr_array((np.ones(len(columns), np.int8), columns, row_bounds))
 

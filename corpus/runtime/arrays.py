@@ -42,3 +42,32 @@ def ranges(starts: Ints, lengths: Ints) -> Ints:
     """
     offsets = offsets_of(lengths)
     return np.repeat(starts - offsets[:-1], lengths) + np.arange(offsets[-1])
+
+
+def stable_order(values: Ints) -> Ints:
+    """The order that sorts values, none of which may be negative, and keeps equal ones as they stand.
+
+    Sorting numbers is several times quicker than sorting by them, so each takes its index along in its low bits.
+    """
+    index_bits = len(values).bit_length()
+    if int(values.max(initial=0)).bit_length() + index_bits > 63:
+        return np.argsort(values, kind="stable")
+    packed = values.astype(np.int64) << index_bits
+    packed |= np.arange(len(values))
+    packed.sort()
+    packed &= 2**index_bits - 1
+    return packed
+
+
+def sorted_distinct(values: Ints) -> tuple[Ints, Ints]:
+    """What `np.unique` gives with `return_inverse`, more quickly, for values that are not negative.
+
+    >>> [part.tolist() for part in sorted_distinct(np.array([7, 3, 7]))]
+    [[3, 7], [1, 0, 1]]
+    """
+    order = stable_order(values)
+    ordered = values[order]
+    is_first = changes(ordered)
+    indices = np.empty(len(values), np.int32)
+    indices[order] = np.cumsum(is_first, dtype=np.int32) - 1
+    return ordered[is_first], indices

@@ -13,7 +13,7 @@ import time
 from concurrent.futures import Future, ProcessPoolExecutor, wait
 from typing import Any, cast
 
-from corpus.runtime.memory import prepare_for_batches
+from corpus.runtime.process import prepare_for_batches
 
 _SECONDS_BETWEEN_CHECKS = 1
 

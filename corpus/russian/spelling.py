@@ -5,7 +5,8 @@ from collections.abc import Callable, Mapping
 
 _RUN = re.compile(r"([а-я])(?:-?\1)+")
 _STRETCHED = re.compile(r"([а-я])\1\1")
-_RUSSIAN = re.compile(r"[а-я]+(?:-[а-я]+)*")
+RUSSIAN_WORD = "[а-я]+(?:-[а-я]+)*"
+_RUSSIAN = re.compile(RUSSIAN_WORD)
 # ха-ха, ахахах, пхаха, хааах; and the same with е or и. The dictionary has few of them.
 _LAUGHTER = re.compile(r"(?=.*х[^х]+х)(?:п|б[ув]?|му)?[ах-]+|х+е[хе-]*х[хе-]*|х+и[хи-]*х[хи-]*")
 

@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 
 from corpus.runtime.arrays import Ints, Mask
-from corpus.runtime.memory import release_freed_memory
+from corpus.runtime.process import release_freed_memory
 from corpus.russian.taggers import CONTEXT_FREE
 from corpus.russian.tagging import Tagging
 from corpus.store import Store

@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 
 from corpus.runtime.arrays import Ints
 from corpus.runtime.columns import Column, Table, by_name, cells, glued, joined, text_column
-from corpus.runtime.memory import release_freed_memory
+from corpus.runtime.process import release_freed_memory
 from corpus.russian.tagging import Tagging
 from corpus.russian.tokens import LONGEST_WORD
 from corpus.store.token_index import IndexLoad

@@ -5,7 +5,7 @@ from dataclasses import dataclass, fields
 import numpy as np
 
 from corpus.classes import is_sentiment
-from corpus.runtime.arrays import Ints, Numbers, changes, numbered
+from corpus.runtime.arrays import Ints, Numbers, changes, numbered, sorted_distinct, stable_order
 from corpus.scheme import CLASSES, NEGATIVE, POSITIVE
 from corpus.terms.strata import has_both_sides, pool_one_sided
 from corpus.terms.stream import TermStream
@@ -33,8 +33,11 @@ class Witnesses:
         self.table = table
         self.is_positive = table.labels == SIDES[0]
         self.families = numbered(table.families)
+        self.has_copies = np.bincount(self.families)[self.families] > 1
         self.voices = numbered(np.where(table.authors != 0, table.authors, table.families))
         self.by_voice = np.lexsort((table.digests, self.voices))
+        lengths = np.diff(table.offsets)
+        self.has_odd_length = (lengths < _EXAMPLE_TOKENS.start) | (lengths >= _EXAMPLE_TOKENS.stop)
         self.weights = self._weights()
         self.strata = self._strata(sources)
 
@@ -87,23 +90,28 @@ def gather_evidence(witnesses: Witnesses, stream: TermStream, n: int, min_author
 
 
 def _evidence_in(witnesses: Witnesses, codes: Ints, rows: Ints, min_authors: int) -> Evidence:
-    terms = np.cumsum(changes(codes)) - 1
-    authors = _count_authors(witnesses, terms, rows, terms.max(initial=-1) + 1)
-    is_kept = authors[terms] >= min_authors
-    authors = authors[authors >= min_authors]
-    codes, terms = np.unique(codes[is_kept], return_inverse=True)
+    is_first = changes(codes)
+    terms = np.cumsum(is_first) - 1
+    authors = _count_authors(witnesses, terms, rows, int(is_first.sum()))
+    is_common = authors >= min_authors
+    authors = authors[is_common]
+    codes = codes[is_first][is_common]
+    is_kept = is_common[terms]
+    terms = np.cumsum(is_first[is_kept]) - 1
     rows = rows[is_kept]
     classes = len(witnesses.table.classes)
     term_classes = terms * classes + witnesses.table.labels[rows]
     tweets = np.bincount(term_classes, minlength=len(codes) * classes).reshape(-1, classes)
-    examples = _examples(witnesses.table, term_classes, rows, tweets.size).reshape(tweets.shape)
+    examples = _examples(witnesses, term_classes, rows, tweets.size).reshape(tweets.shape)
 
     is_compared = witnesses.strata[rows] != _NO_STRATUM
-    terms = terms[is_compared]
-    rows = rows[is_compared]
-    compared_authors = _count_authors(witnesses, terms, rows, len(codes))
+    compared_authors = authors
+    if not is_compared.all():
+        terms = terms[is_compared]
+        rows = rows[is_compared]
+        compared_authors = _count_authors(witnesses, terms, rows, len(codes))
     weights = _capped_weights(witnesses, terms, rows, compared_authors)
-    cells, cell_of_row = np.unique(terms * len(witnesses.totals) + witnesses.strata[rows], return_inverse=True)
+    cells, cell_of_row = sorted_distinct(terms * len(witnesses.totals) + witnesses.strata[rows])
     cell_terms, cell_strata = np.divmod(cells, len(witnesses.totals))
     negatives, positives = witnesses.totals[cell_strata].T
     return Evidence(
@@ -122,8 +130,10 @@ def _evidence_in(witnesses: Witnesses, codes: Ints, rows: Ints, min_authors: int
 def _count_authors(witnesses: Witnesses, terms: Ints, rows: Ints, size: int) -> Ints:
     """Each term's voices, but no more than its texts: a hundred people who paste one text are one."""
     voices = np.bincount(terms[changes(terms) | changes(witnesses.voices[rows])], minlength=size)
-    with_family = np.sort(terms * len(witnesses.families) + witnesses.families[rows])
-    texts = np.bincount(with_family[changes(with_family)] // len(witnesses.families), minlength=size)
+    has_copies = witnesses.has_copies[rows]
+    with_family = np.sort(terms[has_copies] * len(witnesses.families) + witnesses.families[rows[has_copies]])
+    copies = np.bincount(with_family[~changes(with_family)] // len(witnesses.families), minlength=size)
+    texts: Ints = np.bincount(terms, minlength=size) - copies
     return np.minimum(voices, texts)
 
 
@@ -134,14 +144,13 @@ def _capped_weights(witnesses: Witnesses, terms: Ints, rows: Ints, authors: Ints
     return np.asarray(weights * np.minimum(1, most / np.bincount(term_voices, weights)[term_voices]))
 
 
-def _examples(table: TokenTable, groups: Ints, rows: Ints, size: int) -> Ints:
+def _examples(witnesses: Witnesses, groups: Ints, rows: Ints, size: int) -> Ints:
     """A tweet for each group: one of a sentence's length if there is one, and otherwise as good as random."""
-    lengths = table.offsets[rows + 1] - table.offsets[rows]
-    is_odd = (lengths < _EXAMPLE_TOKENS.start) | (lengths >= _EXAMPLE_TOKENS.stop)
-    order = np.argsort(groups * 2 + is_odd, kind="stable")
+    is_odd = witnesses.has_odd_length[rows]
+    order = stable_order(groups * 2 + is_odd)
     starts = np.flatnonzero(changes(groups[order]))
     fitting = np.bincount(groups, ~is_odd).astype(int)[groups[order[starts]]]
     chosen = order[starts + fitting // 2]
     examples = np.zeros(size, np.int64)
-    examples[groups[chosen]] = table.tweets[rows[chosen]]
+    examples[groups[chosen]] = witnesses.table.tweets[rows[chosen]]
     return examples

@@ -4,11 +4,14 @@ from dataclasses import dataclass
 from functools import cache, cached_property
 
 import numpy as np
+import pyarrow.compute as pc
 
-from corpus.runtime.arrays import Ints, Mask
+from corpus.runtime.arrays import Ints, Mask, Numbers, changes, sorted_distinct
+from corpus.runtime.columns import matches, text_column
 from corpus.russian.dictionary import is_in_dictionary
-from corpus.russian.spelling import is_laughter, is_russian_word, usual_spellings
+from corpus.russian.spelling import RUSSIAN_WORD, is_laughter, is_russian_word, usual_spellings
 from corpus.russian.taggers import PARTS
+from corpus.terms.documents import BREAK
 from corpus.terms.token_table import Numbered, TokenTable, number_terms
 from corpus.terms.words import lemmas_of
 
@@ -48,33 +51,32 @@ class HeadwordFinder:
         self._is_slang = cache(is_slang)
 
     def headwords(self, unit: str) -> Headwords:
-        headwords = self._numbered_lemmas if unit == "lemma" else number_terms(self._forms)
+        headwords = self._numbered_lemmas if unit == "lemma" else self._numbered_forms
         words, of_analysis = headwords
-        lemmas = (
-            words
-            if unit == "lemma"
-            else list(map(self._commonest(headwords, self._numbered_lemmas).__getitem__, words))
-        )
-        filed_under = self._commonest(self._table.analyses.numbered(unit), headwords)
-        of_written = {written: headword for written, headword in filed_under.items() if written != headword}
+        lemmas = words if unit == "lemma" else self._commonest(headwords, self._numbered_lemmas)
+        written = self._table.analyses.numbered(unit)
+        filed_under = zip(written.names, self._commonest(written, headwords), strict=True)
+        of_written = {spelling: headword for spelling, headword in filed_under if headword not in (spelling, BREAK)}
         parts = self._parts_of_speech(words, of_analysis)
-        is_russian = np.array(list(map(is_russian_word, words)), bool)
+        is_russian = matches(text_column(words), f"^{RUSSIAN_WORD}$")
         is_unknown = np.array(list(map(self._is_slang, words)), bool)
         # A tagger may have no idea of a slang word.
-        is_content = is_russian & (np.isin(parts, CONTENT_PARTS) | (is_unknown & (np.array(parts) == "X")))
-        is_content &= np.array([len(set(lemma)) > 1 and lemma not in _POINTERS for lemma in lemmas], bool)
-        return Headwords(words, of_analysis[self._table.tokens], lemmas, of_written, parts, is_content, is_unknown)
+        is_content = is_russian & (np.isin(parts, CONTENT_PARTS) | (is_unknown & (parts == "X")))
+        is_content &= np.array([lemma.strip(lemma[:1]) != "" and lemma not in _POINTERS for lemma in lemmas], bool)
+        ids = of_analysis[self._table.tokens]
+        return Headwords(words, ids, lemmas, of_written, parts.tolist(), is_content, is_unknown)
 
-    def _commonest(self, keys: Numbered, values: Numbered) -> dict[str, str]:
-        """Gives each key the value that most of its tokens have."""
+    def _commonest(self, keys: Numbered, values: Numbered) -> list[str]:
+        """For each key, the value that most of its tokens have, or BREAK if none has one."""
         is_word = (keys.indices >= 0) & (values.indices >= 0)
         codes = keys.indices[is_word].astype(np.int64) * len(values.names) + values.indices[is_word]
-        pairs, pair_of_analysis = np.unique(codes, return_inverse=True)
-        commonest_last = pairs[np.argsort(np.bincount(pair_of_analysis, self._counts[is_word]), kind="stable")]
-        key_indices, value_indices = (part.tolist() for part in np.divmod(commonest_last, max(len(values.names), 1)))
-        return dict(
-            zip(map(keys.names.__getitem__, key_indices), map(values.names.__getitem__, value_indices), strict=True)
-        )
+        pairs, pair_of_analysis = sorted_distinct(codes)
+        key_indices, value_indices = np.divmod(pairs, max(len(values.names), 1))
+        order = np.lexsort((np.bincount(pair_of_analysis, self._counts[is_word]), key_indices))[::-1]
+        winners = order[changes(key_indices[order])]
+        commonest = np.full(len(keys.names), BREAK, object)
+        commonest[key_indices[winners]] = np.array(values.names, object)[value_indices[winners]]
+        return list(commonest.tolist())
 
     @cached_property
     def _written(self) -> list[str | None]:
@@ -93,9 +95,15 @@ class HeadwordFinder:
         return [usual.get(form, form) if form else form for form in self._written]
 
     @cached_property
+    def _numbered_forms(self) -> Numbered:
+        return number_terms(self._forms)
+
+    @cached_property
     def _lemma_of_form(self) -> dict[str, str]:
         """The lemma that the tagger gave each written form most often."""
-        return self._commonest(self._table.analyses.numbered("form"), self._table.analyses.numbered("lemma"))
+        forms = self._table.analyses.numbered("form")
+        lemmas = self._commonest(forms, self._table.analyses.numbered("lemma"))
+        return {form: lemma for form, lemma in zip(forms.names, lemmas, strict=True) if lemma != BREAK}
 
     @cached_property
     def _lemmas(self) -> list[str | None]:
@@ -122,26 +130,33 @@ class HeadwordFinder:
         commonest = {guesses[form]: form for form in by_count}
         return {form: guess if guess in self._form_counts else commonest[guess] for form, guess in guesses.items()}
 
-    def _parts_of_speech(self, words: list[str], of_analysis: Ints) -> list[str]:
+    def _parts_of_speech(self, words: list[str], of_analysis: Ints) -> Numbers:
         """What each headword mostly is. One that mostly has a capital within a sentence is a name."""
-        analyses = self._table.analyses
         is_word = of_analysis >= 0
-        codes = np.array([PARTS.index(part) if part in PARTS else PARTS.index("X") for part in analyses.parts], int)
-        cells = (of_analysis.astype(int) * len(PARTS) + codes)[is_word]
+        cells = (of_analysis.astype(int) * len(PARTS) + self._part_codes)[is_word]
         votes = np.bincount(cells, self._counts[is_word], len(words) * len(PARTS)).reshape(len(words), len(PARTS))
         parts = votes.argmax(1)
 
-        has_capital = np.array([form.istitle() for form in analyses.forms], bool)
         inside = np.bincount(of_analysis[is_word], self._counts_within_sentences[is_word], len(words))
-        capitals = np.bincount(of_analysis[is_word], (self._counts_within_sentences * has_capital)[is_word], len(words))
+        capitals = np.bincount(of_analysis[is_word], self._capitals_within_sentences[is_word], len(words))
         parts[(capitals >= 2) & (2 * capitals > inside)] = PARTS.index("PROPN")
-        return ["INTJ" if is_laughter(word) else PARTS[part] for word, part in zip(words, parts.tolist(), strict=True)]
+        parts[np.array(list(map(is_laughter, words)), bool)] = PARTS.index("INTJ")
+        return np.asarray(np.array(PARTS)[parts])
+
+    @cached_property
+    def _part_codes(self) -> Ints:
+        codes = pc.index_in(text_column(self._table.analyses.parts), text_column(PARTS))
+        return np.asarray(codes.fill_null(PARTS.index("X")))
+
+    @cached_property
+    def _capitals_within_sentences(self) -> Ints:
+        return self._counts_within_sentences * np.array(list(map(str.istitle, self._table.analyses.forms)), np.int8)
 
     @cached_property
     def _counts_within_sentences(self) -> Ints:
         """How often each analysis stands right after a word."""
         tokens = self._table.tokens
         rows = self._table.rows
-        is_word = np.array(list(map(bool, self._written)), bool)
+        is_word = self._table.analyses.numbered("form").indices >= 0
         follows_a_word = is_word[tokens[:-1]] & (rows[:-1] == rows[1:])
         return np.bincount(tokens[1:][follows_a_word], minlength=len(is_word))

@@ -7,7 +7,7 @@ from functools import cached_property
 import pyarrow.compute as pc
 
 from corpus.runtime.columns import Column, joined, split_at_spaces, text_column
-from corpus.runtime.memory import release_freed_memory
+from corpus.runtime.process import release_freed_memory
 from corpus.runtime.progress import Track, untracked
 from corpus.runtime.threads import made_ahead
 from corpus.store import Store

@@ -1,12 +1,14 @@
-"""Keeping a process small."""
+"""Setting a process up for work on large batches, and keeping it small."""
 
 import gc
 import os
+import sys
 
 
 def prepare_for_batches() -> None:
     """Sets up a process of our own, before Arrow is loaded."""
     gc.set_threshold(200_000)  # batches make many objects and no cycles
+    sys.setswitchinterval(0.0005)  # or a thread in NumPy waits 5 ms after each call for one in Python
     # With an allocator of its own, Arrow could not use what NumPy and SQLite have freed, nor they what it has.
     os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
 
