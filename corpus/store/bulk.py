@@ -104,7 +104,7 @@ def _quick_to_bind(cells: Any) -> tuple[str, Sequence[Any]]:
     """Returns a column's placeholder and values. sqlite3 seeks an adapter for all but int, float, str and bytearray."""
     if isinstance(cells, range):
         return "?", cells
-    if getattr(cells, "dtype", object) != object:  # an array of NumPy's numbers, which has no None
+    if hasattr(cells, "dtype") and not cells.dtype.hasobject:  # an array of NumPy's numbers, which has no None
         return "?", cells.tolist()
     if not _is_arrow(cells) or cells.null_count:
         return "?", [nan if cell is None else cell for cell in _as_list(cells)]  # SQLite stores NaN as NULL
