@@ -13,7 +13,7 @@ import time
 from concurrent.futures import Future, ProcessPoolExecutor, wait
 from typing import Any, cast
 
-from corpus.runtime.process import prepare_for_batches
+from corpus.runtime.process import load_arrow_without_pandas, prepare_for_batches
 
 _SECONDS_BETWEEN_CHECKS = 1
 
@@ -70,6 +70,7 @@ def _finishes_soon(future: Future[Any]) -> bool:
 def _prepare_worker(parent: int) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent answers Ctrl-C
     prepare_for_batches()
+    load_arrow_without_pandas()
     atexit.register(os._exit, 0)  # freeing the caches one object at a time would keep the parent waiting
     if os.name == "posix":
         threading.Thread(target=_exit_with_parent, args=(parent,), daemon=True).start()
