@@ -10,7 +10,6 @@ def prepare_for_batches() -> None:
     """Sets up a process of our own, before Arrow is loaded."""
     gc.set_threshold(200_000)  # batches make many objects and no cycles
     atexit.register(gc.freeze)  # or the last collection walks every object once more
-    sys.setswitchinterval(0.0005)  # or a thread in NumPy waits 5 ms after each call for one in Python
     # With an allocator of its own, Arrow could not use what NumPy and SQLite have freed, nor they what it has.
     os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
 

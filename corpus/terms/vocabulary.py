@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 
 import pyarrow.compute as pc
 
@@ -18,7 +17,7 @@ from corpus.terms.counts import count_terms
 from corpus.terms.documents import UNITS
 from corpus.terms.entries import FEWEST_STORED_AUTHORS, UnitEntries
 from corpus.terms.evidence import Witnesses
-from corpus.terms.headwords import HeadwordFinder, Headwords
+from corpus.terms.headwords import HeadwordFinder
 from corpus.terms.strata import sources_by_content
 from corpus.terms.stream import TermStream
 from corpus.terms.token_table import load_tokens
@@ -27,7 +26,7 @@ from corpus.workspace import Workspace
 
 Batches = Iterator[tuple[str, int, Columns]]  # a unit, n, and rows by column
 
-_BATCHES_AHEAD = 100
+_BATCHES_AHEAD = 6  # all of the entries
 
 
 @dataclass(frozen=True)
@@ -46,36 +45,26 @@ class _Count:
         with store.reading():
             self._table = load_tokens(store, snapshot)
             self._witnesses = Witnesses(self._table, sources_by_content(store, snapshot, self._table))
+        finder = HeadwordFinder(self._table)
+        self._headwords = {unit: finder.headwords(unit) for unit in UNITS}
         self.stage = Stage.COUNTED if self._witnesses.support_polarity else Stage.UNSUPPORTED
 
-    @cached_property
-    def headwords(self) -> dict[str, Headwords]:
-        finder = HeadwordFinder(self._table)
-        return {unit: finder.headwords(unit) for unit in UNITS}
-
-    def counts(
-        self, min_count: int = MIN_COUNT, units: Sequence[str] = UNITS, sizes: Sequence[int] = (1, 2)
-    ) -> Batches:
-        """The paper's rows, which have yet to be given their headwords."""
+    def terms(self, min_count: int = MIN_COUNT, units: Sequence[str] = UNITS, sizes: Sequence[int] = (1, 2)) -> Batches:
         for unit in units:
             stream = TermStream.as_written(self._table, unit)
+            of_written = self._headwords[unit].of_written
+            written = text_column(list(of_written))
+            headwords = text_column(list(of_written.values()))
             for n in sizes:
                 for columns in count_terms(self._table, stream, n, min_count):
-                    yield unit, n, columns
+                    yield unit, n, {**columns, "headword": _other_headwords(columns["term"], written, headwords)}
 
     def entries(self, vectors: Vectors | None = None, min_authors: int = FEWEST_STORED_AUTHORS) -> Batches:
-        lemmas = UnitEntries(self._witnesses, self.headwords["lemma"], min_authors, vectors)
-        forms = UnitEntries(self._witnesses, self.headwords["form"], min_authors, lemmas=lemmas)
+        lemmas = UnitEntries(self._witnesses, self._headwords["lemma"], min_authors, vectors)
+        forms = UnitEntries(self._witnesses, self._headwords["form"], min_authors, lemmas=lemmas)
         for unit, entries in (("form", forms), ("lemma", lemmas)):
             for n, columns in entries.batches():
                 yield unit, n, columns
-
-
-def _with_headwords(counts: Batches, headwords: dict[str, Headwords]) -> Batches:
-    written = {unit: text_column(list(headwords[unit].of_written)) for unit in UNITS}
-    usual = {unit: text_column(list(headwords[unit].of_written.values())) for unit in UNITS}
-    for unit, n, columns in counts:
-        yield unit, n, {**columns, "headword": _other_headwords(columns["term"], written[unit], usual[unit])}
 
 
 def _other_headwords(terms: Column, written: Column, headwords: Column) -> Column:
@@ -103,13 +92,11 @@ def recount_outdated(store: Store) -> None:
 
 def _store_vocabulary(store: Store, snapshot: Snapshot) -> None:
     count = _Count(store, snapshot)
-    with made_ahead(count.counts(), _BATCHES_AHEAD) as counts:
-        headwords = count.headwords
-        release_freed_memory()
-        with made_ahead(count.entries(), _BATCHES_AHEAD) as entries, store.transaction():
-            store.terms.replace_terms(snapshot, _with_headwords(counts, headwords))
-            store.terms.replace_entries(snapshot, entries)
-            store.terms.set_stage(snapshot, count.stage)
+    release_freed_memory()
+    with made_ahead(count.entries(), _BATCHES_AHEAD) as entries, store.transaction():
+        store.terms.replace_terms(snapshot, count.terms())
+        store.terms.replace_entries(snapshot, entries)
+        store.terms.set_stage(snapshot, count.stage)
 
 
 def open_vocabulary(workspace: Workspace, snapshot: Snapshot, *, borrowing: bool = True) -> Vocabulary:
@@ -132,9 +119,7 @@ def open_vocabulary(workspace: Workspace, snapshot: Snapshot, *, borrowing: bool
                     store.terms.replace_entries(snapshot, entries)
                     store.terms.set_stage(snapshot, stage)
                 return Vocabulary(snapshot, store.terms, stage)
-        return Vocabulary(
-            snapshot, scratch_terms(snapshot, _with_headwords(count.counts(), count.headwords), entries), stage
-        )
+        return Vocabulary(snapshot, scratch_terms(snapshot, count.terms(), entries), stage)
 
 
 def with_rare_terms(workspace: Workspace, snapshot: Snapshot, unit: str, n: int, borrowing: bool) -> Vocabulary:
@@ -143,8 +128,7 @@ def with_rare_terms(workspace: Workspace, snapshot: Snapshot, unit: str, n: int,
         count = _Count(workspace.store, snapshot)
         stage, vectors = _vectors_for(workspace, snapshot, count.stage, borrowing)
         entries = (batch for batch in count.entries(vectors, min_authors=1) if batch[:2] == (unit, n))
-        terms = _with_headwords(count.counts(1, [unit], [n]), count.headwords)
-        return Vocabulary(snapshot, scratch_terms(snapshot, terms, entries), stage)
+        return Vocabulary(snapshot, scratch_terms(snapshot, count.terms(1, [unit], [n]), entries), stage)
 
 
 def _vectors_for(
