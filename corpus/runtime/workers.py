@@ -3,7 +3,7 @@
 import os
 import sys
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import BrokenExecutor, CancelledError, Executor, Future
 from contextlib import contextmanager
 from itertools import chain, islice
@@ -49,12 +49,14 @@ class Workers:
         if failure:
             raise failure[0]
 
-    def start(self, function: Callable[[Item], Result], items: Sequence[Item]) -> Iterator[Result]:
+    def start(self, function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
         """Hands out all the items at once, so that the caller can do something else before it takes the results."""
-        if self._works_alone(len(items)):
-            return map(function, items)
+        source = iter(items)
+        first = list(islice(source, _WORTH_A_POOL))
+        if self._works_alone(len(first)):
+            return map(function, [*first, *source])
         with self._explained():
-            return self._results([self._started().submit(function, item) for item in items])
+            return self._results([self._started().submit(function, item) for item in chain(first, source)])
 
     def _works_alone(self, batches: int) -> bool:
         is_too_little = batches < _WORTH_A_POOL and not self._executor

@@ -27,11 +27,12 @@ _TOKENS_PER_LOAD = 5_000_000
 _UNKNOWN = -1
 
 
-class _Load(NamedTuple):
-    """What one transaction stores."""
+class _Numbered(NamedTuple):
+    """A batch whose tokens have the ids of their analyses."""
 
-    tweets: deque[tuple[Table, Ints, Ints]]  # batches, with each tweet's length and each token's analysis
-    new_spans: list[Table]
+    tweets: Table
+    lengths: Ints
+    tokens: Ints
 
 
 @dataclass(frozen=True)
@@ -78,19 +79,20 @@ class TokenWriter:
         analyse = partial(analyse_each_alone, self.tagging.make_tagger)
         coming = iter(batches)
         for first in coming:
-            load = self._load(chain([first], coming), known)
+            load: deque[_Numbered] = deque()
+            results = self.workspace.workers.start(analyse, self._new_spans(chain([first], coming), known, load))
             release_freed_memory()
-            results = self.workspace.workers.start(analyse, load.new_spans)
             with store.transaction():
-                while load.tweets:
-                    self._add_tweets(*load.tweets.popleft())
+                while load:
+                    self._add_tweets(*load.popleft())
                 self.index.write()
                 for analyses in results:
                     store.tags.add_analyses(self.tagger, by_name(analyses))
 
-    def _load(self, batches: Iterator[Tokenised], known: dict[bytes, int]) -> _Load:
-        """Takes batches enough for a transaction. Their new spans become known, under the ids to come."""
-        load = _Load(deque(), [])
+    def _new_spans(
+        self, batches: Iterator[Tokenised], known: dict[bytes, int], load: deque[_Numbered]
+    ) -> Iterator[Table]:
+        """Loads batches enough for a transaction. Yields each one's new spans, which become known by their ids."""
         next_id = self.workspace.store.tags.next_analysis_id()
         tokens = 0
         for batch in batches:
@@ -102,12 +104,11 @@ class TokenWriter:
             ids[new] = next_id + np.arange(len(new))
             next_id += len(new)
             known.update(zip(map(keys.__getitem__, new.tolist()), ids[new].tolist(), strict=True))
-            load.new_spans.append(spans.table.take(new))
-            load.tweets.append((batch.tweets, spans.lengths, ids[spans.ids]))
+            load.append(_Numbered(batch.tweets, spans.lengths, ids[spans.ids]))
+            yield spans.table.take(new)
             tokens += len(spans.ids)
             if tokens >= _TOKENS_PER_LOAD:
-                break
-        return load
+                return
 
     def _stored_spans(self) -> dict[bytes, int]:
         """The id of each stored analysis, by the key of its span."""
