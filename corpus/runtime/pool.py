@@ -73,6 +73,7 @@ def _prepare_worker(parent: int) -> None:
     load_arrow_without_pandas()
     atexit.register(os._exit, 0)  # freeing the caches one object at a time would keep the parent waiting
     if os.name == "posix":
+        os.nice(5)  # all results wait for the one writer, so it must not wait for a core
         threading.Thread(target=_exit_with_parent, args=(parent,), daemon=True).start()
 
 

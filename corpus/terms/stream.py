@@ -27,8 +27,9 @@ class TermStream:
     def __init__(self, table: TokenTable, words: list[str], ids: Ints, negation_apart: bool = False) -> None:
         self.words = words
         self._is_counted = ids != PASSED_OVER
-        self._ids = ids[self._is_counted]
-        self._rows = table.rows[self._is_counted]
+        counted = slice(None) if self._is_counted.all() else self._is_counted  # a slice copies nothing
+        self._ids = ids[counted]
+        self._rows = table.rows[counted]
         self._negation_apart = negation_apart
 
     @classmethod
