@@ -1,9 +1,8 @@
 """What an annotator or a judge sees of a task's tweets."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
-from functools import partial
-from itertools import groupby
+from itertools import chain, groupby, islice
 from operator import attrgetter
 from typing import NamedTuple
 
@@ -97,19 +96,24 @@ def _disputes(rows: Sequence[Row]) -> list[Item]:
 
 def _with_texts(store: Store, items: Sequence[Item], hides_cues: bool) -> list[Item]:
     """Adds each tweet's text and that of the tweet that it answers, as they are to be shown."""
-    show: Callable[[str], str] = partial(_without_cues, store.labels.cues().scanner) if hides_cues else mask_handles
     tweets = {row.id: row for row in store.tweets.shown([item.tweet for item in items], "id", "text", "reply_to")}
     parents = _texts_of_posts(store, {row.reply_to for row in tweets.values() if row.reply_to})
-    contexts = {post_id: show(text) for post_id, text in parents.items()}
+    texts = list({*parents.values(), *(row.text for row in tweets.values())})
+    as_shown = _without_cues(store.labels.cues().scanner, texts) if hides_cues else map(mask_handles, texts)
+    shown = dict(zip(texts, as_shown, strict=True))
+    contexts = {post_id: shown[text] for post_id, text in parents.items()}
     return [
-        replace(item, text=show(tweets[item.tweet].text), context=contexts.get(tweets[item.tweet].reply_to))
+        replace(item, text=shown[tweets[item.tweet].text], context=contexts.get(tweets[item.tweet].reply_to))
         for item in items
         if item.tweet in tweets
     ]
 
 
-def _without_cues(scanner: Scanner, text: str) -> str:
-    return "\n".join(scanner.clean_texts(text.splitlines())).strip()
+def _without_cues(scanner: Scanner, texts: list[str]) -> list[str]:
+    """Cleans the texts line by line."""
+    lines = [text.splitlines() for text in texts]
+    clean_lines = iter(scanner.clean_texts(list(chain.from_iterable(lines))))
+    return ["\n".join(islice(clean_lines, len(its_lines))).strip() for its_lines in lines]
 
 
 def _texts_of_posts(store: Store, post_ids: set[str]) -> dict[str, str]:

@@ -38,8 +38,8 @@ WORD_PAIR_COLUMNS = ("word_pairs", "word_pairs_without_numbers")
 
 FamilyKeys = NDArray[Any]  # of the dtype FAMILY_KEYS
 
-_PLAIN_NUMBER = "^[0-9]{1,18}$"  # it always fits 64 bits
-_MOST_DIGITS = 18
+_MOST_DIGITS = 18  # that always fit 64 bits
+_PLAIN_NUMBER = f"^[0-9]{{1,{_MOST_DIGITS}}}$"
 
 
 def family_columns_of(tweets: TweetBatch, scanner: Scanner, clean_texts: Column) -> Table:

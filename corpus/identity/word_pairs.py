@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from corpus.runtime.arrays import Ints, Numbers, changes, offsets_of, rows_of
 from corpus.runtime.columns import Column, as_mask, distinct, mapped, split_at_spaces
-from corpus.text.folded_columns import lowered, where_usual
+from corpus.text.folded_columns import folded_if_usual, where_usual
 
 Checksums = NDArray[np.uint32]
 
@@ -21,9 +21,9 @@ _WORD = re.compile(r"\w+")
 def word_pairs(clean_texts: Column) -> tuple[Column, Column]:
     """Packs each text's pairs into two sets: with its numbers, and without them. A set is its sorted checksums.
 
-    A template varies its numbers. The second set is empty for a text that has none.
+    Copies of a form letter differ in their numbers. The second set is empty for a text that has none.
     """
-    spaced = pc.replace_substring_regex(lowered(clean_texts), "[^0-9a-z_а-я ]+", " ")
+    spaced = pc.replace_substring_regex(folded_if_usual(clean_texts), "[^0-9a-z_а-я ]+", " ")
     pieces, lengths = split_at_spaces(where_usual(clean_texts, spaced, _spaced_words))
     words, ids = distinct(pieces)
     rows = rows_of(lengths)
@@ -43,21 +43,21 @@ def _spaced_words(text: str) -> str:
     return " ".join(_WORD.findall(text.casefold().replace("ё", "е")))
 
 
-def _packed_pairs(rows: Ints, checksums: Checksums, sizes: Ints, texts: int) -> Column:
+def _packed_pairs(rows: Ints, checksums: Checksums, sizes: Ints, text_count: int) -> Column:
     """Takes each word's text, checksum and size in bytes."""
     pairs = _checksums_of_both(checksums[:-1], checksums[1:], sizes[1:])
     in_texts = (rows[1:].astype(np.int64) << 32 | pairs)[rows[1:] == rows[:-1]]
     in_texts.sort()
     in_texts = in_texts[changes(in_texts)]
-    offsets = offsets_of(np.bincount(in_texts >> 32, minlength=texts)) * 4
+    offsets = offsets_of(np.bincount(in_texts >> 32, minlength=text_count)) * 4
     buffers = [None, pa.py_buffer(offsets.astype(np.int32)), pa.py_buffer(in_texts.astype(np.uint32))]
-    return pa.Array.from_buffers(pa.binary(), texts, buffers)
+    return pa.Array.from_buffers(pa.binary(), text_count, buffers)
 
 
 def _checksums_of_both(firsts: Checksums, seconds: Checksums, second_sizes: Ints) -> Checksums:
     """The CRC-32 of two words together, from each one's own.
 
-    A CRC is linear, so that is the second's, XOR what each byte of the first's becomes over the second's length.
+    A CRC is linear: crc(first + second) = crc(second) ^ carried(crc(first), len(second)). That is looked up by byte.
     """
     is_present = np.bincount(second_sizes, minlength=1) > 0
     tables = np.array([_carried_over(size) for size in np.flatnonzero(is_present).tolist()], np.uint32).ravel()

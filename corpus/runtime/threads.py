@@ -15,7 +15,7 @@ def made_ahead(items: Iterable[Item], most: int) -> Iterator[Iterator[Item]]:
 
     Making them must not use the store, whose transactions each belong to a thread.
     """
-    source = ((item,) for item in items)
+    source = ((item,) for item in items)  # so that None can mark the end
     thread = ThreadPoolExecutor(1)
     coming = deque(thread.submit(next, source, None) for _ in range(most))
 

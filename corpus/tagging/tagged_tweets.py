@@ -27,11 +27,11 @@ def untagged(store: Store, tagging: Tagging) -> Mask:
 
 
 def tag(
-    workspace: Workspace, tagging: Tagging, tweets: Ints, scanned: list[Tokenised] | None = None
+    workspace: Workspace, tagging: Tagging, tweets: Ints, tokenised: list[Tokenised] | None = None
 ) -> tuple[int, int]:
     """Tags those of the tweets that are not tagged yet. Returns the tagger's id and how many there were.
 
-    `scanned` holds their spans, if a filter pass has just found them. It is emptied.
+    `tokenised` holds their spans, if a filter pass has just found them. It is emptied.
     """
     store = workspace.store
     with store.writing():
@@ -40,7 +40,7 @@ def tag(
         is_missing &= np.isin(np.arange(len(is_missing)), tweets, kind="table")
         missing = int(is_missing.sum())
         tagger = _registered(store, tagging) or _register(store, tagging)
-        batches = _scan(workspace, tagging, is_missing) if scanned is None else _among(scanned, is_missing)
+        batches = _scan(workspace, tagging, is_missing) if tokenised is None else _among(tokenised, is_missing)
         is_bulk = missing > max(BATCH * 5, store.tags.count_tagged() / 10)
         with (
             workspace.track(f"Tagging ({tagging.tagger})", missing) as advance,
@@ -53,9 +53,9 @@ def tag(
     return tagger, missing
 
 
-def _among(scanned: list[Tokenised], wanted: Mask) -> Iterator[Tokenised]:
-    while scanned:
-        batch = scanned.pop(0)  # so that its memory is freed
+def _among(tokenised: list[Tokenised], wanted: Mask) -> Iterator[Tokenised]:
+    while tokenised:
+        batch = tokenised.pop(0)  # so that its memory is freed
         yield batch.take(np.flatnonzero(wanted[batch.ids]))
 
 

@@ -23,7 +23,7 @@ from corpus.text.span_table import Spans
 from corpus.workspace import Workspace
 
 _TWEETS_PER_TASK = 1000
-_TOKENS_PER_LOAD = 5_000_000
+_TOKENS_PER_TRANSACTION = 5_000_000
 _UNKNOWN = -1
 
 
@@ -79,20 +79,20 @@ class TokenWriter:
         analyse = partial(analyse_each_alone, self.tagging.make_tagger)
         coming = iter(batches)
         for first in coming:
-            load: deque[_Numbered] = deque()
-            results = self.workspace.workers.start(analyse, self._new_spans(chain([first], coming), known, load))
+            numbered: deque[_Numbered] = deque()  # is filled as `start` takes all of the tasks
+            results = self.workspace.workers.start(analyse, self._new_spans(chain([first], coming), known, numbered))
             release_freed_memory()
             with store.transaction():
-                while load:
-                    self._add_tweets(*load.popleft())
+                while numbered:
+                    self._add_tweets(*numbered.popleft())
                 self.index.write()
-                for analyses in results:
+                for analyses in results:  # in the order of the spans, so they get the ids that those were given
                     store.tags.add_analyses(self.tagger, by_name(analyses))
 
     def _new_spans(
-        self, batches: Iterator[Tokenised], known: dict[bytes, int], load: deque[_Numbered]
+        self, batches: Iterator[Tokenised], known: dict[bytes, int], numbered: deque[_Numbered]
     ) -> Iterator[Table]:
-        """Loads batches enough for a transaction. Yields each one's new spans, which become known by their ids."""
+        """Numbers batches enough for a transaction. Yields each one's new spans, which become known by their ids."""
         next_id = self.workspace.store.tags.next_analysis_id()
         tokens = 0
         for batch in batches:
@@ -104,10 +104,10 @@ class TokenWriter:
             ids[new] = next_id + np.arange(len(new))
             next_id += len(new)
             known.update(zip(map(keys.__getitem__, new.tolist()), ids[new].tolist(), strict=True))
-            load.append(_Numbered(batch.tweets, spans.lengths, ids[spans.ids]))
+            numbered.append(_Numbered(batch.tweets, spans.lengths, ids[spans.ids]))
             yield spans.table.take(new)
             tokens += len(spans.ids)
-            if tokens >= _TOKENS_PER_LOAD:
+            if tokens >= _TOKENS_PER_TRANSACTION:
                 return
 
     def _stored_spans(self) -> dict[bytes, int]:

@@ -33,7 +33,8 @@ def cue_labels(cues: CueTable, scanned: ScannedTexts) -> CueLabels:
     cue_ids = pc.index_in(scanned.cues.table["cue"], text_column(list(polar))).fill_null(-1).to_numpy()
     spans = scanned.cues.only(cue_ids >= 0)
 
-    # A spelling counts once in a text. Paired brackets can give it two names, of which the last stands.
+    # A spelling counts once in a text, where it first stands. It can have two names, of which the last gives its sign:
+    # in "(да)) нет))" the first "))" is the cue ")", and the second the cue "))".
     spellings, spelling_ids = distinct(spans.column("text"))
     in_text = spans.rows.astype(np.int64) * len(spellings) + spelling_ids
     firsts = np.sort(np.unique(in_text, return_index=True)[1])

@@ -13,10 +13,10 @@ USUAL_CHARACTERS = r"\x00-\x7fа-яА-ЯёЁ«»—–…“”„’№"
 
 def folded_words(words: Column) -> Column:
     """Each word as `fold` gives it."""
-    return where_usual(words, lowered(words), fold)
+    return where_usual(words, folded_if_usual(words), fold)
 
 
-def lowered(texts: Column) -> Column:
+def folded_if_usual(texts: Column) -> Column:
     """Lower case, and е for ё. It is exact for the usual characters only."""
     return pc.replace_substring(pc.utf8_lower(texts), "ё", "е")
 

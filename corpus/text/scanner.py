@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from corpus.runtime.arrays import Ints, Mask, offsets_of, ranges, rows_of
-from corpus.runtime.columns import Column, cells, glued, joined, mapped_where, matches, rewritten, text_column
+from corpus.runtime.columns import Column, cells, glued, is_among, joined, mapped_where, matches, rewritten, text_column
 from corpus.text.anonymous import anonymous_texts
 from corpus.text.markup import MAY_NEED_PREPARING, prepared, without_wrapping
 from corpus.text.personal import (
@@ -24,15 +24,15 @@ from corpus.text.personal import (
 from corpus.text.runs import SCANNER_VERSION, RunScanner
 from corpus.text.span_table import Spans
 from corpus.text.storable import storable
-from corpus.text.templates import NO_HEAD, WORD, WORD_STAND_IN, Runs, cut_into_runs, with_resolved_brackets
+from corpus.text.templates import NO_HEAD, STAND_INS, WORD, Runs, cut_into_runs, with_resolved_brackets
 
 Texts: TypeAlias = "Sequence[str] | Column"
 
 _SPACE_BEFORE_STOP = re.compile(r" (?=[,.!?…]++(?: |$))")
 _HAS_SPACE_BEFORE_STOP = " [,.!?…]+(?: |$)"
 _CAPITAL_AFTER_MARK = re.compile(r"[^.!?…\s]\s+[А-ЯЁA-Z]")
+_BRACKET_CUES = ("(", "((", ")", "))", "):")
 _MAY_BEGIN_WITH_CAPITAL = "^[^а-яёa-z0-9]"
-_KINDS_OF_HEADS = ("", "word", "mention", "url")
 
 
 class Scanner:
@@ -58,13 +58,13 @@ class Scanner:
         plain = pc.replace_with_mask(written, needs_preparing, text_column([text for text, _ in changed]))
         may_hold_numbers = np.zeros(len(written), bool)
         may_hold_numbers[needs_preparing] = [has_digits for _, has_digits in changed]
-        runs = with_resolved_brackets(self.cut(plain))
+        runs = with_resolved_brackets(self.runs_of(plain))
         return ScannedTexts(written, runs, _spans_of(runs), may_hold_numbers, self._version)
 
     def clean_texts(self, texts: Texts) -> list[str]:
         return cells(self.scan(texts).clean_texts)
 
-    def cut(self, plain: Column) -> Runs:
+    def runs_of(self, plain: Column) -> Runs:
         """Cuts prepared texts into scanned runs."""
         return cut_into_runs(plain, self._run_scanner, by_heads=not self._has_extra_cues)
 
@@ -84,14 +84,19 @@ class ScannedTexts:
 
     def take(self, rows: Ints) -> "ScannedTexts":
         """The texts at these indexes."""
-        parts = self.texts.take(rows), self.runs.of_texts(rows), self.spans.of_texts(rows), self.may_hold_numbers[rows]
-        return ScannedTexts(*parts, self.version)
+        return ScannedTexts(
+            texts=self.texts.take(rows),
+            runs=self.runs.of_texts(rows),
+            spans=self.spans.of_texts(rows),
+            may_hold_numbers=self.may_hold_numbers[rows],
+            version=self.version,
+        )
 
     @cached_property
     def cues(self) -> Spans:
         """Each text's faces and emoji, and after them the brackets that are cues."""
         cues = self.spans.of_kinds(["cue"])
-        is_bracket = matches(cues.column("cue"), r"^(?:\(\(?|\)[):]?)$")
+        is_bracket = is_among(cues.column("cue"), _BRACKET_CUES)
         order = np.argsort(cues.rows * 2 + is_bracket, kind="stable")
         return Spans(cues.lengths, cues.ids[order], cues.table)
 
@@ -121,19 +126,17 @@ class ScannedTexts:
         after = after[has_cue_between]
 
         following = pieces.take(after)
-        columns = pieces.take(before), following, self.texts.take(rows[after])
+        may_have_capital = matches(following, _MAY_BEGIN_WITH_CAPITAL)
+        may_end = mapped_where(may_have_capital, _may_end_a_sentence, bool, pieces.take(before), following)
+        is_in_question = np.bincount(rows[before[may_end]], minlength=len(self)) > 0
+        has_capital_after_mark = mapped_where(is_in_question, _CAPITAL_AFTER_MARK.search, bool, self.texts)
         is_lost = np.zeros(len(pieces), bool)
-        is_lost[before] = mapped_where(matches(following, _MAY_BEGIN_WITH_CAPITAL), _ends_a_sentence, bool, *columns)
+        is_lost[before] = may_end & has_capital_after_mark[rows[before]]
         return is_lost
 
 
-def _ends_a_sentence(before: str, after: str, text: str) -> bool:
-    return after[0].isupper() and before[-1].isalnum() and _has_capital_after_mark(text)
-
-
-@lru_cache(maxsize=1)  # a text is asked about for each of its cues in turn
-def _has_capital_after_mark(text: str) -> bool:
-    return _CAPITAL_AFTER_MARK.search(text) is not None
+def _may_end_a_sentence(before: str, after: str) -> bool:
+    return after[0].isupper() and before[-1].isalnum()
 
 
 def _as_column(texts: Texts) -> Column:
@@ -143,10 +146,12 @@ def _as_column(texts: Texts) -> Column:
 def _spans_of(runs: Runs) -> Spans:
     """Gives each run its template's spans, with its own head in place of the stand-in."""
     of_templates = [span for template in runs.templates for span in template.spans]
-    kinds = text_column([span.kind for span in of_templates]), text_column(_KINDS_OF_HEADS).take(runs.head_kinds)
-    texts = text_column([span.text for span in of_templates]), runs.heads
-    cues = text_column([span.cue for span in of_templates]), pa.repeat("", len(runs.heads))
-    table = {"kind": pa.concat_arrays(kinds), "text": pa.concat_arrays(texts), "cue": pa.concat_arrays(cues)}
+    head_kinds = text_column(list(STAND_INS)).take(runs.head_kinds)
+    table = {  # the templates' spans, and then the heads
+        "kind": pa.concat_arrays([text_column([span.kind for span in of_templates]), head_kinds]),
+        "text": pa.concat_arrays([text_column([span.text for span in of_templates]), runs.heads]),
+        "cue": pa.concat_arrays([text_column([span.cue for span in of_templates]), pa.repeat("", len(runs.heads))]),
+    }
 
     sizes = _sizes_of(runs)
     lengths = sizes[runs.template_ids]
@@ -167,7 +172,7 @@ def _clean_runs(runs: Runs) -> Column:
     template_ids = np.zeros(len(runs.heads), np.intp)
     template_ids[runs.run_ids] = runs.template_ids
     clean = [template.clean for template in runs.templates]
-    tails = text_column([text.removeprefix(WORD_STAND_IN) for text in clean])
+    tails = text_column([text.removeprefix(STAND_INS["word"]) for text in clean])
     with_words = glued(runs.heads, tails.take(template_ids))
     return pc.if_else(runs.head_kinds == WORD, with_words, text_column(clean).take(template_ids)).take(runs.run_ids)
 
@@ -182,7 +187,7 @@ def texts_with_cues(texts: Texts) -> list[str]:
     """
     written = _as_column(texts)
     plain = rewritten(written, matches(written, MAY_NEED_PREPARING), _with_hidden_numbers)
-    runs = scanner_for().cut(plain)
+    runs = scanner_for().runs_of(plain)
     anonymous = anonymous_texts(_spans_of(runs), _sizes_of(runs)[runs.template_ids], runs.lengths)
     return cells(rewritten(anonymous, matches(anonymous, MAY_HAVE_MANY_DIGITS), without_personal_numbers))
 

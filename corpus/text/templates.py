@@ -27,11 +27,10 @@ _WITH_A_HEAD = (
     "https?://t\\.co/[A-Za-z0-9]+",
 )
 _HAS_A_HEAD = f"^(?:{'|'.join(_WITH_A_HEAD)})$"
-_ONLY_SEEMS_TO = "^(?:[хХ]д|[xX]d|htt?p[a-z]*,?$)"  # a face, or a link that was cut
+_FALSE_HEAD = "^(?:[хХ]д|[xX]d|htt?p[a-z]*,?$)"  # a face, or a link that was cut
 _HEAD_AND_TAIL = "^(?P<head>https?://t\\.co/[A-Za-z0-9]+|@[A-Za-z0-9_]+|[A-Za-z]+|[А-ЯЁа-яёіїєў-]+|)(?P<tail>.*)"
-WORD_STAND_IN = "жж"
-_STAND_INS = ("", WORD_STAND_IN, "@zz", "http://t.co/zz")
-NO_HEAD, WORD, MENTION, LINK = range(len(_STAND_INS))
+STAND_INS = {"": "", "word": "жж", "mention": "@zz", "url": "http://t.co/zz"}  # by the kind of the head's span
+NO_HEAD, WORD, MENTION, LINK = range(len(STAND_INS))
 
 
 @dataclass(frozen=True)
@@ -55,24 +54,24 @@ class Runs:
 def cut_into_runs(texts: Column, scanner: RunScanner, by_heads: bool) -> Runs:
     """Cuts the texts into runs and scans those. Brackets are left unresolved.
 
-    A user's own cue may be any word, so with those it cannot go `by_heads`.
+    Without `by_heads` every run is its own template. A user's own cues need that, since any word may be one.
     """
     pieces, lengths = split_at_spaces(texts)
     runs, run_ids = distinct(pieces)
     parts = pc.extract_regex(runs, _HEAD_AND_TAIL)
     heads = parts.field("head")
     kinds = _head_kinds(runs, heads) if by_heads else np.full(len(runs), NO_HEAD)
-    behind_stand_ins = glued(text_column(_STAND_INS).take(kinds), parts.field("tail"))
+    behind_stand_ins = glued(text_column(list(STAND_INS.values())).take(kinds), parts.field("tail"))
     template_texts, template_ids = distinct(pc.if_else(kinds == NO_HEAD, runs, behind_stand_ins))
     templates = list(map(scanner.scan, cells(template_texts)))
 
     # Where a tail reaches into its head, as in кот.рф, the run is scanned whole.
-    keeps_its_stand_in = np.array([template.spans[0].text in _STAND_INS for template in templates], bool)
-    is_reached = (kinds != NO_HEAD) & ~keeps_its_stand_in[template_ids]
-    kinds[is_reached] = NO_HEAD
+    keeps_its_stand_in = np.array([template.spans[0].text in STAND_INS.values() for template in templates], bool)
+    is_scanned_whole = (kinds != NO_HEAD) & ~keeps_its_stand_in[template_ids]
+    kinds[is_scanned_whole] = NO_HEAD
     template_ids = template_ids.copy()
-    template_ids[is_reached] = len(templates) + np.arange(is_reached.sum())
-    templates += map(scanner.scan, cells(runs.filter(is_reached)))
+    template_ids[is_scanned_whole] = len(templates) + np.arange(is_scanned_whole.sum())
+    templates += map(scanner.scan, cells(runs.filter(is_scanned_whole)))
     return Runs(lengths, run_ids, template_ids[run_ids], heads, kinds, templates)
 
 
@@ -80,13 +79,13 @@ def _head_kinds(runs: Column, heads: Column) -> Ints:
     kinds = np.full(len(runs), WORD)
     kinds[as_mask(pc.starts_with(heads, "@"))] = MENTION
     kinds[as_mask(pc.starts_with(heads, "http"))] = LINK
-    kinds[~matches(runs, _HAS_A_HEAD) | matches(runs, _ONLY_SEEMS_TO)] = NO_HEAD
+    kinds[~matches(runs, _HAS_A_HEAD) | matches(runs, _FALSE_HEAD)] = NO_HEAD
     return kinds
 
 
-def with_resolved_brackets(cut: Runs) -> Runs:
+def with_resolved_brackets(runs: Runs) -> Runs:
     """Decides which brackets are cues. Each run that has any gets a further template, in which they are resolved."""
-    templates = list(cut.templates)
+    templates = list(runs.templates)
     kinds = [{span.kind for span in template.spans} for template in templates]
     opens = np.array(["opening" in its_kinds for its_kinds in kinds], bool)
     closes = np.array(["closing" in its_kinds for its_kinds in kinds], bool)
@@ -98,25 +97,25 @@ def with_resolved_brackets(cut: Runs) -> Runs:
         may_number[index] = may_number_a_list(templates[index].spans)
         resolved_ids[index] = len(templates)
         templates += _resolved([templates[index]], [0])
-    template_ids = resolved_ids[cut.template_ids]
+    template_ids = resolved_ids[runs.template_ids]
 
-    offsets = offsets_of(cut.lengths)
-    has_brackets = (opens | closes)[cut.template_ids]
-    for text in np.flatnonzero(_need_pairing(cut, opens, closes, may_number)).tolist():
+    offsets = offsets_of(runs.lengths)
+    has_brackets = (opens | closes)[runs.template_ids]
+    for text in np.flatnonzero(_need_pairing(runs, opens, closes, may_number)).tolist():
         start, end = offsets[text : text + 2].tolist()
         bracketed = has_brackets[start:end].nonzero()[0]
-        runs = [templates[index] for index in cut.template_ids[start:end].tolist()]
+        its_runs = [templates[index] for index in runs.template_ids[start:end].tolist()]
         template_ids[start + bracketed] = range(len(templates), len(templates) + len(bracketed))
-        templates += _resolved(runs, bracketed.tolist())
-    return replace(cut, template_ids=template_ids, templates=templates)
+        templates += _resolved(its_runs, bracketed.tolist())
+    return replace(runs, template_ids=template_ids, templates=templates)
 
 
-def _need_pairing(cut: Runs, opens: Mask, closes: Mask, may_number: Mask) -> Mask:
+def _need_pairing(runs: Runs, opens: Mask, closes: Mask, may_number: Mask) -> Mask:
     """Marks the texts in which a bracket may close that of another run, or number a list. The masks are by template."""
-    rows = rows_of(cut.lengths)
+    rows = rows_of(runs.lengths)
 
     def runs_that(is_marked: Mask) -> Ints:
-        return np.bincount(rows[is_marked[cut.template_ids]], minlength=len(cut.lengths))
+        return np.bincount(rows[is_marked[runs.template_ids]], minlength=len(runs.lengths))
 
     may_pair = (runs_that(opens) > 0) & (runs_that(closes) > 0) & (runs_that(opens | closes) > 1)
     return np.asarray(may_pair | (runs_that(may_number) > 0))

@@ -11,6 +11,7 @@ from corpus.filters.rules import TWEET_RULES
 from corpus.filters.tweet_rules import Candidates
 from corpus.identity.word_pairs import word_pairs
 from corpus.options import FilterOptions
+from corpus.readers.records import LONGEST_TEXT
 from corpus.runtime.columns import cells, split_at_spaces, text_column
 from corpus.russian.taggers import load_tagger
 from corpus.russian.tokens import tag_spans
@@ -111,3 +112,9 @@ def test_arrow_and_python_agree_on_what_is_a_space():
 
 def test_every_character_is_folded_as_it_is_alone():
     assert cells(folded_words(text_column(EVERY_CHARACTER))) == list(map(fold, EVERY_CHARACTER))
+
+
+@pytest.mark.parametrize("piece", ["да :) ", "Да :) ", "(да) 1) ", "#да @kot ", "да. Да "])
+def test_the_longest_texts_full_of_cues(piece):
+    text = piece * (LONGEST_TEXT // len(piece))
+    assert scanner_for().clean_texts([text, text]) == [PLAIN.clean(text)] * 2
