@@ -22,12 +22,12 @@ def text_column(texts: Sequence[str | None] | Column) -> Column:
 
 
 def cells(column: Column) -> list[Any]:
-    """The column's values. For texts this is several times quicker than `to_pylist` in older versions of Arrow."""
+    """The column's values, as Python's."""
     if column.null_count == len(column):
         return [None] * len(column)
     if column.null_count and pa.types.is_integer(column.type):  # NumPy would make floats of them
         return list(column.to_pylist())
-    values: list[Any] = column.to_numpy(zero_copy_only=False).tolist()
+    values: list[Any] = column.to_numpy(zero_copy_only=False).tolist()  # quicker than `to_pylist` in some versions
     return values
 
 
@@ -78,7 +78,8 @@ def distinct(column: Column) -> tuple[Column, Ints]:
 
 def split_at_spaces(texts: Column) -> tuple[Column, Ints]:
     """What `str.split` makes of the texts: all their pieces, and how many each text has."""
-    return without_empty(pc.utf8_split_whitespace(texts))
+    # Some versions of Arrow read past the end of a last text that ends in a space, and then split it wrongly.
+    return without_empty(pc.utf8_split_whitespace(pc.utf8_rtrim_whitespace(texts)))
 
 
 def without_empty(lists: Column) -> tuple[Column, Ints]:
