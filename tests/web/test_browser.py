@@ -76,7 +76,7 @@ def test_a_point_in_the_chart_of_shares_leads_to_its_terms_and_posts(served_lite
     page.get_by_role("link", name="Shares").click()
     page.fill("[name=topics]", "плохое=кошмар OR ненавижу\nпрочее=отвратительно")
     page.get_by_role("button", name="Show").click()
-    expect(page.get_by_text("These are the opinion of distant")).to_be_visible()
+    expect(page.get_by_text("These shares are the opinion of distant")).to_be_visible()
     page.locator(".map a[href*='label=negative']").first.dispatch_event("click")
     expect(page.locator("#terms")).to_contain_text("кошмар")
     expect(page.locator("#posts")).to_contain_text("ненавижу")
