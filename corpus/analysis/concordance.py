@@ -11,7 +11,7 @@ import numpy as np
 
 from corpus.errors import CorpusError, check_choice
 from corpus.readers.dates import parse_period
-from corpus.runtime.arrays import Ints
+from corpus.runtime.arrays import Ints, offsets_of
 from corpus.runtime.frames import to_frame
 from corpus.russian.taggers import PARTS
 from corpus.store import Store
@@ -129,7 +129,7 @@ def _hits(store: Store, snapshot: Snapshot, pattern: Pattern) -> Iterator[_Hit]:
     """Matches the pattern against a batch's tokens end to end, and keeps the matches that lie within one tweet."""
     for members in _candidates(store, snapshot, pattern):
         tokens, lengths = unpack_tokens([member.tokens for member in members])
-        offsets = np.concatenate([[0], np.cumsum(lengths)])
+        offsets = offsets_of(lengths)
         starts = np.arange(max(len(tokens) - len(pattern) + 1, 0))
         for shift, analyses in enumerate(pattern):
             if analyses is not None:

@@ -5,7 +5,7 @@ import pandas as pd
 
 from corpus.classes import is_sentiment
 from corpus.errors import CorpusError, check_choice
-from corpus.runtime.arrays import Ints
+from corpus.runtime.arrays import Ints, offsets_of
 from corpus.scheme import CLASSES, NEGATIVE, NEUTRAL, POSITIVE
 from corpus.terms.token_table import PASSED_OVER, Analyses, TokenTable
 from corpus.terms.weights import log_odds
@@ -69,7 +69,7 @@ def growth(table: TokenTable, steps: int = 20) -> pd.DataFrame:
 
 def _counts_below(ranks: Ints, size: int) -> Ints:
     """For each number from 0 to `size`, how many of the ranks are below it."""
-    return np.concatenate([[0], np.cumsum(np.bincount(ranks, minlength=size))])
+    return offsets_of(np.bincount(ranks, minlength=size))
 
 
 def growth_verdict(curve: pd.DataFrame) -> str:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from corpus.runtime.arrays import Ints, Mask, Numbers
+from corpus.runtime.arrays import Ints, Mask, Numbers, rows_of
 from corpus.russian.negation import NEGATED, NEGATIONS
 from corpus.terms.words import Hashes, hashes_of
 
@@ -56,7 +56,7 @@ class Tokens:
 def character_ngrams(texts: Sequence[str]) -> Ngrams:
     """Those of 2 to 5 characters, from the shortest to the longest."""
     characters = np.frombuffer("".join(texts).encode("utf-32-le", "replace"), "<u4").astype(np.uint64)
-    rows = np.repeat(np.arange(len(texts), dtype=np.int32), list(map(len, texts)))
+    rows = rows_of(np.fromiter(map(len, texts), int))
     running = characters
     by_size = []
     for further in range(1, LONGEST_CHARACTER_NGRAM):

@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 
 from corpus.classes import Classes
 from corpus.identity.authors import AUTHOR, author_key
-from corpus.runtime.arrays import Ints, rows_of
+from corpus.runtime.arrays import Ints, offsets_of, rows_of
 from corpus.runtime.columns import Column, cells, text_column, without_empty
 from corpus.store import Store
 from corpus.store.records import Snapshot, in_batches
@@ -128,7 +128,7 @@ def load_tokens(store: Store, snapshot: Snapshot, only: Ints | None = None) -> T
         is_used[analysis_ids] = True
         analyses = load_analyses(store, np.flatnonzero(is_used))
     indices = (np.cumsum(is_used, dtype=np.int32) - 1)[analysis_ids]
-    offsets = np.concatenate([[0], np.cumsum(lengths)])
+    offsets = offsets_of(lengths)
     return TokenTable(*np.hstack(facts), offsets=offsets, tokens=indices, analyses=analyses, classes=snapshot.classes)  # type: ignore[misc]
 
 

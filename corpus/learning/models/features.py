@@ -6,8 +6,6 @@ from itertools import chain
 from typing import Any
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
 from scipy import sparse
 
 from corpus.learning.examples import Examples
@@ -15,6 +13,7 @@ from corpus.learning.linear import Features
 from corpus.learning.models.word_table import WordTable
 from corpus.learning.ngrams import ODD, Ngrams, Tokens, character_ngrams, lemma_ngrams, lexicon_measures, word_ngrams
 from corpus.runtime.arrays import Numbers, changes
+from corpus.runtime.columns import matches, text_column
 from corpus.store.records import BATCH
 from corpus.terms.words import SplitTexts, find, hashes_of, lowered
 from corpus.workspace import Workspace
@@ -95,11 +94,11 @@ def _hashed(found: Ngrams, texts: int, length: float) -> Any:
 
 
 def _style(texts: Sequence[str], split: SplitTexts, tokens: Tokens) -> list[Numbers]:
-    distinct_words = pa.array(split.words, pa.string())
+    distinct_words = text_column(split.words)
 
     def has_a_word(pattern: str) -> Numbers:
-        matches = pc.match_substring_regex(distinct_words, pattern).to_numpy(zero_copy_only=False)
-        return np.bincount(split.rows[matches[split.ids]], minlength=len(texts)) > 0
+        is_match = matches(distinct_words, pattern)
+        return np.bincount(split.rows[is_match[split.ids]], minlength=len(texts)) > 0
 
     lengths = np.bincount(split.rows, tokens.is_word, len(texts))
     in_capitals = np.array([sum(map(str.isupper, text.split())) for text in texts])

@@ -256,7 +256,7 @@ def _join_parts(cells: dict[str, Column], layout: Layout) -> None:
     if originals and layout.is_nested:  # scrapers cut a retweet's text as X does
         cells["text"] = [
             (isinstance(original, str) and whole_retweet(str(text), None, original)) or text
-            for text, original in zip(as_list(as_list(cells["text"])), originals, strict=True)
+            for text, original in zip(as_list(cells["text"]), originals, strict=True)
         ]
 
 
