@@ -1,29 +1,23 @@
-"""Finds the records in a JSON value, however they are wrapped, and reads each by its format or as a row."""
+"""Reads the records of JSON values, each by its format or as a row."""
 
-import json
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import lru_cache
 from itertools import groupby
-from typing import Any, NamedTuple
+from typing import Any
 
 from corpus.options import ReadOptions
+from corpus.readers.files.json_decoding import load
+from corpus.readers.files.json_finding import Found, FoundRecord, list_on_path, records_in
 from corpus.readers.files.json_values import RawValues
-from corpus.readers.headers import find_fields
-from corpus.readers.json_depth import is_too_deep
-from corpus.readers.labels import class_named, given_meanings
-from corpus.readers.lookalikes import is_list_of_posts, unread_keys
-from corpus.readers.maps import Companions, Conventions, Format
-from corpus.readers.paths import WRAPPER, Json, at, flattened
-from corpus.readers.platforms import telegram
-from corpus.readers.platforms.known import format_of
+from corpus.readers.labels import given_meanings
+from corpus.readers.maps import Companions, Conventions
+from corpus.readers.paths import WRAPPER, Json, flattened
 from corpus.readers.platforms.statuses import regular_statuses
-from corpus.readers.platforms.x_formats import POST, STATUS
-from corpus.readers.records import POSTS, TOO_DEEP, Record, Reject, TweetTable, Unread
-from corpus.readers.streams import BAD_BYTES
-from corpus.readers.tables import keyed, label_studio, toloka
+from corpus.readers.platforms.x_formats import STATUS
+from corpus.readers.records import TOO_DEEP, Record, Reject, TweetTable, Unread
+from corpus.readers.tables import keyed
 from corpus.readers.tables.column_meanings import complete_layout, with_platform
 from corpus.readers.tables.finding_columns import header_layout, layout_under
 from corpus.readers.tables.layout import Layout
@@ -32,17 +26,6 @@ from corpus.readers.tables.unread_columns import unread_columns
 
 _MOST_COLUMNS = 1000
 _NO_TEXT = "no field holds a text (name it with --column text=PATH)"
-_decoder = json.JSONDecoder(strict=False)  # unlike msgspec, it takes lone surrogates, NaN and raw control characters
-
-
-class _Item(NamedTuple):
-    """A record with its format, or a flattened row with none."""
-
-    format: Format | None
-    record: Json
-
-
-Found = _Item | Unread
 
 
 @dataclass(frozen=True)
@@ -53,142 +36,6 @@ class Sample:
     conventions: Conventions
     layout: Layout | None  # of its rows, if it has no records of a known format
     unread: list[Unread]
-
-
-def load(raw: bytes) -> list[Any]:
-    """Decodes a record's bytes into values, with the error that ended them, if any, as the last.
-
-    There is usually one, but a writer may have forgotten the line breaks between several, or encoded them twice.
-    """
-    values = _decode(raw)
-    if values and isinstance(values[-1], ValueError):
-        mended = telegram.mended(raw)
-        if mended != raw:
-            values = _decode(mended)
-    loaded = []
-    for value in values:
-        if isinstance(value, str) and value.lstrip().startswith(("{", "[{")):
-            loaded += _decode(value.encode(errors="surrogatepass"))
-        else:
-            loaded.append(value)
-    return loaded
-
-
-def _decode(raw: bytes) -> list[Any]:
-    """Decodes the values that follow each other, and appends the error that ended them, if any."""
-    if is_too_deep(raw):
-        raise ValueError(TOO_DEEP)
-    try:
-        text = raw.decode(errors="surrogatepass").strip().removeprefix("\ufeff")
-    except UnicodeDecodeError:
-        raise ValueError(BAD_BYTES) from None
-    values = list[Any]()
-    end = 0
-    while end < len(text):
-        try:
-            value, end = _decoder.raw_decode(text, end)
-        except ValueError as error:
-            failure = ValueError(f"not valid JSON: {getattr(error, 'msg', 'a number is too long')}")
-            return [*values, failure]
-        values.append(value)
-        while end < len(text) and text[end] in ", \t\r\n":
-            end += 1
-    return values
-
-
-@lru_cache(maxsize=256)
-def _text_key(header: tuple[str, ...], given: str | None) -> str | None:
-    column = find_fields(header, {"text": given} if given else {}).get("text")
-    return None if column is None else header[column]
-
-
-def _records_in(value: Any, conventions: Conventions, as_rows: bool = True) -> Iterator[Found]:
-    """Finds the records in a value, at any depth. Without `as_rows`, only those of a known format or tool count."""
-    if isinstance(value, list):
-        for element in value:
-            yield from _records_in(element, conventions, as_rows)
-    if not isinstance(value, dict):
-        return
-    if annotated := _annotated_rows(value):
-        yield from (_Item(None, row) for row in annotated)
-        return
-
-    text_path = conventions.options.columns.get("text")
-    format = POST if conventions.companions.includes else format_of(value)
-    is_page = format is not None and format.is_page
-    if text_path and as_rows and not is_page:
-        listed = _list_on_path(value, text_path)
-        if listed is not None:
-            yield from (_Item(None, flattened(element)) for element in listed if isinstance(element, dict))
-            return
-    if format:
-        # With --column text=, a record of X is read as a row.
-        is_overruled = text_path and format.platform == "x" and _text_key(tuple(flattened(value)), text_path)
-        if not is_overruled:
-            yield _Item(format, value)
-            return
-    yield from _records_in_unknown(value, conventions, as_rows)
-
-
-def _records_in_unknown(value: Json, conventions: Conventions, as_rows: bool) -> Iterator[Found]:
-    """Finds the records in an object of no known format. It wraps known records, is a row, or has lists of rows."""
-    text_path = conventions.options.columns.get("text")
-    row = flattened(value) if as_rows else {}
-    key = _text_key(tuple(row), text_path)
-    is_row = key is not None and not isinstance(row[key], list)
-    text_is_nested = "." in str(key) and not text_path
-    if not is_row or text_is_nested:
-        parts = [part for part in value.values() if isinstance(part, dict | list)]
-        if known := list(_records_in(parts, conventions, as_rows=False)):
-            yield from known
-            if as_rows:
-                yield from _unread_beside(value, conventions)
-            return
-    if is_row or keyed.has_keys(tuple(row), [list(row.values())]):
-        yield _Item(None, row)
-    else:
-        yield from _records_in_lists(row, conventions)
-
-
-def _annotated_rows(record: Json) -> list[Json]:
-    row = label_studio.row_of(record)
-    return [row] if row else toloka.rows_of(record)
-
-
-def _list_on_path(record: Json, path: str) -> list[Any] | None:
-    """The list in which `--column text=comments.text` looks, where the record around it is a post too."""
-    outer = path.rpartition(".")[0].removesuffix(".*")
-    listed = at(record, outer) if outer else None
-    return listed if isinstance(listed, list) else None
-
-
-def _records_in_lists(wrapper: Json, conventions: Conventions) -> Iterator[Found]:
-    """Finds the records in an object's lists, and names the labels and posts that are left beside them."""
-    lists = {name: cell for name, cell in wrapper.items() if isinstance(cell, list)}
-    for name, items in lists.items():
-        records = list(_records_in(items, conventions))
-        yield from records
-        if records and class_named(name):
-            yield Unread(name, "label")
-        if records or not is_list_of_posts(items):
-            continue
-        # Beside another list, strings may be one column of several.
-        if len(lists) == 1 and all(isinstance(item, str) for item in items) and _text_key((name,), None):
-            yield from (_Item(None, {name: item}) for item in items)
-        else:
-            yield Unread(name, POSTS)
-    yield from unread_keys(wrapper, lists)  # a label may stand once for a whole list
-
-
-def _unread_beside(wrapper: Json, conventions: Conventions, prefix: str = "") -> Iterator[Unread]:
-    """Names the labels and other posts beside records of a known format: {"tweet": {…}, "label": 1}."""
-    others = {}
-    for key, value in wrapper.items():
-        if isinstance(value, dict) and not format_of(value):
-            yield from _unread_beside(value, conventions, f"{prefix}{key}.")
-        elif not any(_records_in(value, conventions, as_rows=False)):
-            others[prefix + key] = value
-    yield from unread_keys(others, ())
 
 
 def examine(first_records: Iterable[bytes], options: ReadOptions, companions: Companions) -> Sample:
@@ -218,7 +65,7 @@ def examine(first_records: Iterable[bytes], options: ReadOptions, companions: Co
     return Sample("snscrape" if "renderedContent" in header else "JSON", conventions, layout, unread)
 
 
-def _as_table(items: list[_Item], values: list[Any]) -> tuple[tuple[str, ...], list[list[Any]]]:
+def _as_table(items: list[FoundRecord], values: list[Any]) -> tuple[tuple[str, ...], list[list[Any]]]:
     """Lays records out as a header and rows. Of a known format's record, only the labels need working out."""
     rows = [
         record if format is None else {key: record.get(key) for key in ("text", "label", "sentiment")}
@@ -229,16 +76,16 @@ def _as_table(items: list[_Item], values: list[Any]) -> tuple[tuple[str, ...], l
     return header, [[row.get(key) for key in header] for row in rows]
 
 
-def _unread_in_statuses(items: list[_Item], options: ReadOptions) -> list[Unread]:
+def _unread_in_statuses(items: list[FoundRecord], options: ReadOptions) -> list[Unread]:
     """Names the unread keys of one status with each set of keys, since `regular_statuses` does not look at them."""
     by_keys = {tuple(record): (format, record) for format, record in items if format and format.name == STATUS.name}
     return [unread for format, record in by_keys.values() for unread in format.unread(record, options)]
 
 
-def _sound_items(value: Any, conventions: Conventions) -> list[_Item]:
+def _sound_items(value: Any, conventions: Conventions) -> list[FoundRecord]:
     """Finds the records in a value. One of an unexpected shape gives none, and parsing will reject it."""
     try:
-        return [item for item in _records_in(value, conventions) if isinstance(item, _Item)]
+        return [item for item in records_in(value, conventions) if isinstance(item, FoundRecord)]
     except (TypeError, AttributeError, LookupError, RecursionError):
         return []
 
@@ -316,10 +163,10 @@ def _records_or_error(value: Any, conventions: Conventions) -> list[Found]:
         raise value
     if not isinstance(value, dict | list):
         raise ValueError("not a JSON object")
-    items = list(_records_in(value, conventions))
+    items = list(records_in(value, conventions))
     if not isinstance(value, dict) or WRAPPER in value or not all(isinstance(item, Unread) for item in items):
         return items
-    if _list_on_path(value, conventions.options.columns.get("text", "")) == []:
+    if list_on_path(value, conventions.options.columns.get("text", "")) == []:
         return items
     if isinstance(value.get("text"), dict | list):
         raise ValueError('the JSON holds columns, not records (in pandas, save with orient="records")')
