@@ -20,10 +20,6 @@ class ContextTagger:
             for word, ranked in zip(words, self._analyzer.analyze_sentence(words), strict=True)
         ]
 
-    def knows(self, word: str) -> bool:
-        """Whether the word is in rumorph's dictionary."""
-        return self._analyzer.is_known(word)
-
 
 @lru_cache(maxsize=4096)
 def _features(pairs: tuple[tuple[str, str], ...]) -> str:
