@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from importlib import resources
 from pathlib import Path
@@ -175,7 +176,10 @@ class Building(Feature):
         snapshot, is_new = create_snapshot(self._workspace, name, request, tagger)
         self._workspace.workers.close()  # their caches are of no more use, and counting needs the memory
         release_freed_memory()
-        was_counted = ensure_vocabulary(store, snapshot, self._workspace.track)
+        with ThreadPoolExecutor(1) as thread:  # the database answers these while Python counts
+            classes = thread.submit(class_sizes, store, snapshot)
+            traits = thread.submit(provenance, store, snapshot)
+            was_counted = ensure_vocabulary(store, snapshot, self._workspace.track)
         from corpus.terms.ranking import ranking_of  # pandas takes 100 MB, so it comes after the peak
 
         vocabulary = open_vocabulary(self._workspace, snapshot, borrowing=False)
@@ -189,10 +193,10 @@ class Building(Feature):
             changed=is_new or was_counted or was_run or any(tally.stored for tally in tallies),
             sources=tally_frame(tallies),
             funnel=funnel(store, snapshot.filter_pass),
-            classes=class_sizes(store, snapshot),
+            classes=classes.result(),
             terms=ranking.readable(ranking.top_of_each_class(_TERMS_SHOWN)),
             scores=scores,
-            warnings=provenance_warnings(provenance(store, snapshot)),
+            warnings=provenance_warnings(traits.result()),
         )
 
     def _baseline(self, snapshot: Snapshot) -> tuple[DataFrame | None, bool]:

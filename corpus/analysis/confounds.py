@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
-from functools import lru_cache
 from itertools import count
 
 import numpy as np
@@ -14,6 +13,8 @@ from corpus.store import Store
 from corpus.store.records import Snapshot
 
 _FOLDS = 5
+_SPLIT_CYCLE = 10  # a duplicate key's last digit decides the split, so the one before it decides the fold
+_KEY_CYCLE = _SPLIT_CYCLE * _FOLDS
 _SET_APART = 0.85  # a class's F1
 
 
@@ -26,13 +27,14 @@ class Predictability:
     set_apart: list[str]  # the classes that it tells nearly without fail
 
 
-def predictability(buckets: Ints, labels: Ints, keys: Ints, classes: Classes) -> Predictability:
-    """Cross-validates the plainest model there is: a bucket's commonest class."""
+def predictability(buckets: Ints, labels: Ints, keys: Ints, classes: Classes, tweets: Ints | int = 1) -> Predictability:
+    """Cross-validates the plainest model there is: a bucket's commonest class. A row may stand for many tweets."""
     present, labels = np.unique(labels, return_inverse=True)
     if len(present) < 2:
         return Predictability(1.0, 1.0, [])
-    folds = keys // 10 % _FOLDS  # the last digit decides the split
-    weights = 1 / np.bincount(labels)[labels]  # each class weighs 1 in all
+    folds = keys % _KEY_CYCLE // _SPLIT_CYCLE
+    tweets = np.broadcast_to(tweets, len(labels))
+    weights = tweets / np.bincount(labels, tweets)[labels]  # each class weighs 1 in all
     counts = np.zeros((_FOLDS, buckets.max() + 1, len(present)))
     np.add.at(counts, (folds, buckets, labels), weights)
     confusion = np.zeros((len(present), len(present)))  # by true class and guess
@@ -59,29 +61,17 @@ class Buckets:
         return np.concatenate(self._parts)
 
 
-@lru_cache(maxsize=1024)
-def _only(source: int) -> frozenset[int]:
-    """The set of one source. It is shared, since most tweets have just one."""
-    return frozenset([source])
-
-
 def provenance(store: Store, snapshot: Snapshot) -> dict[str, Predictability]:
     """How well the class follows from a tweet's set of sources, and from its month. No date is a month of its own."""
-    sources = Buckets()
-    months = Buckets()
-    parts = [np.zeros((2, 0), np.int64)]
-    columns = "label", "duplicate_key", "source", "created_at"
-    for tweets, classes, families, first_sources, dates in store.members.column_batches(snapshot, *columns):
-        sources_of: dict[int, frozenset[int]] = dict(zip(tweets, map(_only, first_sources), strict=True))
-        for tweet, source in store.members.repeats(snapshot, tweets):
-            sources_of[tweet] |= {source}
-        sources.add(sources_of.values())
-        months.add([date[:7] if date else "" for date in dates])
-        parts.append(np.array([list(map(snapshot.classes.index, classes)), families]))
-    labels, keys = np.hstack(parts)
+    rows = store.members.counts_by_provenance(snapshot, _KEY_CYCLE)
+    traits = {"source": Buckets(), "date": Buckets()}
+    traits["source"].add(frozenset(row.sources.split()) for row in rows)
+    traits["date"].add(row.month for row in rows)
+    counted = [(snapshot.classes.index(row.label), row.remainder, row.tweets) for row in rows]
+    labels, keys, tweets = np.array(counted, np.int64).reshape(-1, 3).T
     return {
-        "source": predictability(sources.array(), labels, keys, snapshot.classes),
-        "date": predictability(months.array(), labels, keys, snapshot.classes),
+        name: predictability(buckets.array(), labels, keys, snapshot.classes, tweets)
+        for name, buckets in traits.items()
     }
 
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from operator import itemgetter
 from typing import Any
 
-from sqlalchemy import ColumnElement, FromClause, Select, case, exists, func, select
+from sqlalchemy import ColumnElement, FromClause, Select, Text, case, cast, exists, func, select
 
 from corpus.store.engine import Queries
 from corpus.store.records import BATCH, Row, Snapshot
@@ -97,8 +97,24 @@ class Members(Queries):
         """Rows of the named columns' values, each ending in its number of members. `month` is a column here."""
         stored_names = ["created_at" if name == "month" else name for name in names]
         rows = self._select(snapshot, _shown_members(snapshot).subquery(), stored_names).subquery()
-        keys = [func.substr(rows.c.created_at, 1, 7) if name == "month" else rows.c[name] for name in names]
-        keyed = select(*(key.label(name) for key, name in zip(keys, names, strict=True))).subquery()
+        return self._counted(*(_month(rows) if name == "month" else rows.c[name] for name in names))
+
+    def counts_by_provenance(self, snapshot: Snapshot, divisor: int) -> list[Row]:
+        """Rows of label, month, sources, remainder and tweets, which is their number of members.
+
+        `sources` are the ids of those that held a member when the snapshot was made, with spaces between them.
+        `remainder` is that of the duplicate key. It has the key's sign.
+        """
+        names = "tweet", "label", "created_at", "source", "duplicate_key"
+        rows = self._select(snapshot, _shown_members(snapshot).subquery(), names).subquery()
+        others = select(func.aggregate_strings(cast(repeats.c.source, Text), " "))
+        others = others.where(repeats.c.tweet == rows.c.tweet, _was_known_to(snapshot))
+        sources = cast(rows.c.source, Text) + " " + func.coalesce(others.scalar_subquery(), "")
+        remainder = rows.c.duplicate_key % divisor
+        return self._counted(rows.c.label, _month(rows), sources.label("sources"), remainder.label("remainder"))
+
+    def _counted(self, *keys: ColumnElement[Any]) -> list[Row]:
+        keyed = select(*keys).subquery()
         return self.db.rows(select(*keyed.c, func.count().label("tweets")).group_by(*keyed.c))
 
     def repeats(self, snapshot: Snapshot, ids: Collection[int] | None = None) -> list[Row]:
@@ -108,7 +124,7 @@ class Members(Queries):
             chosen = repeats.c.tweet.in_(_shown_members(snapshot).with_only_columns(members.c.tweet))
         else:
             chosen = self.db.among(repeats.c.tweet, ids)
-        return self.db.rows(select(repeats).where(chosen, repeats.c.source <= snapshot.recipe["last_source"]))
+        return self.db.rows(select(repeats).where(chosen, _was_known_to(snapshot)))
 
     def as_tweets(self, snapshot: Snapshot) -> Select[Any]:
         """A query of the members that stands in for `tweets` under a user's condition."""
@@ -117,6 +133,16 @@ class Members(Queries):
 
 def _belongs_to(snapshot: Snapshot) -> ColumnElement[bool]:
     return members.c.snapshot == snapshot.id
+
+
+def _was_known_to(snapshot: Snapshot) -> ColumnElement[bool]:
+    """A condition on `_repeats`: the source had been read when the snapshot was made."""
+    last_source: int = snapshot.recipe["last_source"]
+    return repeats.c.source <= last_source
+
+
+def _month(rows: FromClause) -> ColumnElement[Any]:
+    return func.substr(rows.c.created_at, 1, 7).label("month")
 
 
 def _shown_members(snapshot: Snapshot) -> Select[Any]:
