@@ -6,6 +6,7 @@ proposes a bounded number of neighbours for each text, and the similarity of eac
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -13,7 +14,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from corpus.runtime.arrays import sorted_distinct
+from corpus.runtime.arrays import Ints, changes, sorted_distinct, stable_order
 from corpus.runtime.columns import Column, distinct
 from corpus.runtime.digests import digest
 from corpus.runtime.threads import made_ahead
@@ -174,15 +175,32 @@ class _PairSets:
             for distance in range(1, _NEIGHBOURS + 1):
                 positions = np.flatnonzero(sorted_buckets[distance:] == sorted_buckets[:-distance])
                 proposed.append(np.stack([order[positions], order[positions + distance]]))
-            yield np.concatenate(proposed, axis=1)
+            yield self._of_like_size(np.concatenate(proposed, axis=1))
+
+    def _of_like_size(self, links: Links) -> Links:
+        """Keeps the links that may be near: no similarity exceeds the ratio of two texts' sizes."""
+        left, right = self._sizes[links]
+        return np.compress(np.minimum(left, right) / np.maximum(left, right) >= self._threshold, links, axis=1)
 
     def _min_hash(self, seed: str) -> NDArray[np.uint32]:
         """Returns each text's lowest hash of a pair, under the hash function that the seed picks."""
         mask = np.uint32(digest(f"mask {seed}") % 2**32)
         factor = np.uint32(digest(f"factor {seed}") % 2**32 | 1)
-        hashes = self._pairs ^ mask
-        hashes *= factor
-        return np.minimum.reduceat(hashes, self._starts)
+        lowest = np.empty(len(self._sizes), np.uint32)
+        for texts, pairs in self._by_size:
+            hashes = pairs ^ mask
+            hashes *= factor
+            lowest[texts] = hashes.min(0)
+        return lowest
+
+    @cached_property
+    def _by_size(self) -> list[tuple[Ints, NDArray[np.uint32]]]:
+        """The texts of each size, with a column of pairs for each. NumPy is far quicker down columns than in ranges."""
+        order = stable_order(self._sizes)
+        groups = np.split(order, np.flatnonzero(changes(self._sizes[order]))[1:])
+        return [
+            (texts, self._pairs[self._starts[texts] + np.arange(self._sizes[texts[0]])[:, None]]) for texts in groups
+        ]
 
     def _near(self, proposed: Links) -> Links:
         """Keeps the proposed links whose similarity reaches the threshold."""
@@ -197,7 +215,7 @@ class _PairSets:
 
 def _between_groups(links: Links, groups: Indices) -> Links:
     """Keeps the links whose ends are in different groups."""
-    return links[:, groups[links[0]] != groups[links[1]]]
+    return np.compress(groups[links[0]] != groups[links[1]], links, axis=1)
 
 
 def _sorted_by_bucket(buckets: NDArray[np.uint64], tie_breaker: NDArray[np.uint32]) -> tuple[Indices, NDArray[Any]]:

@@ -19,6 +19,29 @@ def changes(values: Ints) -> Mask:
     return is_first
 
 
+def sorted_set(values: Ints) -> Numbers:
+    """What `np.unique` gives. That hashes them, which takes thirty times as long where most values differ."""
+    ordered = np.sort(values, axis=None)
+    return ordered[changes(ordered)]
+
+
+def find(known: Ints, wanted: Ints) -> Ints:
+    """The index of each wanted value in a sorted array, or -1."""
+    if not len(known):
+        return np.full(len(wanted), -1)
+    indices = np.minimum(np.searchsorted(known, wanted), len(known) - 1)
+    return np.where(known[indices] == wanted, indices, -1)
+
+
+def is_in(values: Ints, others: Ints) -> Mask:
+    """What `np.isin` gives, for many hashes. That is quick only where the numbers are close together, as ids are.
+
+    >>> is_in(np.array([7, -3, 9]), np.array([9, 7, 7])).tolist()
+    [True, False, True]
+    """
+    return find(np.sort(others), values) >= 0
+
+
 def numbered(values: Ints) -> Ints:
     """Each value's index among the sorted distinct ones."""
     return np.unique(values, return_inverse=True)[1]
