@@ -15,6 +15,7 @@ from corpus.store.mapped_views import Hashtag, Mention, SnapshotToken, Term, Tok
 
 _WITHOUT_ID = sql.text("tweet_id IS NULL AND text IS NOT NULL")
 _WITH_ACCOUNT = sql.text("account IS NOT NULL")
+_EDITED = sql.text("version_at IS NOT NULL OR first_version IS NOT NULL")
 
 
 class Source(Base):
@@ -36,6 +37,7 @@ class Tweet(Base):
         Index("tweets_identity", "tweet_id", "digest", unique=True),
         Index("tweets_without_id", "digest", unique=True, sqlite_where=_WITHOUT_ID, postgresql_where=_WITHOUT_ID),
         Index("tweets_account", "account", sqlite_where=_WITH_ACCOUNT, postgresql_where=_WITH_ACCOUNT),
+        Index("tweets_edited", "id", sqlite_where=_EDITED, postgresql_where=_EDITED),
     )
     id: Mapped[Id]
     tweet_id: Mapped[Big | None]

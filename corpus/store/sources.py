@@ -160,7 +160,7 @@ class Sources(Queries):
 
     def forgotten_in(self, ids: Collection[int]) -> set[int]:
         """The digests of the tweets that these sources held and that were erased or refused."""
-        erased = select(tweets.c.digest).join_from(withdrawn, tweets, tweets.c.id == withdrawn.c.tweet)
+        erased = select(tweets.c.digest).where(tweets.c.id.in_(select(withdrawn.c.tweet)))
         erased = erased.where(tweets.c.text.is_(None), is_from(ids))
         refused = select(rejects.c.digest).where(rejects.c.digest.is_not(None), self.db.among(rejects.c.source, ids))
         return {*self.db.column(erased), *self.db.column(refused)}

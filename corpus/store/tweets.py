@@ -154,7 +154,8 @@ class Tweets(Queries):
         firsts = select(tweets.c.first_version).where(tweets.c.first_version.is_not(None))
         conditions = (
             tweets.c.post_id.in_(repeated.having(func.count() > 1)),
-            tweets.c.first_version.is_not(None) & tweets.c.post_id.is_not(None),
+            # With IS NOT NULL, SQLite would walk the index of all post ids rather than that of edits.
+            tweets.c.first_version.is_not(None) & (tweets.c.post_id != ""),
             tweets.c.tweet_id.in_(firsts) & tweets.c.first_version.is_(None),
         )
         return [row for condition in conditions for row in self.db.rows(self._select(columns, condition))]

@@ -42,6 +42,8 @@ def upgrade() -> None:
     for table in ("tweets", "_frozen_metadata"):
         op.add_column(table, sa.Column("version_at", TIME))
         op.add_column(table, sa.Column("retweeted_account", TEXT))
+    edited = sa.text("version_at IS NOT NULL OR first_version IS NOT NULL")
+    op.create_index("tweets_edited", "tweets", ["id"], sqlite_where=edited, postgresql_where=edited)
     _find_forwarded_accounts()
     for table in ("sources", "_tombstones"):
         op.add_column(table, sa.Column("inherited", INT))
