@@ -63,9 +63,8 @@ class Terms(Queries):
             for table in (terms, term_weights):
                 self.db.run(delete(table).where(table.c.snapshot == snapshot.id))
             for unit, n, columns in batches:
-                weights = zip(*(columns[name].tolist() for name in _WEIGHT), strict=True)
                 own = {name: columns[name] for name in ("term", "authors", "example", "headword")}
-                own["weight"] = [numbers.setdefault(weight, len(numbers)) for weight in weights]
+                own["weight"] = _weight_ids(columns, numbers)
                 self.db.insert(terms, own, snapshot=snapshot.id, unit=unit, n=n)
             weighed = {"id": range(len(numbers)), **by_column(" ".join(_WEIGHT), list(numbers))}
             self.db.insert(term_weights, weighed, snapshot=snapshot.id)
@@ -104,6 +103,17 @@ class Terms(Queries):
         if choice.without:
             conditions += [~self.db.among(cell, choice.without) for cell in (column.term, column.lemma)]
         return query.where(*conditions)
+
+
+def _weight_ids(columns: Columns, numbers: dict[Row, int]) -> Any:
+    """The id of each term's weights, which follow from its class and counts. `numbers` gains the new ones."""
+    import numpy as np  # only now, so that `corpus sql` starts without it
+
+    counts = columns["label"].dictionary_encode().indices.to_numpy(), columns["a"], columns["c"]
+    keys = np.ravel_multi_index(counts, [column.max() + 1 for column in counts])
+    _, firsts, of_term = np.unique(keys, return_index=True, return_inverse=True)
+    weights = zip(*(columns[name].take(firsts).tolist() for name in _WEIGHT), strict=True)
+    return np.array([numbers.setdefault(weight, len(numbers)) for weight in weights])[of_term]
 
 
 def _entries(snapshot: Snapshot, choice: TermChoice) -> Select[Any]:
