@@ -62,7 +62,7 @@ def select_within(store: Store, selection: Selection, snapshot: str | None) -> N
     if not snapshot:
         return chosen
     members = np.array(store.members.columns(store.snapshots.find(snapshot))["tweet"], int)
-    return np.intersect1d(members, chosen) if selection.collections or selection.where else members
+    return members[np.isin(members, chosen)] if selection.collections or selection.where else members
 
 
 def matching(store: Store, where: str, size: int, snapshot: Snapshot | None = None) -> Mask:

@@ -73,7 +73,7 @@ def _in_order_of_drawing(workspace: Workspace, options: TaskOptions, drawn_befor
     if options.review and not options.snapshot:
         raise CorpusError("a review is of a snapshot's labels. Name one with --snapshot.")
     tweets = select_within(store, Selection(options.collections, where=options.where), options.snapshot)
-    tweets = np.setdiff1d(tweets, drawn_before)
+    tweets = tweets[~np.isin(tweets, drawn_before)]
     if options.review and options.snapshot:
         from corpus.annotation.review import least_believable  # scikit-learn takes a second to load
 

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from corpus.options import FilterOptions
+from corpus.runtime.arrays import changes, is_in
 
 KEPT = -1  # as a tweet's `rule`
 
@@ -38,9 +39,11 @@ Verdicts = NDArray[np.bool_]  # true for each row to drop
 
 def retweet(tweets: Facts, limits: FilterOptions) -> Verdicts:
     """Drops retweets whose original is present. One that is the only witness of its text stays."""
-    originals = tweets[~tweets["is_retweet"]]
-    by_id = (tweets["repost_of"] != 0) & np.isin(tweets["repost_of"], originals["post"])
-    verdicts: Verdicts = tweets["is_retweet"] & (by_id | np.isin(tweets["key"], originals["key"]))
+    originals = np.compress(~tweets["is_retweet"], tweets)
+    retweets = np.compress(tweets["is_retweet"], tweets)
+    by_id = (retweets["repost_of"] != 0) & is_in(retweets["repost_of"], originals["post"])
+    verdicts = np.zeros(len(tweets), bool)
+    verdicts[tweets["is_retweet"]] = by_id | is_in(retweets["key"], originals["key"])
     return verdicts
 
 
@@ -49,7 +52,7 @@ def edited(tweets: Facts, limits: FilterOptions) -> Verdicts:
     verdicts: Verdicts = tweets["is_superseded"].copy()
     posts = np.where(tweets["first_version"] != 0, tweets["first_version"], tweets["post"])
     # It takes the author to tell posts with an ambiguous id apart, unless an edit vouches for the id.
-    is_ambiguous = tweets["has_ambiguous_id"] & ~np.isin(posts, tweets["first_version"])
+    is_ambiguous = tweets["has_ambiguous_id"] & ~is_in(posts, tweets["first_version"])
     with_author = np.where(tweets["author"] != 0, posts ^ tweets["author"], 0)
     posts[is_ambiguous] = with_author[is_ambiguous]
     rivals = np.flatnonzero((posts != 0) & ~verdicts)
@@ -64,7 +67,7 @@ def conflict(tweets: Facts, limits: FilterOptions) -> Verdicts:
     keys = tweets["key"][order]
     labels = tweets["label"][order]
     differs_from_previous = (keys[1:] == keys[:-1]) & (labels[1:] != labels[:-1])
-    return np.isin(tweets["key"], keys[1:][differs_from_previous])
+    return is_in(tweets["key"], keys[1:][differs_from_previous])
 
 
 def duplicate(tweets: Facts, limits: FilterOptions) -> Verdicts:
@@ -97,8 +100,10 @@ def balance(tweets: Facts, limits: FilterOptions) -> Verdicts:
 
 def _ranks(groups: NDArray[Any], *preferences: NDArray[Any]) -> NDArray[np.intp]:
     """Each row's rank in its group, from 0, with the lowest preferences first."""
-    order = np.lexsort((*reversed(preferences), groups))
+    ordered = np.sort(groups)
+    rivals = np.flatnonzero(is_in(groups, ordered[~changes(ordered)]))  # most rows are alone in their groups
+    order = rivals[np.lexsort([column[rivals] for column in (*reversed(preferences), groups)])]
     ordered = groups[order]
-    ranks = np.empty(len(order), np.intp)
+    ranks = np.zeros(len(groups), np.intp)
     ranks[order] = np.arange(len(order)) - np.searchsorted(ordered, ordered)
     return ranks

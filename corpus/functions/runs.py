@@ -54,7 +54,7 @@ def plan_run(store: Store, labeller: Labeller, change: str | None, options: Func
         )
     starts_afresh = change is not None or name not in store.labels.labellers()
     selected = select_within(store, Selection(options.collections, where=options.where), options.snapshot)
-    due: Ints = np.setdiff1d(selected, np.array([] if starts_afresh else store.labels.seen_by(name), int))
+    due: Ints = selected if starts_afresh else selected[~np.isin(selected, store.labels.seen_by(name))]
     if seed is not None:
         due = _shuffled(store, due, seed)
     chosen = due[: options.limit]

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from corpus.identity.family_keys import FamilyKeys
-from corpus.runtime.arrays import PACKED, Ints
+from corpus.runtime.arrays import PACKED, Ints, is_in, sorted_set
 from corpus.runtime.digests import digest
 from corpus.russian.tagging import Tagging
 from corpus.store import Store
@@ -35,7 +35,7 @@ class TrainingRecord:
     @classmethod
     def of(cls, family_keys: FamilyKeys, digests: Ints) -> "TrainingRecord":
         hashed_ids = np.concatenate([_hashed_ids(family_keys, field) for field in _ID_FIELDS])
-        return cls(np.unique(family_keys["key"]), np.unique(digests), np.setdiff1d(hashed_ids, [0]))
+        return cls(sorted_set(family_keys["key"]), sorted_set(digests), sorted_set(hashed_ids[hashed_ids != 0]))
 
     @classmethod
     def unpacked(cls, packed: bytes) -> "TrainingRecord":
@@ -53,9 +53,9 @@ class TrainingRecord:
 
     def has_seen(self, family_keys: FamilyKeys) -> np.typing.NDArray[np.bool_]:
         """Marks the tweets that say what a training tweet said, or are a version or a retweet of one."""
-        is_seen = np.isin(family_keys["key"], self.keys)
+        is_seen = is_in(family_keys["key"], self.keys)
         for field in _ID_FIELDS:
-            is_seen |= np.isin(_hashed_ids(family_keys, field), self.posts)
+            is_seen |= is_in(_hashed_ids(family_keys, field), self.posts)
         return is_seen
 
 

@@ -26,7 +26,7 @@ from corpus.learning.models.packing import PackedModel, pack
 from corpus.learning.outcomes import Outcome, store_outcome
 from corpus.learning.unlabelled import sample_unlabelled
 from corpus.options import TrainOptions
-from corpus.runtime.arrays import PACKED, Ints, Numbers
+from corpus.runtime.arrays import PACKED, Ints, Numbers, sorted_set
 from corpus.runtime.progress import Advance
 from corpus.russian.tagging import Tagging
 from corpus.scheme import NEUTRAL
@@ -72,7 +72,7 @@ def run_experiment(
     with store.transaction():
         store.erasure.check_none_since(erasures, "the experiment ran")
         protocol = "drift" if isinstance(plan, Drift) else setup.trials[0].protocol
-        trained_on = np.unique(setup.pool.examples["tweet"][setup.trained]).astype(PACKED).tobytes()
+        trained_on = sorted_set(setup.pool.examples["tweet"][setup.trained]).astype(PACKED).tobytes()
         experiment = store.results.add_experiment(protocol, configuration, trained_on)
         for outcome in outcomes:
             store_outcome(store, experiment, outcome, setup.classes, options.seed)
@@ -107,8 +107,8 @@ class _Setup:
         self.pool = Pool(store, self._snapshots.values(), options.classes)
         self.trials = plan.trials(self.pool, self._snapshots, options)
         folds = [fold for trial in self.trials for fold in trial.folds]
-        self.trained = np.unique(np.concatenate([fold.train for fold in folds]))
-        self._tested = np.unique(np.concatenate([fold.test for fold in folds]))
+        self.trained = sorted_set(np.concatenate([fold.train for fold in folds]))
+        self._tested = sorted_set(np.concatenate([fold.test for fold in folds]))
         first = self._snapshots[plan.snapshots[0]]
         self.tagging = Tagging.of(first.recipe["tagging"])
         self._unlabelled = [] if options.neutral_share is None else self._read_unlabelled(first)
@@ -252,10 +252,10 @@ def _outcomes(setup: _Setup, trainer: Trainer, method: Method, advance: Advance)
 def _model_to_keep(setup: _Setup, trainer: Trainer, method: Method, configuration: dict[str, Any]) -> PackedModel:
     """The model that was tested or, after cross-validation, one trained on every row."""
     trial = setup.trials[0]
-    rows = np.unique(np.concatenate([fold.train for fold in trial.folds]))
+    rows = sorted_set(np.concatenate([fold.train for fold in trial.folds]))
     examples = setup.pool.examples[rows]
     usual = UsualWords.of([examples["text"].tolist()])
-    model = Model(setup.tagging, trainer.fit(method, rows), np.unique(examples["key"]), setup.classes, usual=usual)
+    model = Model(setup.tagging, trainer.fit(method, rows), sorted_set(examples["key"]), setup.classes, usual=usual)
     account = {"used": [f"the method {method.name}, on {len(rows):,} tweets of {trial.train}"]}
     # The plan stays behind, since its conditions may name an author who is forgotten later.
     return pack(model, account, {name: value for name, value in configuration.items() if name != "plan"})

@@ -8,6 +8,7 @@ import pandas as pd
 from scipy import sparse
 
 from corpus.learning.ngrams import LONGEST_CHARACTER_NGRAM, Ngrams, Tokens, character_ngrams, lemma_ngrams, word_ngrams
+from corpus.runtime.arrays import sorted_set
 from corpus.terms.documents import BREAK, Document, ngrams
 from corpus.terms.words import Hashes, SplitTexts, hashes_of
 from corpus.text.folding import fold
@@ -81,7 +82,7 @@ def _occurrences(found: Ngrams, documents: int) -> Counts:
 
 def _stacked(parts: Sequence[Counts]) -> Counts:
     """Puts batches one under another, and gives them the same columns."""
-    terms = np.unique(np.concatenate([part.terms for part in parts]))
+    terms = sorted_set(np.concatenate([part.terms for part in parts]))
     matrices = []
     for matrix, own_terms in parts:
         columns = np.searchsorted(terms, own_terms).astype(np.int32)[matrix.indices]
