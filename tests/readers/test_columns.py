@@ -107,6 +107,13 @@ def test_regular_csv_is_read_as_any_other(rows, tail):
     assert sorted(map(repr, by_arrow)) == sorted(map(repr, by_python))
 
 
+@pytest.mark.parametrize(("cell", "text"), [("да\0", "да\0"), ('"да\0""нет"""', 'да\0"нет"')])
+def test_a_nul_far_into_a_block_hides_no_quote_or_newline(cell, text):
+    # Arrow begins to scan by words only after 32,768 cells.
+    read = tweets("text\n" + "просто текст\n" * 33_000 + f"{cell}\nпросто текст\n" * 2)
+    assert [tweet.text for tweet in read[33_000:]] == [text, "просто текст"] * 2
+
+
 def test_a_quoted_cell_may_go_on_in_the_next_chunk():
     text = "первая строка\n" * 1000 + "конец"
     read = tweets("text,likes\n" + f'"{text}",5\n' * 100)

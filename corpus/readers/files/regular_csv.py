@@ -44,8 +44,10 @@ def find_regular_rows(block: bytes, separator: str) -> RegularRows | None:
 
 
 def read_regular_columns(block: bytes, separator: str, width: int) -> list[pa.Array] | None:
-    """Reads the cells as strings. Returns None if any row has another width, or bytes that are not UTF-8."""
+    """Reads the cells as strings. Returns None if any row has another width, or bytes that Arrow cannot take."""
     if block.startswith(codecs.BOM_UTF8):  # Arrow would drop it, though it is not the file's start
+        return None
+    if b"\0" in block:  # Arrow 24 overlooks a quote or a newline that closely follows it
         return None
     names = list(map(str, range(width)))
     try:
