@@ -26,6 +26,7 @@ from corpus.readers.values import cell_text, is_prose, is_rounded_id, parse_id
 HEADER_WITHIN = 30
 
 _NAME = re.compile(r"(?![\d-])[\w./-]+(?:[ :]+\w+)?")
+_ZERO_FRACTION = re.compile(r"[.,]0+$")  # pandas saves -1 as -1.0 if its column has a gap
 
 
 def _is_tweet_id(cell: object) -> bool:
@@ -276,7 +277,7 @@ def _is_rutweetcorp(row: Cells) -> bool:
         len(cells) >= 12
         and not any(cells[12:])
         and (is_rounded_id(row[0]) or re.fullmatch(r"'?\d+", cells[0]) is not None)
-        and cells[4] in RUTWEETCORP_LABELS
+        and _ZERO_FRACTION.sub("", cells[4]) in RUTWEETCORP_LABELS
         and not cells[3].isdecimal()
         and all(re.fullmatch(r"[\d\s,.-]*|NULL", cell) for cell in cells[5:12])
     )

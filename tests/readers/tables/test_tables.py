@@ -239,6 +239,17 @@ def test_a_table_with_two_columns_of_text_marks_only_its_truncated_rows():
     assert [tweet.truncated for tweet in tweets(content)] == [None, 1, None]
 
 
+@pytest.mark.parametrize("fraction", [".0", ",00"])
+def test_rutweetcorp_whose_numbers_were_saved_as_floats(fraction):
+    def row(number, kind):
+        counts = [f"{count}{fraction}" for count in (kind, 0, 0, 0, 7569, 62, 61, 4)]
+        return ";".join([f"40890669237444608{number}", f"1386325927{fraction}", "kot", "вот и всё", *counts])
+
+    read = tweets("\n".join([row(1, 1), row(2, -1), row(3, 2)]))
+    assert [tweet.label for tweet in read] == ["positive", "negative", None]
+    assert (read[0].created_at, read[0].author, read[0].followers) == ("2013-12-06 10:32:07", "kot", 62)
+
+
 def test_rutweetcorp_with_a_damaged_first_row_or_an_index():
     row = ["408906692374446081", "1386325927", "kot", "Привет", "1", *"0000000"]
     damaged = tweets(";".join(["oops", *row[1:]]) + "\n" + ";".join(row))
