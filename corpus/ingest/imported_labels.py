@@ -14,6 +14,7 @@ from corpus.store import Store
 
 _CONTRADICTED = "had another label under {!r}, and are now mixed. To correct them, run it with --replace-labels"
 _NO_CLASS = "have the label {!r}, which is no class and stays out of snapshots. For classes of your own: --classes"
+_NO_GIVEN_CLASS = "have the label {!r}, which is none of the classes ({}) and stays out of snapshots"
 _REPLACED = "had their label replaced"
 _PREDICTION_STORED = "came back with a prediction, which is now their label under {!r}"
 
@@ -101,7 +102,8 @@ def remark_on_labels(labels: Iterable[str | None], classes: Sequence[str], tally
     expected = {None, "", *(classes or CLASSES), *OTHER_LABELS}
     for label, count in Counter(labels).items():
         if label not in expected:
-            tally.remark(_NO_CLASS.format(label), count)
+            remark = _NO_GIVEN_CLASS.format(label, ", ".join(classes)) if classes else _NO_CLASS.format(label)
+            tally.remark(remark, count)
 
 
 def _one_label_each(answers: Sequence[tuple[int, str]], tally: Tally) -> dict[int, str]:

@@ -247,3 +247,11 @@ def test_a_tar_cut_between_files_fails(lite, tmp_path):
 def test_a_label_that_is_no_class_is_mentioned(lite, lines, said):
     lite.ingest(lines({"text": "да", "label": 1}), label_map={1: "postive"})
     assert "1 tweets have the label 'postive'" in said[-1]
+
+
+@pytest.mark.parametrize("dry_run", [False, True])
+def test_a_label_outside_the_given_classes_is_told_without_advice_to_give_them(lite, said, dry_run):
+    posts = [{"text": "я боюсь темноты", "label": "fear"}, {"text": "как же я рад", "label": "joy"}]
+    lite.ingest(posts, classes=["fear", "none"], dry_run=dry_run)
+    assert any("'joy', which is none of the classes (fear, none)" in line for line in said)
+    assert not any("--classes" in line for line in said)
