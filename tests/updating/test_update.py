@@ -294,3 +294,21 @@ def test_a_new_snapshot_cannot_slip_into_a_line_whose_first_version_is_dropped(l
     with pytest.raises(CorpusError, match="line of versions"):
         lite.build(posts("c.jsonl", 9, 60), "ru", **QUICK)
     assert names(lite) == ["ru.2"]
+
+
+@pytest.mark.parametrize(
+    "lexicon",
+    [
+        "! Словарь\n! Структура:\nабсурд, Noun, абсурд, negative, opinion\nрай земной, NG, рай земной, positive, fact\n",
+        "хороший, 1\nплохой, -0.5\nужасный, negative\n",
+    ],
+)
+def test_a_lexicon_is_not_taken_for_posts(lite, said, lexicon):
+    lite.build(posts("in/a.jsonl", 30).parent, "ru", **QUICK)
+    Path("in/words.txt").write_text(lexicon)
+    with pytest.raises(CorpusError, match="corpus lexicon add"):
+        lite.update("ru", "in/words.txt")
+    assert not lite.update("ru", "in").changed
+    assert any("words.txt: this is a lexicon" in line for line in said)
+    assert rows(lite, "SELECT count(*) FROM tweets") == [(30,)]
+    assert len(lite.lexicons.add("in/words.txt", "words")) == 1

@@ -14,7 +14,7 @@ from corpus.readers.files.fasttext import is_fasttext, read_fasttext
 from corpus.readers.files.inputs import Opened
 from corpus.readers.files.json_files import read_json
 from corpus.readers.files.mysql_dump import is_mysql_dump, read_mysql_dump
-from corpus.readers.files.plain import is_plain, read_plain
+from corpus.readers.files.plain import is_lexicon, is_plain, read_plain
 from corpus.readers.files.sentirueval import is_sentirueval, read_sentirueval
 from corpus.readers.files.spreadsheets import read_workbook
 from corpus.readers.platforms.telegram_html import is_telegram_html, read_telegram_html
@@ -69,6 +69,8 @@ def _read_text(chunks: Chunks, opened: Opened, options: ReadOptions) -> Contents
     if is_named_as_table or options.columns or is_table(text):
         first_row = split_rows(lines[0][:1000], separator_of(text))[0]
         raise no_text_column(first_row, options)
+    if is_lexicon(lines):
+        raise UnrecognisedError("this is a lexicon, not posts. Store it with: corpus lexicon add FILE --name NAME")
     if _may_be_plain(opened) and is_plain(lines):
         return read_plain(chunks, options.platform or UNKNOWN)
     raise UnrecognisedError(f"no tweets were recognised in it. {_KNOWN}")
