@@ -16,7 +16,8 @@ _NUMBER = r"(-?\d+|NULL)"
 _CELLS = ", ?".join([_NUMBER, _STRING, _STRING, _STRING] + [_NUMBER] * 8)
 # A whole row, or else whatever stands before the next one.
 _ROW = re.compile(rf"\({_CELLS}\)[,;]?\s*|(.+?)(?:(?<=\),)(?=\(\d+, ?(?:'|NULL))|$)")
-_INSERT = re.compile(r"(?:INSERT|REPLACE)\b[^']*?\bVALUES\s*|(?=\(\d)", re.IGNORECASE)
+_INSERT = re.compile(r"\s*(?:(?:INSERT|REPLACE)\b[^']*?\bVALUES\s*|(?=\(\d))", re.IGNORECASE)  # HeidiSQL indents rows
+_NEXT_ROW = re.compile(r"\),\(\d+, ?(?:'|NULL)")
 _ESCAPE = re.compile(r"\\(.)|''")
 _ESCAPED = {"0": "\0", "b": "\b", "n": "\n", "r": "\r", "t": "\t", "Z": "\x1a", None: "'"}
 _NOT_A_ROW = "not a row of RuTweetCorp's 12 columns"
@@ -40,10 +41,10 @@ def _parse(layout: Layout, first_line: int, block: bytes) -> list[Record]:
     rows = []
     # MySQL's three-byte utf8 mangled emoji; the paper's filter drops such texts by their U+FFFD.
     for line, statement in enumerate(block.decode(errors="replace").split("\n"), first_line):
-        insert = _INSERT.match(statement)
-        if not insert:
+        start = _start_of_rows(statement)
+        if start is None:
             continue
-        found = _ROW.findall(statement, insert.end())
+        found = _ROW.findall(statement, start)
         whole = [row for row in found if not row[-1]]
         if len(whole) < len(found):
             rejects += [Reject.of(line, _NOT_A_ROW, row[-1]) for row in found if row[-1]]
@@ -55,6 +56,15 @@ def _parse(layout: Layout, first_line: int, block: bytes) -> list[Record]:
     del columns[-1]  # what was not parsed
     columns[_TEXT] = [_unescaped(text) if "\\" in text or "''" in text else text for text in columns[_TEXT]]
     return read_rows(layout, lines, RowsByColumn(columns)) + rejects
+
+
+def _start_of_rows(line: str) -> int | None:
+    """Finds where a line's rows begin. None if it has no rows."""
+    if insert := _INSERT.match(line):
+        return insert.end()
+    # After a line break that was not escaped, the statement's other rows are on a line that begins within a text.
+    is_comment = line.startswith(("--", "/*"))
+    return 0 if not is_comment and _NEXT_ROW.search(line) else None
 
 
 def _unescaped(text: str) -> str:

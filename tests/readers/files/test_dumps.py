@@ -36,6 +36,23 @@ def test_mysql_dump():
     assert [line for line, _ in rejects(DUMP)] == [5]
 
 
+def dumped_row(number, text):
+    return f"({number},'1386325928','kot','{text}',1,0,0,0,1,2,3,4)"
+
+
+def test_a_dump_may_indent_its_rows():
+    dump = f"INSERT INTO `sentiment` VALUES\n\t{dumped_row(1, 'раз')},\n\t{dumped_row(2, 'два')};\n"
+    assert [tweet.text for tweet in tweets(dump)] == ["раз", "два"]
+
+
+def test_a_bare_line_break_in_a_dump_costs_only_its_row():
+    rows = ",".join(map(dumped_row, range(1, 5), ["раз", "две\nстроки", "три", "четыре"]))
+    commented = f"-- INSERT INTO `sentiment` VALUES {dumped_row(5, 'пять')},{dumped_row(6, 'шесть')};"
+    dump = f"INSERT INTO `sentiment` VALUES {rows};\n{commented}\n"
+    assert [tweet.text for tweet in tweets(dump)] == ["раз", "три", "четыре"]
+    assert [line for line, _ in rejects(dump)] == [1, 2]
+
+
 def test_sentirueval_takes_the_label_that_the_companies_agree_on():
     parsed = tweets(xml(("1", "NULL"), ("-1", "-1"), ("0", "NULL"), ("1", "0"), ("+-", "NULL"), ("NULL", "NULL")))
     assert [tweet.label for tweet in parsed] == ["positive", "negative", "neutral", "mixed", "mixed", None]
