@@ -3,7 +3,20 @@
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
-from sqlalchemy import ColumnElement, Select, bindparam, delete, exists, func, or_, select, union, update
+from sqlalchemy import (
+    ColumnElement,
+    LargeBinary,
+    Select,
+    bindparam,
+    cast,
+    delete,
+    exists,
+    func,
+    or_,
+    select,
+    union,
+    update,
+)
 
 from corpus.readers.scopes import LOCAL, PRIVATE_CHATS
 from corpus.scheme import UNKNOWN
@@ -30,6 +43,7 @@ if TYPE_CHECKING:
 _FIRST_PACKED = 2000  # tweets in a batch
 _MOST_PACKED = 10_000
 _PACKED_TEXT = 2_000_000  # the length of a batch's texts as JSON
+_MOST_PACKED_TEXT = 16_000_000  # in bytes
 _HAS_TEXT = tweets.c.text.is_not(None)
 
 
@@ -74,12 +88,10 @@ class Tweets(Queries):
 
         The database writes each column as JSON, so that they reach a worker without a Python object for each cell.
         """
-        is_range = len(ids) and ids[-1] - ids[0] == len(ids) - 1
-        chosen = tweets.c.id.between(ids[0], ids[-1]) if is_range else self.db.among(tweets.c.id, ids)
         conditions = [is_shown(tweets.c.id)] if only_shown else []
         names = list(dict.fromkeys(["id", *columns]))
         arrays = (self.db.json_array(tweets.c[name]) for name in names)
-        [row] = self.db.tuples(select(*arrays).where(_HAS_TEXT, chosen, *conditions))
+        [row] = self.db.tuples(select(*arrays).where(_HAS_TEXT, self._is_among(ids), *conditions))
         return dict(zip(names, row, strict=True))
 
     def packed_batches(
@@ -91,10 +103,27 @@ class Tweets(Queries):
         while start < len(ids):
             part = ids[start : start + size]
             batch = part if isinstance(part, range) else part.tolist()
+            # The size follows from the batch before, whose texts may have been far shorter.
+            while len(batch) > 1 and self._text_bytes(batch) > _MOST_PACKED_TEXT:
+                size = len(batch) // 2
+                batch = batch[:size]
             packed = self.packed(batch, columns, only_shown)
             yield batch, packed
             start += size
             size = min(size * _PACKED_TEXT // len(packed["text"]) + 1, _MOST_PACKED)
+
+    def _is_among(self, ids: Sequence[int]) -> ColumnElement[bool]:
+        """A condition: the tweet has one of these sorted ids."""
+        is_range = len(ids) and ids[-1] - ids[0] == len(ids) - 1
+        return tweets.c.id.between(ids[0], ids[-1]) if is_range else self.db.among(tweets.c.id, ids)
+
+    def _text_bytes(self, ids: Sequence[int]) -> int:
+        """The size of these tweets' texts together. Their ids must be sorted."""
+        if self.db.engine.name == "sqlite":  # it has octet_length only from 3.43
+            size = func.length(cast(tweets.c.text, LargeBinary))
+        else:
+            size = func.octet_length(tweets.c.text)
+        return int(self.db.value(select(func.sum(size)).where(self._is_among(ids))) or 0)
 
     def digest_of(self, tweet: int) -> int | None:
         """The tweet's digest, even after erasure. None if there is no such tweet."""
