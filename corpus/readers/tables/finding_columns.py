@@ -26,6 +26,7 @@ from corpus.readers.values import cell_text, is_prose, is_rounded_id, parse_id
 HEADER_WITHIN = 30
 
 _NAME = re.compile(r"(?![\d-])[\w./-]+(?:[ :]+\w+)?")
+_WHOLE_ID = re.compile(r"'?\d+|\d{3}(?:[\s,.]\d{3}){5}")  # a spreadsheet may group its 18 digits
 _ZERO_FRACTION = re.compile(r"[.,]0+$")  # pandas saves -1 as -1.0 if its column has a gap
 
 
@@ -276,7 +277,7 @@ def _is_rutweetcorp(row: Cells) -> bool:
     return (
         len(cells) >= 12
         and not any(cells[12:])
-        and (is_rounded_id(row[0]) or re.fullmatch(r"'?\d+", cells[0]) is not None)
+        and (is_rounded_id(row[0]) or _WHOLE_ID.fullmatch(cells[0]) is not None)
         and _ZERO_FRACTION.sub("", cells[4]) in RUTWEETCORP_LABELS
         and not cells[3].isdecimal()
         and all(re.fullmatch(r"[\d\s,.-]*|NULL", cell) for cell in cells[5:12])

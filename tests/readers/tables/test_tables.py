@@ -250,6 +250,13 @@ def test_rutweetcorp_whose_numbers_were_saved_as_floats(fraction):
     assert (read[0].created_at, read[0].author, read[0].followers) == ("2013-12-06 10:32:07", "kot", 62)
 
 
+@pytest.mark.parametrize("mark", [" ", "\xa0", ",", "."])
+def test_rutweetcorp_whose_digits_are_grouped(mark):
+    row = "408_906_692_374_446_080;1_386_325_927;kot;вот и всё;-1;0;0;0;7_569;62;61;4\n".replace("_", mark)
+    [tweet] = tweets(row)
+    assert (tweet.tweet_id, tweet.label, tweet.author, tweet.statuses) == (408906692374446080, "negative", "kot", 7569)
+
+
 def test_rutweetcorp_with_a_damaged_first_row_or_an_index():
     row = ["408906692374446081", "1386325927", "kot", "Привет", "1", *"0000000"]
     damaged = tweets(";".join(["oops", *row[1:]]) + "\n" + ";".join(row))
