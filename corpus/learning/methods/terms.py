@@ -48,14 +48,10 @@ def count_terms_of(kind: str, documents: Sequence[Document]) -> Counts:
 
 
 def _count_words(texts: Sequence[Sequence[str]]) -> Counts:
-    from sklearn.feature_extraction.text import CountVectorizer  # slow, and most kept models need none of it
-
-    if not any(map(any, texts)):  # scikit-learn would raise
-        return Counts(sparse.csr_matrix((len(texts), 0)), hashes_of([]))
-    # Words are folded already. It would warn of the capitals that folding leaves, such as styled letters.
-    vectoriser = CountVectorizer(analyzer=lambda words: filter(None, words), lowercase=False, dtype=np.int32)
-    matrix = vectoriser.fit_transform(texts)
-    return Counts(matrix, hashes_of(vectoriser.get_feature_names_out()))
+    split = SplitTexts.of_words(list(filter(None, words)) for words in texts)
+    matrix = split.matrix(np.ones(len(split.ids), np.int32))
+    matrix.sum_duplicates()
+    return Counts(matrix, hashes_of(split.words))
 
 
 def _padded(document: Document) -> str:
