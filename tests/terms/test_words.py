@@ -9,6 +9,7 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 from scipy import sparse
 from sklearn.utils import extmath
+from threadpoolctl import threadpool_limits
 
 from corpus.terms.vectors import svd
 from corpus.terms.vectors.randomized_svd import randomized_svd
@@ -65,3 +66,12 @@ def test_the_svd_is_scikit_learns(size, dimensions):
     left, strengths = randomized_svd(matrix, dimensions, 5)
     assert strengths == pytest.approx(expected_strengths, rel=1e-4)
     assert np.abs(left - expected_left).max() < 1e-3
+
+
+def test_the_number_of_cores_changes_no_bit_of_the_svd():
+    matrix = sparse.random(1000, 1000, 0.05, "csr", np.float32, np.random.default_rng(0))
+    results = set()
+    for threads in (1, 2):
+        with threadpool_limits(threads, "blas"):
+            results.add(randomized_svd(matrix, 128, 5)[0].tobytes())
+    assert len(results) == 1

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import asdict, replace
 
 import numpy as np
+from threadpoolctl import threadpool_limits  # type: ignore[import-untyped]
 
 from corpus.classes import check_sentiment, is_sentiment
 from corpus.errors import CorpusError, check_name
@@ -63,10 +64,12 @@ def train_model(workspace: Workspace, name: str, snapshot_names: Sequence[str], 
     labelled, cues, reads_cues = _with_cues_if_fair(store, labelled, snapshots, tagging)
     stages = Stages(workspace, options, classes, tagging, WordTable.empty(), near_copies_in(snapshots), [], cues)
     labelled = _kept_apart(stages, labelled)
-    with workspace.track("Learning words", None):
-        words = _learn_words(stages, labelled.distant, lexicons)
+    # Sums are rounded by the number of threads, and only an encoder gains by having several.
+    with threadpool_limits(None if encoder else 1, "blas"):
+        with workspace.track("Learning words", None):
+            words = _learn_words(stages, labelled.distant, lexicons)
+        linear, last = _run_stages(stages, labelled, encoder)
 
-    linear, last = _run_stages(stages, labelled, encoder)
     by_stages = [stages.distant_examples, stages.teachers_examples, last]
     learnt_from = np.concatenate(by_stages)
     model = Model(

@@ -1,6 +1,6 @@
 """The quick trainer: positive PMI of neighbours, reduced by SVD (Levy, Goldberg and Dagan, 2015).
 
-It serves as well as skip-gram here, needs no extra, and gives the same on any number of workers.
+It serves as well as skip-gram here, needs no extra, and gives the same on any number of cores.
 """
 
 import re

@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from threadpoolctl import threadpool_limits
 
 from corpus import Corpus, CorpusError
 from corpus.learning.models.fitting import balanced
@@ -77,6 +78,20 @@ def test_the_same_tweets_in_another_order_give_the_same_model(quick):
         other.build(moods.with_cues(900)[::-1], "distant", tagger="pymorphy", experiment=False)
         other.models.train("m", "distant")
         pd.testing.assert_frame_equal(other.predict(TEXTS), quick.predict(TEXTS))
+
+
+def test_the_number_of_cores_changes_no_bit_of_a_model(quick):
+    # BLAS shares out only long sums, so the model needs many n-grams.
+    words = np.random.default_rng(0).choice(list("абвгдеиклмнопрст"), (300, 10, 7))
+    posts = [{"text": " ".join(map("".join, post)), "label": moods.mood(n)} for n, post in enumerate(words)]
+    quick.ingest(posts, labels="varied")
+    quick.snapshots.create("varied", labels="varied", filters="none", tagger="pymorphy")
+    ids = set()
+    for threads in (1, 2):
+        with threadpool_limits(threads, "blas"):
+            quick.models.train("m", "distant", people="varied")
+        ids.add(quick.models.list()["id"][0])
+    assert len(ids) == 1
 
 
 def test_a_saved_model_predicts_alike_elsewhere_and_holds_no_words_or_pickle(quick, db):
