@@ -69,23 +69,20 @@ class Predictor:
         """Those of one prediction."""
         return ["label", "margin", *(f"p_{name}" for name in self.classes if self.has_probabilities)]
 
-    def __call__(self, texts: Sequence[str | None]) -> list[Prediction]:
+    def __call__(self, texts: str | Iterable[Any]) -> list[Prediction]:
         """Each text's label and margin. A text with nothing that the model reads gets neither."""
-        labels, margins, *_ = self._predictions(texts)
+        labels, margins, *_ = self._predictions(list(_as_texts(texts)))
         return list(zip(labels, margins, strict=True))
 
     def predict(self, texts: str | Iterable[Any]) -> pd.DataFrame:
         """A row for each text, with its label, margin and any probabilities. A Series keeps its index."""
-        if isinstance(texts, pd.DataFrame | Mapping):
-            raise CorpusError("give the column of texts, such as frame['text'].")
         table = to_frame([*self.columns, "text"], self.of_texts(texts))[["text", *self.columns]]
         return table.set_axis(texts.index) if isinstance(texts, pd.Series) else table
 
     def of_texts(self, texts: str | Iterable[Any]) -> Iterator[Row]:
         """Each text is read as ingest would read it, and shown as it was given."""
-        rows = (
-            (text, text and parse_text(text)) for text in map(_as_text, [texts] if isinstance(texts, str) else texts)
-        )
+        shown = (text and storable(text) for text in _as_texts(texts))
+        rows = ((text, text and parse_text(text)) for text in shown)
         return ((*prediction, given) for given, *prediction, _ in self.of_rows(rows))
 
     def of_rows(self, rows: Iterable[Sequence[Any]]) -> Iterator[Row]:
@@ -134,10 +131,20 @@ class Predictor:
         return list(model.predict(texts, clean_texts))
 
 
+def _as_texts(given: Any) -> Iterator[str | None]:
+    if isinstance(given, pd.DataFrame | Mapping):
+        raise CorpusError("give the column of texts, such as frame['text'].")
+    if isinstance(given, bytes) or not isinstance(given, Iterable):
+        raise CorpusError(f"give a text or a list of texts to predict, not {type(given).__name__}.")
+    return map(_as_text, [given] if isinstance(given, str) else given)
+
+
 def _as_text(given: Any) -> str | None:
+    if type(given) is str:  # as nearly all are, and the checks below are slow
+        return given
     if not pd.api.types.is_scalar(given) or isinstance(given, bytes):
         raise CorpusError(f"a text to predict must be a string, not {type(given).__name__}.")
-    return None if pd.isna(given) else storable(str(given))
+    return None if pd.isna(given) else str(given)
 
 
 @contextmanager

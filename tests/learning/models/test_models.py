@@ -82,7 +82,7 @@ def test_the_same_tweets_in_another_order_give_the_same_model(quick):
 
 def test_the_number_of_cores_changes_no_bit_of_a_model(quick):
     # BLAS shares out only long sums, so the model needs many n-grams.
-    words = np.random.default_rng(0).choice(list("абвгдеиклмнопрст"), (300, 10, 7))
+    words = np.random.default_rng(0).choice(list("абвгдеиклмнопрст"), (60, 10, 12))
     posts = [{"text": " ".join(map("".join, post)), "label": moods.mood(n)} for n, post in enumerate(words)]
     quick.ingest(posts, labels="varied")
     quick.snapshots.create("varied", labels="varied", filters="none", tagger="pymorphy")
@@ -122,6 +122,16 @@ def test_a_series_keeps_its_index_and_a_text_without_words_gets_no_label(quick):
     with pytest.raises(CorpusError, match="column of texts"):
         quick.predict(texts.to_frame("text"))
     assert quick.predict([]).empty
+
+
+def test_a_predictor_takes_what_predict_takes(quick):
+    model = quick.models.predictor("m")
+    assert [label for label, _ in model(pd.Series([TEXTS[0], np.nan, pd.NA]))] == ["positive", None, None]
+    assert [label for label, _ in model(TEXTS[1])] == ["negative"]
+    for wrong in (None, 5, TEXTS[0].encode(), pd.DataFrame({"text": TEXTS})):
+        for predict in (model, model.predict):
+            with pytest.raises(CorpusError, match="give"):
+                predict(wrong)
 
 
 def test_a_prediction_does_not_depend_on_its_batch(quick, monkeypatch):
