@@ -7,7 +7,6 @@ import zlib
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -42,6 +41,7 @@ _DAMAGE = (
 
 
 _BATCH = 15_000  # the more texts, the fewer distinct words for each
+_MOST_CHARACTERS = 3_000_000  # in a batch, or a channel's long posts would take gigabytes
 _SLOW_BATCH = 1000  # for a model with a tagger or an encoder, whose first rows would be long in coming
 _FIRST_TEXTS = 1000  # that are compared with the model's training
 _log = logging.getLogger("corpus")
@@ -87,15 +87,12 @@ class Predictor:
 
     def of_rows(self, rows: Iterable[Sequence[Any]]) -> Iterator[Row]:
         """Puts the prediction into each row, before the text that it ends in."""
-        rows = iter(rows)
         is_quick = isinstance(self.model, Model) and self.model.words and not self.model.encoder
-        size = _BATCH if is_quick else _SLOW_BATCH
-        batch = list(islice(rows, size))
-        self._say_if_unfamiliar([row[-1] for row in batch[:_FIRST_TEXTS] if row[-1]])
-        while batch:
+        for number, batch in enumerate(_batches_of(rows, _BATCH if is_quick else _SLOW_BATCH)):
             *others, texts = zip(*batch, strict=True)
+            if number == 0:
+                self._say_if_unfamiliar([text for text in texts[:_FIRST_TEXTS] if text])
             yield from zip(*others, *self._predictions(texts), texts, strict=True)
-            batch = list(islice(rows, size))
 
     def _say_if_unfamiliar(self, texts: list[str]) -> None:
         usual = self.model.usual if isinstance(self.model, Model) else None
@@ -129,6 +126,21 @@ class Predictor:
             scores = model.scores(texts, clean_texts)
             return [*verdicts(scores), *probabilities(scores, model.temperature).T]
         return list(model.predict(texts, clean_texts))
+
+
+def _batches_of(rows: Iterable[Sequence[Any]], size: int) -> Iterator[list[Sequence[Any]]]:
+    """Yields so many rows at a time, or fewer if the texts that they end in are long."""
+    batch = []
+    characters = 0
+    for row in rows:
+        batch.append(row)
+        characters += len(row[-1] or "")
+        if len(batch) == size or (characters > _MOST_CHARACTERS and len(batch) >= _FIRST_TEXTS):
+            yield batch
+            batch = []
+            characters = 0
+    if batch:
+        yield batch
 
 
 def _as_texts(given: Any) -> Iterator[str | None]:

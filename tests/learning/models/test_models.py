@@ -144,6 +144,13 @@ def test_a_prediction_does_not_depend_on_its_batch(quick, monkeypatch):
     assert together["margin"].to_numpy() == pytest.approx(alone["margin"].to_numpy(float), abs=1e-4, nan_ok=True)
 
 
+def test_long_texts_are_not_held_by_the_thousand(quick):
+    texts = iter([f"{TEXTS[0]} {'о' * 3000}"] * 3000)
+    _, predictions = quick.predictions(texts)
+    next(predictions)
+    assert len(list(texts)) == 2000
+
+
 def test_a_file_gets_a_row_for_each_row_and_is_never_taken_for_a_text(quick, cli, monkeypatch):
     table = pd.DataFrame({"n": range(5), "text": [TEXTS[0], f"{TEXTS[1]},\nда", "", TEXTS[0], TEXTS[2]]})
     table.to_csv("new.csv", index=False)
