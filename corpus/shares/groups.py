@@ -3,7 +3,9 @@
 import json
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from datetime import date
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -44,74 +46,81 @@ def kinds_of_groups(by: Sequence[str], topics: Mapping[str, str]) -> list[str]:
     return kinds
 
 
-def groups_of(
-    workspace: Workspace, is_chosen: Mask, kinds: Sequence[str], topics: Mapping[str, str]
-) -> dict[Key, Ints]:
-    """The chosen tweets' ids by group. Without a kind, they are all one."""
-    if not kinds:
-        return {("all",): np.flatnonzero(is_chosen)}
-    first, *rest = (dict(_by_one_kind(workspace, is_chosen, kind, topics)) for kind in kinds)
-    if not rest:
-        return {(name,): tweets for name, tweets in first.items()}
-    # The kind with fewer groups gets the masks.
-    is_swapped = len(first) < len(rest[0])
-    many, few = (rest[0], first) if is_swapped else (first, rest[0])
-    both: dict[Key, Ints] = {}
-    for outer, members in few.items():
-        is_member = np.zeros(len(is_chosen), bool)
-        is_member[members] = True
-        for inner, tweets in many.items():
-            both[(outer, inner) if is_swapped else (inner, outer)] = tweets[is_member[tweets]]
-    return {(one, other): both[one, other] for one in first for other in rest[0] if len(both[one, other])}
+@dataclass(frozen=True)
+class ChosenTweets:
+    """The selected tweets, which can be grouped in several ways for one reading of their dates."""
 
+    workspace: Workspace
+    is_chosen: Mask  # by `tweets.id`
+    topics: Mapping[str, str]
 
-def _by_one_kind(
-    workspace: Workspace, is_chosen: Mask, kind: str, topics: Mapping[str, str]
-) -> Iterator[tuple[str, Ints]]:
-    """Periods and collections come in order, topics as given, and the rest by size. What has none comes last."""
-    found = {name: _among(ids, is_chosen) for name, ids in _stored_groups(workspace, kind, topics).items() if name}
-    names = [name for name, ids in found.items() if len(ids)]
-    if kind == "topic":
-        for name in found.keys() - names:
-            workspace.store.say(f"No selected post matches the topic {name}.")
-        yield from ((name, found[name]) for name in names)
-        return
-    names.sort(key=lambda name: (0 if kind in PERIODS else -len(found[name]), name))
-    named = names if kind in PERIODS else names[:_MOST_NAMED]
-    yield from ((name, found[name]) for name in (sorted(named) if kind == "collection" else named))
-    if others := names[len(named) :]:
-        yield _OTHERS, np.unique(np.concatenate([found[name] for name in others]))
-    is_left = is_chosen.copy()
-    for name in names:
-        is_left[found[name]] = False
-    if is_left.any():
-        yield (NO_DATE if kind in PERIODS else _NONE), np.flatnonzero(is_left)
+    def grouped_by(self, kinds: Sequence[str]) -> dict[Key, Ints]:
+        """Their ids by group. Without a kind, they are all one."""
+        if not kinds:
+            return {("all",): np.flatnonzero(self.is_chosen)}
+        first, *rest = (dict(self._by_one_kind(kind)) for kind in kinds)
+        if not rest:
+            return {(name,): tweets for name, tweets in first.items()}
+        # The kind with fewer groups gets the masks.
+        is_swapped = len(first) < len(rest[0])
+        many, few = (rest[0], first) if is_swapped else (first, rest[0])
+        both: dict[Key, Ints] = {}
+        for outer, members in few.items():
+            is_member = np.zeros(len(self.is_chosen), bool)
+            is_member[members] = True
+            for inner, tweets in many.items():
+                both[(outer, inner) if is_swapped else (inner, outer)] = tweets[is_member[tweets]]
+        return {(one, other): both[one, other] for one in first for other in rest[0] if len(both[one, other])}
+
+    def _by_one_kind(self, kind: str) -> Iterator[tuple[str, Ints]]:
+        """Periods and collections come in order, topics as given, and the rest by size. What has none comes last."""
+        found = {name: _among(ids, self.is_chosen) for name, ids in self._stored_groups(kind).items() if name}
+        names = [name for name, ids in found.items() if len(ids)]
+        if kind == "topic":
+            for name in found.keys() - names:
+                self.workspace.store.say(f"No selected post matches the topic {name}.")
+            yield from ((name, found[name]) for name in names)
+            return
+        names.sort(key=lambda name: (0 if kind in PERIODS else -len(found[name]), name))
+        named = names if kind in PERIODS else names[:_MOST_NAMED]
+        yield from ((name, found[name]) for name in (sorted(named) if kind == "collection" else named))
+        if others := names[len(named) :]:
+            yield _OTHERS, np.unique(np.concatenate([found[name] for name in others]))
+        is_left = self.is_chosen.copy()
+        for name in names:
+            is_left[found[name]] = False
+        if is_left.any():
+            yield (NO_DATE if kind in PERIODS else _NONE), np.flatnonzero(is_left)
+
+    @cached_property
+    def _stored_days(self) -> Groups:
+        return self.workspace.store.groups.by_day()
+
+    def _stored_groups(self, kind: str) -> Groups:
+        store = self.workspace.store
+        if kind in PERIODS:
+            days = defaultdict(list)
+            for day, ids in self._stored_days.items():
+                days[day and _period_of(date.fromisoformat(day), kind)].append(ids)
+            return {period: np.concatenate(parts) for period, parts in days.items()}
+        if kind == "collection":
+            return {name: np.flatnonzero(select(store, Selection([name]))) for name in store.sources.collections()}
+        if kind == "topic":
+            return {
+                name: np.array(find_hits(self.workspace, query or name, Narrowing()).ids, int)
+                for name, query in self.topics.items()
+            }
+        if kind == "platform":
+            return store.groups.by_platform()
+        if kind == "hashtag":
+            return store.groups.by_hashtag()
+        return _by_field(self.workspace, kind.removeprefix(_EXTRA))
 
 
 def _among(ids: Ints, is_chosen: Mask) -> Ints:
     """Tweets that were stored after the choice are not in it."""
     earlier = ids[ids < len(is_chosen)]
     return earlier[is_chosen[earlier]]
-
-
-def _stored_groups(workspace: Workspace, kind: str, topics: Mapping[str, str]) -> Groups:
-    store = workspace.store
-    if kind in PERIODS:
-        days = defaultdict(list)
-        for day, ids in store.groups.by_day().items():
-            days[day and _period_of(date.fromisoformat(day), kind)].append(ids)
-        return {period: np.concatenate(parts) for period, parts in days.items()}
-    if kind == "collection":
-        return {name: np.flatnonzero(select(store, Selection([name]))) for name in store.sources.collections()}
-    if kind == "topic":
-        return {
-            name: np.array(find_hits(workspace, query or name, Narrowing()).ids, int) for name, query in topics.items()
-        }
-    if kind == "platform":
-        return store.groups.by_platform()
-    if kind == "hashtag":
-        return store.groups.by_hashtag()
-    return _by_field(workspace, kind.removeprefix(_EXTRA))
 
 
 def _period_of(day: date, period: str) -> str:

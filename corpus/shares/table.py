@@ -19,7 +19,7 @@ from corpus.selection import Selection, label_codes, select_within
 from corpus.shares.advice import advice_on
 from corpus.shares.copies import copy_keys
 from corpus.shares.estimates import estimate_share, interval
-from corpus.shares.groups import Key, groups_of, kinds_of_groups
+from corpus.shares.groups import ChosenTweets, Key, kinds_of_groups
 from corpus.shares.people import Sample, sample_of
 from corpus.store import Store
 from corpus.workspace import Workspace
@@ -98,14 +98,14 @@ def compute_shares(workspace: Workspace, options: ShareOptions) -> Shares:
     is_chosen = np.zeros(len(keys), bool)
     chosen = select_within(store, Selection(options.collections, where=options.where), options.snapshot)
     is_chosen[chosen[chosen < len(keys)]] = True
-    groups = groups_of(workspace, is_chosen, kinds, options.topics) if is_chosen.any() else {}
+    tweets = ChosenTweets(workspace, is_chosen, options.topics)
+    groups = tweets.grouped_by(kinds) if is_chosen.any() else {}
     if not groups:
         raise CorpusError("no post was selected.")
     labels = label_codes(store, options.labels, len(keys)).among(classes)
     sample = sample_of(store, options.people, options.labels, classes, keys) if options.people else None
     has_people = bool(options.people) or all(store.labels.labeller(name).origin == PEOPLE for name in options.labels)
-    sizes = list(map(len, groups.values()))
-    advice = None if has_people else advice_on(options, kinds, classes, sizes, len(chosen))
+    advice = None if has_people else advice_on(options, kinds, classes, list(groups.values()), tweets)
     return Shares(options, kinds, classes, groups, labels, keys, sample, advice)
 
 

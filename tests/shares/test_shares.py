@@ -1,4 +1,5 @@
 import random
+import re
 from pathlib import Path
 
 import numpy as np
@@ -201,6 +202,29 @@ def test_the_advice_allows_for_a_small_topic_and_is_not_given_on_peoples_labels(
     said.clear()
     lite.shares(labels="guess")
     assert said == []
+
+
+@pytest.mark.parametrize(
+    ("posts_by_month", "expected"),
+    [
+        ({1: 600, 2: 600, 3: 600, 4: 70, 5: 70, 6: 70}, "about ±6 points."),  # a small quarter gets as many labels
+        ({1: 200, 2: 200, 3: 200, 4: 1200}, "from about ±5 to ±9 points, depending on the group."),
+        ({1: 20, 2: 20, 3: 900, 4: 300, 5: 300, 6: 300}, "from about ±5 to ±9 points, depending on the group."),
+    ],
+)
+def test_the_advised_sample_gives_quarters_the_promised_width(lite, said, posts_by_month, expected):
+    months = [month for month, posts in posts_by_month.items() for _ in range(posts)]
+    lite.ingest([post(n, "neutral", f"2014-0{month}-15") for n, month in enumerate(months)], labels="m", origin="model")
+    lite.shares(labels="m", by="quarter")
+    advice = said[-1]
+    assert "--size 400 --stratify month" in advice and advice.endswith(expected)
+
+    lite.tasks.create("check", "a", size=400, stratify="month")
+    answer(lite, "check", {tweet: "negative" if tweet % 10 < 3 else "neutral" for tweet in range(len(months) + 1)})
+    table = lite.shares(labels="m", people="check", by="quarter").query("label == 'negative'")
+    points = 100 * (table["high"] - table["low"]) / 2
+    promised = list(map(int, re.findall(r"±(\d+)", advice)))
+    assert [points.min(), points.max()] == pytest.approx([promised[0], promised[-1]], abs=1)
 
 
 def test_labels_that_cannot_be_brought_up_to_date_are_said_to_be_behind(lite, said):
