@@ -7,7 +7,6 @@ import zlib
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -42,6 +41,7 @@ _DAMAGE = (
 
 
 _BATCH = 15_000  # the more texts, the fewer distinct words for each
+_MOST_CHARACTERS = 3_000_000  # in a batch, or a channel's long posts would take gigabytes
 _SLOW_BATCH = 1000  # for a model with a tagger or an encoder, whose first rows would be long in coming
 _FIRST_TEXTS = 1000  # that are compared with the model's training
 _log = logging.getLogger("corpus")
@@ -69,36 +69,30 @@ class Predictor:
         """Those of one prediction."""
         return ["label", "margin", *(f"p_{name}" for name in self.classes if self.has_probabilities)]
 
-    def __call__(self, texts: Sequence[str | None]) -> list[Prediction]:
+    def __call__(self, texts: str | Iterable[Any]) -> list[Prediction]:
         """Each text's label and margin. A text with nothing that the model reads gets neither."""
-        labels, margins, *_ = self._predictions(texts)
+        labels, margins, *_ = self._predictions(list(_as_texts(texts)))
         return list(zip(labels, margins, strict=True))
 
     def predict(self, texts: str | Iterable[Any]) -> pd.DataFrame:
         """A row for each text, with its label, margin and any probabilities. A Series keeps its index."""
-        if isinstance(texts, pd.DataFrame | Mapping):
-            raise CorpusError("give the column of texts, such as frame['text'].")
         table = to_frame([*self.columns, "text"], self.of_texts(texts))[["text", *self.columns]]
         return table.set_axis(texts.index) if isinstance(texts, pd.Series) else table
 
     def of_texts(self, texts: str | Iterable[Any]) -> Iterator[Row]:
         """Each text is read as ingest would read it, and shown as it was given."""
-        rows = (
-            (text, text and parse_text(text)) for text in map(_as_text, [texts] if isinstance(texts, str) else texts)
-        )
+        shown = (text and storable(text) for text in _as_texts(texts))
+        rows = ((text, text and parse_text(text)) for text in shown)
         return ((*prediction, given) for given, *prediction, _ in self.of_rows(rows))
 
     def of_rows(self, rows: Iterable[Sequence[Any]]) -> Iterator[Row]:
         """Puts the prediction into each row, before the text that it ends in."""
-        rows = iter(rows)
         is_quick = isinstance(self.model, Model) and self.model.words and not self.model.encoder
-        size = _BATCH if is_quick else _SLOW_BATCH
-        batch = list(islice(rows, size))
-        self._say_if_unfamiliar([row[-1] for row in batch[:_FIRST_TEXTS] if row[-1]])
-        while batch:
+        for number, batch in enumerate(_batches_of(rows, _BATCH if is_quick else _SLOW_BATCH)):
             *others, texts = zip(*batch, strict=True)
+            if number == 0:
+                self._say_if_unfamiliar([text for text in texts[:_FIRST_TEXTS] if text])
             yield from zip(*others, *self._predictions(texts), texts, strict=True)
-            batch = list(islice(rows, size))
 
     def _say_if_unfamiliar(self, texts: list[str]) -> None:
         usual = self.model.usual if isinstance(self.model, Model) else None
@@ -134,10 +128,35 @@ class Predictor:
         return list(model.predict(texts, clean_texts))
 
 
+def _batches_of(rows: Iterable[Sequence[Any]], size: int) -> Iterator[list[Sequence[Any]]]:
+    """Yields so many rows at a time, or fewer if the texts that they end in are long."""
+    batch = []
+    characters = 0
+    for row in rows:
+        batch.append(row)
+        characters += len(row[-1] or "")
+        if len(batch) == size or (characters > _MOST_CHARACTERS and len(batch) >= _FIRST_TEXTS):
+            yield batch
+            batch = []
+            characters = 0
+    if batch:
+        yield batch
+
+
+def _as_texts(given: Any) -> Iterator[str | None]:
+    if isinstance(given, pd.DataFrame | Mapping):
+        raise CorpusError("give the column of texts, such as frame['text'].")
+    if isinstance(given, bytes) or not isinstance(given, Iterable):
+        raise CorpusError(f"give a text or a list of texts to predict, not {type(given).__name__}.")
+    return map(_as_text, [given] if isinstance(given, str) else given)
+
+
 def _as_text(given: Any) -> str | None:
+    if type(given) is str:  # as nearly all are, and the checks below are slow
+        return given
     if not pd.api.types.is_scalar(given) or isinstance(given, bytes):
         raise CorpusError(f"a text to predict must be a string, not {type(given).__name__}.")
-    return None if pd.isna(given) else storable(str(given))
+    return None if pd.isna(given) else str(given)
 
 
 @contextmanager

@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from threadpoolctl import threadpool_limits
 
 from corpus import Corpus, CorpusError
 from corpus.learning.models.fitting import balanced
@@ -79,6 +80,20 @@ def test_the_same_tweets_in_another_order_give_the_same_model(quick):
         pd.testing.assert_frame_equal(other.predict(TEXTS), quick.predict(TEXTS))
 
 
+def test_the_number_of_cores_changes_no_bit_of_a_model(quick):
+    # BLAS shares out only long sums, so the model needs many n-grams.
+    words = np.random.default_rng(0).choice(list("абвгдеиклмнопрст"), (60, 10, 12))
+    posts = [{"text": " ".join(map("".join, post)), "label": moods.mood(n)} for n, post in enumerate(words)]
+    quick.ingest(posts, labels="varied")
+    quick.snapshots.create("varied", labels="varied", filters="none", tagger="pymorphy")
+    ids = set()
+    for threads in (1, 2):
+        with threadpool_limits(threads, "blas"):
+            quick.models.train("m", "distant", people="varied")
+        ids.add(quick.models.list()["id"][0])
+    assert len(ids) == 1
+
+
 def test_a_saved_model_predicts_alike_elsewhere_and_holds_no_words_or_pickle(quick, db):
     quick.models.save("m", "m.model")
     with pytest.raises(CorpusError, match="exists"):
@@ -109,6 +124,16 @@ def test_a_series_keeps_its_index_and_a_text_without_words_gets_no_label(quick):
     assert quick.predict([]).empty
 
 
+def test_a_predictor_takes_what_predict_takes(quick):
+    model = quick.models.predictor("m")
+    assert [label for label, _ in model(pd.Series([TEXTS[0], np.nan, pd.NA]))] == ["positive", None, None]
+    assert [label for label, _ in model(TEXTS[1])] == ["negative"]
+    for wrong in (None, 5, TEXTS[0].encode(), pd.DataFrame({"text": TEXTS})):
+        for predict in (model, model.predict):
+            with pytest.raises(CorpusError, match="give"):
+                predict(wrong)
+
+
 def test_a_prediction_does_not_depend_on_its_batch(quick, monkeypatch):
     texts = [*TEXTS, None, "@kot", "😡", f"{TEXTS[2]} :)"] * 3
     alone = pd.concat([quick.predict([text]) for text in texts[:7]] * 3, ignore_index=True)
@@ -117,6 +142,13 @@ def test_a_prediction_does_not_depend_on_its_batch(quick, monkeypatch):
     together = quick.predict(texts)
     assert together["label"].fillna("").tolist() == alone["label"].fillna("").tolist()
     assert together["margin"].to_numpy() == pytest.approx(alone["margin"].to_numpy(float), abs=1e-4, nan_ok=True)
+
+
+def test_long_texts_are_not_held_by_the_thousand(quick):
+    texts = iter([f"{TEXTS[0]} {'о' * 3000}"] * 3000)
+    _, predictions = quick.predictions(texts)
+    next(predictions)
+    assert len(list(texts)) == 2000
 
 
 def test_a_file_gets_a_row_for_each_row_and_is_never_taken_for_a_text(quick, cli, monkeypatch):
