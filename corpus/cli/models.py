@@ -1,5 +1,6 @@
 """corpus model, and corpus predict"""
 
+import os
 import re
 import sys
 from itertools import chain, islice
@@ -130,7 +131,8 @@ def predict(
     format: Output = Format.table,
 ) -> None:
     """Label texts, a file or stored tweets with a model. A saved one needs no database."""
-    if named := next((text for text in texts or () if "." in text and len(text) < 200 and Path(text).is_file()), None):
+    # Path.is_file would raise for a text that is too long to be a name.
+    if named := next((text for text in texts or () if "." in text and os.path.isfile(text)), None):  # noqa: PTH113
         raise CorpusError(f"{named} is a file. To predict its rows, run: corpus predict --file {named}")
     given = _lines() if texts == ["-"] else texts or None
     columns = {"text": column.removeprefix("text=")} if column else {}

@@ -157,6 +157,8 @@ def test_a_file_gets_a_row_for_each_row_and_is_never_taken_for_a_text(quick, cli
     found = cli("predict", "--file", "new.csv", "--format", "json").json()
     assert [row["label"] for row in found] == ["positive", "negative", None, "positive", "neutral"]
     assert "--file new.csv" in cli("predict", "new.csv").err
+    too_long_for_a_name = f"{TEXTS[0]}. ".ljust(190, "а")
+    assert len(cli("predict", too_long_for_a_name, "--format", "json").json()) == 1
     monkeypatch.setattr(sys, "stdin", io.StringIO(Path("new.csv").read_text()))
     assert "--file -" in cli("predict", "-").err
     assert "one thing" in cli("predict").err
