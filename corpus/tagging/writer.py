@@ -4,8 +4,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
-from itertools import chain, repeat
-from typing import NamedTuple
+from itertools import repeat
 
 import numpy as np
 import pyarrow as pa
@@ -16,6 +15,7 @@ from corpus.runtime.columns import Column, Table, by_name, cells, glued, joined,
 from corpus.runtime.process import release_freed_memory
 from corpus.russian.tagging import Tagging
 from corpus.russian.tokens import LONGEST_WORD
+from corpus.store.records import in_batches
 from corpus.store.token_index import IndexLoad
 from corpus.tagging.analyses import analyse_each_alone, analyse_texts
 from corpus.tagging.tokenised import Tokenised
@@ -23,16 +23,9 @@ from corpus.text.span_table import Spans
 from corpus.workspace import Workspace
 
 _TWEETS_PER_TASK = 1000
-_TOKENS_PER_TRANSACTION = 5_000_000
+_SPANS_PER_TASK = 4000
+_BYTES_PER_TRANSACTION = 150_000_000
 _UNKNOWN = -1
-
-
-class _Numbered(NamedTuple):
-    """A batch whose tokens have the ids of their analyses."""
-
-    tweets: Table
-    lengths: Ints
-    tokens: Ints
 
 
 @dataclass(frozen=True)
@@ -77,38 +70,31 @@ class TokenWriter:
         store = self.workspace.store
         known = self._stored_spans()
         analyse = partial(analyse_each_alone, self.tagging.make_tagger)
-        coming = iter(batches)
-        for first in coming:
-            numbered: deque[_Numbered] = deque()  # is filled as `start` takes all of the tasks
-            results = self.workspace.workers.start(analyse, self._new_spans(chain([first], coming), known, numbered))
+        for group in _for_each_transaction(batches):
+            spans = Spans.joined([batch.spans for batch in group]).compacted()
+            ids, new = self._number(spans.table, known)
+            tasks = (spans.table.take(rows) for rows in in_batches(new, _SPANS_PER_TASK))
+            results = self.workspace.workers.start(analyse, tasks)
             release_freed_memory()
             with store.transaction():
-                while numbered:
-                    self._add_tweets(*numbered.popleft())
+                start = 0
+                for batch in group:
+                    end = start + len(batch.spans.ids)
+                    self._add_tweets(batch.tweets, batch.spans.lengths, ids[spans.ids[start:end]])
+                    start = end
+                group.clear()  # sorting the index needs the memory
                 self.index.write()
                 for analyses in results:  # in the order of the spans, so they get the ids that those were given
                     store.tags.add_analyses(self.tagger, by_name(analyses))
 
-    def _new_spans(
-        self, batches: Iterator[Tokenised], known: dict[bytes, int], numbered: deque[_Numbered]
-    ) -> Iterator[Table]:
-        """Numbers batches enough for a transaction. Yields each one's new spans, which become known by their ids."""
-        next_id = self.workspace.store.tags.next_analysis_id()
-        tokens = 0
-        for batch in batches:
-            spans = batch.spans
-            is_used = np.bincount(spans.ids, minlength=len(spans.table)) > 0
-            keys = _keys(*spans.table.columns)
-            ids = np.fromiter(map(known.get, keys, repeat(_UNKNOWN)), np.int32, len(keys))
-            new = np.flatnonzero(is_used & (ids == _UNKNOWN))
-            ids[new] = next_id + np.arange(len(new))
-            next_id += len(new)
-            known.update(zip(map(keys.__getitem__, new.tolist()), ids[new].tolist(), strict=True))
-            numbered.append(_Numbered(batch.tweets, spans.lengths, ids[spans.ids]))
-            yield spans.table.take(new)
-            tokens += len(spans.ids)
-            if tokens >= _TOKENS_PER_TRANSACTION:
-                return
+    def _number(self, spans: Table, known: dict[bytes, int]) -> tuple[Ints, Ints]:
+        """Returns the id of each distinct span's analysis, and the indexes of those that are new to `known`."""
+        keys = _keys(*spans.columns)
+        ids = np.fromiter(map(known.get, keys, repeat(_UNKNOWN)), np.int32, len(keys))
+        new = np.flatnonzero(ids == _UNKNOWN)
+        ids[new] = self.workspace.store.tags.next_analysis_id() + np.arange(len(new))
+        known.update(zip(map(keys.__getitem__, new.tolist()), ids[new].tolist(), strict=True))
+        return ids, new
 
     def _stored_spans(self) -> dict[bytes, int]:
         """The id of each stored analysis, by the key of its span."""
@@ -122,6 +108,21 @@ class TokenWriter:
         self.workspace.store.tags.add_tweets(self.tagger, by_name(tweets) | {"length": lengths, "tokens": as_json})
         self.index.note(tokens, np.repeat(tweets["tweet"].to_numpy(), lengths))
         self.advance(len(tweets))
+
+
+def _for_each_transaction(batches: Iterable[Tokenised]) -> Iterator[list[Tokenised]]:
+    """Gathers many batches, since each transaction rewrites most of the index."""
+    group: list[Tokenised] = []
+    size = 0
+    for batch in batches:
+        group.append(batch)
+        size += batch.tweets.nbytes + batch.spans.table.nbytes + batch.spans.ids.nbytes
+        if size >= _BYTES_PER_TRANSACTION:
+            yield group
+            group = []
+            size = 0
+    if group:
+        yield group
 
 
 def _keys(kinds: Column, texts: Column, cues: Column) -> list[bytes]:

@@ -6,6 +6,7 @@ from functools import cached_property
 from itertools import pairwise
 
 import numpy as np
+import pyarrow as pa
 
 from corpus.runtime.arrays import Ints, Mask, offsets_of, ranges, rows_of
 from corpus.runtime.columns import Column, Table, cells, distinct, glued, is_among
@@ -19,6 +20,16 @@ class Spans:
     lengths: Ints  # of each text, in spans
     ids: Ints
     table: Table
+
+    @classmethod
+    def joined(cls, parts: Sequence["Spans"]) -> "Spans":
+        """The spans of several batches, one after another."""
+        starts = offsets_of(np.array([len(part.table) for part in parts])).tolist()
+        return cls(
+            np.concatenate([part.lengths for part in parts]),
+            np.concatenate([part.ids + start for part, start in zip(parts, starts, strict=False)]),
+            pa.concat_batches([part.table for part in parts]),
+        )
 
     @cached_property
     def rows(self) -> Ints:

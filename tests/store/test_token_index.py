@@ -137,6 +137,23 @@ def test_tweets_labelled_earlier_and_now_are_frozen_alike(corpus, lines, tmp_pat
         assert value(fresh, "SELECT count(*) FROM _tagged_tweets") == built.classes["all"].sum() == 40
 
 
+def test_tags_are_the_same_however_many_transactions_store_them(corpus, lines, tmp_path, monkeypatch):
+    query = "SELECT tweet, position, form, lemma, pos FROM tweet_tokens ORDER BY 1, 2"
+    file = lines(*many(90), RARE)
+    with Corpus(tmp_path / "at once.db", workers=1) as at_once:
+        build(at_once, file)
+        expected = rows(at_once, query)
+        analyses = value(at_once, "SELECT count(*) FROM _analyses")
+    monkeypatch.setattr("corpus.store.tweets._FIRST_PACKED", 10)
+    monkeypatch.setattr("corpus.store.tweets._MOST_PACKED", 10)
+    monkeypatch.setattr("corpus.tagging.writer._BYTES_PER_TRANSACTION", 10_000)
+    monkeypatch.setattr("corpus.tagging.writer._SPANS_PER_TASK", 70)
+    build(corpus, file)
+    assert rows(corpus, query) == expected
+    assert value(corpus, "SELECT count(*) FROM _analyses") == analyses
+    assert giraffes(corpus) == [(0, "Жирафы"), (2, "жирафы")]
+
+
 def test_a_stop_while_the_index_is_written_shows_no_tweet_in_part(lite, lines, monkeypatch):
     add = PairIndex._add
     calls = count()
