@@ -6,10 +6,10 @@ from typing import Any
 
 @cache
 def russian_dictionary() -> Any:
-    """Loads pymorphy3's analyser, once in each process."""
+    """Loads pymorphy3's analyser, once in each process. Its readings are plain tuples, which are quicker."""
     from pymorphy3 import MorphAnalyzer
 
-    return MorphAnalyzer()
+    return MorphAnalyzer(result_type=None)
 
 
 def is_in_dictionary(word: str) -> bool:

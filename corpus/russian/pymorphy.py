@@ -4,8 +4,7 @@ import re
 from collections.abc import Sequence
 from functools import lru_cache
 
-from pymorphy3 import MorphAnalyzer
-
+from corpus.russian.dictionary import russian_dictionary
 from corpus.russian.parses import Parse, format_features
 
 
@@ -49,7 +48,7 @@ class PymorphyTagger:
 
     def __init__(self, mapping: int) -> None:
         self._mapping = mapping
-        self._analyzer = MorphAnalyzer(result_type=None)
+        self._analyzer = russian_dictionary()
         self._read_cached = lru_cache(maxsize=300_000)(self._read_lowered)
 
     def read(self, words: Sequence[str]) -> list[Parse]:

@@ -76,12 +76,12 @@ def _clause(minus: str, quoted: str, bare: str) -> Clause | None:
 def _forms_of(word: str) -> list[str]:
     """The word, and every form of the lemmas that it is likely to belong to."""
     readings = russian_dictionary().parse(word) if re.fullmatch("[а-я]+", word) else []
-    likely = [
-        reading
-        for reading in readings
-        if reading.score >= _UNLIKELY or reading is readings[0] or reading.normal_form == word
-    ]
-    spellings = (search_words(form.word) for reading in likely for form in reading.lexeme)
+    forms = []
+    for rank, reading in enumerate(readings):
+        _, _, lemma, score, _ = reading
+        if score >= _UNLIKELY or rank == 0 or lemma == word:
+            forms += [form for form, *_ in russian_dictionary().get_lexeme(reading)]
+    spellings = map(search_words, forms)
     return sorted({word, *(words[0] for words in spellings if len(words) == 1)})
 
 
