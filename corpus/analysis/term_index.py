@@ -8,6 +8,7 @@ import pandas as pd
 from corpus.analysis.trends import as_lemmas, periods_of, shares_by_period
 from corpus.errors import CorpusError, check_choice
 from corpus.runtime.arrays import Ints, changes
+from corpus.runtime.columns import cells
 from corpus.runtime.frames import to_frame
 from corpus.store import Store
 from corpus.store.records import Snapshot
@@ -76,7 +77,7 @@ class TermIndex:
 
     def _forms(self, rows: Ints, firsts: Ints, lasts: Ints) -> pd.DataFrame:
         """Tweets by form and class. A tweet with two forms counts for both."""
-        forms = self._table.analyses.terms("form")
+        forms = cells(self._table.analyses.term_columns["form"])
         tokens = self._table.tokens
         spelt = [
             forms[tokens[first]] if first == last else f"{forms[tokens[first]]} {forms[tokens[last]]}"

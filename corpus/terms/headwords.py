@@ -26,10 +26,10 @@ _POINTERS = frozenset(
 
 @dataclass(frozen=True)
 class Headwords:
-    """Sorted headwords, with what is known of each. `ids` has each token's, or BREAK_ID or PASSED_OVER."""
+    """Sorted headwords, with what is known of each. `of_analysis` has each analysis's, or BREAK_ID or PASSED_OVER."""
 
     words: list[str]
-    ids: Ints
+    of_analysis: Ints
     lemmas: list[str]
     of_written: dict[str, str]  # the headwords of the terms that are written otherwise
     parts: list[str]
@@ -63,8 +63,7 @@ class HeadwordFinder:
         # A tagger may have no idea of a slang word.
         is_content = is_russian & (np.isin(parts, CONTENT_PARTS) | (is_unknown & (parts == "X")))
         is_content &= np.array([lemma.strip(lemma[:1]) != "" and lemma not in _POINTERS for lemma in lemmas], bool)
-        ids = of_analysis[self._table.tokens]
-        return Headwords(words, ids, lemmas, of_written, parts.tolist(), is_content, is_unknown)
+        return Headwords(words, of_analysis, lemmas, of_written, parts.tolist(), is_content, is_unknown)
 
     def _commonest(self, keys: Numbered, values: Numbered) -> list[str]:
         """For each key, the value that most of its tokens have, or BREAK if none has one."""
@@ -79,24 +78,25 @@ class HeadwordFinder:
         return list(commonest.tolist())
 
     @cached_property
-    def _written(self) -> list[str | None]:
-        return self._table.analyses.terms("form")
-
-    @cached_property
     def _form_counts(self) -> dict[str, int]:
         forms, indices = self._table.analyses.numbered("form")
         counts = np.bincount(indices[indices >= 0], self._counts[indices >= 0], len(forms))
         return dict(zip(forms, counts.astype(int).tolist(), strict=True))
 
     @cached_property
-    def _forms(self) -> list[str | None]:
-        """Each analysis's form in its usual spelling."""
-        usual = usual_spellings(self._form_counts, is_in_dictionary)
-        return [usual.get(form, form) if form else form for form in self._written]
+    def _usual_spellings(self) -> dict[str, str]:
+        return usual_spellings(self._form_counts, is_in_dictionary)
 
     @cached_property
     def _numbered_forms(self) -> Numbered:
-        return number_terms(self._forms)
+        """Each analysis's form in its usual spelling."""
+        return self._corrected("form", self._usual_spellings)
+
+    def _corrected(self, unit: str, by_form: dict[str, str]) -> Numbered:
+        """Each analysis's term, unless another is given for its written form."""
+        columns = self._table.analyses.term_columns
+        found = pc.index_in(columns["form"], text_column(list(by_form)))
+        return number_terms(pc.coalesce(text_column(list(by_form.values())).take(found), columns[unit]))
 
     @cached_property
     def _lemma_of_form(self) -> dict[str, str]:
@@ -106,24 +106,16 @@ class HeadwordFinder:
         return {form: lemma for form, lemma in zip(forms.names, lemmas, strict=True) if lemma != BREAK}
 
     @cached_property
-    def _lemmas(self) -> list[str | None]:
-        """Each analysis's lemma. The tagger is believed only of a word that is spelt as the dictionary has it."""
-        odd = {form for form in self._forms if form and self._is_slang(form)}
-        attested = self._attested_lemmas(odd)
-        lemmas = []
-        for written, form, lemma in zip(self._written, self._forms, self._table.analyses.terms("lemma"), strict=True):
-            if form in attested:
-                lemma = attested[form]
-            elif form and form != written:
-                lemma = self._lemma_of_form.get(form) or lemmas_of([form])[0]
-            lemmas.append(lemma)
-        return lemmas
-
-    @cached_property
     def _numbered_lemmas(self) -> Numbered:
-        return number_terms(self._lemmas)
+        """Each analysis's lemma. The tagger is believed only of a word that is spelt as the dictionary has it."""
+        attested = self._attested_lemmas(list(filter(self._is_slang, self._numbered_forms.names)))
+        of_respelt = {
+            written: attested.get(form) or self._lemma_of_form.get(form) or lemmas_of([form])[0]
+            for written, form in self._usual_spellings.items()
+        }
+        return self._corrected("lemma", attested | of_respelt)
 
-    def _attested_lemmas(self, odd: set[str]) -> dict[str | None, str]:
+    def _attested_lemmas(self, odd: list[str]) -> dict[str, str]:
         """For forms that the dictionary lacks: the tagger's guess if anyone wrote that, or else its commonest form."""
         guesses = {form: form if is_laughter(form) else self._lemma_of_form.get(form, form) for form in odd}
         by_count = sorted(odd, key=lambda form: (self._form_counts.get(form, 0), form))

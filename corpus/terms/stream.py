@@ -39,7 +39,8 @@ class TermStream:
     @classmethod
     def of_headwords(cls, table: TokenTable, headwords: Headwords) -> "TermStream":
         """As entries are counted. Here no phrase spans a mark, so "интересно, спасибо" is none."""
-        return cls(table, headwords.words, np.maximum(headwords.ids, BREAK_ID), negation_apart=True)
+        ids = np.maximum(headwords.of_analysis, BREAK_ID)[table.tokens]
+        return cls(table, headwords.words, ids, negation_apart=True)
 
     @cached_property
     def index_of(self) -> dict[str, int]:

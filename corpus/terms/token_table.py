@@ -35,17 +35,15 @@ class Analyses:
     parts: list[str]
     features: list[str]
 
-    def terms(self, unit: str) -> list[str | None]:
-        """Each analysis as a term: see `terms_of`."""
-        names, indices = self.numbered(unit)
-        return list(np.array([*names, None, BREAK], object)[indices].tolist())  # those two are numbered from the end
-
-    def term_column(self, unit: str) -> Column:
-        return terms_of(text_column(self.kinds), text_column(self.forms if unit == "form" else self.lemmas))
+    @cached_property
+    def term_columns(self) -> dict[str, Column]:
+        """Each analysis as a term of either unit: see `terms_of`."""
+        kinds = text_column(self.kinds)
+        return {"form": terms_of(kinds, text_column(self.forms)), "lemma": terms_of(kinds, text_column(self.lemmas))}
 
     def numbered(self, unit: str) -> Numbered:
         if unit not in self._numbered:
-            self._numbered[unit] = number_terms(self.term_column(unit))
+            self._numbered[unit] = number_terms(self.term_columns[unit])
         return self._numbered[unit]
 
     @cached_property
@@ -85,7 +83,7 @@ class TokenTable:
 
     def documents(self, rows: Sequence[int], clean_texts: Sequence[str]) -> list[Document]:
         lengths = np.diff(self.offsets)
-        forms, lemmas = (terms_by_text(self.analyses.term_column(unit), self.tokens, lengths) for unit in UNITS)
+        forms, lemmas = (terms_by_text(self.analyses.term_columns[unit], self.tokens, lengths) for unit in UNITS)
         return [Document(text, forms[row], lemmas[row]) for row, text in zip(rows, clean_texts, strict=True)]
 
 
@@ -95,8 +93,7 @@ def unpack_tokens(lists: Sequence[str]) -> tuple[Ints, Ints]:
     return numbers.cast("int32").to_numpy(), lengths
 
 
-def number_terms(terms: Sequence[str | None] | Column) -> Numbered:
-    column = text_column(terms)
+def number_terms(column: Column) -> Numbered:
     names = pc.unique(column.filter(pc.not_equal(column, BREAK))).sort()
     indices = pc.index_in(column, names).fill_null(BREAK_ID)
     return Numbered(cells(names), pc.if_else(column.is_null(), PASSED_OVER, indices).to_numpy().astype(np.int32))
