@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from importlib import resources
 from pathlib import Path
@@ -176,10 +175,7 @@ class Building(Feature):
         snapshot, is_new = create_snapshot(self._workspace, name, request, tagger)
         self._workspace.workers.close()  # their caches are of no more use, and counting needs the memory
         release_freed_memory()
-        with ThreadPoolExecutor(1) as thread:  # the database answers these while Python counts
-            classes = thread.submit(class_sizes, store, snapshot)
-            traits = thread.submit(provenance, store, snapshot)
-            was_counted = ensure_vocabulary(store, snapshot, self._workspace.track)
+        was_counted = ensure_vocabulary(store, snapshot, self._workspace.track)
         from corpus.terms.ranking import ranking_of  # pandas takes 100 MB, so it comes after the peak
 
         vocabulary = open_vocabulary(self._workspace, snapshot, borrowing=False)
@@ -193,10 +189,10 @@ class Building(Feature):
             changed=is_new or was_counted or was_run or any(tally.stored for tally in tallies),
             sources=tally_frame(tallies),
             funnel=funnel(store, snapshot.filter_pass),
-            classes=classes.result(),
+            classes=class_sizes(store, snapshot),
             terms=ranking.readable(ranking.top_of_each_class(_TERMS_SHOWN)),
             scores=scores,
-            warnings=provenance_warnings(traits.result()),
+            warnings=provenance_warnings(provenance(store, snapshot)),
         )
 
     def _baseline(self, snapshot: Snapshot) -> tuple[DataFrame | None, bool]:

@@ -155,6 +155,16 @@ def test_confounds_are_warnings(corpus, lines):
     assert audit.authors.iloc[0].tolist() == ["news", "neutral", 40, 1]
 
 
+def test_a_source_that_repeats_one_class_gives_it_away_only_in_later_snapshots(corpus, lines):
+    tweets = [status(n, f"{filler(n)} {(':)', ':(')[n % 2]}", f"user{n}") for n in range(120)]
+    both = lines(*tweets)
+    corpus.build(both, "before", tagger="pymorphy", experiment=False)
+    later = corpus.build([both, lines(*tweets[::2])], "after", tagger="pymorphy", experiment=False)
+    assert "comes from other sources than the rest" in later.warnings[0]
+    assert "class from source alone" in flagged(corpus.analysis.audit("after"), "warning")
+    assert "class from source alone" not in flagged(corpus.analysis.audit("before"), "warning")
+
+
 def test_cues_against_people(corpus, lines):
     freeze(
         corpus,
