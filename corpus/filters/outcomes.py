@@ -16,7 +16,7 @@ from corpus.runtime.arrays import Mask
 from corpus.runtime.digests import to_json
 from corpus.selection import Codes
 from corpus.store import Store
-from corpus.store.records import Labeller
+from corpus.store.records import Columns, Labeller
 from corpus.tagging.tokenised import Tokenised
 from corpus.text.cues import CueTable
 
@@ -82,11 +82,10 @@ def store_pass(store: Store, outcome: Pass) -> int:
     return store.passes.add(fingerprint.hexdigest(), outcome.recipe, funnel, _dropped_tweets(outcome))
 
 
-def _dropped_tweets(outcome: Pass) -> Iterator[list[tuple[int, str]]]:
+def _dropped_tweets(outcome: Pass) -> Iterator[Columns]:
     """Batches of dropped tweets, each with the name of its rule."""
     dropped = np.flatnonzero(outcome.facts["rule"] != KEPT)
+    names = np.array(outcome.rules, object)
     for start in range(0, len(dropped), _ROWS_PER_INSERT):
         rows = dropped[start : start + _ROWS_PER_INSERT]
-        tweets = outcome.facts["tweet"][rows].tolist()
-        rules = map(outcome.rules.__getitem__, outcome.facts["rule"][rows].tolist())
-        yield list(zip(tweets, rules, strict=True))
+        yield {"tweet": outcome.facts["tweet"][rows], "rule": names[outcome.facts["rule"][rows]].tolist()}

@@ -27,7 +27,7 @@ _MOST_MISSED = 0.001  # the chance that no band proposes two texts whose similar
 _NEIGHBOURS = 6  # that a text is compared with in one band, however many share its bucket
 _TIE_BITS = 10  # of the hash that orders the texts within a bucket
 _BUCKET_MULTIPLIER = np.uint64(0x9E37_79B9_7F4A_7C15)  # 2**64 over the golden ratio, which spreads hashes evenly
-_LINKS_PER_STEP = 200_000
+_LINKS_PER_STEP = 30_000
 # A group that holds more of the texts than this is searched for chains, whose ends have nothing in common.
 _LARGEST_SHARE = 0.05
 _NEVER_CUT = 100  # texts in a group, however small the corpus

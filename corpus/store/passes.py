@@ -6,7 +6,7 @@ from typing import Any
 from sqlalchemy import select
 
 from corpus.store.engine import Queries
-from corpus.store.records import Row, by_column, now
+from corpus.store.records import Columns, Row, by_column, now
 from corpus.store.tables import dropped, funnels, passes
 
 
@@ -16,7 +16,7 @@ class Passes(Queries):
         fingerprint: str,
         recipe: dict[str, Any],
         funnel: Sequence[tuple[int, str, str, int]],
-        verdicts: Iterable[Sequence[tuple[int, str]]],
+        verdicts: Iterable[Columns],
     ) -> int:
         """Stores a pass and returns its id. A pass with the same fingerprint is stored once."""
         with self.db.transaction():
@@ -24,8 +24,8 @@ class Passes(Queries):
                 return int(known)
             pass_id = self.db.add(passes, recipe=recipe, fingerprint=fingerprint, created_at=now())
             self.db.insert(funnels, by_column("step rule label tweets", funnel), **{"pass": pass_id})
-            for rows in verdicts:
-                self.db.insert(dropped, by_column("tweet rule", rows), **{"pass": pass_id})
+            for columns in verdicts:
+                self.db.insert(dropped, columns, **{"pass": pass_id})
         return pass_id
 
     def recipe(self, filter_pass: int) -> dict[str, Any]:
