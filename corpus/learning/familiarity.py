@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from corpus.runtime.arrays import Ints, Numbers
-from corpus.terms.words import Hashes, SplitTexts, find, hashes_of
+from corpus.runtime.arrays import Ints, Numbers, find, sorted_set
+from corpus.terms.words import Hashes, SplitTexts, hashes_of
 
 FEWEST_TEXTS = 50
 FAR = 0.8  # a cosine
@@ -18,7 +18,7 @@ _MOST_TEXTS = 10_000
 def _texts_by_word(texts: Sequence[str]) -> tuple[Hashes, Ints]:
     """The sorted hashes of the words, and how many of the texts have each."""
     split = SplitTexts.of(texts)
-    once_a_text = np.unique(split.rows.astype(np.int64) * len(split.words) + split.ids) % max(len(split.words), 1)
+    once_a_text = sorted_set(split.rows.astype(np.int64) * len(split.words) + split.ids) % max(len(split.words), 1)
     counts = np.bincount(once_a_text, minlength=len(split.words))
     is_word = np.array([word[0].isalpha() for word in split.words], bool)
     hashes = hashes_of(split.words)[is_word]

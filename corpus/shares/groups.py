@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from corpus.errors import CorpusError, check_choice
-from corpus.runtime.arrays import Ints, Mask
+from corpus.runtime.arrays import Ints, Mask, sorted_set
 from corpus.scheme import NO_DATE
 from corpus.search.hits import find_hits
 from corpus.selection import Selection, select
@@ -85,7 +85,7 @@ class ChosenTweets:
         named = names if kind in PERIODS else names[:_MOST_NAMED]
         yield from ((name, found[name]) for name in (sorted(named) if kind == "collection" else named))
         if others := names[len(named) :]:
-            yield _OTHERS, np.unique(np.concatenate([found[name] for name in others]))
+            yield _OTHERS, sorted_set(np.concatenate([found[name] for name in others]))
         is_left = self.is_chosen.copy()
         for name in names:
             is_left[found[name]] = False

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from corpus.errors import check_choice
-from corpus.runtime.arrays import Ints, changes
+from corpus.runtime.arrays import Ints, changes, sorted_set
 from corpus.runtime.frames import to_frame
 from corpus.russian.spelling import is_russian_word
 from corpus.russian.taggers import load_tagger
@@ -35,8 +35,8 @@ def posts_of(shares: Shares, group: str, label: str) -> Ints:
 def telling_terms(store: Store, shares: Shares, group: str, label: str, top: int | None) -> pd.DataFrame:
     """Lemmas by the z-score of their log-odds. Copies count once, or one pasted text would be the whole answer."""
     inside = posts_of(shares, group, label)
-    every = np.unique(np.concatenate(list(shares.groups.values())))
-    outside = np.setdiff1d(every[shares.labels[every] == shares.classes.index(label)], inside)
+    every = sorted_set(np.concatenate(list(shares.groups.values())))
+    outside = every[(shares.labels[every] == shares.classes.index(label)) & ~np.isin(every, inside)]
     own, others = (_texts_of_some(store, shares, tweets) for tweets in (inside, outside))
     columns = ["term", "tweets", "share", "elsewhere", "z", "example"]
     if not own or not others:
@@ -84,5 +84,5 @@ def _lemmas_in(texts: list[str]) -> tuple[list[str], Ints, Ints]:
     lemmas = sorted(set(of_word) - {""})
     index_of = {lemma: index for index, lemma in enumerate(lemmas)}
     terms = np.array([index_of.get(lemma, -1) for lemma in of_word], np.int64)[split.ids]
-    pairs = np.unique((terms * len(texts) + split.rows)[terms >= 0])
+    pairs = sorted_set((terms * len(texts) + split.rows)[terms >= 0])
     return lemmas, pairs // len(texts), pairs % len(texts)

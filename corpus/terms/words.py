@@ -33,14 +33,6 @@ def lemmas_of(words: Sequence[str]) -> list[str]:
     return [fold(lemma) for lemma, _, _ in load_tagger("pymorphy").read(words)]
 
 
-def find(known: Hashes, wanted: Hashes) -> Ints:
-    """The index of each wanted hash in a sorted array, or -1."""
-    if not len(known):
-        return np.full(len(wanted), -1)
-    indices = np.minimum(np.searchsorted(known, wanted), len(known) - 1)
-    return np.where(known[indices] == wanted, indices, -1)
-
-
 def lowered(texts: Iterable[str]) -> list[str]:
     """The texts in lower case, with е for ё."""
     return [text.lower().replace("ё", "е") for text in texts]

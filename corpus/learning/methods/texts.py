@@ -18,11 +18,11 @@ from corpus.learning.methods.terms import (
     tokens_of,
 )
 from corpus.learning.ngrams import Tokens, lexicon_measures
-from corpus.runtime.arrays import Numbers
+from corpus.runtime.arrays import Numbers, find
 from corpus.terms.documents import Document
 from corpus.terms.lexicons import Lexicon, LexiconHit
 from corpus.terms.vectors.stored import Vectors
-from corpus.terms.words import Hashes, find, hashes_of
+from corpus.terms.words import Hashes, hashes_of
 
 PAPER_LEXICON = "lexicon"
 SIGNED_LEXICON = "signed lexicon"

@@ -12,10 +12,10 @@ from corpus.learning.examples import Examples
 from corpus.learning.linear import Features
 from corpus.learning.models.word_table import WordTable
 from corpus.learning.ngrams import ODD, Ngrams, Tokens, character_ngrams, lemma_ngrams, lexicon_measures, word_ngrams
-from corpus.runtime.arrays import Numbers, changes
+from corpus.runtime.arrays import Numbers, changes, find
 from corpus.runtime.columns import matches, text_column
 from corpus.store.records import BATCH
-from corpus.terms.words import SplitTexts, find, hashes_of, lowered
+from corpus.terms.words import SplitTexts, hashes_of, lowered
 from corpus.workspace import Workspace
 
 BITS = 19  # n-grams are hashed into this many

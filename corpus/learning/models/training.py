@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import asdict, replace
 
 import numpy as np
-from threadpoolctl import threadpool_limits  # type: ignore[import-untyped]
+from threadpoolctl import threadpool_limits
 
 from corpus.classes import check_sentiment, is_sentiment
 from corpus.errors import CorpusError, check_name
@@ -25,7 +25,7 @@ from corpus.learning.models.stages import HeldOut, Stages, shortage_of
 from corpus.learning.models.word_table import LearntWords, WordTable, learn_words
 from corpus.learning.outcomes import Outcome, family_keys_among, store_outcome
 from corpus.options import ModelOptions
-from corpus.runtime.arrays import PACKED
+from corpus.runtime.arrays import PACKED, sorted_set
 from corpus.russian.tagging import Tagging
 from corpus.scheme import PEOPLE, UNKNOWN
 from corpus.store import Store
@@ -75,7 +75,7 @@ def train_model(workspace: Workspace, name: str, snapshot_names: Sequence[str], 
     model = Model(
         tagging=tagging,
         linear=linear,
-        keys=np.unique(learnt_from["key"]),
+        keys=sorted_set(learnt_from["key"]),
         classes=classes,
         words=stages.words,
         encoder=encoder,
@@ -97,7 +97,7 @@ def train_model(workspace: Workspace, name: str, snapshot_names: Sequence[str], 
         store.erasure.check_none_since(erasures, "the model was trained")
         # The corpus's own lexicon has seen more of the distant labels than the regression has.
         seen = np.concatenate([learnt_from["tweet"], stages.seen_besides])
-        experiment = store.results.add_experiment("model", configuration, np.unique(seen).astype(PACKED).tobytes())
+        experiment = store.results.add_experiment("model", configuration, sorted_set(seen).astype(PACKED).tobytes())
         if held_out := stages.held_out:
             tested = held_out.examples["tweet"]
             tested_on = next(stage for stage in reversed(labelled) if np.isin(tested, stage.examples["tweet"]).all())

@@ -9,13 +9,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from corpus.options import VectorOptions
-from corpus.runtime.arrays import Ints, Numbers
+from corpus.runtime.arrays import Ints, Numbers, find
 from corpus.selection import Selection
 from corpus.terms.lexicons import Lexicon
 from corpus.terms.vectors.sample import sample_tweets
 from corpus.terms.vectors.stored import Vectors, lexicon_direction
 from corpus.terms.vectors.svd import FEWEST_WORDS, MOST_TWEETS, RunningText, read_running_text, svd_vectors
-from corpus.terms.words import Hashes, find, hashes_of, lemmas_of
+from corpus.terms.words import Hashes, hashes_of, lemmas_of
 from corpus.workspace import Workspace
 
 _OWN_VECTORS = VectorOptions(method="svd", unit="lemma", size=128, window=4, min_count=5)

@@ -19,7 +19,7 @@ def randomized_svd(matrix: Any, dimensions: int, seed: int) -> tuple[Numbers, Nu
     """The first left singular vectors, as columns, and their singular values."""
     from scipy import linalg
     from sklearn.utils.extmath import svd_flip
-    from threadpoolctl import threadpool_limits  # type: ignore[import-untyped]
+    from threadpoolctl import threadpool_limits
 
     shape = matrix.shape[1], dimensions + _SPARE_DIMENSIONS
     basis = np.random.RandomState(seed).normal(size=shape).astype(matrix.dtype)

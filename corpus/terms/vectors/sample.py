@@ -26,6 +26,7 @@ def possible_test_tweets(workspace: Workspace, selection: Selection) -> Ints:
     peoples = peoples_family_keys(workspace, ())
     if not len(peoples):
         return labelled
-    others = np.setdiff1d(np.flatnonzero(select(workspace.store, selection)), labelled)
+    selected = np.flatnonzero(select(workspace.store, selection))
+    others = selected[~np.isin(selected, labelled)]
     is_related = related(load_family_keys(workspace, others, ()), peoples, FilterOptions.near_copies)
     return np.concatenate([labelled, others[is_related]])

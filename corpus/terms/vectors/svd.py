@@ -12,11 +12,11 @@ from typing import Any
 import numpy as np
 
 from corpus.options import VectorOptions
-from corpus.runtime.arrays import Ints, Numbers
+from corpus.runtime.arrays import Ints, Numbers, find
 from corpus.store.records import BATCH, in_batches
 from corpus.terms.vectors.randomized_svd import randomized_svd
 from corpus.terms.vectors.stored import Vectors
-from corpus.terms.words import SplitTexts, find, hashes_of, lemmas_of
+from corpus.terms.words import SplitTexts, hashes_of, lemmas_of
 from corpus.workspace import Workspace
 
 # For vectors that a command trains unasked.
