@@ -18,7 +18,7 @@ from corpus.learning.methods.terms import (
     tokens_of,
 )
 from corpus.learning.ngrams import Tokens, lexicon_measures
-from corpus.runtime.arrays import Numbers, find
+from corpus.runtime.arrays import Numbers, find, is_in
 from corpus.terms.documents import Document
 from corpus.terms.lexicons import Lexicon, LexiconHit
 from corpus.terms.vectors.stored import Vectors
@@ -88,7 +88,7 @@ class Texts:
     def spell(self, kind: str, terms: Hashes) -> list[str]:
         """The terms that these hashes stand for, each found again in the first document that has it."""
         counts = self.counts(kind)
-        columns = np.flatnonzero(np.isin(counts.terms, terms))
+        columns = np.flatnonzero(is_in(counts.terms, terms))
         holders = counts.matrix[:, columns].tocsc()
         rows = set(holders.indices[holders.indptr[:-1]].tolist())
         candidates = sorted({term for row in rows for term in possible_terms(kind, self.documents[row])})
