@@ -12,7 +12,7 @@ from corpus.readers.records import LARGEST_RECORD, TOO_LARGE, ParseJob, Record, 
 
 Chunks = Iterator[bytes]
 
-CHUNK_SIZE = 2**20
+FIRST_CHUNK = 2**20  # the bytes that a file's format, encoding and columns are judged from
 _ENCODINGS = ["utf_8", "cp1251", "utf_16"]  # with KOI8-R among them, one short Windows-1251 file in fifty is misread
 _NOT_ASCII = bytes(range(128, 256))
 BAD_BYTES = "the record has bytes that are not in the file's encoding (name it with --encoding)"
@@ -39,7 +39,7 @@ def _sample_of(head: bytes) -> bytes:
     """Takes a part that does not end in the middle of a letter, as a full chunk may. No encoding would accept that."""
     if head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         return head[:2]
-    return head if len(head) < CHUNK_SIZE else head.rstrip(_NOT_ASCII)
+    return head if len(head) < FIRST_CHUNK else head.rstrip(_NOT_ASCII)
 
 
 def _recoded(chunks: Chunks, encoding: str) -> Chunks:

@@ -16,7 +16,7 @@ from corpus.readers.streams import Chunks
 
 _ARCHIVE_PART = re.compile(rb"\s*window\.YTD\.(\w+)\.part\d+\s*=")
 _PAGE_PART = re.compile(r"(data|users)_(\d*\.json)$")  # academictwitteR saves a page as two files
-_MOST_CHUNKS = 256
+_MOST_CHUNKS = 129  # about 256 MB
 _LOST_WITH = {
     "account": "the archive's tweets are stored without their author",
     "note_tweet": "the archive's long posts are stored cut short",

@@ -17,10 +17,11 @@ from typing import IO, Any
 
 from corpus.errors import CorpusError
 from corpus.readers.files.companions import reading_order
-from corpus.readers.streams import CHUNK_SIZE, Chunks, peek
+from corpus.readers.streams import FIRST_CHUNK, Chunks, peek
 
 DEEPEST_ARCHIVE = 6
 
+_LATER_CHUNKS = 2**21  # bytes. Each becomes a transaction, and larger ones gain nothing more.
 _COMPRESSED: dict[bytes, Callable[..., Any]] = {
     rb"\x1f\x8b": gzip.open,
     rb"BZh\d": bz2.open,
@@ -76,16 +77,16 @@ def _damaged(cause: object) -> CorpusError:
 def chunks_of(read: Callable[[int], bytes]) -> Chunks:
     """Yields full chunks but for the last. What was read before a failure is yielded before it is raised."""
     pieces = []
-    size = 0
+    missing = FIRST_CHUNK
     failure = None
     try:
-        while piece := read(CHUNK_SIZE - size):
+        while piece := read(missing):
             pieces.append(piece)
-            size += len(piece)
-            if size >= CHUNK_SIZE:
+            missing -= len(piece)
+            if missing <= 0:
                 yield b"".join(pieces)
                 pieces = []
-                size = 0
+                missing = _LATER_CHUNKS
     except (CorpusError, *_DAMAGE) as error:
         failure = error if isinstance(error, CorpusError) else _damaged(error)
     if pieces:

@@ -14,7 +14,7 @@ from typing import Any
 from corpus.options import ReadOptions
 from corpus.readers.files.regular_csv import RegularRows, find_regular_rows, read_regular_columns
 from corpus.readers.records import LARGEST_RECORD, TOO_LARGE, Contents, ParseJob, Record, Reject, Remark
-from corpus.readers.streams import BAD_BYTES, CHUNK_SIZE, Chunks, line_blocks
+from corpus.readers.streams import BAD_BYTES, FIRST_CHUNK, Chunks, line_blocks
 from corpus.readers.tables import keyed
 from corpus.readers.tables.by_column import RowsByColumn
 from corpus.readers.tables.column_meanings import complete_layout
@@ -83,7 +83,7 @@ def _regularity(text: str, separator: str) -> float:
 
 def read_delimited(head: bytes, chunks: Chunks, options: ReadOptions, is_named_as_table: bool) -> Contents | None:
     """Reads a file as a table. Returns None if no column of texts is found."""
-    if len(head) > CHUNK_SIZE // 2:  # more may follow, so the last line may be cut
+    if len(head) > FIRST_CHUNK // 2:  # more may follow, so the last line may be cut
         head = head[: head.rfind(b"\n") + 1]
     sample = head.decode(errors="replace")
     recognised = _recognise(sample, options, is_named_as_table)
