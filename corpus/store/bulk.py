@@ -12,6 +12,7 @@ from corpus.store.columns import IdList
 from corpus.store.records import Columns
 
 _VALUES_PER_INSERT = 800  # more gain nothing, and take longer to prepare
+_ROWS_AS_OBJECTS = 10_000  # at a time, since each cell then takes about 50 bytes
 _WORTH_UNGUARDING = 1000  # rows
 _WORTH_CSV = 1000  # rows
 _WORTH_BYTES = 40  # in an average string
@@ -25,7 +26,9 @@ def insert_columns(connection: Connection, table: Table, columns: Columns, const
     row_count = len(next(iter(columns.values())))
     if connection.dialect.name == "sqlite":
         with _unguarded(cursor, table, row_count):
-            _insert_into_sqlite(cursor, target, list(columns.values()), list(constants.values()))
+            for start in range(0, row_count, _ROWS_AS_OBJECTS):
+                part = [cells[start : start + _ROWS_AS_OBJECTS] for cells in columns.values()]
+                _insert_into_sqlite(cursor, target, part, list(constants.values()))
     else:
         _copy_into_postgres(cursor, target, _with_arrays(table, columns), list(constants.values()))
 

@@ -76,7 +76,7 @@ class TermStream:
 
         They are sorted by code, and then as `order` sorts the tweets. A term's tweets are all in one batch.
         """
-        ranks = np.argsort(order).astype(np.int32)[self._rows]
+        ranks = np.argsort(order).astype(np.int32)
         may_start = self._may_start
         if n == 2:
             may_start = may_start[:-1] & (self._ids[1:] >= 0) & (self._rows[:-1] == self._rows[1:])
@@ -87,7 +87,7 @@ class TermStream:
             if n == 2:
                 keys += self._ids[1:][starts]
             keys *= len(order)
-            keys += ranks[starts]
+            keys += ranks[self._rows[starts]]
             keys.sort()
             # Each batch ends with a term's last tweet.
             next_terms = (keys[_HOLDINGS_PER_BATCH::_HOLDINGS_PER_BATCH] // len(order) + 1) * len(order)

@@ -51,13 +51,16 @@ class _Count:
 
     def terms(self, min_count: int = MIN_COUNT, units: Sequence[str] = UNITS, sizes: Sequence[int] = (1, 2)) -> Batches:
         for unit in units:
-            stream = TermStream.as_written(self._table, unit)
-            of_written = self._headwords[unit].of_written
-            written = text_column(list(of_written))
-            headwords = text_column(list(of_written.values()))
-            for n in sizes:
-                for columns in count_terms(self._table, stream, n, min_count):
-                    yield unit, n, {**columns, "headword": _other_headwords(columns["term"], written, headwords)}
+            yield from self._terms_of(unit, sizes, min_count)
+
+    def _terms_of(self, unit: str, sizes: Sequence[int], min_count: int) -> Batches:
+        stream = TermStream.as_written(self._table, unit)
+        of_written = self._headwords[unit].of_written
+        written = text_column(list(of_written))
+        headwords = text_column(list(of_written.values()))
+        for n in sizes:
+            for columns in count_terms(self._table, stream, n, min_count):
+                yield unit, n, {**columns, "headword": _other_headwords(columns["term"], written, headwords)}
 
     def entries(self, vectors: Vectors | None = None, min_authors: int = FEWEST_STORED_AUTHORS) -> Batches:
         lemmas = UnitEntries(self._witnesses, self._headwords["lemma"], min_authors, vectors)
