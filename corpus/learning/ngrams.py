@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from corpus.runtime.arrays import Ints, Mask, Numbers, is_in, rows_of
+from corpus.runtime.arrays import Ints, Mask, Numbers, rows_of
 from corpus.russian.negation import NEGATED, NEGATIONS
 from corpus.terms.words import Hashes, hashes_of
 
@@ -48,7 +48,7 @@ class Tokens:
     @cached_property
     def is_negated(self) -> Mask:
         """Whether either of the two words before it, within its sentence, is a negation."""
-        is_negation = is_in(self.lemmas, hashes_of(NEGATIONS))
+        is_negation = np.isin(self.lemmas, hashes_of(NEGATIONS))
         follows_a_negation = self.follows_a_word & np.roll(is_negation, 1)
         return follows_a_negation | (self.follows_a_word & np.roll(follows_a_negation, 1))
 
