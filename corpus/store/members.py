@@ -117,13 +117,9 @@ class Members(Queries):
         keyed = select(*keys).subquery()
         return self.db.rows(select(*keyed.c, func.count().label("tweets")).group_by(*keyed.c))
 
-    def repeats(self, snapshot: Snapshot, ids: Collection[int] | None = None) -> list[Row]:
+    def repeats(self, snapshot: Snapshot) -> list[Row]:
         """Rows of tweet and source, for members that other sources held too when the snapshot was made."""
-        chosen: ColumnElement[bool]
-        if ids is None:
-            chosen = repeats.c.tweet.in_(_shown_members(snapshot).with_only_columns(members.c.tweet))
-        else:
-            chosen = self.db.among(repeats.c.tweet, ids)
+        chosen = repeats.c.tweet.in_(_shown_members(snapshot).with_only_columns(members.c.tweet))
         return self.db.rows(select(repeats).where(chosen, _was_known_to(snapshot)))
 
     def as_tweets(self, snapshot: Snapshot) -> Select[Any]:
