@@ -138,7 +138,8 @@ def parse_period(since: object, until: object) -> tuple[str | None, str | None]:
 
 
 def _moment(text: str, day_first: bool | None) -> datetime:
-    if _NUMBER.fullmatch(text) and len(text) not in (8, 14):  # those are 20201231 and 20201231180500
+    is_compact = text.isdecimal() and len(text) in (8, 14)  # 20201231 and 20201231180500
+    if _NUMBER.fullmatch(text) and not is_compact:
         return _from_number(float(text.replace(",", ".")))
     if len(text) != 14:  # fromisoformat would read 20201231180500 as 8:05
         try:
