@@ -77,11 +77,12 @@ class TermIndex:
 
     def _forms(self, rows: Ints, firsts: Ints, lasts: Ints) -> pd.DataFrame:
         """Tweets by form and class. A tweet with two forms counts for both."""
-        forms = cells(self._table.analyses.term_columns["form"])
-        tokens = self._table.tokens
+        forms = self._table.analyses.term_columns["form"]
+        first_forms = cells(forms.take(self._table.tokens[firsts]))
+        last_forms = cells(forms.take(self._table.tokens[lasts]))
         spelt = [
-            forms[tokens[first]] if first == last else f"{forms[tokens[first]]} {forms[tokens[last]]}"
-            for first, last in zip(firsts.tolist(), lasts.tolist(), strict=True)
+            first if is_one_word else f"{first} {last}"
+            for first, last, is_one_word in zip(first_forms, last_forms, firsts == lasts, strict=True)
         ]
         by_class = {label: self._table.labels[rows] == code for code, label in enumerate(self._table.classes)}
         uses = pd.DataFrame({"form": spelt, "row": rows, "tweets": 1, **by_class}).drop_duplicates(["form", "row"])
